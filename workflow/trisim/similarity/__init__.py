@@ -1,0 +1,1 @@
+"""Triplet and two-way SimRank."""
