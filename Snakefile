@@ -1,0 +1,23 @@
+"""Regenerate every table and figure: `snakemake --cores 16`."""
+
+from snakemake.utils import min_version
+
+min_version("9.10")
+
+
+configfile: Path(workflow.basedir, "config/config.yaml")
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/data.smk"
+include: "workflow/rules/ratings.smk"
+include: "workflow/rules/ratings_outputs.smk"
+include: "workflow/rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        "results/report.html",
+        rules.ratings.input,
+        rules.figures.input,

@@ -1,0 +1,39 @@
+"""The validated settings, and how a rule calls the package.
+
+A rule names a function with `job`, and holds that function's `code_hash` and its own part of
+`settings` in `params`. It then reruns when either changes, and only then.
+"""
+
+import os
+import sys
+from pathlib import Path
+
+# A checkout runs its own code, whichever trisim is installed.
+PACKAGE_HOME = str(Path(workflow.basedir, "workflow"))
+sys.path.insert(0, PACKAGE_HOME)
+os.environ["PYTHONPATH"] = os.pathsep.join(
+    filter(None, [PACKAGE_HOME, os.environ.get("PYTHONPATH")])
+)
+
+from snakemake.settings.types import DeploymentMethod
+
+from trisim.errors import InputError
+from trisim.studies.code_hash import code_hash
+from trisim.studies.config import load_config
+
+try:
+    settings = load_config(config)
+except InputError as error:
+    print(f"Error: {error}", file=sys.stderr)
+    sys.exit(2)
+
+CONDA_ENV = str(Path(workflow.basedir, "envs/trisim.yaml"))
+
+# A variable keeps the interpreter's path out of the commands, which Snakemake compares.
+in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+os.environ["TRISIM_PYTHON"] = "python" if in_conda else sys.executable
+
+
+def job(function, options):
+    """The command that calls MODULE:FUNCTION, below trisim, with options named as its parameters."""
+    return f'"$TRISIM_PYTHON" -m trisim.studies {function} --log {{log:q}} {options}'

@@ -1,0 +1,1 @@
+"""Download what the studies read."""

@@ -1,0 +1,1 @@
+"""The rating study, from a data set to its evaluation tables."""

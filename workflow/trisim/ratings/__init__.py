@@ -1,0 +1,1 @@
+"""Rating prediction: tables in, arrays out."""

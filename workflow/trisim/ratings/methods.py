@@ -1,0 +1,3 @@
+"""The table of rating predictors."""
+
+BASELINES = ("pearson", "item_cosine", "bipartite", "constant")

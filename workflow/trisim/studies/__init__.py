@@ -1,0 +1,1 @@
+"""The papers' protocols, tables and figures: what the workflow's rules call."""

@@ -1,0 +1,46 @@
+"""The workflow's configuration, typed. The defaults live in `config/config.yaml` alone."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+
+from trisim.errors import InputError
+from trisim.studies.config.base import Section, Source
+from trisim.studies.config.ratings import Ratings
+
+
+class Figures(Section):
+    dpi: PositiveInt
+    font_size: PositiveFloat
+
+
+class Config(Section):
+    seed: NonNegativeInt
+    local_copies: Path | None
+    figures: Figures
+    ratings: Ratings
+
+    @property
+    def sources(self) -> list[Source]:
+        return [dataset.source for dataset in self.ratings.datasets.values()]
+
+
+def load_config(values: Mapping[str, Any]) -> Config:
+    """Validate Snakemake's merged config, naming every key at fault."""
+    try:
+        config = Config.model_validate(values)
+    except ValidationError as error:
+        faults = [
+            f"{'.'.join(map(str, fault['loc']))}: "
+            + ("unknown key" if fault["type"] == "extra_forbidden" else fault["msg"])
+            for fault in error.errors()
+        ]
+    else:
+        paths = (source.path for source in config.sources if source.path)
+        faults = [f"source: no file {path.absolute()}" for path in paths if not path.is_file()]
+        if not faults:
+            return config
+    listing = "".join(f"\n  {fault.replace('Value error, ', '')}" for fault in faults)
+    raise InputError(f"the configuration is not valid (see docs/configuration.md):{listing}")

@@ -1,0 +1,56 @@
+"""What the sections of the configuration share."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+T = TypeVar("T")
+
+
+class Section(BaseModel):
+    """A group of settings that refuses unknown keys."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False
+    )
+
+
+def _without_dropped(entries: Any) -> Any:
+    if not isinstance(entries, dict):
+        return entries
+    # Values nested in `--config` arrive as text.
+    dropped = ("none", "null", "false", "~")
+    return {name: entry for name, entry in entries.items() if str(entry).lower() not in dropped}
+
+
+def _source_from_path(source: Any) -> Any:
+    return {"path": source} if isinstance(source, str) else source
+
+
+# Names become file names.
+Name = Annotated[str, Field(pattern=r"^\w[\w-]*$")]
+# Snakemake merges config files, so a default entry is removed by setting it to null.
+Entries = Annotated[dict[Name, T], BeforeValidator(_without_dropped)]
+
+
+class Source(Section):
+    """Where a file comes from. Plain text in its place is a local path."""
+
+    path: Path | None = None
+    url: Annotated[str, Field(pattern=r"^https?://")] | None = None
+    package: Annotated[str, Field(pattern=r"^[\w.-]+==[\w.+!-]+$")] | None = None
+    sha256: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")] | None = None
+
+    _from_path = model_validator(mode="before")(_source_from_path)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if sum(place is not None for place in (self.path, self.url, self.package)) != 1:
+            raise ValueError("give exactly one of path, url and package")
+        if self.path is None and self.sha256 is None:
+            raise ValueError("a url or a package needs its sha256")
+        return self
+
+    def __str__(self) -> str:
+        return str(self.path or self.url or self.package)

@@ -1,0 +1,91 @@
+"""Settings of the rating study."""
+
+import re
+from itertools import product
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
+
+from trisim.ratings.methods import BASELINES
+from trisim.studies.config.base import Entries, Section, Source
+
+
+def _check_ranks(ranks: tuple[int, int]) -> tuple[int, int]:
+    if ranks[0] > ranks[1]:
+        raise ValueError("give the first rank, then the last")
+    return ranks
+
+
+def _expand_patterns(patterns: list[str]) -> list[str]:
+    combinations: set[str] = set()
+    for pattern in patterns:
+        if not re.fullmatch("[1-5x]{3}", pattern):
+            raise ValueError(f"{pattern!r} is not three of 1-5 or x, such as 131 or 1xx")
+        choices = ("12345" if digit == "x" else digit for digit in pattern)
+        combinations.update(map("".join, product(*choices)))
+    return sorted(combinations)
+
+
+def _check_baselines(names: list[str]) -> list[str]:
+    if unknown := [name for name in names if name not in BASELINES]:
+        raise ValueError(f"no baseline {unknown[0]!r}; choose from {', '.join(BASELINES)}")
+    return [name for name in BASELINES if name in names]
+
+
+Ranks = Annotated[tuple[PositiveInt, PositiveInt], AfterValidator(_check_ranks)]
+
+
+class Dataset(Section):
+    source: Source
+    member: str | None = None
+    worker: str | None = None
+    task: str | None = None
+    answer: str | None = None
+    round_up: bool = False
+    title: str | None = None
+
+
+class Slice(Section):
+    tasks: Ranks
+    workers: Ranks
+
+
+class Sampling(Section):
+    rank_tasks_among: Literal["all", "chosen_workers"]
+    repeats: PositiveInt
+    test_share: Annotated[float, Field(gt=0, lt=1)]
+
+
+class Solver(Section):
+    decay: Annotated[float, Field(gt=0, lt=1)]
+    tol: PositiveFloat
+    max_iter: PositiveInt
+
+
+class Ratings(Section):
+    datasets: Entries[Dataset]
+    slices: Entries[Slice]
+    ranking_slice: str
+    sampling: Sampling
+    combinations: Annotated[list[str], Field(min_length=1), AfterValidator(_expand_patterns)]
+    top: Annotated[int, Field(ge=1, le=40)]
+    baselines: Annotated[list[str], AfterValidator(_check_baselines)]
+    solver: Solver
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.datasets:
+            raise ValueError("datasets is empty; keep or add at least one")
+        if self.ranking_slice not in self.slices:
+            raise ValueError(f"ranking_slice {self.ranking_slice!r} is not one of the slices")
+        if not self.comparison_slices:
+            raise ValueError("slices needs at least one slice besides the ranking_slice")
+        return self
+
+    @property
+    def comparison_slices(self) -> list[str]:
+        return [name for name in self.slices if name != self.ranking_slice]
+
+    @property
+    def titles(self) -> dict[str, str]:
+        return {name: dataset.title or name for name, dataset in self.datasets.items()}

@@ -1,0 +1,1 @@
+"""The rating study of paper 1, sections 5-6."""
