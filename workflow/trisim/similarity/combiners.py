@@ -1,0 +1,77 @@
+"""The five ways to combine two similarities (Yamakawa and Tajima, section 3.4)."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Doubles = NDArray[np.float64]
+
+STEEPNESS = math.log(10**3 - 1)  # the paper's L, for c = 3
+
+
+class Combiner(NamedTuple):
+    """squash(gain * y * z), with either side centred first; or y * z, or a mix, unsquashed."""
+
+    meaning: str
+    gain: float = 0.0
+    centres_y: bool = False
+    centres_z: bool = False
+    adds: bool = False
+
+    @property
+    def squashes(self) -> bool:
+        return self.gain != 0
+
+
+COMBINERS = {
+    1: Combiner("alike only if both are alike"),
+    2: Combiner("z decides; unlike y says nothing", gain=1, centres_z=True),
+    3: Combiner("y decides; unlike z says nothing", gain=1, centres_y=True),
+    4: Combiner("both alike or both unlike", gain=2, centres_y=True, centres_z=True),
+    5: Combiner("either helps", adds=True),
+}
+NAMES = {number: combiner.meaning for number, combiner in COMBINERS.items()}
+
+
+def sigmoid(x: Doubles) -> Doubles:
+    # NumPy's exp is vectorised, which makes this several times faster than SciPy's expit.
+    return 1 / (1 + np.exp(np.minimum(-x, 700)))
+
+
+def centre_slope(mean: float) -> float:
+    """A role with one object has mean 1, and its centred similarity is 0."""
+    return STEEPNESS / min(mean, 1 - mean) if mean < 1 else 0.0
+
+
+def centre(values: Doubles, mean: float) -> Doubles:
+    """Map similarities to (-0.5, 0.5), with their mean at 0."""
+    return sigmoid(centre_slope(mean) * (values - mean)) - 0.5
+
+
+def squash_line(mean: float) -> tuple[float, float]:
+    """Slope and offset with which sigmoid(slope * f - offset) takes 0 to `mean`."""
+    offset = math.log((1 - mean) / mean) if mean < 1 else 0.0
+    return 2 * (STEEPNESS + abs(offset)), offset
+
+
+def combine(
+    number: int,
+    y: ArrayLike,
+    z: ArrayLike,
+    *,
+    mean_y: float,
+    mean_z: float,
+    mean: float,
+    p: float = 0.5,
+) -> Doubles:
+    """Combiner `number` of y and z, given the means of their matrices and the computed one's."""
+    combiner = COMBINERS[number]
+    u, v = np.asarray(y, np.float64), np.asarray(z, np.float64)
+    if not combiner.squashes:
+        return p * u + (1 - p) * v if combiner.adds else u * v
+    u = centre(u, mean_y) if combiner.centres_y else u
+    v = centre(v, mean_z) if combiner.centres_z else v
+    slope, offset = squash_line(mean)
+    return sigmoid(slope * combiner.gain * u * v - offset)
