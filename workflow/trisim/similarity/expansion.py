@@ -1,0 +1,103 @@
+"""Write a combiner as a short sum of products, curve(a) * weight(b).
+
+Sums over pairs of triplets factor into matrix products only for such terms. Combiners 1 and 5
+are one and two of them. The others are sigmoid(slope * u * v - offset), which is interpolated in
+v: the curves are that sigmoid at a few nodes v, and the weights are the interpolation weights.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from trisim.similarity.combiners import (
+    Combiner,
+    Doubles,
+    centre,
+    centre_slope,
+    sigmoid,
+    squash_line,
+)
+from trisim.similarity.kernels import cross_pivots
+from trisim.similarity.simd import Floats
+
+RELATIVE_ERROR = 2e-7  # of the computed role's mean similarity: about float32's own rounding
+FEW_VALUES = 256  # matrices up to this many entries are interpolated at their own values
+
+
+class Curve(NamedTuple):
+    """An optional `centre`, then an optional sigmoid(slope * value - offset)."""
+
+    centres: bool = False
+    centre_slope: float = 0
+    mean: float = 0
+    squashes: bool = False
+    slope: float = 0
+    offset: float = 0
+
+
+IDENTITY = Curve()
+ONE = Curve(squashes=True, offset=-100)
+
+
+class Summary(NamedTuple):
+    """What an expansion must know about a similarity matrix."""
+
+    mean: float
+    largest: float  # off the diagonal; a bound will do
+    values: Floats | None = None
+
+
+class Expansion(NamedTuple):
+    curves: Floats  # one Curve in each row
+    weights: Callable[[Floats, slice], Floats]  # some terms' weights for each entry of a matrix
+
+
+def curve_table(*curves: Curve) -> Floats:
+    return np.array(curves, np.float32).reshape(-1, len(Curve._fields))
+
+
+def expand(
+    combiner: Combiner, a: Summary, b: Summary, *, a_is_y: bool, mean: float, p: float
+) -> Expansion:
+    """Expand `combiner` for a role with this `mean`, between the matrices `a` and `b`."""
+    if combiner.adds:
+        part = np.float32(p if a_is_y else 1 - p)
+        return Expansion(
+            curve_table(IDENTITY, ONE),
+            lambda values, terms: np.stack([np.full_like(values, part), (1 - part) * values])[terms],
+        )
+    if not combiner.squashes:
+        return Expansion(curve_table(IDENTITY), lambda values, terms: values[None][terms])
+
+    centres_a, centres_b = (combiner.centres_y, combiner.centres_z)[:: 1 if a_is_y else -1]
+    slope, offset = squash_line(mean)
+    slope *= combiner.gain
+    u, v = _samples(a, centres_a, slope), _samples(b, centres_b, slope)
+    table = sigmoid(np.outer(slope * u, v) - offset)
+    rows, nodes = cross_pivots(table, RELATIVE_ERROR * mean)
+    pivots = table[np.ix_(rows, nodes)]
+
+    def weights(values: Floats, terms: slice) -> Floats:
+        flat = values.ravel().astype(np.float64)
+        flat = centre(flat, b.mean) if centres_b else flat
+        at_rows = sigmoid(np.outer(slope * u[rows], flat) - offset)
+        solved = np.linalg.inv(pivots)[terms] @ at_rows
+        return solved.astype(np.float32).reshape(-1, *values.shape)
+
+    curves = [
+        Curve(centres_a, centre_slope(a.mean), a.mean, True, slope * node, offset)
+        for node in v[nodes]
+    ]
+    return Expansion(curve_table(*curves), weights)
+
+
+def _samples(side: Summary, centred: bool, slope: float) -> Doubles:
+    """Points that stand for every value of one side: Chebyshev points, and the diagonal."""
+    if side.values is not None and side.values.size <= FEW_VALUES:
+        values = np.unique(side.values).astype(np.float64)
+        return centre(values, side.mean) if centred else values
+    ends = np.array([0, side.largest, 1], np.float64)
+    low, high, diagonal = centre(ends, side.mean) if centred else ends
+    count = 16 + int(2 * slope * (high - low))
+    return np.append(low + (high - low) * np.sin(np.linspace(0, np.pi / 2, count)) ** 2, diagonal)

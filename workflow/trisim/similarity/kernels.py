@@ -1,0 +1,332 @@
+"""The engine's inner loops. docs/methods.md derives them.
+
+A *tile* is LANES consecutive x objects, one in each lane. A *slot* is the first, second, ...
+group of each of them. `collect` and `commit` move between y matrices and one row per group;
+`spread` and `fold` move between those rows and a tile's similarities.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from trisim.similarity.combiners import Doubles
+from trisim.similarity.layout import Columns, Groups, Indices
+from trisim.similarity.simd import LANES, Floats, sigmoid, splat, transpose, vectors
+
+# Numba's cache watches only this file. A test ties this digest to simd.py and layout.py, so that
+# editing them means editing this file too.
+IMPORTS_DIGEST = "00000000"
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+
+def kernel(function: Function) -> Function:
+    return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
+
+
+class Scratch(NamedTuple):
+    """One thread's working memory. Every last axis is LANES long."""
+
+    tile: Floats  # (x objects, LANES)
+    columns: Floats  # (columns, LANES)
+    squares: Floats  # (slots, LANES, LANES)
+    mix: Floats  # (2, z objects, slots, LANES)
+    slots: NDArray[np.int64]  # (slots, LANES): the group in each slot and lane, or -1
+
+
+@kernel
+def _curve(value: Floats, curves: Floats, term: int) -> Floats:
+    """Apply an `expansion.Curve`."""
+    if curves[term, 0]:
+        value = sigmoid((value - curves[term, 2]) * curves[term, 1]) - 0.5
+    if curves[term, 3]:
+        value = sigmoid(value * curves[term, 4] - curves[term, 5])
+    return value
+
+
+@kernel
+def collect(
+    first_triplet: Indices,
+    y: Indices,
+    matrices: Floats,
+    curves: Floats,
+    rows: Floats,
+    start: int,
+    stop: int,
+) -> None:
+    """rows[term, group] = sum of curve(matrix[y]) over the group, in vectors start to stop."""
+    source, target = vectors(matrices), vectors(rows)
+    for term in range(len(curves)):
+        matrix = term % len(matrices)
+        curved = curves[term, 0] or curves[term, 3]
+        for group in range(len(first_triplet) - 1):
+            for chunk in range(np.uint32(start), np.uint32(stop)):
+                total = splat(0)
+                for triplet in range(first_triplet[group], first_triplet[group + 1]):
+                    value = source[matrix, y[triplet], chunk]
+                    total += _curve(value, curves, term) if curved else value
+                target[term, group, chunk] = total
+
+
+@kernel
+def commit(
+    first_triplet: Indices, y: Indices, rows: Floats, matrix: Floats, start: int, stop: int
+) -> None:
+    """matrix[y] += rows[group] for each triplet of each group, in vectors start to stop."""
+    source, target = vectors(rows), vectors(matrix)
+    for group in range(len(first_triplet) - 1):
+        for triplet in range(first_triplet[group], first_triplet[group + 1]):
+            row = y[triplet]
+            for chunk in range(np.uint32(start), np.uint32(stop)):
+                target[row, chunk] += source[group, chunk]
+
+
+@kernel
+def _fill_slots(first_group: Indices, first: int, slots: NDArray[np.int64]) -> int:
+    """Note which group each lane has in each slot, and count the slots in use."""
+    used = 0
+    for lane in range(LANES):
+        start = count = 0
+        if first + lane < len(first_group) - 1:
+            start = np.int64(first_group[first + lane])
+            count = np.int64(first_group[first + lane + 1]) - start
+        for slot in range(len(slots)):
+            slots[slot, lane] = start + slot if slot < count else -1
+        used = max(used, count)
+    return used
+
+
+@kernel
+def _fill_mix(
+    weights: Floats, z: Indices, slots: NDArray[np.int64], used: int, mix: Floats
+) -> None:
+    """mix[0, z2, slot, lane] = weights[z1, z2], for the z1 in that slot and lane."""
+    for slot in range(used):
+        for lane in range(LANES):
+            group = slots[slot, lane]
+            for other in range(len(weights)):
+                mix[0, other, slot, lane] = weights[z[group], other] if group >= 0 else 0
+
+
+@kernel
+def _transposed(squares: Floats, index: int) -> None:
+    transpose(vectors(squares), index)
+
+
+@kernel
+def _load_squares(
+    rows: Floats, base: int, chunk: int, slots: NDArray[np.int64], used: int, squares: Floats
+) -> None:
+    """Turn LANES entries of each group's row into vectors across the tile."""
+    source, target = vectors(rows), vectors(squares)
+    for slot in range(used):
+        for lane in range(LANES):
+            group = slots[slot, lane]
+            target[slot, lane, 0] = source[group - base, chunk] if group >= 0 else splat(0)
+        _transposed(squares, slot)
+
+
+@kernel
+def spread(
+    groups: Groups,
+    columns: Columns,
+    first: int,
+    rows: Floats,
+    base: int,
+    weights: Floats,
+    decay: float,
+    start: int,
+    tile: Floats,
+    own: Floats,
+    scratch: Scratch,
+) -> None:
+    """tile[x2 - start, lane] = similarity of x2 and object `first + lane` of `groups`.
+
+    `rows` is `collect`'s result from group `base` on, and `weights` each term's z matrix.
+    `own` receives the self-similarities that the diagonal's 1 replaces.
+    """
+    sums, squares, mix = vectors(scratch.columns), vectors(scratch.squares), vectors(scratch.mix)
+    n_y = len(columns.first_column) - 1
+    used = _fill_slots(groups.first_group, first, scratch.slots)
+    for term in range(len(weights)):
+        _fill_mix(weights[term], groups.z, scratch.slots, used, scratch.mix)
+        term_rows = rows[term]
+        for low in range(0, n_y, LANES):
+            _load_squares(term_rows, base, low // LANES, scratch.slots, used, scratch.squares)
+            for offset in range(min(LANES, n_y - low)):
+                y = low + offset
+                for column in range(columns.first_column[y], columns.first_column[y + 1]):
+                    total, z = sums[column, 0] if term else splat(0), columns.z[column]
+                    for slot in range(used):
+                        total += mix[0, z, slot, 0] * squares[slot, offset, 0]
+                    sums[column, 0] = total
+
+    members = groups.objects[first : first + LANES]
+    for lane in range(LANES):
+        share = columns.share[members[lane]] if lane < len(members) else 0
+        scratch.squares[0, 0, lane] = decay * share
+    scale, target = squares[0, 0, 0], vectors(tile)
+    for other in range(len(columns.share) - start):
+        low, high = columns.first_triplet[start + other], columns.first_triplet[start + other + 1]
+        # Two sums, because each addition waits for the one before it.
+        even, odd = splat(0), sums[columns.column[low], 0] if (high - low) % 2 else splat(0)
+        for triplet in range(low + (high - low) % 2, high, 2):
+            even += sums[columns.column[np.uint32(triplet)], 0]
+            odd += sums[columns.column[np.uint32(triplet + 1)], 0]
+        target[other, 0] = (even + odd) * (scale * columns.share[start + other])
+    for lane in range(len(members)):
+        own[members[lane]] = tile[members[lane] - start, lane]
+        tile[members[lane] - start, lane] = 1
+
+
+@kernel
+def _scatter(
+    columns: Columns, first: int, tile: Floats, curves: Floats, term: int, sums: Floats
+) -> None:
+    """sums[column] = sum of curve(tile[x2]) over the column's triplets."""
+    source, target = vectors(tile), vectors(sums)
+    curved = curves[term, 0] or curves[term, 3]
+    for column in range(len(target)):
+        target[column, 0] = splat(0)
+    for other in range(len(columns.share) - first):
+        value = _curve(source[other, 0], curves, term) if curved else source[other, 0]
+        if other < LANES:
+            value *= 0.5  # pairs within the tile come up in both orders
+        for triplet in range(
+            columns.first_triplet[first + other], columns.first_triplet[first + other + 1]
+        ):
+            target[columns.column[triplet], 0] += value
+
+
+@kernel
+def fold(
+    groups: Groups,
+    columns: Columns,
+    first: int,
+    tile: Floats,
+    curves: Floats,
+    weights: Floats,
+    rows: Floats,
+    base: int,
+    y_rows: Floats,
+    z_rows: Floats,
+    scratch: Scratch,
+) -> None:
+    """Write what a tile adds to the next y and z matrices, as one row per group.
+
+    The first `len(weights)` curves are the y matrix's terms and the last `len(rows)` the z
+    matrix's. A curve that is both is scattered once.
+    """
+    sums, squares, mix = vectors(scratch.columns), vectors(scratch.squares), vectors(scratch.mix)
+    slots, target = scratch.slots, vectors(y_rows)
+    n_y, n_z = len(columns.first_column) - 1, z_rows.shape[1]
+    used = _fill_slots(groups.first_group, first, slots)
+    for z in range(n_z):
+        for slot in range(used):
+            mix[1, z, slot, 0] = splat(0)
+    for term in range(len(curves)):
+        _scatter(columns, first, tile, curves, term, scratch.columns)
+        if term >= len(curves) - len(rows):
+            term_rows = rows[term - len(curves) + len(rows)]
+            for low in range(0, n_y, LANES):
+                _load_squares(term_rows, base, low // LANES, slots, used, scratch.squares)
+                for offset in range(min(LANES, n_y - low)):
+                    y = low + offset
+                    for column in range(columns.first_column[y], columns.first_column[y + 1]):
+                        value, other = sums[column, 0], columns.z[column]
+                        for slot in range(used):
+                            mix[1, other, slot, 0] += value * squares[slot, offset, 0]
+        if term < len(weights):
+            _fill_mix(weights[term], groups.z, slots, used, scratch.mix)
+            for low in range(0, n_y, LANES):
+                for slot in range(used):
+                    for offset in range(LANES):
+                        y, total = min(low + offset, n_y), splat(0)
+                        for column in range(
+                            columns.first_column[y], columns.first_column[min(y + 1, n_y)]
+                        ):
+                            total += sums[column, 0] * mix[0, columns.z[column], slot, 0]
+                        squares[0, offset, 0] = total
+                    _transposed(scratch.squares, 0)
+                    for lane in range(LANES):
+                        row = slots[slot, lane] - base
+                        if row >= 0:
+                            before = target[row, low // LANES] if term else splat(0)
+                            target[row, low // LANES] = before + squares[0, lane, 0]
+    for slot in range(used):
+        for lane in range(LANES):
+            if slots[slot, lane] >= 0:
+                for z in range(n_z):
+                    z_rows[slots[slot, lane] - base, z] = scratch.mix[1, z, slot, lane]
+
+
+@kernel
+def tile_totals(tile: Floats) -> tuple[float, float]:
+    """What an upper-triangle tile adds to the off-diagonal sum, and its largest such value."""
+    sums, largest = np.zeros(LANES), np.zeros(LANES, np.float32)
+    for other in range(len(tile)):
+        for lane in range(min(other, tile.shape[1])):
+            sums[lane] += tile[other, lane]
+            largest[lane] = max(largest[lane], tile[other, lane])
+    total = top = 0.0
+    for lane in range(LANES):
+        total, top = total + 2 * sums[lane], max(top, largest[lane])
+    return total, top
+
+
+@kernel
+def add_rows(rows: Floats, targets: Indices, matrix: Doubles) -> None:
+    for row in range(len(targets)):
+        for column in range(rows.shape[1]):
+            matrix[targets[row], column] += rows[row, column]
+
+
+@kernel
+def finish(
+    half: Floats, share: Doubles, decay: float, before: Floats, own: Floats, low: int
+) -> tuple[float, float]:
+    """Turn sums over half the pairs into similarities, for LANES rows from `low` and their mirror.
+
+    Returns the largest off-diagonal value and the largest change from `before`.
+    """
+    largest = change = 0.0
+    for block in range(low, len(half), LANES):
+        for row in range(low, min(low + LANES, len(half))):
+            scale = decay * share[row]
+            for column in range(max(block, row + 1), min(block + LANES, len(half))):
+                value = max((half[row, column] + half[column, row]) * scale * share[column], 0.0)
+                half[row, column] = half[column, row] = value
+                largest = max(largest, half[row, column])
+                change = max(change, abs(half[row, column] - before[row, column]))
+    for row in range(low, min(low + LANES, len(half))):
+        own[row] = 2 * half[row, row] * decay * share[row] ** 2
+        half[row, row] = 1
+    return largest, change
+
+
+@kernel
+def cross_pivots(table: Doubles, tolerance: float) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The pivots of Gaussian elimination with full pivoting, until the rest is within tolerance."""
+    height, width = table.shape
+    rows, columns = np.empty(width, np.intp), np.empty(width, np.intp)
+    pivot_row, rest = np.zeros(width), table.copy()
+    rank = row = column = 0
+    while rank < min(height, width):
+        largest, previous = -1.0, column
+        for i in range(height):
+            factor = rest[i, previous]
+            for j in range(width):
+                rest[i, j] -= factor * pivot_row[j]
+            for j in range(width):
+                if abs(rest[i, j]) > largest:
+                    largest, row, column = abs(rest[i, j]), i, j
+        if rank and largest <= tolerance:
+            break
+        rows[rank], columns[rank] = row, column
+        rank += 1
+        for j in range(width):
+            pivot_row[j] = rest[row, j] / rest[row, column]
+    return rows[:rank], columns[:rank]

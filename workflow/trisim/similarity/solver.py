@@ -1,0 +1,139 @@
+"""The two schedules: the paper's simultaneous steps, and the search for a fixed point."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from trisim.similarity.combiners import Combiner, Doubles
+from trisim.similarity.engine import Engine, Streamed
+from trisim.similarity.expansion import Expansion, Summary, expand
+from trisim.similarity.simd import Floats, padded, zeros
+
+X, Y, Z = range(3)
+
+
+class Role(NamedTuple):
+    position: int  # among worker, task and answer; a combiner's y is the earlier role
+    combiner: Combiner
+    decay: float
+
+
+class Stored(NamedTuple):
+    """The y or z matrix."""
+
+    matrix: Floats  # rows padded to whole vectors
+    own: Floats  # the self-similarities that the diagonal's 1 replaces
+    largest: float  # off the diagonal
+    row_sums: Doubles
+
+    @classmethod
+    def of(cls, matrix: Floats, own: Floats, largest: float) -> "Stored":
+        return cls(matrix, own, largest, matrix.sum(axis=1).astype(np.float64))
+
+    @classmethod
+    def identity(cls, size: int) -> "Stored":
+        matrix = zeros(size, padded(size))
+        np.fill_diagonal(matrix, 1)
+        return cls(matrix, np.ones(size, np.float32), 0.0, np.ones(size))
+
+    @property
+    def summary(self) -> Summary:
+        size = len(self.matrix)
+        return Summary(self.row_sums.sum() / size**2, self.largest, self.matrix[:, :size])
+
+
+class Step(NamedTuple):
+    x: Streamed
+    y: Stored
+    z: Stored
+    residual: float  # the largest undamped change, relative to the largest similarity
+
+
+@dataclass(frozen=True)
+class Equations:
+    """The three update rules on one data set, with the roles in the order x, y, z."""
+
+    engine: Engine
+    roles: tuple[Role, ...]
+    p: float
+
+    def x_from(self, y: Stored, z: Stored, x_mean: float) -> Streamed:
+        terms = self._expand(X, x_mean, y.summary, z.summary)
+        return self.engine.stream(terms, y.matrix, z.matrix, self.roles[X].decay)
+
+    def summarise(self, x: Streamed) -> Summary:
+        """The x matrix's mean takes a pass of its own, which only the sigmoids need."""
+        if any(role.combiner.squashes for role in self.roles):
+            return Summary(*self.engine.survey(x))
+        return Summary(1 / self.engine.n_x, 1)
+
+    def update(
+        self, x: Streamed, x_summary: Summary, y: Stored, z: Stored
+    ) -> tuple[Stored, Stored, float]:
+        """The next y and z matrices, and the residual."""
+        y_summary, z_summary, layout = y.summary, z.summary, self.engine.layout
+        y_terms = self._expand(Y, y_summary.mean, x_summary, z_summary)
+        z_terms = self._expand(Z, z_summary.mean, x_summary, y_summary)
+        sums = self.engine.fold(x, y_terms, z_terms, y.matrix, z.matrix)
+        updated, residual = [], 0.0
+        for matrix, before, share, role in zip(
+            sums, (y, z), (layout.y_share, layout.z_share), self.roles[Y:], strict=True
+        ):
+            own, largest, change = self.engine.finish(matrix, share, role.decay, before.matrix)
+            updated.append(Stored.of(matrix, own, largest))
+            residual = max(residual, change / largest if largest else 0.0)
+        return updated[0], updated[1], residual
+
+    def _expand(self, role: int, mean: float, a: Summary, b: Summary) -> Expansion:
+        first, second = (other.position for i, other in enumerate(self.roles) if i != role)
+        return expand(self.roles[role].combiner, a, b, a_is_y=first < second, mean=mean, p=self.p)
+
+
+def simultaneous_steps(equations: Equations) -> Iterator[Step]:
+    """The paper's iteration: each step computes all three matrices from the previous three."""
+    engine = equations.engine
+    x, y, z = engine.identity(), Stored.identity(engine.n_y), Stored.identity(engine.n_z)
+    x_summary, residual = Summary(1 / engine.n_x, 0), math.inf
+    while True:
+        next_y, next_z, change = equations.update(x, x_summary, y, z)
+        x, y, z = equations.x_from(y, z, x_summary.mean), next_y, next_z
+        # The x matrix lags a step behind, so the others must stand still for two.
+        yield Step(x, y, z, max(residual, change))
+        x_summary, residual = equations.summarise(x), change
+
+
+DAMPING_FACTOR, LEAST_STRIDE = 0.7, 0.3
+
+
+def settling_steps(equations: Equations) -> Iterator[Step]:
+    """Make x from y and z, then y and z from it. Shorten the stride when the steps swing."""
+    engine = equations.engine
+    y, z = Stored.identity(engine.n_y), Stored.identity(engine.n_z)
+    x_mean, stride, residuals = 1 / engine.n_x, 1.0, []
+    x = equations.x_from(y, z, x_mean)
+    while True:
+        x_summary = equations.summarise(x)
+        next_y, next_z, residual = equations.update(x, x_summary, y, z)
+        if equations.roles[X].combiner.squashes:
+            residual = max(residual, abs(x_summary.mean - x_mean) / x_summary.mean)
+        residuals.append(residual)
+        if len(residuals) > 3 and residual > 0.9*residuals[-3]:
+            stride = max(LEAST_STRIDE, stride * DAMPING_FACTOR)
+            residuals = []
+        y, z, x_mean = _towards(y, next_y, stride), _towards(z, next_z, stride), x_summary.mean
+        x = equations.x_from(y, z, x_mean)
+        yield Step(x, y, z, residual)
+
+
+def _towards(before: Stored, after: Stored, stride: float) -> Stored:
+    """Go part of the way from one matrix to the other, in the memory of `after`."""
+    if stride == 1:
+        return after
+    matrix = after.matrix
+    matrix -= before.matrix
+    matrix *= stride
+    matrix += before.matrix
+    return Stored.of(matrix, after.own, (1 - stride) * before.largest + stride * after.largest)
