@@ -1,0 +1,86 @@
+"""Evaluation files of the rating study with planted effects, for its tables, claims and figures."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from trisim.studies.ratings import published
+
+ALL = ["".join(digits) for digits in product("12345", repeat=3)]
+BASELINES = ("pearson", "item_cosine", "bipartite", "constant")
+
+
+def like_the_paper(entry, slice_name):
+    """An MAE under which every claim of the paper holds."""
+    if not entry.isdigit():
+        return 0.76 if slice_name in "DE" else 0.72
+    worker = {"1": 0, "4": 0.007}.get(entry[0], 0.003)
+    rest = 1e-4 * abs(int(entry[1]) - 3) + 3e-5 * abs(int(entry[2]) - 3)
+    return 0.7 + worker + (-rest if slice_name == "A" else rest)
+
+
+def write_results(
+    folder,
+    mae=like_the_paper,
+    entries=ALL,
+    baselines=BASELINES,
+    slices="ABCDE",
+    repeats=5,
+    capped=(),
+    answers=published.ANSWERS,
+    noise=1e-6,
+):
+    """`capped` lists the entries whose first repeat stops at the step cap."""
+    random = np.random.default_rng(0)
+
+    def runs(names, chosen):
+        return [
+            {
+                "slice": name,
+                "repeat": repeat,
+                "method": "triplet" if entry.isdigit() else entry,
+                "combination": entry if entry.isdigit() else "",
+                # The repeat's own shift is shared by all methods: only pairing removes it.
+                "mae": mae(entry, name)
+                + 0.02 * (repeat - (repeats - 1) / 2)
+                + random.normal(0, noise),
+                "rmse": 0.9,
+                "converged": not (entry in capped and repeat == 0),
+                "steps": 9,
+            }
+            for name, repeat, entry in product(names, range(repeats), [*chosen, *baselines])
+        ]
+
+    sweep = pd.DataFrame(runs("F", entries))
+    means = sweep[sweep["method"] == "triplet"].groupby("combination")["mae"].mean()
+    top = list(means.nsmallest(5).index)
+    on_f = [{"slice": "F", "repeat": repeat, "combination": top[0]} for repeat in range(repeats)]
+    files = {
+        "slices": [
+            {"slice": name, "tasks": 50, "workers": 40, "ratings": 500, "test": 100}
+            for name in [*slices, "F"]
+        ],
+        "experiment1": sweep,
+        "experiment2": runs(slices, top),
+        "answers": [
+            run
+            | {
+                "a": a,
+                "b": b,
+                "similarity": value,
+                "converged": not (top[0] in capped and run["repeat"] == 0),
+            }
+            for run in on_f
+            for (a, b), value in answers.items()
+        ],
+        "steps": [
+            run | {"step": step, "residual": 0.4**step, "mae": 0.7 + 0.01 / step}
+            for run in on_f
+            for step in range(1, 9 + run["repeat"])
+        ],
+    }
+    folder.mkdir(parents=True)
+    for name, rows in files.items():
+        pd.DataFrame(rows).assign(dataset=folder.name).to_parquet(folder / f"{name}.parquet")
+    return folder

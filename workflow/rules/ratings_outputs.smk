@@ -1,0 +1,71 @@
+"""The rating study, from its evaluation files to paper 1's tables and figures."""
+
+
+include: "captions.smk"
+
+
+RATINGS_EVALUATION = expand(
+    "results/ratings/{dataset}/{file}.parquet",
+    dataset=settings.ratings.datasets,
+    file=["slices", "experiment1", "experiment2", "answers", "steps"],
+)
+
+
+rule ratings_tables:
+    input:
+        RATINGS_EVALUATION,
+    output:
+        tables=captioned(
+            "ratings",
+            "results/paper1",
+            ["table1", "table2", "table3", "table4"],
+            ["csv", "md", "tex"],
+        ),
+        section="results/sections/ratings.json",
+    log:
+        "logs/ratings/tables.log",
+    conda:
+        CONDA_ENV
+    params:
+        code=code_hash("studies.ratings.section"),
+        titles=json.dumps(settings.ratings.titles),
+    shell:
+        job(
+            "studies.ratings.section:write_tables",
+            "--folder results/ratings --titles {params.titles:q} --out results/paper1"
+            " --section {output.section:q}",
+        )
+
+
+rule ratings_figures:
+    input:
+        RATINGS_EVALUATION,
+    output:
+        captioned(
+            "ratings",
+            "results/paper1",
+            ["combiners", "combinations", "slices", "answers", "convergence"],
+            ["png", "pdf"],
+        ),
+    log:
+        "logs/ratings/figures.log",
+    conda:
+        CONDA_ENV
+    params:
+        code=code_hash("studies.ratings.figures"),
+        titles=json.dumps(settings.ratings.titles),
+        dpi=settings.figures.dpi,
+        font_size=settings.figures.font_size,
+    shell:
+        job(
+            "studies.ratings.figures:write_figures",
+            "--folder results/ratings --titles {params.titles:q} --out results/paper1"
+            " --dpi {params.dpi} --font-size {params.font_size}",
+        )
+
+
+rule ratings:
+    """Paper 1's rating study: its tables and figures."""
+    input:
+        rules.ratings_tables.output,
+        rules.ratings_figures.output,

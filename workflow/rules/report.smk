@@ -1,0 +1,28 @@
+"""What all the studies share: the figures target and the report."""
+
+# Each study's section file, and the figures that it shows.
+STUDIES = {
+    rules.ratings_tables.output.section: rules.ratings_figures.output,
+}
+
+
+rule figures:
+    """Every study's figures."""
+    input:
+        *STUDIES.values(),
+
+
+rule report_page:
+    input:
+        sections=list(STUDIES),
+        figures=rules.figures.input,
+    output:
+        report("results/report.html", caption="../report/page.rst", category="Summary"),
+    log:
+        "logs/report.log",
+    conda:
+        CONDA_ENV
+    params:
+        code=code_hash("studies.page", files=["report/*.jinja"]),
+    shell:
+        job("studies.page:write_report", "--sections {input.sections:q} --out {output:q}")

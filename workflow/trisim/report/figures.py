@@ -1,0 +1,70 @@
+"""One look for every figure, and files that are the same byte for byte on every run."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import matplotlib as mpl
+import matplotlib.style
+from matplotlib.figure import Figure
+
+from trisim.io.atomic import atomic_path
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+MARKERS = "osD^vP"
+INK = "#222222"
+GREY = "#777777"
+WIDTH = 7.2  # inches: the two columns of a journal page
+_PRINT_DPI = 450  # for the parts of a PDF that are drawn as pixels
+
+
+@contextmanager
+def house_style(font_size: float = 9, dpi: int = 200) -> Iterator[None]:
+    """Draw and save inside this. The user's matplotlibrc has no effect, and `$x$` stays text."""
+    settings = {
+        "font.family": ["DejaVu Sans", _japanese_font()],
+        "font.size": font_size,
+        "text.parse_math": False,
+        "text.color": INK,
+        "axes.titlesize": "medium",
+        "axes.titlelocation": "left",
+        "axes.linewidth": 0.6,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.axisbelow": True,
+        "axes.formatter.useoffset": False,
+        "grid.color": "#e4e4e4",
+        "grid.linewidth": 0.5,
+        "lines.linewidth": 1.2,
+        "lines.markersize": 4,
+        "legend.frameon": False,
+        "figure.titlesize": "medium",
+        "figure.labelsize": "medium",
+        "figure.constrained_layout.use": True,
+        "savefig.dpi": dpi,
+        "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+        **{f"{axis}tick.labelsize": "small" for axis in "xy"},
+        **{f"{axis}tick.major.width": 0.6 for axis in "xy"},
+        **{f"{axis}tick.major.size": 2.5 for axis in "xy"},
+    }
+    with matplotlib.style.context(["default", settings]):
+        yield
+
+
+def save_figure(figure: Figure, stem: Path) -> None:
+    """Write `stem`.png and `stem`.pdf, with no date or version in them."""
+    blanks = {"png": ["Software"], "pdf": ["CreationDate", "Creator", "Producer"]}
+    for suffix, keys in blanks.items():
+        with atomic_path(stem.with_name(f"{stem.name}.{suffix}")) as path:
+            dpi = _PRINT_DPI if suffix == "pdf" else None
+            figure.savefig(path, format=suffix, dpi=dpi, metadata=dict.fromkeys(keys))
+        figure.set_layout_engine("none")  # lay out once: both files match, in half the time
+
+
+@cache
+def _japanese_font() -> str:
+    with mpl.rc_context():  # the import registers the font, but also makes it the default
+        import matplotlib_fontja  # noqa: F401
+    return "IPAexGothic"

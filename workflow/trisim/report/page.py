@@ -1,0 +1,35 @@
+"""One HTML file that holds its own style and pictures, and runs no script."""
+
+import base64
+from collections.abc import Sequence
+from pathlib import Path
+
+import jinja2
+
+from trisim.io.atomic import atomic_path
+from trisim.report.content import Section
+
+
+def render_page(title: str, lead: str, sections: Sequence[Section], pictures: Path) -> str:
+    """The page as text. Each picture's path is taken from the folder `pictures`."""
+
+    def embed(path: str) -> str:
+        return "data:image/png;base64," + base64.b64encode((pictures / path).read_bytes()).decode()
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("trisim.report", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    template = environment.get_template("page.html.jinja")
+    return template.render(title=title, lead=lead, sections=sections, embed=embed)
+
+
+def write_page(
+    out: Path, title: str, lead: str, sections: Sequence[Section], pictures: Path
+) -> None:
+    """Write the page whole, or not at all."""
+    with atomic_path(out) as path:
+        path.write_text(render_page(title, lead, sections, pictures), encoding="utf-8")

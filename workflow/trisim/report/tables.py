@@ -1,0 +1,113 @@
+"""A table as CSV for programs, and as Markdown and LaTeX for readers. Text stays text."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from trisim.io.atomic import atomic_path
+from trisim.report.content import Table
+
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+# A bracket is markup only where it could close a link or open a footnote.
+_MARKDOWN = re.compile(r"[\\`*_<>|&$~]|\](?=[(\[:])|\[(?=\^)")
+_LATEX = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    # After a row's closing \\, a bare [ or * would be read as its argument.
+    | {character: "{" + character + "}" for character in "[]*"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        "±": r"$\pm$",
+        "†": r"\dag{}",
+        "Δ": r"$\Delta$",
+        "\N{MINUS SIGN}": "$-$",
+        "\N{MULTIPLICATION SIGN}": r"$\times$",
+        "\N{EN DASH}": "--",
+    }
+)
+_WIDE = 90  # characters in a row that still fit the text block at \small
+
+
+def write_table(stem: Path, data: pd.DataFrame, table: Table) -> None:
+    """Write `data` in full as `stem`.csv, and `table` as `stem`.md and `stem`.tex."""
+    for suffix, text in {
+        "csv": to_csv(data),
+        "md": to_markdown(table),
+        "tex": to_latex(table),
+    }.items():
+        with atomic_path(stem.with_name(f"{stem.name}.{suffix}")) as path:
+            path.write_text(text, encoding="utf-8", newline="")
+
+
+def to_csv(data: pd.DataFrame) -> str:
+    """CSV in which no cell is a spreadsheet formula."""
+    safe = data.map(_neutralise).rename(columns=_neutralise)
+    return safe.to_csv(index=False, float_format="%.8g", lineterminator="\n")
+
+
+def to_markdown(table: Table) -> str:
+    """A GitHub-flavoured table, padded so that it also reads as plain text."""
+    rows = [[_markdown(cell) for cell in row] for row in [table.header, *table.rows]]
+    widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
+    sides = _sides(table)
+    rule = [
+        ":".ljust(w, "-") if s == "l" else ":".rjust(w, "-")
+        for w, s in zip(widths, sides, strict=True)
+    ]
+    lines = [
+        " | ".join(
+            cell.ljust(width) if side == "l" else cell.rjust(width)
+            for cell, width, side in zip(row, widths, sides, strict=True)
+        )
+        for row in [rows[0], rule, *rows[1:]]
+    ]
+    body = "".join(f"| {line} |\n" for line in lines)
+    return f"**{_markdown(table.title)}.** {_markdown(table.caption)}\n\n{body}"
+
+
+def to_latex(table: Table) -> str:
+    """A `longtable` to \\input."""
+
+    def line(row: list[str]) -> str:
+        return " & ".join(map(_latex, row)) + " \\\\\n"
+
+    width = sum(max(map(len, column)) for column in zip(table.header, *table.rows, strict=True))
+    size, gap = (r"\scriptsize", "2pt") if width > _WIDE else (r"\small", "5pt")
+    head = f"\\toprule\n{line(table.header)}\\midrule\n"
+    body = "\\midrule\n".join("".join(map(line, block)) for block in table.blocks())
+    title = _latex(re.sub(r"^Table \d+\. ", "", table.title))  # LaTeX numbers its own tables
+    return (
+        "% Needs \\usepackage{booktabs,longtable}; "
+        "text in other scripts than Latin needs LuaLaTeX and a font that has them.\n"
+        f"\\begingroup{size}\\setlength{{\\tabcolsep}}{{{gap}}}"
+        "\\setlength{\\LTcapwidth}{\\linewidth}\n"
+        f"\\begin{{longtable}}{{@{{}}{_sides(table)}@{{}}}}\n"
+        f"\\caption[{title}]{{{title}. {_latex(table.caption)}}} \\\\\n"
+        f"{head}\\endfirsthead\n{head}\\endhead\n\\bottomrule\n\\endfoot\n"
+        f"{body}\\end{{longtable}}\n\\endgroup\n"
+    )
+
+
+def _sides(table: Table) -> str:
+    return ("l" * table.labels).ljust(len(table.header), "r")
+
+
+def _neutralise(cell: object) -> object:
+    if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
+        return "'" + cell
+    return cell
+
+
+def _markdown(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def _latex(text: str) -> str:
+    return re.sub("-(?=-)", "-\0", " ".join(text.split())).translate(_LATEX).replace("\0", "{}")

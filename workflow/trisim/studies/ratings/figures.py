@@ -1,0 +1,264 @@
+"""The rating study's figures."""
+
+import textwrap
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import CenteredNorm, Normalize
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullLocator
+
+from trisim.report.figures import COLOURS, GREY, INK, MARKERS, WIDTH, house_style, save_figure
+from trisim.similarity import combiners
+from trisim.studies.ratings import published
+from trisim.studies.ratings.results import CAPPED, Results, label, read_study
+
+
+def combiner_surfaces(study: Sequence[Results]) -> Figure:
+    """The five combiners, with even means and with the small means of real data."""
+    means = (0.5, 0.05)
+    figure = Figure(figsize=(WIDTH, 3.5))
+    y, z = np.meshgrid(*[np.linspace(0, 1, 61)] * 2)
+    for row, mean in zip(figure.subfigures(len(means), squeeze=False).flat, means, strict=True):
+        row.supylabel(f"all means {mean}")
+        panels = row.subplots(1, len(combiners.NAMES), subplot_kw={"projection": "3d"})
+        for axes, (number, meaning) in zip(panels, combiners.NAMES.items(), strict=True):
+            height = combiners.combine(number, y, z, mean_y=mean, mean_z=mean, mean=mean)
+            axes.plot_surface(
+                y, z, height, cmap="viridis", vmin=0, vmax=1, rcount=61, ccount=61,
+                linewidth=0, antialiased=False, rasterized=True,
+            )  # fmt: skip
+            axes.view_init(elev=28, azim=-122)
+            axes.set(
+                xlim=(0, 1), ylim=(0, 1), zlim=(0, 1), xticks=[0, 1], yticks=[0, 1], zticks=[0, 1]
+            )
+            axes.set_xlabel("y", labelpad=-13, style="italic")
+            axes.set_ylabel("z", labelpad=-13, style="italic")
+            axes.tick_params(pad=-4)
+            for axis in (axes.xaxis, axes.yaxis, axes.zaxis):
+                axis.set_pane_color("#f6f6f6")
+            if mean == means[0]:
+                title = f"Combiner {number}\n{textwrap.fill(meaning, 22)}"
+                axes.set_title(
+                    title + "\n" * (2 - title.count("\n")), loc="center", size="small", pad=0
+                )
+    return figure
+
+
+def combinations_at_a_glance(study: Sequence[Results]) -> Figure:
+    """Every combination's MAE: a panel for each worker combiner, a row for each data set."""
+    numbers = list(combiners.NAMES)
+    figure = Figure(figsize=(WIDTH, 1.85 * len(study)))
+    for row, results in zip(figure.subfigures(len(study), squeeze=False).flat, study, strict=True):
+        sweep = results.sweep
+        reference = "constant" if "constant" in sweep.mean else results.winner
+        gaps = {e: 1000 * (sweep.mean[e] - sweep.mean[reference]) for e in sweep.ranking}
+        # A few far-off combinations would otherwise wash out the colour of all the others.
+        reach = float(np.quantile(np.abs(list(gaps.values())), 0.9)) or 1
+        colours = ScalarMappable(
+            CenteredNorm(0, reach), colormaps["RdBu_r"].with_extremes(bad="#bbb")
+        )
+        panels = row.subplots(1, len(numbers), sharey=True)
+        for axes, worker in zip(panels, numbers, strict=True):
+            grid = [[gaps.get(f"{worker}{t}{a}", np.nan) for a in numbers] for t in numbers]
+            _heat_map(axes, np.array(grid), colours, numbers, numbers)
+            axes.set_title(f"worker {worker}", loc="center", pad=3)
+            axes.set_xlabel("answer", labelpad=1)
+        for rank, entry in enumerate(sweep.ranking, 1):
+            worker, task, answer = (numbers.index(int(digit)) for digit in entry)
+            if mark := (str(rank) if rank <= 5 else "") + CAPPED * bool(sweep.capped[entry]):
+                _annotate(panels[worker], answer, task, mark, colours, gaps[entry])
+        panels[0].set_ylabel("task")
+        row.suptitle(f"{results.title}, slice {sweep.slice}", x=0.005, ha="left", weight="bold")
+        bar = row.colorbar(colours, ax=panels, shrink=0.85, aspect=14, pad=0.015, extend="both")
+        bar.set_label(f"MAE \N{MINUS SIGN} {label(reference)}\n(thousandths)")
+        bar.outline.set_linewidth(0.4)
+    return figure
+
+
+def methods_by_slice(study: Sequence[Results]) -> Figure:
+    """Each method's paired difference from Pearson, beside the paper's own."""
+    figure = Figure(figsize=(WIDTH, 0.5 + 1.9 * len(study)))
+    baselines = list(dict.fromkeys(b for results in study for b in results.sweep.baselines))
+    legend = {}
+    for (axes,), results in zip(figure.subplots(len(study), squeeze=False), study, strict=True):
+        slices = sorted([*results.trials, results.sweep], key=lambda scores: scores.slice)
+        reference = next(iter(results.sweep.baselines), results.winner)
+        entries = [e for e in [results.winner, *results.sweep.baselines] if e != reference]
+        offsets = np.linspace(-0.4, 0.4, len(entries) + 3)[1:-1]
+        for place, scores in enumerate(slices):
+            if place % 2:
+                axes.axvspan(place - 0.5, place + 0.5, color="#f4f4f4", linewidth=0, zorder=0)
+            if reference == "pearson" and scores.slice in published.PEARSON:
+                theirs = published.TOP_FIVE[scores.slice][0] - published.PEARSON[scores.slice]
+                (legend["paper's winner, on its own data"],) = axes.plot(
+                    place + offsets[0],
+                    theirs,
+                    "o",
+                    color=INK,
+                    markerfacecolor="white",
+                    markeredgewidth=0.8,
+                )
+            for offset, entry in zip(offsets[1:], entries, strict=True):
+                look = (
+                    1 + baselines.index(entry) - (baselines[0] == reference)
+                    if entry in baselines
+                    else 0
+                )
+                gap = scores.difference(entry, reference)
+                name = label(entry) if entry in baselines else "triplet similarity (winner)"
+                legend[name] = axes.errorbar(
+                    place + offset, gap.mean, yerr=gap.high - gap.mean, elinewidth=1,
+                    fmt=MARKERS[look % len(MARKERS)], color=COLOURS[look % len(COLOURS)],
+                )  # fmt: skip
+                if scores.capped[entry]:
+                    axes.annotate(
+                        CAPPED, (place + offset, gap.mean), (2, 2), textcoords="offset points"
+                    )
+        axes.axhline(0, color=INK, linewidth=0.7, zorder=1)
+        ticks = [f"{s.slice} ({results.filled(s.slice):.0%} filled)" for s in slices]
+        axes.set_xticks(range(len(slices)), ticks)
+        axes.set(xlim=(-0.5, len(slices) - 0.5), ylabel=f"MAE \N{MINUS SIGN} {label(reference)}")
+        axes.set_title(f"{results.title}: winner {label(results.winner)}", weight="bold")
+        axes.tick_params(axis="x", length=0)
+        axes.grid(axis="y")
+    figure.supxlabel("Slice. Lower is better; bars are paired 95% intervals.")
+    figure.legend(
+        legend.values(),
+        legend,
+        loc="outside upper center",
+        ncols=5,
+        handletextpad=0.1,
+        columnspacing=1,
+    )
+    return figure
+
+
+def answer_similarity(study: Sequence[Results]) -> Figure:
+    """The similarity of each pair of ratings, the paper's first."""
+    panels = [
+        (f"{published.NAME}: {label(published.RANKING[1][0])}", pd.Series(published.ANSWERS))
+    ] + [
+        (f"{r.title}: {r.sweep.marked(r.winner)}", r.answers.set_index(["a", "b"])["similarity"])
+        for r in study
+    ]
+    columns = min(3, len(panels))
+    rows = -(-len(panels) // columns)
+    figure = Figure(figsize=(WIDTH * columns / 3, 2.6 * rows))
+    for place, (title, pairs) in enumerate(panels, 1):
+        axes = figure.add_subplot(rows, columns, place)
+        axes.set_title(title, weight="bold")
+        if pairs.empty:
+            axes.set_axis_off()
+            continue
+        grid = 1000 * pairs.unstack(0)
+        values = grid.to_numpy()
+        colours = ScalarMappable(Normalize(np.nanmin(values), np.nanmax(values)), "YlGnBu")
+        _heat_map(
+            axes, values, colours, [f"{a:g}" for a in grid.columns], [f"{b:g}" for b in grid.index]
+        )
+        if len(grid) <= 6:
+            for row, column in np.argwhere(~np.isnan(values)):
+                value = values[row, column]
+                _annotate(axes, column, row, f"{value:#.3g}".rstrip("."), colours, value)
+        else:  # no room for numbers
+            figure.colorbar(colours, ax=axes, shrink=0.7)
+        axes.set(xlabel="rating", ylabel="rating")
+    figure.supxlabel("Similarity in thousandths. Each panel has its own colour scale.")
+    return figure
+
+
+def convergence(study: Sequence[Results]) -> Figure:
+    """The solver's residual, and the held-out MAE, after each step."""
+    figure = Figure(figsize=(WIDTH, 0.3 + 2.1 * len(study)))
+    traced = sorted({entry for results in study for entry in results.steps["combination"]})
+    legend = {}
+    for (left, right), results in zip(
+        figure.subplots(len(study), 2, squeeze=False), study, strict=True
+    ):
+        for entry, steps in results.steps.groupby("combination", observed=True):
+            colour = COLOURS[traced.index(entry) % len(COLOURS)]
+            residual = steps.pivot(index="step", columns="repeat", values="residual")
+            left.plot(residual.where(residual > 0), color=colour, linewidth=0.7, alpha=0.7)
+            # A repeat that has converged keeps its last MAE while the others run on.
+            mae = steps.pivot(index="step", columns="repeat", values="mae").ffill().mean(axis=1)
+            (legend[label(str(entry))],) = right.plot(
+                mae, color=colour, marker="o", markevery=[-1], markersize=3
+            )
+            if results.sweep.capped.get(str(entry)):
+                right.annotate(
+                    CAPPED, (mae.index[-1], mae.iloc[-1]), (3, 1), textcoords="offset points"
+                )
+        if "constant" in results.sweep.mean:
+            legend["constant"] = right.axhline(
+                results.sweep.mean["constant"], color=GREY, linestyle="--", linewidth=0.9
+            )
+        left.set_title(f"{results.title}, slice {results.sweep.slice}", weight="bold")
+        left.set(yscale="log", ylabel="residual, each repeat")
+        left.yaxis.set_major_formatter(lambda value, _: _power_of_ten(value))
+        left.yaxis.set_minor_locator(NullLocator())
+        right.set(ylabel="held-out MAE, mean of repeats")
+        for axes in (left, right):
+            axes.set(xlabel="step", xscale="log")
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            axes.xaxis.set_major_formatter("{x:g}")
+            axes.xaxis.set_minor_locator(NullLocator())
+            axes.grid()
+    names = sorted(legend)
+    figure.legend([legend[name] for name in names], names, loc="outside upper center", ncols=7)
+    return figure
+
+
+FIGURES: dict[str, Callable[[Sequence[Results]], Figure]] = {
+    "combiners": combiner_surfaces,
+    "combinations": combinations_at_a_glance,
+    "slices": methods_by_slice,
+    "answers": answer_similarity,
+    "convergence": convergence,
+}
+
+
+def write_figures(
+    folder: Path, titles: dict[str, str], out: Path, dpi: int, font_size: float
+) -> None:
+    """Draw every figure from the evaluation files under `folder`."""
+    study = read_study(folder, titles)
+    with house_style(font_size, dpi):
+        for name, draw in FIGURES.items():
+            save_figure(draw(study), out / name)
+
+
+def _power_of_ten(value: float) -> str:
+    """A log tick's label without mathtext, which is off so that users' text stays text."""
+    return "10" + f"{np.log10(value):.0f}".translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+
+
+def _heat_map(
+    axes: Axes,
+    grid: np.ndarray,
+    colours: ScalarMappable,
+    across: Sequence[object],
+    down: Sequence[object],
+) -> None:
+    edges = [np.arange(count + 1) - 0.5 for count in grid.shape[::-1]]
+    axes.pcolormesh(*edges, grid, colorizer=colours.colorizer, edgecolors="white", linewidth=0.4)
+    for axis, names in ((axes.xaxis, across), (axes.yaxis, down)):
+        stride = 1 + len(names) // 12
+        axis.set_ticks(range(0, len(names), stride), [str(name) for name in names[::stride]])
+    axes.set(aspect="equal", ylim=(len(down) - 0.5, -0.5))
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+
+
+def _annotate(
+    axes: Axes, x: float, y: float, words: str, colours: ScalarMappable, value: float
+) -> None:
+    brightness = np.dot(colours.to_rgba(np.array(value))[:3], (0.299, 0.587, 0.114))
+    axes.text(
+        x, y, words, ha="center", va="center_baseline", color=INK if brightness > 0.55 else "white"
+    )

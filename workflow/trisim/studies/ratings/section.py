@@ -1,0 +1,104 @@
+"""The rating study's tables on disk, and its section of the report."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from trisim.io.atomic import atomic_path
+from trisim.report import text
+from trisim.report.content import Part, Picture, Section, Table
+from trisim.report.tables import write_table
+from trisim.studies.ratings import claims, comparison
+from trisim.studies.ratings.results import CAPPED, Results, read_study
+from trisim.studies.ratings.tables import TABLES
+
+_PICTURES = {
+    "combiners": (
+        "The five combiners",
+        "Each turns the similarities y and z in the other two roles into one value. Combiners 2-4 "
+        "depend on the matrices' means: even ones above, and below small ones, as on real data.",
+    ),
+    "combinations": (
+        "The combinations at a glance",
+        "Mean MAE by worker, task and answer combiner; blue is better. Digits rank the best five, "
+        f"and {CAPPED} marks a run that stopped at the step cap. Each data set has its own scale.",
+    ),
+    "slices": (
+        "Methods by slice",
+        "The winner was chosen on the slice of experiment 1, so its lead there is flattered.",
+    ),
+    "answers": (
+        "Similarity of the ratings",
+        "Under each data set's winner. The method is never told that ratings are ordered.",
+    ),
+    "convergence": (
+        "Convergence, and MAE against steps",
+        "The solver stops when the residual falls below its tolerance. A repeat that has stopped "
+        f"keeps its last MAE in the mean; {CAPPED} marks a run that stopped at the step cap.",
+    ),
+}
+
+
+def write_tables(folder: Path, titles: dict[str, str], out: Path, section: Path) -> None:
+    """Write Tables 1-4 to `out`, and the report's `section`, from the files under `folder`."""
+    study = read_study(folder, titles)
+    tables = {}
+    for name, build in TABLES.items():
+        data, tables[name] = build(study)
+        write_table(out / name, data, tables[name])
+    with atomic_path(section) as path:
+        path.write_text(build_section(study, tables, out.name).model_dump_json(), encoding="utf-8")
+
+
+def build_section(study: Sequence[Results], tables: dict[str, Table], figures: str) -> Section:
+    """`figures` is the figures' folder, as seen from the page."""
+    pictures = {
+        name: Picture(title=title, caption=caption, path=f"{figures}/{name}.png")
+        for name, (title, caption) in _PICTURES.items()
+    }
+    return Section(
+        title="Paper 1: predicting ratings",
+        paragraphs=[
+            "Yamakawa and Tajima predict a worker's rating of a task from other workers' ratings, "
+            "weighted by triplet similarity. The data differs: their Yahoo! Japan film reviews are "
+            f"not available, so this is their protocol on {text.listing(r.title for r in study)}. "
+            "Orderings and differences can be compared with theirs; levels of error cannot.",
+            "MAE is the mean absolute error on held-out ratings. Brackets hold 95% t intervals, "
+            "paired over the repeats, and “beyond noise” means that one excludes zero. They cover "
+            "the luck of the split, not the choice of data, and are not corrected for the number "
+            "of comparisons. “Within noise” means that the means agree with a claim, but the "
+            "repeats do not establish it.",
+        ],
+        parts=[
+            Part(heading="Data and method", exhibits=[tables["table1"], pictures["combiners"]]),
+            Part(
+                heading="Experiment 1: the combinations",
+                claims=[check.on(study) for check in claims.ON_COMBINATIONS],
+                exhibits=[pictures["combinations"], comparison.ranking(study), tables["table2"]],
+            ),
+            Part(
+                heading="Experiment 2: the baselines",
+                paragraphs=["The finalists are the best combinations of experiment 1."],
+                claims=[check.on(study) for check in claims.ON_SLICES],
+                exhibits=[pictures["slices"], comparison.slices(study), tables["table3"]],
+            ),
+            Part(
+                heading="Similarity of the ratings",
+                claims=[check.on(study) for check in claims.ON_ANSWERS],
+                exhibits=[pictures["answers"], tables["table4"]],
+            ),
+            Part(
+                heading="Convergence",
+                paragraphs=[_capped_runs(results) for results in study],
+                exhibits=[pictures["convergence"]],
+            ),
+        ],
+    )
+
+
+def _capped_runs(results: Results) -> str:
+    counts = []
+    for number, slices in enumerate(([results.sweep], results.trials), 1):
+        capped = sum(sum(scores.capped.values()) for scores in slices)
+        runs = sum(scores.summary["repeats"].sum() for scores in slices)
+        counts.append(f"{capped} of {runs} runs in experiment {number}")
+    return f"On {results.title}, {text.listing(counts)} stopped at the step cap without converging."

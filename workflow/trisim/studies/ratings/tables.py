@@ -1,0 +1,172 @@
+"""Paper 1's Tables 1-4 on our data: every number for the CSV, and formatted cells for readers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from trisim.report import text
+from trisim.report.content import Table
+from trisim.studies.ratings import published
+from trisim.studies.ratings.results import CAPPED, Results, Scores, label
+
+Tabled = tuple[pd.DataFrame, Table]
+
+_ENDS = 5  # the paper prints the best five and the worst five
+_SCORES = (
+    "MAE is the mean ± standard deviation over n repeats. Each Δ is the row's MAE minus that "
+    "baseline's on the same splits, in thousandths, with its paired 95% interval: negative favours "
+    "the row."
+)
+_CAP = f"{CAPPED}k: k of the runs stopped at the step cap without converging."
+
+
+def slice_sizes(study: Sequence[Results]) -> Tabled:
+    data = pd.DataFrame(
+        {"dataset": results.name, **row, "filled": results.filled(row["slice"])}
+        for results in study
+        for row in _records(results.slices[["slice", "tasks", "workers", "ratings", "test"]])
+    )
+    titles = {results.name: results.title for results in study}
+    rows = []
+    for row in _records(data):
+        ours = [f"{row[column]:,.0f}" for column in ("tasks", "workers", "ratings", "test")]
+        theirs = [f"{count:,}" for count in published.SLICES.get(row["slice"], ())]
+        theirs = theirs or [text.MISSING] * 4
+        rows.append(
+            [
+                titles[row["dataset"]],
+                row["slice"],
+                *ours,
+                f"{row['filled']:.0%}",
+                " / ".join(theirs),
+            ]
+        )
+    return data, Table(
+        title="Table 1. The slices",
+        caption="Each slice keeps the tasks and workers in a range of ranks by number of ratings. "
+        "Filled is the share of (worker, task) cells that hold a rating. The last column gives the "
+        "same four counts for the paper's slice of that name, cut from different data.",
+        header=["Data", "Slice", "Tasks", "Workers", "Ratings", "Held out", "Filled", "Paper"],
+        rows=rows,
+        labels=2,
+        groups=1,
+    )
+
+
+def combination_ranking(study: Sequence[Results]) -> Tabled:
+    argued = [published.ARGUED_FOR_REVIEWS, published.ARGUED_FROM_LOGIC]
+    everything, shown, notes = [], [], []
+    for results in study:
+        sweep = results.sweep
+        wanted = {*sweep.ranking[:_ENDS], *sweep.ranking[-_ENDS:], *argued}
+        everything.append((results, sweep, sweep.ranking))
+        shown.append((results, sweep, [entry for entry in sweep.ranking if entry in wanted]))
+        if hidden := [e for e in sorted(set(sweep.ranking) - wanted) if sweep.capped[e]]:
+            names = text.listing(_counted(label(e), sweep.capped[e]) for e in hidden)
+            notes.append(f" Capped but not shown, on {results.title}: {names}.")
+    caption = (
+        "The best and worst five, the two that the paper argues for, and the baselines; the CSV "
+        f"has every combination. {_SCORES} {_CAP}{''.join(notes)}"
+    )
+    title = "Table 2. Experiment 1: the combinations ranked"
+    return _score_data(everything), _score_table(title, caption, shown, groups=1)
+
+
+def methods_by_slice(study: Sequence[Results]) -> Tabled:
+    blocks = [(r, trial, r.finalists(trial)) for r in study for trial in r.trials]
+    title = "Table 3. Experiment 2: the best combinations and the baselines"
+    caption = f"Rank is the combination's place in experiment 1. {_SCORES} {_CAP}"
+    return _score_data(blocks), _score_table(title, caption, blocks, groups=2)
+
+
+def answer_similarity(study: Sequence[Results]) -> Tabled:
+    data = pd.concat([results.answers for results in study], ignore_index=True)
+    rows = [
+        [
+            results.title,
+            row["slice"],
+            _counted(label(row["combination"]), row["capped"]),
+            f"{row['a']:g} and {row['b']:g}",
+            str(row["repeats"]),
+            text.spread(row["similarity"], row["similarity_sd"], ".6f"),
+            text.number(published.ANSWERS.get((row["a"], row["b"]), float("nan")), ".6f"),
+        ]
+        for results in study
+        for row in _records(results.answers)
+    ]
+    return data, Table(
+        title="Table 4. Similarity of the ratings",
+        caption="Under the winner of experiment 1: mean ± standard deviation over n repeats. The "
+        f"paper's values are for {label(published.RANKING[1][0])} on different data. {_CAP}",
+        header=["Data", "Slice", "Combination", "Ratings", "n", "Similarity", "Paper"],
+        rows=rows,
+        labels=4,
+        groups=1,
+        folded=True,
+    )
+
+
+TABLES = {
+    "table1": slice_sizes,
+    "table2": combination_ranking,
+    "table3": methods_by_slice,
+    "table4": answer_similarity,
+}
+
+_Blocks = Sequence[tuple[Results, Scores, list[str]]]  # a slice, and the combinations to list
+_COLUMNS = ["dataset", "slice", "rank", "method", "combination", "repeats", "capped", "steps"]
+
+
+def _score_data(blocks: _Blocks) -> pd.DataFrame:
+    rows = []
+    for results, scores, combinations in blocks:
+        summaries = scores.summary.to_dict("index")
+        for entry in combinations + scores.baselines:
+            row: dict[Any, Any] = {
+                "dataset": results.name,
+                "slice": scores.slice,
+                **summaries[entry],
+            }
+            if entry in combinations:
+                row |= {"rank": results.sweep.ranking.index(entry) + 1, "combination": entry}
+            for baseline in scores.baselines:
+                gap, column = scores.difference(entry, baseline), f"mae_minus_{baseline}"
+                row |= {column: gap.mean, f"{column}_low": gap.low, f"{column}_high": gap.high}
+            rows.append(row)
+    data = pd.DataFrame(rows)
+    return data.reindex(columns=list(dict.fromkeys([*_COLUMNS, *data.columns])))
+
+
+def _score_table(title: str, caption: str, blocks: _Blocks, groups: int) -> Table:
+    baselines = list(dict.fromkeys(name for _, scores, _ in blocks for name in scores.baselines))
+    rows = [
+        [
+            results.title,
+            scores.slice,
+            str(results.sweep.ranking.index(entry) + 1) if entry in combinations else "",
+            _counted(label(entry), scores.capped[entry]),
+            str(scores.mae[entry].count()),
+            text.spread(scores.mean[entry], scores.mae[entry].std()),
+            *(
+                text.interval(scores.difference(entry, baseline), "+.1f", scale=1000)
+                if baseline != entry and baseline in scores.mean
+                else text.MISSING
+                for baseline in baselines
+            ),
+        ]
+        for results, scores, combinations in blocks
+        for entry in combinations + scores.baselines
+    ]
+    header = ["Data", "Slice", "Rank", "Method", "n", "MAE", *(f"Δ {label(b)}" for b in baselines)]
+    return Table(
+        title=title, caption=caption, header=header, rows=rows, labels=4, groups=groups, folded=True
+    )
+
+
+def _counted(name: str, capped: int) -> str:
+    return f"{name}{CAPPED}{capped}" if capped else name
+
+
+def _records(data: pd.DataFrame) -> list[dict[Any, Any]]:
+    return data.to_dict("records")
