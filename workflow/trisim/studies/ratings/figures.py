@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
+from matplotlib.colorizer import Colorizer, ColorizingArtist
 from matplotlib.colors import CenteredNorm, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
@@ -60,9 +60,7 @@ def combinations_at_a_glance(study: Sequence[Results]) -> Figure:
         gaps = {e: 1000 * (sweep.mean[e] - sweep.mean[reference]) for e in sweep.ranking}
         # A few far-off combinations would otherwise wash out the colour of all the others.
         reach = float(np.quantile(np.abs(list(gaps.values())), 0.9)) or 1
-        colours = ScalarMappable(
-            CenteredNorm(0, reach), colormaps["RdBu_r"].with_extremes(bad="#bbb")
-        )
+        colours = Colorizer(colormaps["RdBu_r"].with_extremes(bad="#bbb"), CenteredNorm(0, reach))
         panels = row.subplots(1, len(numbers), sharey=True)
         for axes, worker in zip(panels, numbers, strict=True):
             grid = [[gaps.get(f"{worker}{t}{a}", np.nan) for a in numbers] for t in numbers]
@@ -75,7 +73,9 @@ def combinations_at_a_glance(study: Sequence[Results]) -> Figure:
                 _annotate(panels[worker], answer, task, mark, colours, gaps[entry])
         panels[0].set_ylabel("task")
         row.suptitle(f"{results.title}, slice {sweep.slice}", x=0.005, ha="left", weight="bold")
-        bar = row.colorbar(colours, ax=panels, shrink=0.85, aspect=14, pad=0.015, extend="both")
+        bar = row.colorbar(
+            ColorizingArtist(colours), ax=panels, shrink=0.85, aspect=14, pad=0.015, extend="both"
+        )
         bar.set_label(f"MAE \N{MINUS SIGN} {label(reference)}\n(thousandths)")
         bar.outline.set_linewidth(0.4)
     return figure
@@ -158,7 +158,7 @@ def answer_similarity(study: Sequence[Results]) -> Figure:
             continue
         grid = 1000 * pairs.unstack(0)
         values = grid.to_numpy()
-        colours = ScalarMappable(Normalize(np.nanmin(values), np.nanmax(values)), "YlGnBu")
+        colours = Colorizer("YlGnBu", Normalize(np.nanmin(values), np.nanmax(values)))
         _heat_map(
             axes, values, colours, [f"{a:g}" for a in grid.columns], [f"{b:g}" for b in grid.index]
         )
@@ -167,7 +167,7 @@ def answer_similarity(study: Sequence[Results]) -> Figure:
                 value = values[row, column]
                 _annotate(axes, column, row, f"{value:#.3g}".rstrip("."), colours, value)
         else:  # no room for numbers
-            figure.colorbar(colours, ax=axes, shrink=0.7)
+            figure.colorbar(ColorizingArtist(colours), ax=axes, shrink=0.7)
         axes.set(xlabel="rating", ylabel="rating")
     figure.supxlabel("Similarity in thousandths. Each panel has its own colour scale.")
     return figure
@@ -241,12 +241,12 @@ def _power_of_ten(value: float) -> str:
 def _heat_map(
     axes: Axes,
     grid: np.ndarray,
-    colours: ScalarMappable,
+    colours: Colorizer,
     across: Sequence[object],
     down: Sequence[object],
 ) -> None:
     edges = [np.arange(count + 1) - 0.5 for count in grid.shape[::-1]]
-    axes.pcolormesh(*edges, grid, colorizer=colours.colorizer, edgecolors="white", linewidth=0.4)
+    axes.pcolormesh(*edges, grid, colorizer=colours, edgecolors="white", linewidth=0.4)
     for axis, names in ((axes.xaxis, across), (axes.yaxis, down)):
         stride = 1 + len(names) // 12
         axis.set_ticks(range(0, len(names), stride), [str(name) for name in names[::stride]])
@@ -255,9 +255,7 @@ def _heat_map(
     axes.spines[:].set_visible(False)
 
 
-def _annotate(
-    axes: Axes, x: float, y: float, words: str, colours: ScalarMappable, value: float
-) -> None:
+def _annotate(axes: Axes, x: float, y: float, words: str, colours: Colorizer, value: float) -> None:
     brightness = np.dot(colours.to_rgba(np.array(value))[:3], (0.299, 0.587, 0.114))
     axes.text(
         x, y, words, ha="center", va="center_baseline", color=INK if brightness > 0.55 else "white"
