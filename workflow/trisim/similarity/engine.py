@@ -4,10 +4,12 @@ The x matrix is a function of the y and z matrices. It is made a tile at a time 
 the next y and z matrices. Tiles are taken in *waves* whose rows fit the memory budget.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from trisim.similarity import kernels
 from trisim.similarity.combiners import Doubles
@@ -41,42 +43,45 @@ class Wave(NamedTuple):
 class Engine:
     """Runs the kernels over one layout. Results depend neither on threads nor on the budget."""
 
-    def __init__(self, layout: Layout, threads: int, budget: int) -> None:
+    def __init__(self, layout: Layout, dtype: DTypeLike, threads: int, budget: int) -> None:
         """`budget` is the memory, in bytes, for working space beside the stored matrices."""
-        self.layout, self.budget = layout, budget
+        self.layout, self.dtype, self.budget = layout, np.dtype(dtype), budget
         self.n_x, self.n_y, self.n_z = layout.sizes
         self.width = padded(self.n_y)
         self.threads = max(1, min(threads, layout.n_triplets * self.n_x // WORK_PER_THREAD))
         slots = max(layout.most_groups, 1)
         self._scratch = [
             kernels.Scratch(
-                zeros(self.n_x, LANES),
-                zeros(len(layout.columns.z), LANES),
-                zeros(slots, LANES, LANES),
-                zeros(2, self.n_z, slots, LANES),
+                self.zeros(self.n_x, LANES),
+                self.zeros(len(layout.columns.z), LANES),
+                self.zeros(slots, LANES, LANES),
+                self.zeros(2, self.n_z, slots, LANES),
                 np.empty((slots, LANES), np.int64),
             )
             for _ in range(self.threads)
         ]
         self._buffers: dict[str, Floats] = {}
 
+    def zeros(self, *shape: int) -> Floats:
+        return zeros(self.dtype, *shape)
+
     def stream(self, terms: Expansion, y: Floats, z: Floats, decay: float) -> Streamed:
         """The x matrix that follows from these y and z matrices."""
         matrices, curves = y[None], terms.curves
         if curves.any() and len(curves) * y.nbytes <= self.budget // 4:
             # Each row of y is read once per triplet, so curve it once beforehand.
-            matrices = zeros(len(curves), *y.shape)
+            matrices = self.zeros(len(curves), *y.shape)
             singly = np.arange(self.n_y + 1, dtype=np.uint32)
             self._stripes(kernels.collect, singly, singly, y[None], curves, matrices)
             curves = np.zeros_like(curves)
         weights = np.ascontiguousarray(terms.weights(z[:, : self.n_z], slice(None)))
-        return Streamed(matrices, curves, weights, decay, zeros(self.n_x), {})
+        return Streamed(matrices, curves, weights, decay, self.zeros(self.n_x), {})
 
     def identity(self) -> Streamed:
         """The x matrix that the iteration starts from."""
-        nothing = zeros(1, self.n_z, self.n_z)
-        y = zeros(1, self.n_y, self.width)  # never written, so it takes no memory
-        return Streamed(y, curve_table(IDENTITY), nothing, 0.0, zeros(self.n_x), {})
+        nothing = self.zeros(1, self.n_z, self.n_z)
+        y = self.zeros(1, self.n_y, self.width)  # never written, so it takes no memory
+        return Streamed(y, curve_table(IDENTITY), nothing, 0.0, self.zeros(self.n_x), {})
 
     def scan(
         self, x: Streamed, visit: Callable[[int, Floats], object], ranks: Codes | None = None
@@ -101,7 +106,7 @@ class Engine:
         tiles = range(0, self.n_x, LANES)
         sums, largest = np.zeros(len(tiles)), np.zeros(len(tiles))
         offsets = np.cumsum([0, *(self.n_x - first for first in tiles)])
-        keep = 4 * LANES * offsets[-1] <= self.budget // 4
+        keep = self.dtype.itemsize * LANES * offsets[-1] <= self.budget // 4
         kept = self._buffer("tiles", keep * offsets[-1], LANES)
 
         def visit(first: int, tile: Floats) -> None:
@@ -118,7 +123,7 @@ class Engine:
         self, x: Streamed, y_terms: Expansion, z_terms: Expansion, y: Floats, z: Floats
     ) -> tuple[Floats, Floats]:
         """Sums over half the pairs of triplets, for the next y and z matrices."""
-        y_sums, z_sums = zeros(self.n_y, self.width), np.zeros((self.n_z, padded(self.n_z)))
+        y_sums, z_sums = self.zeros(self.n_y, self.width), np.zeros((self.n_z, padded(self.n_z)))
         y_curves = y_terms.curves
         weights = np.ascontiguousarray(y_terms.weights(z[:, : self.n_z], slice(None)))
         # Each z term needs a weight matrix as large as y. Those that do not fit take another pass.
@@ -131,7 +136,7 @@ class Engine:
             self._fold_pass(x, curves, weights, self._weigh(z_terms, terms, y), y_sums, z_sums)
             y_curves, weights = y_curves[:0], weights[:0]
         x.tiles.clear()
-        return y_sums, z_sums.astype(np.float32)
+        return y_sums, z_sums.astype(self.dtype)
 
     def finish(
         self, sums: Floats, share: Doubles, decay: float, before: Floats
@@ -140,7 +145,7 @@ class Engine:
 
         Returns the self-similarities, the largest off-diagonal value and the largest change.
         """
-        own, found = zeros(len(sums)), []
+        own, found = self.zeros(len(sums)), []
 
         def work(low: int, _: int) -> None:
             found.append(kernels.finish(sums, share, decay, before, own, low))
@@ -218,7 +223,7 @@ class Engine:
 
     def _waves(self, groups: Groups, rows_per_group: int) -> Iterator[Wave]:
         """Runs of tiles, long enough to use each stripe of y many times if the budget allows."""
-        row_bytes = 4 * self.width * rows_per_group
+        row_bytes = self.dtype.itemsize * self.width * rows_per_group
         room = min(self.budget // 4, max(WAVE_BYTES, self.n_y * row_bytes)) // row_bytes
         count, first = len(groups.objects), 0
         while first < count:
@@ -242,7 +247,8 @@ class Engine:
         """Run `collect` or `commit`. Threads own columns, so every sum has one fixed order."""
         chunks = self.width // LANES
         reuse = int(starts[-1] - starts[0]) // self.n_y
-        stripe = max(2, STRIPE_BYTES // (4 * LANES * self.n_y)) if reuse >= 8 else chunks
+        chunk_bytes = self.dtype.itemsize * LANES * self.n_y
+        stripe = max(2, STRIPE_BYTES // chunk_bytes) if reuse >= 8 else chunks
         stripes = self.threads * -(-chunks // (stripe * self.threads))
         edges = [chunks * index // stripes for index in range(stripes + 1)]
 
@@ -253,8 +259,8 @@ class Engine:
 
     def _buffer(self, name: str, *shape: int) -> Floats:
         """Reused working memory, since fresh pages cost as much as filling them."""
-        size = int(np.prod(shape))
+        size = math.prod(shape)
         if name not in self._buffers or self._buffers[name].size < size:
             self._buffers.pop(name, None)
-            self._buffers[name] = zeros(size)
+            self._buffers[name] = self.zeros(size)
         return self._buffers[name][:size].reshape(shape)

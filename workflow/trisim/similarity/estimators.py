@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import DTypeLike
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
@@ -17,7 +18,7 @@ from trisim.similarity.engine import Engine
 from trisim.similarity.layout import Codes, Layout
 from trisim.similarity.matrices import Matrix, StoredMatrix, StreamedMatrix
 from trisim.similarity.resources import available_memory, default_threads
-from trisim.similarity.solver import Equations, Role, settling_steps, simultaneous_steps
+from trisim.similarity.solver import Equations, Role, precision, settling_steps, simultaneous_steps
 from trisim.similarity.directed import directed_steps
 
 ROLES = ("worker", "task", "answer")
@@ -101,15 +102,15 @@ class _Similarity(BaseEstimator):
             self._frames[role] = pd.DataFrame(matrix.whole(), index=ids, columns=ids, copy=False)
         return self._frames[role]
 
-    def _engine(self, codes: Sequence[Codes], sizes: Sequence[int]) -> Engine:
+    def _engine(self, codes: Sequence[Codes], sizes: Sequence[int], dtype: DTypeLike) -> Engine:
         layout = Layout(codes[0], codes[1], codes[2], (sizes[0], sizes[1], sizes[2]))
         budget = self.memory or min(available_memory() // 4, 2**31)
-        return Engine(layout, self.threads or default_threads(), budget)
+        return Engine(layout, dtype, self.threads or default_threads(), budget)
 
     def _solve(self, codes: list[Codes], roles: list[Role], p: float) -> Progress:
         sizes = [int(role_codes.max()) + 1 for role_codes in codes]
         order = sorted(range(3), key=lambda position: -sizes[position])
-        engine = self._engine([codes[i] for i in order], [sizes[i] for i in order])
+        engine = self._engine([codes[i] for i in order], [sizes[i] for i in order], precision(roles))
         schedule = simultaneous_steps if self.iterations else settling_steps
         for step in schedule(Equations(engine, tuple(roles[i] for i in order), p)):
             found: list[Matrix] = [
@@ -234,7 +235,7 @@ class SimRank(_Similarity):
             both, nodes = _encode(pd.concat([left, right]), "node")
             self._ids = {"node": nodes}
             sources, targets = np.split(both, 2)
-            engine = self._engine([targets, sources, third], [len(nodes), len(nodes), 1])
+            engine = self._engine([targets, sources, third], [len(nodes), len(nodes), 1], np.float32)
             steps = directed_steps(engine, _decays(self.decay, 1)[0])
             return (({"node": StoredMatrix(stored)}, residual) for stored, residual in steps)
         decays = [*_decays(self.decay, 2), 0.0]

@@ -21,7 +21,6 @@ from trisim.similarity.combiners import (
 from trisim.similarity.kernels import cross_pivots
 from trisim.similarity.simd import Floats
 
-RELATIVE_ERROR = 2e-7  # of the computed role's mean similarity: about float32's own rounding
 FEW_VALUES = 256  # matrices up to this many entries are interpolated at their own values
 
 
@@ -49,41 +48,47 @@ class Summary(NamedTuple):
 
 
 class Expansion(NamedTuple):
-    curves: Floats  # one Curve in each row
+    curves: Doubles  # one Curve in each row
     weights: Callable[[Floats, slice], Floats]  # some terms' weights for each entry of a matrix
 
 
-def curve_table(*curves: Curve) -> Floats:
-    return np.array(curves, np.float32).reshape(-1, len(Curve._fields))
+def curve_table(*curves: Curve) -> Doubles:
+    return np.array(curves, np.float64).reshape(-1, len(Curve._fields))
+
+
+PRODUCT = Expansion(curve_table(IDENTITY), lambda values, terms: values[None][terms])
 
 
 def expand(
-    combiner: Combiner, a: Summary, b: Summary, *, a_is_y: bool, mean: float, p: float
+    combiner: Combiner, a: Summary, b: Summary, *, a_is_y: bool, mean: float, p: float, error: float
 ) -> Expansion:
-    """Expand `combiner` for a role with this `mean`, between the matrices `a` and `b`."""
+    """Expand `combiner` for a role with this `mean`, between the matrices `a` and `b`.
+
+    The expansion is exact, or right to within `error` times that mean.
+    """
     if combiner.adds:
-        part = np.float32(p if a_is_y else 1 - p)
+        part = p if a_is_y else 1 - p
         return Expansion(
             curve_table(IDENTITY, ONE),
             lambda values, terms: np.stack([np.full_like(values, part), (1 - part) * values])[terms],
         )
     if not combiner.squashes:
-        return Expansion(curve_table(IDENTITY), lambda values, terms: values[None][terms])
+        return PRODUCT
 
     centres_a, centres_b = (combiner.centres_y, combiner.centres_z)[:: 1 if a_is_y else -1]
     slope, offset = squash_line(mean)
     slope *= combiner.gain
     u, v = _samples(a, centres_a, slope), _samples(b, centres_b, slope)
     table = sigmoid(np.outer(slope * u, v) - offset)
-    rows, nodes = cross_pivots(table, RELATIVE_ERROR * mean)
+    rows, nodes = cross_pivots(table, error * mean)
     pivots = table[np.ix_(rows, nodes)]
 
     def weights(values: Floats, terms: slice) -> Floats:
         flat = values.ravel().astype(np.float64)
         flat = centre(flat, b.mean) if centres_b else flat
         at_rows = sigmoid(np.outer(slope * u[rows], flat) - offset)
-        solved = np.linalg.inv(pivots)[terms] @ at_rows
-        return solved.astype(np.float32).reshape(-1, *values.shape)
+        solved = np.linalg.solve(pivots, at_rows)[terms]
+        return solved.astype(values.dtype).reshape(-1, *values.shape)
 
     curves = [
         Curve(centres_a, centre_slope(a.mean), a.mean, True, slope * node, offset)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from trisim.similarity.combiners import Doubles
 from trisim.similarity.layout import Columns, Groups, Indices
-from trisim.similarity.simd import LANES, Floats, sigmoid, splat, transpose, vectors
+from trisim.similarity.simd import LANES, Floats, sigmoid, transpose, vectors, zero
 
 # Numba's cache watches only this file. A test ties this digest to simd.py and layout.py, so that
 # editing them means editing this file too.
@@ -64,7 +64,7 @@ def collect(
         curved = curves[term, 0] or curves[term, 3]
         for group in range(len(first_triplet) - 1):
             for chunk in range(np.uint32(start), np.uint32(stop)):
-                total = splat(0)
+                total = zero(source)
                 for triplet in range(first_triplet[group], first_triplet[group + 1]):
                     value = source[matrix, y[triplet], chunk]
                     total += _curve(value, curves, term) if curved else value
@@ -125,7 +125,7 @@ def _load_squares(
     for slot in range(used):
         for lane in range(LANES):
             group = slots[slot, lane]
-            target[slot, lane, 0] = source[group - base, chunk] if group >= 0 else splat(0)
+            target[slot, lane, 0] = source[group - base, chunk] if group >= 0 else zero(source)
         _transposed(squares, slot)
 
 
@@ -159,7 +159,7 @@ def spread(
             for offset in range(min(LANES, n_y - low)):
                 y = low + offset
                 for column in range(columns.first_column[y], columns.first_column[y + 1]):
-                    total, z = sums[column, 0] if term else splat(0), columns.z[column]
+                    total, z = sums[column, 0] if term else zero(sums), columns.z[column]
                     for slot in range(used):
                         total += mix[0, z, slot, 0] * squares[slot, offset, 0]
                     sums[column, 0] = total
@@ -172,7 +172,7 @@ def spread(
     for other in range(len(columns.share) - start):
         low, high = columns.first_triplet[start + other], columns.first_triplet[start + other + 1]
         # Two sums, because each addition waits for the one before it.
-        even, odd = splat(0), sums[columns.column[low], 0] if (high - low) % 2 else splat(0)
+        even, odd = zero(sums), sums[columns.column[low], 0] if (high - low) % 2 else zero(sums)
         for triplet in range(low + (high - low) % 2, high, 2):
             even += sums[columns.column[np.uint32(triplet)], 0]
             odd += sums[columns.column[np.uint32(triplet + 1)], 0]
@@ -190,7 +190,7 @@ def _scatter(
     source, target = vectors(tile), vectors(sums)
     curved = curves[term, 0] or curves[term, 3]
     for column in range(len(target)):
-        target[column, 0] = splat(0)
+        target[column, 0] = zero(target)
     for other in range(len(columns.share) - first):
         value = _curve(source[other, 0], curves, term) if curved else source[other, 0]
         if other < LANES:
@@ -226,7 +226,7 @@ def fold(
     used = _fill_slots(groups.first_group, first, slots)
     for z in range(n_z):
         for slot in range(used):
-            mix[1, z, slot, 0] = splat(0)
+            mix[1, z, slot, 0] = zero(sums)
     for term in range(len(curves)):
         _scatter(columns, first, tile, curves, term, scratch.columns)
         if term >= len(curves) - len(rows):
@@ -244,7 +244,7 @@ def fold(
             for low in range(0, n_y, LANES):
                 for slot in range(used):
                     for offset in range(LANES):
-                        y, total = min(low + offset, n_y), splat(0)
+                        y, total = min(low + offset, n_y), zero(sums)
                         for column in range(
                             columns.first_column[y], columns.first_column[min(y + 1, n_y)]
                         ):
@@ -254,7 +254,7 @@ def fold(
                     for lane in range(LANES):
                         row = slots[slot, lane] - base
                         if row >= 0:
-                            before = target[row, low // LANES] if term else splat(0)
+                            before = target[row, low // LANES] if term else zero(sums)
                             target[row, low // LANES] = before + squares[0, lane, 0]
     for slot in range(used):
         for lane in range(LANES):
@@ -266,7 +266,7 @@ def fold(
 @kernel
 def tile_totals(tile: Floats) -> tuple[float, float]:
     """What an upper-triangle tile adds to the off-diagonal sum, and its largest such value."""
-    sums, largest = np.zeros(LANES), np.zeros(LANES, np.float32)
+    sums, largest = np.zeros(LANES), np.zeros(LANES, tile.dtype)
     for other in range(len(tile)):
         for lane in range(min(other, tile.shape[1])):
             sums[lane] += tile[other, lane]

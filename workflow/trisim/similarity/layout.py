@@ -48,7 +48,7 @@ class Columns(NamedTuple):
     column: Indices  # per triplet
     first_column: Indices  # per y object
     z: Indices  # per column
-    share: NDArray[np.float32]  # per x object: one over its number of triplets
+    share: NDArray[np.float64]  # per x object: one over its number of triplets
 
 
 class Layout:
@@ -87,5 +87,5 @@ class Layout:
             column[ranked].astype(np.uint32),
             _starts(np.bincount(column_keys // n_z, minlength=n_y)),
             (column_keys % n_z).astype(np.uint32),
-            x_share[self.order].astype(np.float32),
+            x_share[self.order],
         )

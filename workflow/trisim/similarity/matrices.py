@@ -14,10 +14,10 @@ class StoredMatrix(NamedTuple):
     stored: Stored
 
     def whole(self) -> Floats:
-        return self.stored.matrix[:, : len(self.stored.matrix)].copy()
+        return self.stored.matrix[:, : len(self.stored.matrix)].astype(np.float32)
 
     def rows(self, codes: Codes) -> Floats:
-        return self.stored.matrix[codes, : len(self.stored.matrix)]
+        return self.stored.matrix[codes, : len(self.stored.matrix)].astype(np.float32, copy=False)
 
 
 class StreamedMatrix(NamedTuple):

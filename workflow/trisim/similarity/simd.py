@@ -1,4 +1,4 @@
-"""A Numba type for LANES float32 values that are computed on as one.
+"""A Numba type for LANES floats that are computed on as one.
 
 LLVM's own vectoriser will not keep a sum in registers across a loop of indirect loads, nor
 transpose with shuffles. With this type the kernels do both and still read as scalar code; LLVM
@@ -16,14 +16,12 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numba.np.arrayobj import populate_array
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 LANES = 32
+CACHE_LINE = 64
 
-Floats = NDArray[np.float32]
-
-_FLOATS = ir.VectorType(ir.FloatType(), LANES)
-_INTEGERS = ir.VectorType(ir.IntType(32), LANES)
+Floats = NDArray[np.floating[Any]]
 
 
 def padded(count: int) -> int:
@@ -31,71 +29,75 @@ def padded(count: int) -> int:
     return -(-count // LANES) * LANES
 
 
-def zeros(*shape: int) -> Floats:
+def zeros(dtype: DTypeLike, *shape: int) -> Floats:
     """Zeros that start on a cache line, so that no vector straddles more lines than it fills."""
-    size = math.prod(shape)
-    spare = np.zeros(size + LANES, np.float32)
-    skip = -spare.ctypes.data % (4 * LANES) // 4
-    return spare[skip : skip + size].reshape(shape)
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    spare = np.zeros(size + CACHE_LINE, np.uint8)
+    skip = -spare.ctypes.data % CACHE_LINE
+    return spare[skip : skip + size].view(dtype).reshape(shape)
 
 
 class Vector(types.Type):
-    def __init__(self) -> None:
-        super().__init__("Vector")
+    def __init__(self, element: Any) -> None:
+        self.element = element
+        super().__init__(f"Vector({element})")
 
 
-VECTOR = Vector()
-register_model(Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+@register_model(Vector)
+def _model(manager: Any, kind: Vector) -> Any:
+    element = manager.lookup(kind.element).get_value_type()
+    return models.PrimitiveModel(manager, kind, ir.VectorType(element, LANES))
 
 
 @intrinsic
 def vectors(_: Any, array: Any) -> Any:
-    """View a C-ordered float32 array as vectors: its last axis becomes LANES times shorter."""
-    viewed = types.Array(VECTOR, array.ndim, "C", aligned=False)
+    """View a C-ordered array as vectors: its last axis becomes LANES times shorter."""
+    viewed = types.Array(Vector(array.dtype), array.ndim, "C", aligned=False)
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         source = context.make_array(array)(context, builder, args[0])
         *shape, width = cgutils.unpack_tuple(builder, source.shape)
         *strides, _ = cgutils.unpack_tuple(builder, source.strides)
+        size = width.type(array.dtype.bitwidth // 8 * LANES)
         view = context.make_array(viewed)(context, builder)
         populate_array(
             view,
-            data=builder.bitcast(source.data, _FLOATS.as_pointer()),
+            data=builder.bitcast(source.data, view.data.type),
             shape=[*shape, builder.udiv(width, width.type(LANES))],
-            strides=[*strides, width.type(4 * LANES)],
-            itemsize=width.type(4 * LANES),
+            strides=[*strides, size],
+            itemsize=size,
             meminfo=None,  # the kernel's caller keeps the array alive
         )
         return view._getvalue()
 
-    return (viewed(array), build) if (array.dtype, array.layout) == (types.float32, "C") else None
+    return (viewed(array), build) if array.layout == "C" else None
+
+
+@intrinsic
+def zero(_: Any, array: Any) -> Any:
+    """A vector of zeros, of the kind that an array of vectors holds."""
+    return array.dtype(array), lambda context, *_: context.get_constant_null(array.dtype)
 
 
 def _shuffle(builder: Any, first: Any, second: Any, picks: list[int]) -> Any:
-    return builder.shuffle_vector(first, second, ir.Constant(_INTEGERS, picks))
-
-
-def _operands(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
-    """The arguments as vectors, a number being repeated in every lane."""
-    operands = []
-    for kind, value in zip(signature.args, args, strict=True):
-        if kind != VECTOR:
-            number = context.cast(builder, value, kind, types.float32)
-            seeded = builder.insert_element(_FLOATS(None), number, ir.IntType(32)(0))
-            value = _shuffle(builder, seeded, seeded, [0] * LANES)
-        operands.append(value)
-    return operands
+    return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), LANES)(picks))
 
 
 def _define_arithmetic(instruction: str, *operators: Callable[..., Any]) -> None:
+    """Vector with vector, or with a number that is repeated in every lane."""
+
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        operands = _operands(context, builder, signature, args)
-        return getattr(builder, instruction)(*operands, flags=("contract",))
+        (kind, right_kind), (left, right) = signature.args, args
+        if right_kind != kind:
+            number = context.cast(builder, right, right_kind, kind.element)
+            seeded = builder.insert_element(left, number, ir.IntType(32)(0))
+            right = _shuffle(builder, seeded, seeded, [0] * LANES)
+        return getattr(builder, instruction)(left, right, flags=("contract",))
 
     for function in operators:
-        type_callable(function)(lambda _: lambda a, b: VECTOR if VECTOR in (a, b) else None)
-        for pair in (Vector, Vector), (Vector, types.Number), (types.Number, Vector):
-            lower_builtin(function, *pair)(build)
+        type_callable(function)(lambda _: lambda a, b: a if isinstance(a, Vector) else None)
+        lower_builtin(function, Vector, Vector)(build)
+        lower_builtin(function, Vector, types.Number)(build)
 
 
 _define_arithmetic("fadd", operator.add, operator.iadd)
@@ -104,34 +106,35 @@ _define_arithmetic("fmul", operator.mul, operator.imul)
 
 
 @intrinsic
-def splat(_: Any, number: Any) -> Any:
-    """A number in every lane."""
-    return VECTOR(number), lambda *call: _operands(*call)[0]
-
-
-@intrinsic
 def sigmoid(_: Any, x: Any) -> Any:
-    """1 / (1 + e^-x) to float32 precision, with e^-x = 2^whole * 2^rest and a series for rest."""
+    """1 / (1 + e^-x), with e^-x = 2^whole * 2^rest and a series for the second factor."""
+    bits = x.element.bitwidth
+    mantissa, series_terms = {32: (23, 8), 64: (52, 10)}[bits]
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        floats, integers = args[0].type, ir.VectorType(ir.IntType(bits), LANES)
+
         def constant(number: float) -> Any:
-            return _FLOATS([float(np.float32(number))] * LANES)
+            return floats([number] * LANES)
 
         power = builder.fmul(args[0], constant(-math.log2(math.e)))
         for beyond, bound in ("<", constant(-80)), (">", constant(80)):
             power = builder.select(builder.fcmp_ordered(beyond, power, bound), bound, power)
-        # Adding 1.5 * 2^23 rounds to a whole number and leaves it in the low bits.
-        shifted = builder.fadd(power, constant(1.5 * 2**23))
-        rest = builder.fsub(power, builder.fsub(shifted, constant(1.5 * 2**23)))
-        *lower, series = [constant(math.log(2) ** k / math.factorial(k)) for k in range(8)]
+        # Adding this rounds to a whole number and leaves that number in the low bits.
+        rounder = constant(1.5 * 2**mantissa)
+        whole = builder.fadd(power, rounder)
+        rest = builder.fsub(power, builder.fsub(whole, rounder))
+        *lower, series = [
+            constant(math.log(2) ** k / math.factorial(k)) for k in range(series_terms)
+        ]
         for coefficient in reversed(lower):
             series = builder.fmul(series, rest, flags=("contract",))
             series = builder.fadd(series, coefficient, flags=("contract",))
-        exponent = builder.shl(builder.bitcast(shifted, _INTEGERS), _INTEGERS([23] * LANES))
-        exp = builder.bitcast(builder.add(builder.bitcast(series, _INTEGERS), exponent), _FLOATS)
+        exponent = builder.shl(builder.bitcast(whole, integers), integers([mantissa] * LANES))
+        exp = builder.bitcast(builder.add(builder.bitcast(series, integers), exponent), floats)
         return builder.fdiv(constant(1), builder.fadd(exp, constant(1)))
 
-    return VECTOR(x), build
+    return x(x), build
 
 
 @intrinsic

@@ -1,24 +1,37 @@
 """The two schedules: the paper's simultaneous steps, and the search for a fixed point."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from trisim.similarity.combiners import Combiner, Doubles
 from trisim.similarity.engine import Engine, Streamed
 from trisim.similarity.expansion import Expansion, Summary, expand
-from trisim.similarity.simd import Floats, padded, zeros
+from trisim.similarity.simd import Floats, padded
 
 X, Y, Z = range(3)
+EXPANSION_ERROR = {"float32": 2e-7, "float64": 2e-8}
 
 
 class Role(NamedTuple):
     position: int  # among worker, task and answer; a combiner's y is the earlier role
     combiner: Combiner
     decay: float
+
+
+def precision(roles: Sequence[Role]) -> type[np.floating[Any]]:
+    """float32, unless roles centre one another in a ring.
+
+    `centre` is steep, and such a ring magnifies rounding many times over in every step.
+    """
+    centres = np.zeros((3, 3), int)
+    for role in roles:
+        others = [position for position in range(3) if position != role.position]
+        centres[role.position, others] = role.combiner.centres_y, role.combiner.centres_z
+    return np.float64 if np.linalg.matrix_power(centres, 3).any() else np.float32
 
 
 class Stored(NamedTuple):
@@ -34,8 +47,8 @@ class Stored(NamedTuple):
         return cls(matrix, own, largest, matrix.sum(axis=1).astype(np.float64))
 
     @classmethod
-    def identity(cls, size: int) -> "Stored":
-        matrix = zeros(size, padded(size))
+    def identity(cls, engine: Engine, size: int) -> "Stored":
+        matrix = engine.zeros(size, padded(size))
         np.fill_diagonal(matrix, 1)
         return cls(matrix, np.ones(size, np.float32), 0.0, np.ones(size))
 
@@ -89,13 +102,15 @@ class Equations:
 
     def _expand(self, role: int, mean: float, a: Summary, b: Summary) -> Expansion:
         first, second = (other.position for i, other in enumerate(self.roles) if i != role)
-        return expand(self.roles[role].combiner, a, b, a_is_y=first < second, mean=mean, p=self.p)
+        error = EXPANSION_ERROR[self.engine.dtype.name]
+        combiner = self.roles[role].combiner
+        return expand(combiner, a, b, a_is_y=first < second, mean=mean, p=self.p, error=error)
 
 
 def simultaneous_steps(equations: Equations) -> Iterator[Step]:
     """The paper's iteration: each step computes all three matrices from the previous three."""
     engine = equations.engine
-    x, y, z = engine.identity(), Stored.identity(engine.n_y), Stored.identity(engine.n_z)
+    x, y, z = engine.identity(), Stored.identity(engine, engine.n_y), Stored.identity(engine, engine.n_z)
     x_summary, residual = Summary(1 / engine.n_x, 0), math.inf
     while True:
         next_y, next_z, change = equations.update(x, x_summary, y, z)
@@ -111,7 +126,7 @@ DAMPING_FACTOR, LEAST_STRIDE = 0.7, 0.3
 def settling_steps(equations: Equations) -> Iterator[Step]:
     """Make x from y and z, then y and z from it. Shorten the stride when the steps swing."""
     engine = equations.engine
-    y, z = Stored.identity(engine.n_y), Stored.identity(engine.n_z)
+    y, z = Stored.identity(engine, engine.n_y), Stored.identity(engine, engine.n_z)
     x_mean, stride, residuals = 1 / engine.n_x, 1.0, []
     x = equations.x_from(y, z, x_mean)
     while True:
