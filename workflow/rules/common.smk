@@ -15,6 +15,8 @@ os.environ["PYTHONPATH"] = os.pathsep.join(
     filter(None, [PACKAGE_HOME, os.environ.get("PYTHONPATH")])
 )
 
+import joblib
+import psutil
 from snakemake.settings.types import DeploymentMethod
 
 from trisim.errors import InputError
@@ -37,3 +39,15 @@ os.environ["TRISIM_PYTHON"] = "python" if in_conda else sys.executable
 def job(function, options):
     """The command that calls MODULE:FUNCTION, below trisim, with options named as its parameters."""
     return f'"$TRISIM_PYTHON" -m trisim.studies {function} --log {{log:q}} {options}'
+
+
+def fit_cores_to_machine():
+    """Lower `--cores` to what this machine has, at about 1 GB a core. Snakemake does not."""
+    on_cluster = workflow.resource_settings.nodes is not None
+    if workflow.is_main_process and not on_cluster and workflow.resource_settings.cores:
+        gigabytes = max(1, psutil.virtual_memory().available >> 30)
+        cores = min(workflow.resource_settings.cores, joblib.cpu_count(), gigabytes)
+        workflow.register_resource("_cores", cores)
+
+
+fit_cores_to_machine()

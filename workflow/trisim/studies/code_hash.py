@@ -48,7 +48,9 @@ def _parse(path: Path) -> tuple[str, list[str]]:
     imports: list[str] = []
     for node in ast.walk(tree):
         imports += _imported(node, package)
-        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(
+            node
+        ):
             del node.body[0]
     return ast.unparse(tree), imports
 

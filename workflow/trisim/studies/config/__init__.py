@@ -38,7 +38,7 @@ def load_config(values: Mapping[str, Any]) -> Config:
             for fault in error.errors()
         ]
     else:
-        paths = (source.path for source in config.sources if source.path)
+        paths = (source.file for source in config.sources if source.path)
         faults = [f"source: no file {path.absolute()}" for path in paths if not path.is_file()]
         if not faults:
             return config

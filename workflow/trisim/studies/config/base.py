@@ -1,5 +1,6 @@
 """What the sections of the configuration share."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
@@ -51,6 +52,14 @@ class Source(Section):
         if self.path is None and self.sha256 is None:
             raise ValueError("a url or a package needs its sha256")
         return self
+
+    @property
+    def file(self) -> Path:
+        """Where the workflow reads it: its own path, or its place among the downloads."""
+        if self.path:
+            return self.path.expanduser()
+        name = re.sub(r"[^\w.-]+", "-", str(self).partition("?")[0].rpartition("/")[2])
+        return Path("resources/downloads", f"{str(self.sha256)[:12]}-{name}")
 
     def __str__(self) -> str:
         return str(self.path or self.url or self.package)

@@ -35,14 +35,23 @@ def _check_baselines(names: list[str]) -> list[str]:
 Ranks = Annotated[tuple[PositiveInt, PositiveInt], AfterValidator(_check_ranks)]
 
 
-class Dataset(Section):
-    source: Source
+class Layout(Section):
+    """How to read ratings from a source."""
+
     member: str | None = None
     worker: str | None = None
     task: str | None = None
     answer: str | None = None
     round_up: bool = False
+
+
+class Dataset(Layout):
+    source: Source
     title: str | None = None
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(**self.model_dump(include=set(Layout.model_fields)))
 
 
 class Slice(Section):

@@ -1,0 +1,92 @@
+"""Predictors that average over neighbours (Yamakawa and Tajima, equations 1-3 and 52)."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from trisim.errors import InputError
+from trisim.ratings.query import Floats, Positions, Query, Similarity, without_rounding_error
+
+Rows = Callable[[Positions], Floats]
+BLOCK_CELLS = 1 << 22  # about how many weights are held at once
+
+
+def similar_workers(query: Query, model: Similarity | None) -> Floats:
+    """The worker's mean, plus others' deviations on the task weighted by the model."""
+    if model is None:
+        raise InputError("this method needs a similarity fitted to the training ratings")
+
+    def rows(workers: Positions) -> Floats:
+        block = model.rows("worker", query.worker_ids[workers])
+        return block.reindex(columns=query.worker_ids, fill_value=0).to_numpy(np.float64)
+
+    return _from_workers(query, rows)
+
+
+def pearson(query: Query, model: Similarity | None) -> Floats:
+    """Weights are correlations: means over all of a worker's ratings, sums over shared tasks."""
+    squares = query.deviations * query.deviations
+    deviations_t, squares_t, rated_t = (
+        csr_array(matrix.T) for matrix in (query.deviations, squares, query.rated)
+    )
+
+    def rows(workers: Positions) -> Floats:
+        products = (query.deviations[workers] @ deviations_t).toarray()
+        own = (squares[workers] @ rated_t).toarray()
+        others = (query.rated[workers] @ squares_t).toarray()
+        return without_rounding_error(_ratio(products, np.sqrt(own * others), 0.0), 1.0)
+
+    return _from_workers(query, rows)
+
+
+def constant(query: Query, model: Similarity | None) -> Floats:
+    """The control: every other worker has the same weight."""
+    return _from_workers(query, lambda workers: np.ones((len(workers), len(query.worker_ids))))
+
+
+def item_cosine(query: Query, model: Similarity | None) -> Floats:
+    """The worker's own ratings, weighted by the cosine between the tasks' sets of raters."""
+    raters = csr_array(query.rated.T)
+    norms = np.sqrt(np.diff(raters.indptr))
+
+    def rows(tasks: Positions) -> Floats:
+        shared: Floats = (raters[tasks] @ query.rated).toarray()
+        return shared / np.outer(norms[tasks], norms)
+
+    return _weighted_means(query.tasks, query.workers, query.ratings, rows)
+
+
+def _from_workers(query: Query, rows: Rows) -> Floats:
+    offsets = _weighted_means(query.workers, query.tasks, csr_array(query.deviations.T), rows)
+    return query.worker_means[query.workers] + offsets
+
+
+def _weighted_means(subjects: Positions, lines: Positions, values: csr_array, rows: Rows) -> Floats:
+    """For each i, average row `lines[i]` of `values` by likeness to `subjects[i]`.
+
+    A subject is not its own neighbour, and the result is NaN where it has none.
+    """
+    means = np.empty(len(subjects))
+    for block in _blocks(subjects, np.diff(values.indptr)[lines], values.shape[1]):
+        distinct, local = np.unique(subjects[block], return_inverse=True)
+        entries = values[lines[block]]
+        pair = np.repeat(np.arange(len(block)), np.diff(entries.indptr))
+        weights = rows(distinct)[local[pair], entries.indices]
+        weights[entries.indices == subjects[block][pair]] = 0
+        sums = np.bincount(pair, weights * entries.data, len(block))
+        means[block] = _ratio(sums, np.bincount(pair, np.abs(weights), len(block)), np.nan)
+    return means
+
+
+def _blocks(subjects: Positions, entries: Positions, width: int) -> Iterator[Positions]:
+    """Group pairs by subject, so that a block's similarity rows and entries fit the budget."""
+    order = np.argsort(subjects, kind="stable")
+    is_new = np.diff(subjects[order], prepend=-1) > 0
+    block = np.cumsum(entries[order] + width * is_new) // BLOCK_CELLS
+    return filter(len, np.split(order, np.flatnonzero(np.diff(block)) + 1))
+
+
+def _ratio(top: np.ndarray, bottom: np.ndarray, otherwise: float) -> Floats:
+    ratio: Floats = np.divide(top, bottom, out=np.full(top.shape, otherwise), where=bottom > 0)
+    return ratio

@@ -1,0 +1,59 @@
+"""Known ratings and the pairs to predict, in the sparse form that every predictor works on."""
+
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from trisim.errors import InputError
+
+Floats = NDArray[np.float64]
+Positions = NDArray[np.intp]
+
+
+class Similarity(Protocol):
+    """A fitted model that gives some rows of a role's similarity matrix."""
+
+    def rows(self, role: str, ids: pd.Index, /) -> pd.DataFrame: ...
+
+
+class Query:
+    """`train` (worker, task, answer) and `pairs` (worker, task), with ids turned to positions.
+
+    A worker's several ratings of one task count as their mean. `workers` and `tasks` hold the
+    pairs whose two sides were both seen in training; `known` marks those pairs.
+    """
+
+    def __init__(self, train: pd.DataFrame, pairs: pd.DataFrame) -> None:
+        ratings = train.groupby(["worker", "task"], observed=True)["answer"].mean().dropna()
+        if ratings.empty:
+            raise InputError("there are no ratings to learn from")
+        rows, self.worker_ids = ratings.index.get_level_values("worker").factorize()
+        columns, self.task_ids = ratings.index.get_level_values("task").factorize()
+        values = ratings.to_numpy(np.float64)
+        self.limits = float(train["answer"].min()), float(train["answer"].max())
+        self.worker_means = np.bincount(rows, values) / np.bincount(rows)
+        task_means = np.bincount(columns, values) / np.bincount(columns)
+
+        # Zeros stay stored, so the three matrices share one pattern and a rating of 0 counts.
+        self.ratings = csr_array((values, (rows, columns)))
+        self.rated = csr_array((np.ones_like(values), (rows, columns)))
+        deviations = without_rounding_error(values - self.worker_means[rows], np.abs(values).max())
+        self.deviations = csr_array((deviations, (rows, columns)))
+
+        workers = self.worker_ids.get_indexer(pd.Index(pairs["worker"]))
+        tasks = self.task_ids.get_indexer(pd.Index(pairs["task"]))
+        self.known = (workers >= 0) & (tasks >= 0)
+        self.workers, self.tasks = workers[self.known], tasks[self.known]
+        self.fallback = np.select(
+            [workers >= 0, tasks >= 0],
+            [self.worker_means[workers], task_means[tasks]],
+            values.mean(),
+        )
+
+
+def without_rounding_error(values: Floats, scale: float) -> Floats:
+    """Zero what should be zero: normalising would blow a stray 1e-17 up to a full weight."""
+    return np.where(np.abs(values) > 1e-12 * scale, values, 0.0)

@@ -1,0 +1,81 @@
+"""Get a source from the local copies, a URL or a package index, and check it."""
+
+import os
+import re
+import shutil
+import subprocess
+from html import unescape
+from pathlib import Path
+from urllib.parse import urljoin
+
+import requests
+
+from trisim.errors import InputError
+from trisim.io.atomic import atomic_path
+from trisim.studies.archives import sha256_of
+from trisim.studies.config.base import Source
+
+TIMEOUT_SECONDS = 60
+
+
+def fetch(source: Source, out: Path, copies: Path | None = None) -> None:
+    """Write the source to `out` only if it arrives whole and has the right checksum."""
+    with atomic_path(out) as partial:
+        if copies and (copy := _find_copy(copies, source)):
+            shutil.copyfile(copy, partial)
+            return
+        try:
+            _download(source, partial)
+        except (requests.RequestException, InputError) as error:
+            message = (
+                f"cannot download {source}: {error}\n"
+                "Check the connection and the source, and run again. Or get the file elsewhere "
+                f"(SHA-256 {source.sha256}), put it in a folder, and add "
+                "`--config local_copies=FOLDER`."
+            )
+            raise InputError(re.sub(r"://[^/\s]*@", "://", message)) from None  # no passwords
+
+
+def _find_copy(folder: Path, source: Source) -> Path | None:
+    if not folder.expanduser().is_dir():
+        raise InputError(f"local_copies: no folder {folder.absolute()}")
+    files = filter(Path.is_file, folder.expanduser().rglob("*"))
+    smallest_first = sorted(files, key=lambda path: path.stat().st_size)
+    return next((path for path in smallest_first if sha256_of(path) == source.sha256), None)
+
+
+def _download(source: Source, path: Path) -> None:
+    url = source.url or _archive_url(source)
+    # Ask for the bytes as stored, since the checksum is theirs.
+    with _get(url, {"Accept-Encoding": "identity"}) as response, path.open("wb") as file:
+        file.writelines(response.iter_content(1 << 20))
+    if (found := sha256_of(path)) != source.sha256:
+        raise InputError(f"the file that arrived has SHA-256 {found}")
+
+
+def _archive_url(source: Source) -> str:
+    """Look the archive up by checksum (PEP 503). `pip download` would run an sdist's build."""
+    name = re.sub(r"[-_.]+", "-", str(source.package).partition("==")[0]).lower()
+    page = _get(f"{_index_url().rstrip('/')}/{name}/", {"Accept": "text/html"})
+    link = re.search(rf"""href=["']([^"'#]+)#sha256={source.sha256}""", page.text)
+    if link is None:
+        raise InputError(f"{page.url} lists no file with that checksum")
+    return urljoin(page.url, unescape(link[1]))
+
+
+def _index_url() -> str:
+    """The index that the user installs from, so that a site's mirror serves the data too."""
+    for variable in ("PIP_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX_URL"):
+        if url := os.environ.get(variable):
+            return url
+    if pip := shutil.which("pip") or shutil.which("pip3"):
+        listing = subprocess.run([pip, "config", "list"], capture_output=True, text=True).stdout
+        if setting := re.search(r"^\w+\.index-url='(.+)'$", listing, re.MULTILINE):
+            return setting[1]
+    return str(__import__("pypi_simple").PYPI_SIMPLE_ENDPOINT)
+
+
+def _get(url: str, headers: dict[str, str]) -> requests.Response:
+    response = requests.get(url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS)
+    response.raise_for_status()
+    return response

@@ -1,0 +1,58 @@
+"""Cut slices by rank, and hold ratings out of them (paper 1, section 5)."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from trisim.studies.config.ratings import Sampling, Slice
+from trisim.studies.parquet import write_parquet
+
+# A smaller slice is listed with its size, but not run.
+MIN_RATINGS = 5
+
+
+def cut(ratings: pd.DataFrame, ranks: Slice, rank_tasks_among: str) -> pd.DataFrame:
+    """The ratings whose worker and task both rank in range by number of ratings."""
+    chosen = ratings[ratings["worker"].isin(_ranked(ratings["worker"], *ranks.workers))]
+    pool = ratings if rank_tasks_among == "all" else chosen
+    return chosen[chosen["task"].isin(_ranked(pool["task"], *ranks.tasks))]
+
+
+def _ranked(ids: pd.Series, first: int, last: int) -> pd.Index:
+    counts = ids.value_counts()
+    return counts.index[counts.isin(counts.iloc[first - 1 : last])]  # ties included
+
+
+def hold_out(ratings: pd.DataFrame, share: float, rng: np.random.Generator) -> np.ndarray:
+    """Mark test rows. A worker's ratings of one task stay together, or training would leak."""
+    pair = ratings.groupby(["worker", "task"]).ngroup().to_numpy()
+    count = len(np.unique(pair))
+    if count < MIN_RATINGS:
+        return np.zeros(len(pair), bool)
+    size = min(max(round(share * count), 1), count - 1)
+    return np.isin(pair, rng.permutation(count)[:size])
+
+
+def split(
+    ratings: Path, dataset: str, name: str, ranks: Slice, sampling: Sampling, seed: int, out: Path
+) -> None:
+    """Write the slice once for each repeat, with a column `test`."""
+    chosen = cut(pd.read_parquet(ratings), ranks, sampling.rank_tasks_among)
+    repeats = []
+    for repeat in range(1, sampling.repeats + 1):
+        # Seeded by name, so that no split depends on what else is configured.
+        rng = np.random.default_rng([seed, repeat, *name.encode()])
+        test = hold_out(chosen, sampling.test_share, rng)
+        repeats.append(chosen.assign(dataset=dataset, slice=name, repeat=repeat, test=test))
+    write_parquet(pd.concat(repeats), out)
+
+
+def summarise(splits: list[Path], names: list[str], out: Path) -> None:
+    """Write the size of each slice."""
+    rows = []
+    for name, path in zip(names, splits, strict=True):
+        first = pd.read_parquet(path).query("repeat == 1")
+        sizes = first["task"].nunique(), first["worker"].nunique(), len(first), first["test"].sum()
+        rows.append((name, *sizes))
+    write_parquet(pd.DataFrame(rows, columns=["slice", "tasks", "workers", "ratings", "test"]), out)

@@ -1,0 +1,97 @@
+"""The study's stored splits and similarities.
+
+A similarity file has one row for each fit. A role has two columns: `worker_ids`, say, and
+`worker_similarity`, its square matrix row after row.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from trisim.io.atomic import atomic_path
+
+ROLES = ("worker", "task", "answer")
+LABELS = {
+    "dataset": pa.string(),
+    "slice": pa.string(),
+    "repeat": pa.int64(),
+    "model": pa.string(),
+    "combination": pa.string(),
+    "converged": pa.bool_(),
+    "steps": pa.int64(),
+    "residual": pa.float64(),
+}
+SCHEMA = pa.schema(
+    LABELS
+    | {f"{role}_ids": pa.list_(pa.string()) for role in ROLES}
+    | {f"{role}_similarity": pa.list_(pa.float32()) for role in ROLES}
+)
+FITS_IN_MEMORY = 16
+
+
+@dataclass(frozen=True)
+class Repeat:
+    labels: dict[str, Any]  # dataset, slice and repeat
+    train: pd.DataFrame
+    test: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Fit:
+    labels: dict[str, Any]
+    matrices: dict[str, pd.DataFrame]
+
+    def rows(self, role: str, ids: pd.Index) -> pd.DataFrame:
+        return self.matrices[role].reindex(ids)
+
+
+def read_repeats(path: Path) -> Iterator[Repeat]:
+    """The repeats of a split. A slice too small to hold anything out has none."""
+    keys, columns = ["dataset", "slice", "repeat"], list(ROLES)
+    for labels, rows in pd.read_parquet(path).groupby(keys):
+        if (test := rows["test"]).any():
+            yield Repeat(
+                dict(zip(keys, labels, strict=True)), rows[~test][columns], rows[test][columns]
+            )
+
+
+def write_fits(fits: Iterable[Fit], path: Path) -> None:
+    records = map(_record, fits)
+    with (
+        atomic_path(path) as partial,
+        pq.ParquetWriter(partial, SCHEMA, use_dictionary=False) as file,
+    ):
+        while batch := list(islice(records, FITS_IN_MEMORY)):
+            file.write_table(pa.Table.from_pylist(batch, SCHEMA))
+
+
+def _record(fit: Fit) -> dict[str, Any]:
+    record = dict(fit.labels)
+    for role, matrix in fit.matrices.items():
+        ids = matrix.index.tolist()
+        if role == "answer":
+            ids = [np.format_float_positional(rating, trim="-") for rating in ids]
+        record[f"{role}_ids"] = ids
+        record[f"{role}_similarity"] = matrix.to_numpy(np.float32).flatten()
+    return record
+
+
+def read_fits(path: Path) -> Iterator[Fit]:
+    with pq.ParquetFile(path) as file:
+        for batch in file.iter_batches(FITS_IN_MEMORY):
+            for row, labels in enumerate(batch.select(list(LABELS)).to_pylist()):
+                stored = (role for role in ROLES if batch[f"{role}_ids"][row].is_valid)
+                yield Fit(labels, {role: _matrix(batch, role, row) for role in stored})
+
+
+def _matrix(batch: Any, role: str, row: int) -> pd.DataFrame:
+    ids = pd.Index(batch[f"{role}_ids"][row].as_py())
+    values = batch[f"{role}_similarity"][row].values.to_numpy()
+    return pd.DataFrame(values.reshape(len(ids), -1), ids, ids)
