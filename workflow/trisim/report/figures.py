@@ -44,6 +44,9 @@ def house_style(font_size: float = 9, dpi: int = 200) -> Iterator[None]:
         "figure.labelsize": "medium",
         "figure.constrained_layout.use": True,
         "savefig.dpi": dpi,
+        "savefig.bbox": "tight",  # a long label widens the figure instead of being cut off
+        "savefig.pad_inches": 0.04,
+        "legend.fontsize": "small",
         "pdf.fonttype": 42,  # journals refuse Type 3 fonts
         **{f"{axis}tick.labelsize": "small" for axis in "xy"},
         **{f"{axis}tick.major.width": 0.6 for axis in "xy"},

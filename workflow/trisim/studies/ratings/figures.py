@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -20,33 +21,50 @@ from trisim.studies.ratings.results import CAPPED, Results, label, read_study
 
 
 def combiner_surfaces(study: Sequence[Results]) -> Figure:
-    """The five combiners, with even means and with the small means of real data."""
-    means = (0.5, 0.05)
-    figure = Figure(figsize=(WIDTH, 3.5))
-    y, z = np.meshgrid(*[np.linspace(0, 1, 61)] * 2)
-    for row, mean in zip(figure.subfigures(len(means), squeeze=False).flat, means, strict=True):
-        row.supylabel(f"all means {mean}")
-        panels = row.subplots(1, len(combiners.NAMES), subplot_kw={"projection": "3d"})
-        for axes, (number, meaning) in zip(panels, combiners.NAMES.items(), strict=True):
-            height = combiners.combine(number, y, z, mean_y=mean, mean_z=mean, mean=mean)
-            axes.plot_surface(
-                y, z, height, cmap="viridis", vmin=0, vmax=1, rcount=61, ccount=61,
-                linewidth=0, antialiased=False, rasterized=True,
-            )  # fmt: skip
-            axes.view_init(elev=28, azim=-122)
-            axes.set(
-                xlim=(0, 1), ylim=(0, 1), zlim=(0, 1), xticks=[0, 1], yticks=[0, 1], zticks=[0, 1]
-            )
-            axes.set_xlabel("y", labelpad=-13, style="italic")
-            axes.set_ylabel("z", labelpad=-13, style="italic")
-            axes.tick_params(pad=-4)
-            for axis in (axes.xaxis, axes.yaxis, axes.zaxis):
-                axis.set_pane_color("#f6f6f6")
-            if mean == means[0]:
-                title = f"Combiner {number}\n{textwrap.fill(meaning, 22)}"
-                axes.set_title(
-                    title + "\n" * (2 - title.count("\n")), loc="center", size="small", pad=0
-                )
+    """The five combiners: in relief at even means, and from above at real data's small ones."""
+    even, small = 0.5, 0.05
+    figure = Figure(figsize=(WIDTH, 3.2), layout="none")  # automatic layout misjudges 3D axes
+    colours = Colorizer("viridis", Normalize(0, 1))
+    layout = figure.add_gridspec(
+        2,
+        len(combiners.NAMES),
+        left=0.085,
+        right=0.9,
+        bottom=0.1,
+        top=0.86,
+        wspace=0.22,
+        hspace=0.2,
+    )
+    for column, (number, meaning) in enumerate(combiners.NAMES.items()):
+        relief = cast(Any, figure.add_subplot(layout[0, column], projection="3d"))
+        surface = _combiner_grid(number, np.linspace(0, 1, 81), even)
+        relief.plot_surface(
+            *surface, cmap=colours.cmap, vmin=0, vmax=1, rcount=81, ccount=81,
+            linewidth=0, antialiased=False, rasterized=True,
+        )  # fmt: skip
+        relief.view_init(elev=32, azim=-120)
+        relief.set_box_aspect(None, zoom=1.08)
+        relief.set(xlim=(0, 1), ylim=(0, 1), zlim=(0, 1), xticks=[1], yticks=[0, 1], zticks=[1])
+        relief.set_xlabel("y", labelpad=-14, style="italic")
+        relief.set_ylabel("z", labelpad=-14, style="italic")
+        relief.tick_params(pad=-4)
+        lines = [f"Combiner {number}", *textwrap.wrap(meaning, 19), ""][:3]
+        relief.set_title("\n".join(lines), loc="center", size="small")
+
+        plan = figure.add_subplot(layout[1, column], xscale="log", yscale="log", box_aspect=1)
+        surface = _combiner_grid(number, np.geomspace(1e-3, 1, 200), small)
+        plan.pcolormesh(*surface, colorizer=colours, rasterized=True)
+        for axis in (plan.xaxis, plan.yaxis):
+            axis.set_ticks([0.001, small, 1], ["0.001", str(small), "1"])
+        plan.minorticks_off()
+        plan.tick_params(labelleft=not column)
+        plan.set_xlabel("y", labelpad=0, style="italic")
+        if not column:
+            plan.set_ylabel("z", labelpad=-2, style="italic")
+    for height, mean in ((0.67, even), (0.26, small)):
+        figure.text(0, height, f"means {mean}", rotation=90, va="center", weight="bold")
+    bar = figure.add_axes((0.925, 0.1, 0.013, 0.72))
+    figure.colorbar(ColorizingArtist(colours), bar, label="combined value")
     return figure
 
 
@@ -65,18 +83,18 @@ def combinations_at_a_glance(study: Sequence[Results]) -> Figure:
         for axes, worker in zip(panels, numbers, strict=True):
             grid = [[gaps.get(f"{worker}{t}{a}", np.nan) for a in numbers] for t in numbers]
             _heat_map(axes, np.array(grid), colours, numbers, numbers)
-            axes.set_title(f"worker {worker}", loc="center", pad=3)
-            axes.set_xlabel("answer", labelpad=1)
+            axes.set_title(f"worker combiner {worker}", loc="center", pad=3, size="small")
+            axes.set_xlabel("answer combiner", labelpad=1, size="small")
         for rank, entry in enumerate(sweep.ranking, 1):
             worker, task, answer = (numbers.index(int(digit)) for digit in entry)
             if mark := (str(rank) if rank <= 5 else "") + CAPPED * bool(sweep.capped[entry]):
                 _annotate(panels[worker], answer, task, mark, colours, gaps[entry])
-        panels[0].set_ylabel("task")
+        panels[0].set_ylabel("task combiner", size="small")
         row.suptitle(f"{results.title}, slice {sweep.slice}", x=0.005, ha="left", weight="bold")
         bar = row.colorbar(
             ColorizingArtist(colours), ax=panels, shrink=0.85, aspect=14, pad=0.015, extend="both"
         )
-        bar.set_label(f"MAE \N{MINUS SIGN} {label(reference)}\n(thousandths)")
+        bar.set_label(f"MAE \N{MINUS SIGN} {label(reference)}\n(thousandths)", size="small")
         bar.outline.set_linewidth(0.4)
     return figure
 
@@ -96,7 +114,7 @@ def methods_by_slice(study: Sequence[Results]) -> Figure:
                 axes.axvspan(place - 0.5, place + 0.5, color="#f4f4f4", linewidth=0, zorder=0)
             if reference == "pearson" and scores.slice in published.PEARSON:
                 theirs = published.TOP_FIVE[scores.slice][0] - published.PEARSON[scores.slice]
-                (legend["paper's winner, on its own data"],) = axes.plot(
+                (legend["paper, on its own data"],) = axes.plot(
                     place + offsets[0],
                     theirs,
                     "o",
@@ -111,7 +129,7 @@ def methods_by_slice(study: Sequence[Results]) -> Figure:
                     else 0
                 )
                 gap = scores.difference(entry, reference)
-                name = label(entry) if entry in baselines else "triplet similarity (winner)"
+                name = label(entry) if entry in baselines else "our winner"
                 legend[name] = axes.errorbar(
                     place + offset, gap.mean, yerr=gap.high - gap.mean, elinewidth=1,
                     fmt=MARKERS[look % len(MARKERS)], color=COLOURS[look % len(COLOURS)],
@@ -149,7 +167,7 @@ def answer_similarity(study: Sequence[Results]) -> Figure:
     ]
     columns = min(3, len(panels))
     rows = -(-len(panels) // columns)
-    figure = Figure(figsize=(WIDTH * columns / 3, 2.6 * rows))
+    figure = Figure(figsize=(WIDTH * columns / 3, 2.8 * rows))
     for place, (title, pairs) in enumerate(panels, 1):
         axes = figure.add_subplot(rows, columns, place)
         axes.set_title(title, weight="bold")
@@ -199,10 +217,10 @@ def convergence(study: Sequence[Results]) -> Figure:
                 results.sweep.mean["constant"], color=GREY, linestyle="--", linewidth=0.9
             )
         left.set_title(f"{results.title}, slice {results.sweep.slice}", weight="bold")
-        left.set(yscale="log", ylabel="residual, each repeat")
+        left.set(yscale="log", ylabel="residual")
         left.yaxis.set_major_formatter(lambda value, _: _power_of_ten(value))
         left.yaxis.set_minor_locator(NullLocator())
-        right.set(ylabel="held-out MAE, mean of repeats")
+        right.set(ylabel="held-out MAE")
         for axes in (left, right):
             axes.set(xlabel="step", xscale="log")
             axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
@@ -231,6 +249,11 @@ def write_figures(
     with house_style(font_size, dpi):
         for name, draw in FIGURES.items():
             save_figure(draw(study), out / name)
+
+
+def _combiner_grid(number: int, values: np.ndarray, mean: float) -> list[np.ndarray]:
+    y, z = np.meshgrid(values, values)
+    return [y, z, combiners.combine(number, y, z, mean_y=mean, mean_z=mean, mean=mean)]
 
 
 def _power_of_ten(value: float) -> str:

@@ -15,7 +15,8 @@ _PICTURES = {
     "combiners": (
         "The five combiners",
         "Each turns the similarities y and z in the other two roles into one value. Combiners 2-4 "
-        "depend on the matrices' means: even ones above, and below small ones, as on real data.",
+        "depend on the matrices' means: 0.5 in the top row, and in the bottom row 0.05, nearer to "
+        "real data, seen from above on logarithmic axes.",
     ),
     "combinations": (
         "The combinations at a glance",
@@ -32,8 +33,9 @@ _PICTURES = {
     ),
     "convergence": (
         "Convergence, and MAE against steps",
-        "The solver stops when the residual falls below its tolerance. A repeat that has stopped "
-        f"keeps its last MAE in the mean; {CAPPED} marks a run that stopped at the step cap.",
+        "Left: each repeat's residual; the solver stops when it falls below the tolerance. Right: "
+        "mean MAE, in which a repeat that has stopped keeps its last value. "
+        f"{CAPPED} marks a run that stopped at the step cap.",
     ),
 }
 

@@ -1,0 +1,119 @@
+import pandas as pd
+import pytest
+from scipy import stats
+
+from made_up_results import like_the_paper, write_results
+from trisim.report.content import Verdict
+from trisim.studies.page import write_report
+from trisim.studies.ratings import claims, published
+from trisim.studies.ratings.figures import FIGURES, write_figures
+from trisim.studies.ratings.results import Results
+from trisim.studies.ratings.section import write_tables
+
+CHECKS = [*claims.ON_COMBINATIONS, *claims.ON_SLICES, *claims.ON_ANSWERS]
+
+
+def results_of(tmp_path, **settings):
+    return Results.read(write_results(tmp_path / "mine", **settings), "Mine")
+
+
+def tables_of(tmp_path, title="Mine", **settings):
+    write_results(tmp_path / "mine", **settings)
+    write_tables(tmp_path, {"mine": title}, tmp_path / "paper1", tmp_path / "section.json")
+    return tmp_path / "paper1"
+
+
+def test_every_claim_holds_on_results_like_the_papers(tmp_path):
+    results = results_of(tmp_path)
+    assert [check.decide(results)[0] for check in CHECKS] == [Verdict.HELD] * len(CHECKS)
+
+
+def test_every_claim_fails_on_contrary_results(tmp_path):
+    def contrary(entry, _):
+        if not entry.isdigit():
+            return 0.6
+        worker, task, answer = map(int, entry)
+        return 0.8 + 0.02 * task + 0.004 * answer - 0.0001 * worker
+
+    answers = {(a, b): b - a for a, b in published.ANSWERS}
+    results = results_of(tmp_path, mae=contrary, answers=answers)
+    assert [check.decide(results)[0] for check in CHECKS] == [Verdict.FAILED] * len(CHECKS)
+
+
+def test_a_lead_without_an_interval_is_within_noise(tmp_path):
+    results = results_of(tmp_path, repeats=1)
+    assert claims.finalists_beat("pearson", results)[0] == Verdict.WITHIN_NOISE
+    assert claims.gain_largest_when_sparse(results)[0] == Verdict.WITHIN_NOISE
+
+
+def test_a_loss_on_one_slice_is_not_a_clean_win(tmp_path):
+    def mae(entry, name):
+        return 0.6 if (entry, name) == ("pearson", "B") else like_the_paper(entry, name)
+
+    verdict, evidence = claims.finalists_beat("pearson", results_of(tmp_path, mae=mae))
+    assert verdict == Verdict.PARTLY
+    assert "lower in 20 and higher in 5" in evidence
+
+
+def test_flat_answer_similarity_supports_nothing(tmp_path):
+    results = results_of(tmp_path, answers=dict.fromkeys(published.ANSWERS, 0.0))
+    assert claims.neighbours_most_alike(results)[0] == Verdict.FAILED
+
+
+def test_table_intervals_are_paired_by_repeat(tmp_path):
+    table = pd.read_csv(tables_of(tmp_path, noise=0.002) / "table3.csv", dtype={"combination": str})
+    runs = pd.read_parquet(tmp_path / "mine/experiment2.parquet").query("slice == 'D'")
+    row = table.query("slice == 'D' and rank == 1").iloc[0]
+    ours = runs[runs["combination"] == row["combination"]]["mae"]
+    expected = stats.ttest_rel(ours, runs.query("method == 'pearson'")["mae"]).confidence_interval()
+    assert (row["mae_minus_pearson_low"], row["mae_minus_pearson_high"]) == pytest.approx(expected)
+    assert (row["mae"], row["mae_sd"], row["repeats"]) == pytest.approx(
+        (ours.mean(), ours.std(), 5)
+    )
+
+
+def test_every_table_marks_capped_runs(tmp_path):
+    out = tables_of(tmp_path, capped=["133", "323"])
+    for number in (2, 3, 4):
+        table = pd.read_csv(out / f"table{number}.csv", dtype={"combination": str})
+        assert (table["capped"] == table["combination"].isin(["133", "323"])).all()
+        assert "(1,3,3)†1" in (out / f"table{number}.md").read_text("utf-8")
+        assert r"(1,3,3)\dag{}1" in (out / f"table{number}.tex").read_text("utf-8")
+    assert "not shown, on Mine: (3,2,3)†1" in (out / "table2.md").read_text("utf-8")
+
+
+def test_tables_do_not_depend_on_row_order(tmp_path):
+    out = tables_of(tmp_path, noise=0.002, entries=["111", "131", "444"])
+    for name in ("experiment1", "experiment2", "answers"):
+        path = tmp_path / f"mine/{name}.parquet"
+        pd.read_parquet(path).sample(frac=1, random_state=0).to_parquet(path)
+    write_tables(tmp_path, {"mine": "Mine"}, tmp_path / "again", tmp_path / "section.json")
+    assert len(list(out.iterdir())) == 12
+    for path in out.iterdir():
+        assert path.read_bytes() == (tmp_path / "again" / path.name).read_bytes()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"entries": ["111"], "baselines": [], "slices": "Z", "repeats": 1, "answers": {(1, 1): 1}},
+        {
+            "entries": ["111", "444"],
+            "baselines": ["constant", "newcomer"],
+            "capped": ["444"],
+            "answers": {(a, b): 0.01 / (b - a) for b in range(11) for a in range(b)},
+        },
+    ],
+    ids=["least", "unlike the default"],
+)
+def test_any_configuration_gives_a_report(tmp_path, settings):
+    title = "<i>映画 $x^$"
+    out = tables_of(tmp_path, title, **settings)
+    write_figures(tmp_path, {"mine": title}, out, dpi=40, font_size=9)
+    write_report([tmp_path / "section.json"], tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert page.count("<img") == len(FIGURES) == len(list(out.glob("*.pdf")))
+    assert "&lt;i&gt;映画 $x^$" in page
+    assert "not tested" in page
+    assert ">nan<" not in page
