@@ -4,16 +4,9 @@
 include: "captions.smk"
 
 
-RATINGS_EVALUATION = expand(
-    "results/ratings/{dataset}/{file}.parquet",
-    dataset=settings.ratings.datasets,
-    file=["slices", "experiment1", "experiment2", "answers", "steps"],
-)
-
-
 rule ratings_tables:
     input:
-        RATINGS_EVALUATION,
+        rules.ratings_evaluation.input,
     output:
         tables=captioned(
             "ratings",
@@ -39,7 +32,7 @@ rule ratings_tables:
 
 rule ratings_figures:
     input:
-        RATINGS_EVALUATION,
+        rules.ratings_evaluation.input,
     output:
         captioned(
             "ratings",
