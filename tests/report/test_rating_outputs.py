@@ -100,7 +100,7 @@ def test_tables_do_not_depend_on_row_order(tmp_path):
         {"entries": ["111"], "baselines": [], "slices": "Z", "repeats": 1, "answers": {(1, 1): 1}},
         {
             "entries": ["111", "444"],
-            "baselines": ["constant", "newcomer"],
+            "baselines": ["constant", "bipartite"],
             "capped": ["444"],
             "answers": {(a, b): 0.01 / (b - a) for b in range(11) for a in range(b)},
         },

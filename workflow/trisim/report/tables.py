@@ -1,6 +1,7 @@
 """A table as CSV for programs, and as Markdown and LaTeX for readers. Text stays text."""
 
 import re
+import textwrap
 from pathlib import Path
 
 import pandas as pd
@@ -79,8 +80,9 @@ def to_latex(table: Table) -> str:
         return " & ".join(map(_latex, row)) + " \\\\\n"
 
     width = sum(max(map(len, column)) for column in zip(table.header, *table.rows, strict=True))
-    size, gap = (r"\scriptsize", "2pt") if width > _WIDE else (r"\small", "5pt")
-    head = f"\\toprule\n{line(table.header)}\\midrule\n"
+    size, gap = (r"\scriptsize", "3pt") if width > _WIDE else (r"\small", "5pt")
+    header = " & ".join(map(_latex_heading, table.header, _sides(table)))
+    head = f"\\toprule\n{header} \\\\\n\\midrule\n"
     body = "\\midrule\n".join("".join(map(line, block)) for block in table.blocks())
     title = _latex(re.sub(r"^Table \d+\. ", "", table.title))  # LaTeX numbers its own tables
     return (
@@ -107,6 +109,12 @@ def _neutralise(cell: object) -> object:
 
 def _markdown(text: str) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def _latex_heading(text: str, side: str) -> str:
+    """Broken into short lines, so that a heading does not widen its column."""
+    lines = "\\\\".join(map(_latex, textwrap.wrap(text, 12, break_long_words=False)))
+    return f"\\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{lines}\\end{{tabular}}"
 
 
 def _latex(text: str) -> str:

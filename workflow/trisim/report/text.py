@@ -14,15 +14,15 @@ def number(value: float, spec: str = ".4f") -> str:
 
 
 def spread(mean: float, deviation: float, spec: str = ".4f") -> str:
-    """A mean and its standard deviation, or the mean alone when there was one repeat."""
+    """A mean ± its deviation or margin, or the mean alone when there was one repeat."""
     if math.isnan(deviation):
         return number(mean, spec)
     return f"{number(mean, spec)} ± {number(deviation, spec)}"
 
 
-def interval(value: Interval, spec: str = "+.4f", scale: float = 1) -> str:
+def interval(value: Interval, spec: str = "+.4f") -> str:
     """A mean and its limits, or the mean alone when there was one repeat."""
-    mean, low, high = (number(scale * end, spec) for end in (value.mean, value.low, value.high))
+    mean, low, high = (number(end, spec) for end in (value.mean, value.low, value.high))
     return mean if math.isnan(value.low) else f"{mean} [{low}, {high}]"
 
 

@@ -107,7 +107,7 @@ def finalists_trade_places(results: Results) -> Outcome:
 def finalists_beat(baseline: str, results: Results) -> Outcome:
     trials = [trial for trial in results.trials if baseline in trial.mean]
     if not trials:
-        return Verdict.UNTESTED, f"Needs the {label(baseline)} baseline in experiment 2."
+        return Verdict.UNTESTED, f"Needs the baseline “{baseline}”."
     gaps = [trial.difference(entry, baseline) for trial in trials for entry in trial.ranking]
     ahead, behind = sum(gap.below_zero for gap in gaps), sum(gap.above_zero for gap in gaps)
     lower = sum(gap.mean < 0 for gap in gaps)

@@ -114,7 +114,7 @@ def methods_by_slice(study: Sequence[Results]) -> Figure:
                 axes.axvspan(place - 0.5, place + 0.5, color="#f4f4f4", linewidth=0, zorder=0)
             if reference == "pearson" and scores.slice in published.PEARSON:
                 theirs = published.TOP_FIVE[scores.slice][0] - published.PEARSON[scores.slice]
-                (legend["paper, on its own data"],) = axes.plot(
+                (legend["Paper, on its own data"],) = axes.plot(
                     place + offsets[0],
                     theirs,
                     "o",
@@ -129,7 +129,7 @@ def methods_by_slice(study: Sequence[Results]) -> Figure:
                     else 0
                 )
                 gap = scores.difference(entry, reference)
-                name = label(entry) if entry in baselines else "our winner"
+                name = label(entry) if entry in baselines else "Our winner"
                 legend[name] = axes.errorbar(
                     place + offset, gap.mean, yerr=gap.high - gap.mean, elinewidth=1,
                     fmt=MARKERS[look % len(MARKERS)], color=COLOURS[look % len(COLOURS)],
@@ -213,7 +213,7 @@ def convergence(study: Sequence[Results]) -> Figure:
                     CAPPED, (mae.index[-1], mae.iloc[-1]), (3, 1), textcoords="offset points"
                 )
         if "constant" in results.sweep.mean:
-            legend["constant"] = right.axhline(
+            legend[label("constant")] = right.axhline(
                 results.sweep.mean["constant"], color=GREY, linestyle="--", linewidth=0.9
             )
         left.set_title(f"{results.title}, slice {results.sweep.slice}", weight="bold")

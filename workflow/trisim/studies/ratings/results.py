@@ -7,19 +7,14 @@ from typing import Self
 import pandas as pd
 
 from trisim.intervals import Interval, paired_interval
+from trisim.ratings.methods import METHODS
 
 CAPPED = "†"
-_BASELINES = {
-    "pearson": "Pearson",
-    "item_cosine": "item cosine",
-    "bipartite": "bipartite SimRank",
-    "constant": "constant",
-}
 
 
 def label(entry: str) -> str:
     """What a reader sees for a combination's digits or a baseline's name."""
-    return f"({','.join(entry)})" if entry.isdigit() else _BASELINES.get(entry, entry)
+    return f"({','.join(entry)})" if entry.isdigit() else METHODS[entry].title
 
 
 class Scores:
@@ -46,9 +41,7 @@ class Scores:
         self.mean: dict[str, float] = dict(self.summary["mae"])
         self.capped: dict[str, int] = dict(self.summary["capped"])
         self.ranking = sorted(filter(str.isdigit, self.mean), key=self.mean.__getitem__)
-        self.baselines = [
-            name for name in _BASELINES | self.mean if name in self.mean and not name.isdigit()
-        ]
+        self.baselines = [name for name in METHODS if name in self.mean]
 
     def difference(self, entry: str, other: str) -> Interval:
         """`entry`'s MAE minus `other`'s, paired by repeat."""
@@ -92,7 +85,7 @@ class Results:
     def filled(self, slice_name: str) -> float:
         """The share of a slice's (worker, task) cells that hold a rating."""
         row = self.slices[self.slices["slice"] == slice_name].iloc[0]
-        return float(row["ratings"] / (row["tasks"] * row["workers"]))
+        return float(row["ratings"] / max(row["tasks"] * row["workers"], 1))
 
 
 def read_study(folder: Path, titles: dict[str, str]) -> list[Results]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from trisim.intervals import Interval
 from trisim.report import text
 from trisim.report.content import Table
 from trisim.studies.ratings import published
@@ -15,8 +16,8 @@ Tabled = tuple[pd.DataFrame, Table]
 _ENDS = 5  # the paper prints the best five and the worst five
 _SCORES = (
     "MAE is the mean ± standard deviation over n repeats. Each Δ is the row's MAE minus that "
-    "baseline's on the same splits, in thousandths, with its paired 95% interval: negative favours "
-    "the row."
+    "baseline's on the same splits, in thousandths, ± the half-width of its paired 95% interval: "
+    "negative favours the row."
 )
 _CAP = f"{CAPPED}k: k of the runs stopped at the step cap without converging."
 
@@ -149,7 +150,7 @@ def _score_table(title: str, caption: str, blocks: _Blocks, groups: int) -> Tabl
             str(scores.mae[entry].count()),
             text.spread(scores.mean[entry], scores.mae[entry].std()),
             *(
-                text.interval(scores.difference(entry, baseline), "+.1f", scale=1000)
+                _thousandths(scores.difference(entry, baseline))
                 if baseline != entry and baseline in scores.mean
                 else text.MISSING
                 for baseline in baselines
@@ -162,6 +163,10 @@ def _score_table(title: str, caption: str, blocks: _Blocks, groups: int) -> Tabl
     return Table(
         title=title, caption=caption, header=header, rows=rows, labels=4, groups=groups, folded=True
     )
+
+
+def _thousandths(gap: Interval) -> str:
+    return text.spread(1000 * gap.mean, 1000 * (gap.high - gap.mean), ".1f")
 
 
 def _counted(name: str, capped: int) -> str:
