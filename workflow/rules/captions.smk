@@ -1,4 +1,4 @@
-"""Outputs that `snakemake --report` shows."""
+# Outputs that `snakemake --report` shows.
 
 import json
 

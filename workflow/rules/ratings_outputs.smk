@@ -1,4 +1,4 @@
-"""The rating study, from its evaluation files to paper 1's tables and figures."""
+# The rating study, from its evaluation files to paper 1's tables and figures.
 
 
 include: "captions.smk"

@@ -1,4 +1,4 @@
-"""What all the studies share: the figures target and the report."""
+# What all the studies share: the figures target and the report.
 
 # Each study's section file, and the figures that it shows.
 STUDIES = {
