@@ -1,0 +1,37 @@
+import pytest
+
+from trisim.studies import code_hash as hashing
+
+FILES = {
+    "stage.py": "from trisim.parts import helper\n",
+    "parts/__init__.py": "",
+    "parts/helper.py": "def f():\n    from .deep import X\n",
+    "parts/deep.py": "X = 1\n",
+    "other.py": "Y = 1\n",
+    "page.jinja": "",
+}
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "changes"),
+    [
+        ("parts/deep.py", "X = 2\n", True),
+        ("page.jinja", "<p>", True),
+        ("parts/deep.py", '"""Docs."""\n\nX = (1)  # why\n', False),
+        ("other.py", "Y = 2\n", False),
+    ],
+)
+def test_only_code_that_the_stage_runs_counts(tmp_path, monkeypatch, file, text, changes):
+    hashes = []
+    for name, files in ("before", FILES), ("after", FILES | {file: text}):
+        (tmp_path / name / "parts").mkdir(parents=True)
+        for path, content in files.items():
+            (tmp_path / name / path).write_text(content)
+        monkeypatch.setattr(hashing, "PACKAGE", tmp_path / name)
+        hashes.append(hashing.code_hash("stage", files=["*.jinja"]))
+    assert (hashes[0] != hashes[1]) == changes
+
+
+def test_a_misspelt_module_is_refused():
+    with pytest.raises(ModuleNotFoundError, match=r"trisim\.studies\.fetsh"):
+        hashing.code_hash("studies.fetsh")

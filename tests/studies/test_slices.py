@@ -1,0 +1,32 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from trisim.studies.config.ratings import Slice
+from trisim.studies.ratings.slices import cut, hold_out
+
+# Workers a, b, c and d have 3, 2, 2 and 1 ratings; tasks x, y and z have 4, 3 and 1.
+RATINGS = pd.DataFrame(map(tuple, ["ax", "ay", "az", "bx", "by", "cx", "cy", "dx"]))
+RATINGS.columns = ["worker", "task"]
+
+
+@pytest.mark.parametrize(
+    ("workers", "tasks", "among", "kept"),
+    [
+        ((1, 2), (1, 1), "all", "ax bx cx"),
+        ((3, 9), (1, 9), "all", "bx by cx cy dx"),
+        ((1, 1), (1, 1), "all", "ax"),
+        ((1, 1), (1, 1), "chosen_workers", "ax ay az"),
+        ((5, 9), (1, 9), "all", ""),
+    ],
+)
+def test_ranks_include_ties(workers, tasks, among, kept):
+    chosen = cut(RATINGS, Slice(workers=workers, tasks=tasks), among)
+    assert (chosen["worker"] + chosen["task"]).tolist() == kept.split()
+
+
+def test_a_repeated_pair_is_never_in_both_training_and_test():
+    ratings = pd.concat([RATINGS, RATINGS])
+    test = hold_out(ratings, 0.25, np.random.default_rng(0))
+    assert test.sum() == 4
+    assert (test[:8] == test[8:]).all()

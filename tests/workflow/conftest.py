@@ -1,0 +1,104 @@
+"""One finished run on a tiny simulated input, of which each test gets its own copy.
+
+A new study adds its input and its settings to `finished`.
+"""
+
+import re
+import shutil
+import subprocess
+import sys
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from snakemake.utils import update_config
+
+ROOT = Path(__file__).parents[2]
+TINY = """
+figures: {dpi: 40}
+ratings:
+  datasets:
+    movielens: null
+    insteval: null
+    mine: {source: my ratings.csv, worker: user, task: film, answer: stars}
+  slices:  # E stays too, and is empty with so few workers
+    A: {tasks: [1, 12], workers: [1, 10]}
+    B: null
+    C: null
+    D: null
+    F: {tasks: [1, 10], workers: [1, 12]}
+  sampling: {repeats: 2}
+  combinations: [111, 131, 133, 444]
+  top: 2
+  solver: {max_iter: 30}
+"""
+
+
+class Project:
+    """A checkout, and beside it the folder in which the workflow runs."""
+
+    def __init__(self, folder):
+        self.folder, self.code, self.work = folder, folder / "the code", folder / "the run"
+
+    def configure(self, overrides):
+        path = self.work / "my.yaml"
+        config = yaml.safe_load(path.read_text())
+        update_config(config, yaml.safe_load(overrides))
+        path.write_text(yaml.safe_dump(config))
+
+    def edit(self, module):
+        with (self.code / "workflow/trisim" / module).open("a") as file:
+            file.write("\nEDITED = True\n")
+
+    def snakemake(self, *arguments, succeeds=True):
+        options = ["-s", self.code / "Snakefile", "--configfile", "my.yaml", "--cores", "16"]
+        run = subprocess.run(
+            [sys.executable, "-m", "snakemake", *options, *arguments],
+            cwd=self.work,
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+        assert (run.returncode == 0) == succeeds, run.stdout
+        return run.stdout
+
+    def jobs(self, *arguments):
+        """Run, and give {rule: the wildcard values of each of its jobs, joined by slashes}."""
+        jobs = {}
+        pattern = r"^(?:local)?(?:rule|checkpoint) (\w+):\n((?: +.*\n)+)"
+        for rule, details in re.findall(pattern, self.snakemake(*arguments), re.MULTILINE):
+            if "output:" in details:
+                wildcards = "".join(re.findall(r"wildcards: (.*)", details))
+                jobs.setdefault(rule, set()).add("/".join(re.findall(r"=([^,]+)", wildcards)))
+        return jobs
+
+
+def simulated_ratings():
+    rng = np.random.default_rng(0)
+    kindness, quality = rng.normal(size=16), rng.normal(size=14)
+    lines = ["user,film,stars"]
+    for user, film in product(range(16), range(14)):
+        if rng.random() < 0.7:
+            stars = np.clip(round(3 + kindness[user] + quality[film] + rng.normal()), 1, 5)
+            lines.append(f"u{user},f{film},{stars}")
+    return "\n".join(lines)
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("finished"))
+    for name in "config", "envs", "workflow":
+        shutil.copytree(ROOT / name, project.code / name)
+    shutil.copy2(ROOT / "Snakefile", project.code)
+    project.work.mkdir()
+    (project.work / "my.yaml").write_text(TINY)
+    (project.work / "my ratings.csv").write_text(simulated_ratings())
+    project.first_jobs = project.jobs()
+    return project
+
+
+@pytest.fixture
+def project(finished, tmp_path):
+    return Project(shutil.copytree(finished.folder, tmp_path / "copy"))

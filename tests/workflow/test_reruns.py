@@ -1,0 +1,58 @@
+"""Only changed stages rerun. A dry run is enough unless the change passes a checkpoint."""
+
+FIGURES = {"ratings_figures", "report_page"}
+SIMILARITIES = {"compile_engine", "ratings_similarity", "ratings_trace"}
+SCORES = {"ratings_experiment1", "ratings_experiment2", "ratings_steps"}
+
+
+def test_a_second_run_does_nothing_even_after_a_move(project):
+    assert "Nothing to be done" in project.snakemake()
+
+
+def test_a_figure_setting_reruns_only_figures(project):
+    project.configure("figures: {font_size: 12}")
+    assert project.jobs("--dry-run").keys() == FIGURES
+
+
+def test_a_plotting_edit_reruns_only_figures(project):
+    project.edit("studies/ratings/figures.py")
+    assert project.jobs("--dry-run").keys() == FIGURES
+
+
+def test_a_new_slice_runs_only_its_own_jobs(project):
+    project.configure("ratings: {slices: {G: {tasks: [3, 9], workers: [2, 9]}}}")
+    jobs = project.jobs("--dry-run", "ratings_evaluation")
+    assert jobs.pop("ratings_split") == jobs.pop("ratings_predict") == {"mine/G"}
+    assert [job[:7] for job in jobs.pop("ratings_similarity")] == ["mine/G/"] * 2
+    assert jobs.keys() == {"ratings_slices", "ratings_experiment2"}
+
+
+def test_a_new_combination_runs_one_similarity_batch(project):
+    ranking = project.work / "results/ratings/mine/ranking.txt"
+    best = ranking.read_text().split()[:2]
+    project.configure("ratings: {combinations: [111, 131, 133, 444, 441]}")
+    jobs = project.jobs("ratings_evaluation")
+    assert "441" in ranking.read_text()
+    assert ranking.read_text().split()[:2] == best
+    assert jobs.keys() & SIMILARITIES == {"ratings_similarity"}
+    assert jobs["ratings_similarity"] == {"mine/F/4xx"}
+
+
+def test_a_predictor_edit_reruns_no_similarity(project):
+    project.edit("ratings/neighbours.py")
+    jobs = project.jobs("ratings_evaluation")
+    assert jobs["ratings_predict"] == {"mine/A", "mine/E", "mine/F"}
+    assert jobs.keys() >= SCORES
+    assert not jobs.keys() & SIMILARITIES
+
+
+def test_a_metric_edit_reruns_no_similarity_and_no_prediction(project):
+    project.edit("ratings/metrics.py")
+    assert project.jobs("ratings_evaluation").keys() - {"ratings_answers"} == SCORES
+
+
+def test_an_engine_edit_reruns_everything_downstream(project, finished):
+    project.edit("similarity/solver.py")
+    upstream = {"ratings_ingest", "ratings_split", "ratings_slices"}
+    downstream = {rule: jobs for rule, jobs in finished.first_jobs.items() if rule not in upstream}
+    assert project.jobs() == downstream
