@@ -55,6 +55,14 @@ def test_a_loss_on_one_slice_is_not_a_clean_win(tmp_path):
     assert "lower in 20 and higher in 5" in evidence
 
 
+def test_a_win_on_one_slice_and_level_elsewhere_is_not_a_partial_win(tmp_path):
+    def mae(entry, name):
+        return 0.8 if (entry, name) == ("constant", "B") else 0.7
+
+    results = results_of(tmp_path, mae=mae, noise=0.001)
+    assert claims.finalists_beat("constant", results)[0] in (Verdict.WITHIN_NOISE, Verdict.FAILED)
+
+
 def test_flat_answer_similarity_supports_nothing(tmp_path):
     results = results_of(tmp_path, answers=dict.fromkeys(published.ANSWERS, 0.0))
     assert claims.neighbours_most_alike(results)[0] == Verdict.FAILED

@@ -15,7 +15,6 @@ from trisim.io.atomic import atomic_path
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 MARKERS = "osD^vP"
 INK = "#222222"
-GREY = "#777777"
 WIDTH = 7.2  # inches: the two columns of a journal page
 _PRINT_DPI = 450  # for the parts of a PDF that are drawn as pixels
 

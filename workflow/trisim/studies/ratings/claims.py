@@ -113,18 +113,18 @@ def finalists_beat(baseline: str, results: Results) -> Outcome:
     lower = sum(gap.mean < 0 for gap in gaps)
     if ahead == len(gaps):
         verdict = Verdict.HELD
-    elif ahead > behind and lower > len(gaps) / 2:
+    elif ahead > len(gaps) / 2:
         verdict = Verdict.PARTLY
     elif not behind and lower > len(gaps) / 2:
         verdict = Verdict.WITHIN_NOISE
     else:
         verdict = Verdict.FAILED
     by_slice = "; ".join(
-        f"{t.slice} {text.interval(t.difference(results.winner, baseline))}" for t in trials
+        f"{t.slice}\xa0{text.interval(t.difference(results.winner, baseline))}" for t in trials
     )
     return verdict, (
         f"MAE is lower in {lower} of {len(gaps)} comparisons; beyond noise, it is lower in {ahead} "
-        f"and higher in {behind}. {label(results.winner)} minus {label(baseline)}: {by_slice}."
+        f"and higher in {behind}. {label(results.winner)} minus the baseline: {by_slice}."
     )
 
 
@@ -141,7 +141,7 @@ def gain_largest_when_sparse(results: Results) -> Outcome:
     by_repeat = pd.DataFrame(gains)
     extra = paired_interval(by_repeat[sparse].mean(axis=1), by_repeat[dense].mean(axis=1))
     each = "; ".join(
-        f"{name} {text.number(gain.mean(), '+.4f')} ({results.filled(name):.0%} filled)"
+        f"{name}\xa0{text.number(gain.mean(), '+.4f')} ({results.filled(name):.0%} filled)"
         for name, gain in gains.items()
     )
     return (
@@ -162,7 +162,7 @@ def neighbours_most_alike(results: Results) -> Outcome:
     # A tie goes to the further rating, so that a flat matrix supports nothing.
     nearest = both_ways.sort_values(["similarity", "apart"]).groupby("a").last()
     adjacent = list(nearest["apart"] == 1)
-    matches = text.listing(f"{a:g} to {b:g}" for a, b in nearest["b"].items())
+    matches = text.listing(f"{a:g}→{b:g}" for a, b in nearest["b"].items())
     near, far = (
         fmean(both_ways["similarity"][(both_ways["apart"] == 1) == side]) for side in (True, False)
     )
@@ -235,7 +235,7 @@ ON_SLICES = [
         "The best combinations beat Pearson on every slice",
         "Section 6.2.",
         "Holds if every finalist is ahead on every slice beyond noise; partly, if they are ahead "
-        "in most comparisons, and beyond noise more often ahead than behind.",
+        "beyond noise in most comparisons.",
         partial(finalists_beat, "pearson"),
     ),
     Check(

@@ -15,16 +15,16 @@ def ranking(study: Sequence[Results]) -> Table:
         if entry is None or entry not in sweep.mean:
             return text.MISSING
         rank = sweep.ranking.index(entry) + 1
-        return f"{rank}. {sweep.marked(entry)}  {sweep.mean[entry]:.4f}"
+        return f"{rank}. {sweep.marked(entry)}: {sweep.mean[entry]:.4f}"
 
     def at(sweep: Scores, index: int) -> str | None:
         return sweep.ranking[index] if -len(sweep.ranking) <= index < len(sweep.ranking) else None
 
-    theirs = {e: f"{rank}. {label(e)}  {mae:.4f}" for rank, (e, mae) in published.RANKING.items()}
+    theirs = {e: f"{rank}. {label(e)}: {mae:.4f}" for rank, (e, mae) in published.RANKING.items()}
     order = list(theirs)
     rows = [
         [group, theirs[order[index]], *(cell(r.sweep, at(r.sweep, index)) for r in study)]
-        for group, indices in {"Best five": range(5), "Worst five": range(-5, 0)}.items()
+        for group, indices in {"Best": range(5), "Worst": range(-5, 0)}.items()
         for index in indices
     ] + [
         ["Argued for", theirs[entry], *(cell(r.sweep, entry) for r in study)]

@@ -12,9 +12,9 @@ from matplotlib.axes import Axes
 from matplotlib.colorizer import Colorizer, ColorizingArtist
 from matplotlib.colors import CenteredNorm, Normalize
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullLocator
+from matplotlib.ticker import LogLocator
 
-from trisim.report.figures import COLOURS, GREY, INK, MARKERS, WIDTH, house_style, save_figure
+from trisim.report.figures import COLOURS, INK, MARKERS, WIDTH, house_style, save_figure
 from trisim.similarity import combiners
 from trisim.studies.ratings import published
 from trisim.studies.ratings.results import CAPPED, Results, label, read_study
@@ -23,7 +23,8 @@ from trisim.studies.ratings.results import CAPPED, Results, label, read_study
 def combiner_surfaces(study: Sequence[Results]) -> Figure:
     """The five combiners: in relief at even means, and from above at real data's small ones."""
     even, small = 0.5, 0.05
-    figure = Figure(figsize=(WIDTH, 3.2), layout="none")  # automatic layout misjudges 3D axes
+    figure = Figure(figsize=(WIDTH, 3.2))
+    figure.set_layout_engine("none")  # automatic layout misjudges 3D axes
     colours = Colorizer("viridis", Normalize(0, 1))
     layout = figure.add_gridspec(
         2,
@@ -77,7 +78,7 @@ def combinations_at_a_glance(study: Sequence[Results]) -> Figure:
         reference = "constant" if "constant" in sweep.mean else results.winner
         gaps = {e: 1000 * (sweep.mean[e] - sweep.mean[reference]) for e in sweep.ranking}
         # A few far-off combinations would otherwise wash out the colour of all the others.
-        reach = float(np.quantile(np.abs(list(gaps.values())), 0.9)) or 1
+        reach = float(np.quantile(np.abs(list(gaps.values())), 0.95)) or 1
         colours = Colorizer(colormaps["RdBu_r"].with_extremes(bad="#bbb"), CenteredNorm(0, reach))
         panels = row.subplots(1, len(numbers), sharey=True)
         for axes, worker in zip(panels, numbers, strict=True):
@@ -94,7 +95,7 @@ def combinations_at_a_glance(study: Sequence[Results]) -> Figure:
         bar = row.colorbar(
             ColorizingArtist(colours), ax=panels, shrink=0.85, aspect=14, pad=0.015, extend="both"
         )
-        bar.set_label(f"MAE \N{MINUS SIGN} {label(reference)}\n(thousandths)", size="small")
+        bar.set_label(f"Δ MAE (thousandths) from\n{label(reference).lower()}", size="small")
         bar.outline.set_linewidth(0.4)
     return figure
 
@@ -145,7 +146,7 @@ def methods_by_slice(study: Sequence[Results]) -> Figure:
         axes.set_title(f"{results.title}: winner {label(results.winner)}", weight="bold")
         axes.tick_params(axis="x", length=0)
         axes.grid(axis="y")
-    figure.supxlabel("Slice. Lower is better; bars are paired 95% intervals.")
+    figure.supxlabel("Slice. Lower is better; bars are paired 95% intervals.", size="small")
     figure.legend(
         legend.values(),
         legend,
@@ -174,61 +175,52 @@ def answer_similarity(study: Sequence[Results]) -> Figure:
         if pairs.empty:
             axes.set_axis_off()
             continue
-        grid = 1000 * pairs.unstack(0)
+        grid = pairs.unstack(0)
         values = grid.to_numpy()
         colours = Colorizer("YlGnBu", Normalize(np.nanmin(values), np.nanmax(values)))
         _heat_map(
             axes, values, colours, [f"{a:g}" for a in grid.columns], [f"{b:g}" for b in grid.index]
         )
-        if len(grid) <= 6:
+        if len(grid) <= 5:
             for row, column in np.argwhere(~np.isnan(values)):
                 value = values[row, column]
-                _annotate(axes, column, row, f"{value:#.3g}".rstrip("."), colours, value)
+                _annotate(axes, column, row, f"{value:#.3g}", colours, value)
         else:  # no room for numbers
             figure.colorbar(ColorizingArtist(colours), ax=axes, shrink=0.7)
         axes.set(xlabel="rating", ylabel="rating")
-    figure.supxlabel("Similarity in thousandths. Each panel has its own colour scale.")
+    figure.supxlabel("Darker is more similar. Each panel has its own colour scale.", size="small")
     return figure
 
 
 def convergence(study: Sequence[Results]) -> Figure:
     """The solver's residual, and the held-out MAE, after each step."""
-    figure = Figure(figsize=(WIDTH, 0.3 + 2.1 * len(study)))
-    traced = sorted({entry for results in study for entry in results.steps["combination"]})
-    legend = {}
-    for (left, right), results in zip(
-        figure.subplots(len(study), 2, squeeze=False), study, strict=True
-    ):
-        for entry, steps in results.steps.groupby("combination", observed=True):
-            colour = COLOURS[traced.index(entry) % len(COLOURS)]
+    figure = Figure(figsize=(WIDTH, 2.2 * len(study)))
+    rows = figure.subplots(len(study), 2, squeeze=False, sharex="row")
+    for (left, right), results in zip(rows, study, strict=True):
+        sweep = results.sweep
+        for place, entry in enumerate(_worth_tracing(results)):
+            steps = results.steps[results.steps["combination"] == entry]
+            look = {"color": COLOURS[place], "zorder": 3 - place / 10}
             residual = steps.pivot(index="step", columns="repeat", values="residual")
-            left.plot(residual.where(residual > 0), color=colour, linewidth=0.7, alpha=0.7)
+            left.plot(residual.where(residual > 0), linewidth=0.7, alpha=0.8, **look)
             # A repeat that has converged keeps its last MAE while the others run on.
             mae = steps.pivot(index="step", columns="repeat", values="mae").ffill().mean(axis=1)
-            (legend[label(str(entry))],) = right.plot(
-                mae, color=colour, marker="o", markevery=[-1], markersize=3
-            )
-            if results.sweep.capped.get(str(entry)):
-                right.annotate(
-                    CAPPED, (mae.index[-1], mae.iloc[-1]), (3, 1), textcoords="offset points"
-                )
-        if "constant" in results.sweep.mean:
-            legend[label("constant")] = right.axhline(
-                results.sweep.mean["constant"], color=GREY, linestyle="--", linewidth=0.9
-            )
-        left.set_title(f"{results.title}, slice {results.sweep.slice}", weight="bold")
-        left.set(yscale="log", ylabel="residual")
-        left.yaxis.set_major_formatter(lambda value, _: _power_of_ten(value))
-        left.yaxis.set_minor_locator(NullLocator())
+            name = sweep.marked(entry) + " winner" * (entry == results.winner)
+            right.plot(mae, "o-", markevery=[-1], markersize=3, linewidth=1, label=name, **look)
+        if "constant" in sweep.mean:
+            name = textwrap.fill(label("constant"), 12)
+            right.axhline(sweep.mean["constant"], color=INK, ls="--", lw=0.8, zorder=4, label=name)
+        right.legend(loc="center left", bbox_to_anchor=(1, 0.5), handlelength=1.5)
         right.set(ylabel="held-out MAE")
+        left.set_title(f"{results.title}, slice {sweep.slice}", weight="bold")
+        left.set(xscale="log", yscale="log", ylabel="residual")
+        left.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+        left.xaxis.set_major_formatter("{x:g}")
+        left.yaxis.set_major_formatter(lambda value, _: _power_of_ten(value))
         for axes in (left, right):
-            axes.set(xlabel="step", xscale="log")
-            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-            axes.xaxis.set_major_formatter("{x:g}")
-            axes.xaxis.set_minor_locator(NullLocator())
+            axes.set_xlabel("step")
+            axes.minorticks_off()
             axes.grid()
-    names = sorted(legend)
-    figure.legend([legend[name] for name in names], names, loc="outside upper center", ncols=7)
     return figure
 
 
@@ -249,6 +241,13 @@ def write_figures(
     with house_style(font_size, dpi):
         for name, draw in FIGURES.items():
             save_figure(draw(study), out / name)
+
+
+def _worth_tracing(results: Results) -> list[str]:
+    """The winner, the plainest and the most involved combination, and the slowest one traced."""
+    lengths = results.steps["combination"].value_counts().sort_index()
+    chosen = [results.winner, "111", "444", str(lengths.idxmax())]
+    return [entry for entry in dict.fromkeys(chosen) if entry in lengths]
 
 
 def _combiner_grid(number: int, values: np.ndarray, mean: float) -> list[np.ndarray]:
@@ -280,6 +279,6 @@ def _heat_map(
 
 def _annotate(axes: Axes, x: float, y: float, words: str, colours: Colorizer, value: float) -> None:
     brightness = np.dot(colours.to_rgba(np.array(value))[:3], (0.299, 0.587, 0.114))
-    axes.text(
-        x, y, words, ha="center", va="center_baseline", color=INK if brightness > 0.55 else "white"
-    )
+    colour = INK if brightness > 0.55 else "white"
+    size = "small" if len(words) <= 5 else "x-small"
+    axes.text(x, y, words, ha="center", va="center_baseline", color=colour, size=size)

@@ -21,11 +21,13 @@ _PICTURES = {
     "combinations": (
         "The combinations at a glance",
         "Mean MAE by worker, task and answer combiner; blue is better. Digits rank the best five, "
-        f"and {CAPPED} marks a run that stopped at the step cap. Each data set has its own scale.",
+        f"and {CAPPED} marks a run that stopped at the step cap. Each data set has its own scale, "
+        "which the furthest twentieth of the combinations exceed.",
     ),
     "slices": (
         "Methods by slice",
-        "The winner was chosen on the slice of experiment 1, so its lead there is flattered.",
+        "Differences in MAE on the same splits. The winner was chosen on the slice of experiment "
+        f"1, which flatters it there. {CAPPED} marks a run that stopped at the step cap.",
     ),
     "answers": (
         "Similarity of the ratings",
@@ -74,6 +76,7 @@ def build_section(study: Sequence[Results], tables: dict[str, Table], figures: s
             Part(heading="Data and method", exhibits=[tables["table1"], pictures["combiners"]]),
             Part(
                 heading="Experiment 1: the combinations",
+                paragraphs=[_ranking_noise(results) for results in study],
                 claims=[check.on(study) for check in claims.ON_COMBINATIONS],
                 exhibits=[pictures["combinations"], comparison.ranking(study), tables["table2"]],
             ),
@@ -95,6 +98,23 @@ def build_section(study: Sequence[Results], tables: dict[str, Table], figures: s
             ),
         ],
     )
+
+
+def _ranking_noise(results: Results) -> str:
+    sweep = results.sweep
+    winner, *others = sweep.ranking
+    behind = sum(sweep.difference(entry, winner).above_zero for entry in others)
+    words = (
+        f"On {results.title}, {sweep.marked(winner)} ranks first, and is ahead of {behind} of the "
+        f"other {len(others)} combinations beyond noise."
+    )
+    if "constant" in sweep.mean:
+        gaps = [sweep.difference(entry, "constant") for entry in sweep.ranking]
+        words += (
+            f" Beyond noise, {sum(gap.below_zero for gap in gaps)} of the {len(gaps)} are better "
+            f"than a constant similarity and {sum(gap.above_zero for gap in gaps)} are worse."
+        )
+    return words
 
 
 def _capped_runs(results: Results) -> str:

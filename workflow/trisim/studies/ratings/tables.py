@@ -1,5 +1,6 @@
 """Paper 1's Tables 1-4 on our data: every number for the CSV, and formatted cells for readers."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -90,7 +91,7 @@ def answer_similarity(study: Sequence[Results]) -> Tabled:
             _counted(label(row["combination"]), row["capped"]),
             f"{row['a']:g} and {row['b']:g}",
             str(row["repeats"]),
-            text.spread(row["similarity"], row["similarity_sd"], ".6f"),
+            text.spread(row["similarity"], row["similarity_sd"], _four_digits(results)),
             text.number(published.ANSWERS.get((row["a"], row["b"]), float("nan")), ".6f"),
         ]
         for results in study
@@ -165,8 +166,14 @@ def _score_table(title: str, caption: str, blocks: _Blocks, groups: int) -> Tabl
     )
 
 
+def _four_digits(results: Results) -> str:
+    """A format for the answer similarities, whose size depends on the combination."""
+    largest = results.answers["similarity"].max()
+    return f".{3 - math.floor(math.log10(max(largest, 1e-6)))}f"
+
+
 def _thousandths(gap: Interval) -> str:
-    return text.spread(1000 * gap.mean, 1000 * (gap.high - gap.mean), ".1f")
+    return text.spread(1000 * gap.mean, 1000 * (gap.high - gap.mean), "z.1f")
 
 
 def _counted(name: str, capped: int) -> str:
