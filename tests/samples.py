@@ -28,3 +28,15 @@ SHAPES = {
     "mostly answers": lambda seed: random_triplets(9, 12, 60, 90, seed),
     "several answers": lambda seed: random_triplets(6, 7, 4, 90, seed, repeats=True),
 }
+
+
+def long_tailed(workers, tasks, count, seed):
+    """Ratings in which most workers and tasks occur once or twice."""
+    rng = np.random.default_rng(seed)
+
+    def draw(size):
+        weights = 1 / np.arange(3, size + 3)
+        return rng.choice(size, count, p=weights / weights.sum())
+
+    table = pd.DataFrame({"worker": draw(workers), "task": draw(tasks)}).drop_duplicates()
+    return table.assign(answer=rng.binomial(10, 0.72, len(table))).reset_index(drop=True)

@@ -37,7 +37,8 @@ NAMES = {number: combiner.meaning for number, combiner in COMBINERS.items()}
 
 def sigmoid(x: Doubles) -> Doubles:
     # NumPy's exp is vectorised, which makes this several times faster than SciPy's expit.
-    return 1 / (1 + np.exp(np.minimum(-x, 700)))
+    exp: Doubles = np.exp(np.minimum(-x, 700))
+    return 1 / (1 + exp)
 
 
 def centre_slope(mean: float) -> float:

@@ -6,6 +6,7 @@ the next y and z matrices. Tiles are taken in *waves* whose rows fit the memory 
 
 import math
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -49,18 +50,11 @@ class Engine:
         self.n_x, self.n_y, self.n_z = layout.sizes
         self.width = padded(self.n_y)
         self.threads = max(1, min(threads, layout.n_triplets * self.n_x // WORK_PER_THREAD))
-        slots = max(layout.most_groups, 1)
-        self._scratch = [
-            kernels.Scratch(
-                self.zeros(self.n_x, LANES),
-                self.zeros(len(layout.columns.z), LANES),
-                self.zeros(slots, LANES, LANES),
-                self.zeros(2, self.n_z, slots, LANES),
-                np.empty((slots, LANES), np.int64),
-            )
-            for _ in range(self.threads)
-        ]
         self._buffers: dict[str, Floats] = {}
+
+    def fresh(self) -> "Engine":
+        """The same engine with working memory of its own, not yet taken."""
+        return Engine(self.layout, self.dtype, self.threads, self.budget)
 
     def zeros(self, *shape: int) -> Floats:
         return zeros(self.dtype, *shape)
@@ -256,6 +250,20 @@ class Engine:
             kernel(starts, *arguments, edges[index], edges[index + 1])
 
         share_out(work, range(stripes), self.threads)
+
+    @cached_property
+    def _scratch(self) -> list[kernels.Scratch]:
+        slots = self.layout.most_groups
+        return [
+            kernels.Scratch(
+                self.zeros(self.n_x, LANES),
+                self.zeros(len(self.layout.columns.z), LANES),
+                self.zeros(slots, LANES, LANES),
+                self.zeros(2, self.n_z, slots, LANES),
+                np.empty((slots, LANES), np.int64),
+            )
+            for _ in range(self.threads)
+        ]
 
     def _buffer(self, name: str, *shape: int) -> Floats:
         """Reused working memory, since fresh pages cost as much as filling them."""

@@ -14,19 +14,19 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
 from trisim.errors import InputError
 from trisim.similarity.combiners import COMBINERS
+from trisim.similarity.directed import directed_steps
 from trisim.similarity.engine import Engine
 from trisim.similarity.layout import Codes, Layout
 from trisim.similarity.matrices import Matrix, StoredMatrix, StreamedMatrix
 from trisim.similarity.resources import available_memory, default_threads
 from trisim.similarity.solver import Equations, Role, precision, settling_steps, simultaneous_steps
-from trisim.similarity.directed import directed_steps
 
 ROLES = ("worker", "task", "answer")
 
 Progress = Iterator[tuple[dict[str, Matrix], float]]
 
 
-class _Similarity(BaseEstimator):
+class _Similarity(BaseEstimator):  # type: ignore[misc]
     """What the two estimators share: the stopping rule and the ways to read the result."""
 
     iterations: int | None
@@ -57,7 +57,8 @@ class _Similarity(BaseEstimator):
         if table.empty:
             raise InputError("The table has no rows.")
         self.residuals_: list[float] = []
-        for self._matrices, residual in islice(self._run(table), self.iterations or self.max_iter):
+        for matrices, residual in islice(self._run(table), self.iterations or self.max_iter):
+            self._matrices = matrices
             self._frames: dict[str, pd.DataFrame] = {}
             self.residuals_.append(float(residual))
             self.n_iter_, self.converged_ = len(self.residuals_), bool(residual <= self.tol)
@@ -110,11 +111,13 @@ class _Similarity(BaseEstimator):
     def _solve(self, codes: list[Codes], roles: list[Role], p: float) -> Progress:
         sizes = [int(role_codes.max()) + 1 for role_codes in codes]
         order = sorted(range(3), key=lambda position: -sizes[position])
-        engine = self._engine([codes[i] for i in order], [sizes[i] for i in order], precision(roles))
+        engine = self._engine(
+            [codes[i] for i in order], [sizes[i] for i in order], precision(roles)
+        )
         schedule = simultaneous_steps if self.iterations else settling_steps
         for step in schedule(Equations(engine, tuple(roles[i] for i in order), p)):
             found: list[Matrix] = [
-                StreamedMatrix(engine, step.x),
+                StreamedMatrix(engine.fresh(), step.x),
                 StoredMatrix(step.y),
                 StoredMatrix(step.z),
             ]
@@ -235,7 +238,9 @@ class SimRank(_Similarity):
             both, nodes = _encode(pd.concat([left, right]), "node")
             self._ids = {"node": nodes}
             sources, targets = np.split(both, 2)
-            engine = self._engine([targets, sources, third], [len(nodes), len(nodes), 1], np.float32)
+            engine = self._engine(
+                [targets, sources, third], [len(nodes), len(nodes), 1], np.float32
+            )
             steps = directed_steps(engine, _decays(self.decay, 1)[0])
             return (({"node": StoredMatrix(stored)}, residual) for stored, residual in steps)
         decays = [*_decays(self.decay, 2), 0.0]
@@ -268,6 +273,6 @@ def _encode(ids: "pd.Series[Any]", role: str) -> tuple[Codes, "pd.Index[Any]"]:
     codes, labels = pd.factorize(ids, sort=True)
     if codes.min() < 0:
         raise InputError(
-            f"The {role} is missing in row {ids.index[codes.argmin()]!r}. Drop such rows first."
+            f"The {role} is missing in row {ids.index[int(codes.argmin())]}. Drop such rows first."
         )
     return codes.astype(np.intp), pd.Index(labels, name=role, tupleize_cols=False)

@@ -70,7 +70,9 @@ def expand(
         part = p if a_is_y else 1 - p
         return Expansion(
             curve_table(IDENTITY, ONE),
-            lambda values, terms: np.stack([np.full_like(values, part), (1 - part) * values])[terms],
+            lambda values, terms: np.stack([np.full_like(values, part), (1 - part) * values])[
+                terms
+            ],
         )
     if not combiner.squashes:
         return PRODUCT

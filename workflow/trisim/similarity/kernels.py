@@ -18,7 +18,7 @@ from trisim.similarity.simd import LANES, Floats, sigmoid, transpose, vectors, z
 
 # Numba's cache watches only this file. A test ties this digest to simd.py and layout.py, so that
 # editing them means editing this file too.
-IMPORTS_DIGEST = "00000000"
+IMPORTS_DIGEST = "50ed9eeb"
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -91,8 +91,8 @@ def _fill_slots(first_group: Indices, first: int, slots: NDArray[np.int64]) -> i
     for lane in range(LANES):
         start = count = 0
         if first + lane < len(first_group) - 1:
-            start = np.int64(first_group[first + lane])
-            count = np.int64(first_group[first + lane + 1]) - start
+            start = first_group[first + lane]
+            count = first_group[first + lane + 1] - start
         for slot in range(len(slots)):
             slots[slot, lane] = start + slot if slot < count else -1
         used = max(used, count)

@@ -21,6 +21,8 @@ class StoredMatrix(NamedTuple):
 
 
 class StreamedMatrix(NamedTuple):
+    """Every reading runs on a fresh engine, so that threads may read at once."""
+
     engine: Engine
     x: Streamed
 
@@ -35,7 +37,7 @@ class StreamedMatrix(NamedTuple):
             matrix[first:, first : first + count] = block
             matrix[first : first + count, first:] = block.T
 
-        self.engine.scan(self.x, place)
+        self.engine.fresh().scan(self.x, place)
         return matrix.take(rank, axis=0).take(rank, axis=1)
 
     def rows(self, codes: Codes) -> Floats:
@@ -47,7 +49,7 @@ class StreamedMatrix(NamedTuple):
             members = order[first : first + LANES]
             rows[members] = np.maximum(tile.take(rank, axis=0)[:, : len(members)], 0).T
 
-        self.engine.scan(self.x, place, rank[codes[order]])
+        self.engine.fresh().scan(self.x, place, rank[codes[order]])
         return rows
 
 

@@ -8,13 +8,13 @@ maps it to whatever vector registers the processor has.
 import math
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 from numba.np.arrayobj import populate_array
 from numpy.typing import DTypeLike, NDArray
 
@@ -22,6 +22,8 @@ LANES = 32
 CACHE_LINE = 64
 
 Floats = NDArray[np.floating[Any]]
+
+intrinsic = cast(Callable[[Callable[..., Any]], Any], extending.intrinsic)
 
 
 def padded(count: int) -> int:
@@ -37,16 +39,18 @@ def zeros(dtype: DTypeLike, *shape: int) -> Floats:
     return spare[skip : skip + size].view(dtype).reshape(shape)
 
 
-class Vector(types.Type):
+class Vector(types.Type):  # type: ignore[misc]
     def __init__(self, element: Any) -> None:
         self.element = element
         super().__init__(f"Vector({element})")
 
 
-@register_model(Vector)
 def _model(manager: Any, kind: Vector) -> Any:
     element = manager.lookup(kind.element).get_value_type()
     return models.PrimitiveModel(manager, kind, ir.VectorType(element, LANES))
+
+
+register_model(Vector)(_model)
 
 
 @intrinsic

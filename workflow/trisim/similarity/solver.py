@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from trisim.similarity.expansion import Expansion, Summary, expand
 from trisim.similarity.simd import Floats, padded
 
 X, Y, Z = range(3)
+STRIDE_FACTOR, SHORTEST_STRIDE = 0.7, 0.1
 EXPANSION_ERROR = {"float32": 2e-7, "float64": 2e-8}
 
 
@@ -110,7 +111,11 @@ class Equations:
 def simultaneous_steps(equations: Equations) -> Iterator[Step]:
     """The paper's iteration: each step computes all three matrices from the previous three."""
     engine = equations.engine
-    x, y, z = engine.identity(), Stored.identity(engine, engine.n_y), Stored.identity(engine, engine.n_z)
+    x, y, z = (
+        engine.identity(),
+        Stored.identity(engine, engine.n_y),
+        Stored.identity(engine, engine.n_z),
+    )
     x_summary, residual = Summary(1 / engine.n_x, 0), math.inf
     while True:
         next_y, next_z, change = equations.update(x, x_summary, y, z)
@@ -120,27 +125,47 @@ def simultaneous_steps(equations: Equations) -> Iterator[Step]:
         x_summary, residual = equations.summarise(x), change
 
 
-DAMPING_FACTOR, LEAST_STRIDE = 0.7, 0.3
+@dataclass
+class Stride:
+    """The part of each step that is taken. It shrinks when the steps swing without settling.
+
+    A slow drift in one direction is left alone: damping would only make it slower.
+    """
+
+    length: float = 1.0
+    residuals: list[float] = field(default_factory=list)
+    direction: Doubles | None = None
+
+    def adapt(self, residual: float, direction: Doubles) -> None:
+        self.residuals.append(residual)
+        stalled = len(self.residuals) > 2 and residual > self.residuals[-3] / 2
+        if stalled and self.direction is not None and direction @ self.direction < 0:
+            self.length = max(SHORTEST_STRIDE, self.length * STRIDE_FACTOR)
+            self.residuals.clear()
+        self.direction = direction
 
 
 def settling_steps(equations: Equations) -> Iterator[Step]:
-    """Make x from y and z, then y and z from it. Shorten the stride when the steps swing."""
+    """Make x from y and z, then y and z from that x, damping these two as far as they need."""
     engine = equations.engine
     y, z = Stored.identity(engine, engine.n_y), Stored.identity(engine, engine.n_z)
-    x_mean, stride, residuals = 1 / engine.n_x, 1.0, []
+    x_mean, stride = 1 / engine.n_x, Stride()
     x = equations.x_from(y, z, x_mean)
     while True:
         x_summary = equations.summarise(x)
         next_y, next_z, residual = equations.update(x, x_summary, y, z)
-        if equations.roles[X].combiner.squashes:
+        if equations.roles[X].combiner.squashes:  # then x depends on its own mean
             residual = max(residual, abs(x_summary.mean - x_mean) / x_summary.mean)
-        residuals.append(residual)
-        if len(residuals) > 3 and residual > 0.9*residuals[-3]:
-            stride = max(LEAST_STRIDE, stride * DAMPING_FACTOR)
-            residuals = []
-        y, z, x_mean = _towards(y, next_y, stride), _towards(z, next_z, stride), x_summary.mean
+        stride.adapt(residual, np.concatenate([_direction(y, next_y), _direction(z, next_z)]))
+        y, z = _towards(y, next_y, stride.length), _towards(z, next_z, stride.length)
+        x_mean = x_summary.mean
         x = equations.x_from(y, z, x_mean)
         yield Step(x, y, z, residual)
+
+
+def _direction(before: Stored, after: Stored) -> Doubles:
+    """The relative change in row sums, which stands for the whole change at no cost in memory."""
+    return (after.row_sums - before.row_sums) / (float(np.linalg.norm(after.row_sums - 1)) or 1)
 
 
 def _towards(before: Stored, after: Stored, stride: float) -> Stored:

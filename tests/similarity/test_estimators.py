@@ -1,0 +1,111 @@
+"""What a caller of the estimators can rely on."""
+
+import hashlib
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+from sklearn.base import clone
+
+from samples import SHAPES, long_tailed
+from trisim import InputError, TripletSimRank
+from trisim.similarity import engine, kernels
+
+MATRICES = {"worker": "workers_", "task": "tasks_", "answer": "answers_"}
+
+
+def assert_same(first, second, **tolerance):
+    for name in MATRICES.values():
+        assert_frame_equal(getattr(first, name), getattr(second, name), **tolerance)
+
+
+@pytest.mark.parametrize("combiners", [(1, 1, 1), (1, 3, 1), (2, 3, 5)])
+def test_row_order_repeats_and_threads_change_no_bit(combiners, monkeypatch):
+    monkeypatch.setattr(engine, "WORK_PER_THREAD", 1)
+    triplets = long_tailed(400, 200, 1500, seed=0)
+    shuffled = pd.concat([triplets, triplets[:50]]).sample(frac=1, random_state=0)
+    first = TripletSimRank(combiners, iterations=4, threads=1).fit(triplets)
+    second = TripletSimRank(combiners, iterations=4, threads=3).fit(shuffled)
+    assert_same(first, second, check_exact=True)
+
+
+@pytest.mark.parametrize("role", MATRICES)
+def test_rows_are_rows_of_the_matrix(role):
+    model = TripletSimRank((1, 3, 2), iterations=3).fit(long_tailed(200, 90, 700, seed=1))
+    whole = getattr(model, MATRICES[role])
+    wanted = [*whole.index[::-2], whole.index[0], whole.index[0], -1]
+    assert_frame_equal(model.rows(role, wanted), whole.reindex(wanted, fill_value=0))
+    assert model.rows(role, []).shape == (0, len(whole))
+    assert (whole.to_numpy() == whole.to_numpy().T).all()
+
+
+def test_threads_may_read_at_once():
+    model = TripletSimRank().fit(long_tailed(900, 200, 3000, seed=1))
+    parts = np.array_split(model.workers_.index, 16)
+    with ThreadPoolExecutor(4) as pool:
+        rows = pd.concat(pool.map(lambda ids: model.rows("worker", ids), parts))
+    assert_frame_equal(rows, model.workers_)
+
+
+def test_ids_come_back_as_given():
+    triplets = pd.DataFrame(
+        {
+            "worker": ["007", "7", "7"],
+            "task": pd.Categorical(["b", "a", "b"], categories=["unused", "b", "a"]),
+            "answer": [4.5, 3.0, 4.5],
+        }
+    )
+    model = TripletSimRank().fit(triplets)
+    assert list(model.workers_.index) == ["007", "7"]
+    assert list(model.tasks_.columns) == ["a", "b"]
+    assert list(model.answers_.index) == [3.0, 4.5]
+
+
+def test_clones_and_pickles():
+    triplets = SHAPES["sparse"](0)
+    model = TripletSimRank((1, 2, 3), iterations=2).fit(triplets)
+    assert_same(pickle.loads(pickle.dumps(model)), clone(model).fit(triplets), check_exact=True)
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"combiners": (1, 3)},
+        {"combiners": (1, 6, 1)},
+        {"combiners": "131"},
+        {"decay": 1.0},
+        {"decay": (0.8, 0.8)},
+        {"decay": "0.8"},
+        {"iterations": 0},
+        {"max_iter": None},
+        {"tol": -1},
+        {"p": 2},
+    ],
+)
+def test_a_bad_setting_is_named(setting):
+    with pytest.raises(InputError, match=f"^{next(iter(setting))} must"):
+        TripletSimRank(**setting).fit(SHAPES["complete"](0))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda table: table[:0], "no rows"),
+        (lambda table: table.drop(columns="task"), "found worker, answer"),
+        (lambda table: table.assign(answer=table.answer.mask(table.index == 3)), "answer.*row 3"),
+        (lambda table: table.to_numpy(), "DataFrame"),
+    ],
+)
+def test_a_bad_table_is_explained(spoil, message):
+    with pytest.raises(InputError, match=message):
+        TripletSimRank().fit(spoil(SHAPES["complete"](0)))
+
+
+def test_compiled_kernels_cannot_go_stale():
+    folder = Path(kernels.__file__).parent
+    source = "".join((folder / name).read_text() for name in ("simd.py", "layout.py"))
+    assert hashlib.sha256(source.encode()).hexdigest()[:8] == kernels.IMPORTS_DIGEST

@@ -1,0 +1,65 @@
+"""The engine against the literal equations, and those against worked cases."""
+
+import json
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import oracle
+from samples import SHAPES, random_triplets
+from trisim import TripletSimRank
+from trisim.similarity.combiners import COMBINERS, combine
+
+ALL_COMBINATIONS = list(product(range(1, 6), repeat=3))
+WORKED = json.loads((Path(__file__).parents[1] / "cases/similarity.json").read_text())
+
+
+def assert_matches(model, expected, label=""):
+    for found, wanted in zip((model.workers_, model.tasks_, model.answers_), expected, strict=True):
+        np.testing.assert_allclose(found, wanted, rtol=1e-4, atol=1e-6, err_msg=str(label))
+
+
+@pytest.mark.parametrize("case", WORKED["cases"], ids=lambda case: str(case["combiners"]))
+def test_worked_cases(case):
+    triplets = pd.DataFrame(WORKED["triplets"], columns=oracle.ROLES)
+    expected = [case["workers"], case["tasks"], case["answers"]]
+    literal = oracle.similarities(triplets, case["combiners"], WORKED["iterations"])
+    for found, wanted in zip(literal, expected, strict=True):
+        np.testing.assert_allclose(found, wanted, atol=1e-9)
+    model = TripletSimRank(case["combiners"], iterations=WORKED["iterations"]).fit(triplets)
+    assert_matches(model, expected)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_every_combination_after_each_of_five_steps(shape):
+    triplets = SHAPES[shape](seed=7)
+    codes = oracle.encode(triplets)
+    for combiners in ALL_COMBINATIONS:
+        expected = oracle.identities(codes)
+        for model in TripletSimRank(combiners, iterations=5).steps(triplets):
+            expected = oracle.step(codes, expected, combiners)
+            assert_matches(model, expected, (combiners, model.n_iter_))
+        assert model.n_iter_ == 5
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_random_sizes_and_settings(seed):
+    rng = np.random.default_rng(seed)
+    sizes = rng.choice([1, 2, 5, 31, 32, 33, 70], 3)
+    triplets = random_triplets(*sizes, count=rng.integers(1, 400), seed=seed, repeats=True)
+    combiners = ALL_COMBINATIONS[rng.integers(125)]
+    settings = {"decay": tuple(rng.uniform(0.3, 0.95, 3)), "p": rng.uniform()}
+    model = TripletSimRank(combiners, iterations=3, **settings).fit(triplets)
+    assert_matches(model, oracle.similarities(triplets, combiners, 3, **settings), combiners)
+
+
+@pytest.mark.parametrize("number", COMBINERS)
+def test_combine_is_the_literal_formula(number):
+    y, z = np.random.default_rng(0).random((2, 50))
+    np.testing.assert_allclose(
+        combine(number, y, z, mean_y=0.1, mean_z=0.7, mean=0.3, p=0.2),
+        oracle.combine(number, y, z, 0.1, 0.7, 0.3, 0.2),
+    )
