@@ -35,6 +35,7 @@ class _Similarity(BaseEstimator):  # type: ignore[misc]
     threads: int | None
     memory: int | None
     _ids: dict[str, "pd.Index[Any]"]
+    _matrices: dict[str, Matrix]
 
     def fit(self, table: pd.DataFrame, y: None = None) -> Self:
         """Compute the similarities. Warns if the step cap comes before convergence."""
