@@ -1,4 +1,4 @@
-"""Regenerate every table and figure: `snakemake --cores 16`."""
+# Regenerate every table and figure: `snakemake --cores 16`.
 
 from snakemake.utils import min_version
 

@@ -1,8 +1,14 @@
 """Only changed stages rerun. A dry run is enough unless the change passes a checkpoint."""
 
+import pandas as pd
+
 FIGURES = {"ratings_figures", "report_page"}
 SIMILARITIES = {"compile_engine", "ratings_similarity", "ratings_trace"}
 SCORES = {"ratings_experiment1", "ratings_experiment2", "ratings_steps"}
+
+
+def ranking(project):
+    return (project.work / "results/ratings/mine/ranking.txt").read_text().split()
 
 
 def test_a_second_run_does_nothing_even_after_a_move(project):
@@ -23,19 +29,24 @@ def test_a_new_slice_runs_only_its_own_jobs(project):
     project.configure("ratings: {slices: {G: {tasks: [3, 9], workers: [2, 9]}}}")
     jobs = project.jobs("--dry-run", "ratings_evaluation")
     assert jobs.pop("ratings_split") == jobs.pop("ratings_predict") == {"mine/G"}
-    assert [job[:7] for job in jobs.pop("ratings_similarity")] == ["mine/G/"] * 2
+    assert [job[:7] for job in jobs.pop("ratings_similarity")] == ["mine/G/"]
     assert jobs.keys() == {"ratings_slices", "ratings_experiment2"}
 
 
 def test_a_new_combination_runs_one_similarity_batch(project):
-    ranking = project.work / "results/ratings/mine/ranking.txt"
-    best = ranking.read_text().split()[:2]
-    project.configure("ratings: {combinations: [111, 131, 133, 444, 441]}")
+    best = ranking(project)[:2]
+    project.configure("ratings: {combinations: [111, 112, 131, 133, 444]}")
     jobs = project.jobs("ratings_evaluation")
-    assert "441" in ranking.read_text()
-    assert ranking.read_text().split()[:2] == best
+    assert "112" in ranking(project)
+    assert ranking(project)[:2] == best
     assert jobs.keys() & SIMILARITIES == {"ratings_similarity"}
-    assert jobs["ratings_similarity"] == {"mine/F/4xx"}
+    assert jobs["ratings_similarity"] == {"mine/F/1xx"}
+
+
+def test_experiment_2_follows_a_new_ranking(project):
+    project.configure(f"ratings: {{combinations: {ranking(project)[1:]}}}")
+    project.snakemake(target := "results/ratings/mine/experiment2.parquet")
+    assert set(pd.read_parquet(project.work / target)["combination"]) == {*ranking(project)[:2], ""}
 
 
 def test_a_predictor_edit_reruns_no_similarity(project):
@@ -53,6 +64,7 @@ def test_a_metric_edit_reruns_no_similarity_and_no_prediction(project):
 
 def test_an_engine_edit_reruns_everything_downstream(project, finished):
     project.edit("similarity/solver.py")
-    upstream = {"ratings_ingest", "ratings_split", "ratings_slices"}
-    downstream = {rule: jobs for rule, jobs in finished.first_jobs.items() if rule not in upstream}
-    assert project.jobs() == downstream
+    jobs = project.jobs()
+    skipped = {rule for rule, first in finished.first_jobs.items() if jobs.get(rule) != first}
+    # Snakemake may spare a job whose small inputs came out byte for byte the same.
+    assert skipped - {"ratings_answers"} == {"ratings_ingest", "ratings_split", "ratings_slices"}

@@ -1,8 +1,7 @@
-"""The validated settings, and how a rule calls the package.
-
-A rule names a function with `job`, and holds that function's `code_hash` and its own part of
-`settings` in `params`. It then reruns when either changes, and only then.
-"""
+# The validated settings, and how a rule calls the package.
+#
+# A rule names a function with `job`, and holds that function's `code_hash` and its own part of
+# `settings` in `params`. It then reruns when either changes, and only then.
 
 import os
 import sys
@@ -11,9 +10,7 @@ from pathlib import Path
 # A checkout runs its own code, whichever trisim is installed.
 PACKAGE_HOME = str(Path(workflow.basedir, "workflow"))
 sys.path.insert(0, PACKAGE_HOME)
-os.environ["PYTHONPATH"] = os.pathsep.join(
-    filter(None, [PACKAGE_HOME, os.environ.get("PYTHONPATH")])
-)
+os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [PACKAGE_HOME, os.getenv("PYTHONPATH")])))
 
 import joblib
 import psutil
@@ -33,11 +30,11 @@ CONDA_ENV = str(Path(workflow.basedir, "envs/trisim.yaml"))
 
 # A variable keeps the interpreter's path out of the commands, which Snakemake compares.
 in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-os.environ["TRISIM_PYTHON"] = "python" if in_conda else sys.executable
+os.environ.update(TRISIM_PYTHON="python" if in_conda else sys.executable)
 
 
 def job(function, options):
-    """The command that calls MODULE:FUNCTION, below trisim, with options named as its parameters."""
+    """The command that calls MODULE:FUNCTION, below trisim. Options name its parameters."""
     return f'"$TRISIM_PYTHON" -m trisim.studies {function} --log {{log:q}} {options}'
 
 

@@ -1,4 +1,4 @@
-"""What every study needs first: its downloads, and a compiled engine."""
+# What every study needs first: its downloads, and a compiled engine.
 
 DOWNLOADS = {source.file.name: source for source in settings.sources if not source.path}
 

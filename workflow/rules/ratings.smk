@@ -1,66 +1,14 @@
-"""The rating study, from a data set to its evaluation tables.
-
-Similarities are stored in batches, named by what they hold: `1xx` (the configured combinations
-with worker combiner 1), `131-133` (those listed) or `bipartite`. A batch depends on its split
-alone, so it survives a new ranking that chooses the same combinations.
-"""
-
-from trisim.ratings.methods import METHODS
-
-RATINGS = settings.ratings
-PREDICTORS = sorted({method.predictor.partition(":")[0] for method in METHODS.values()})
-STUDY = "results/ratings/{dataset}"
-SPLIT = STUDY + "/splits/{slice}.parquet"
-SIMILARITY = STUDY + "/similarity/{slice}/{batch}.parquet"
-TRACE = STUDY + "/trace/{slice}/{batch}.parquet"
-PREDICTIONS = STUDY + "/predictions/{slice}.parquet"
+# The rating study, from a data set to its evaluation tables.
 
 
-wildcard_constraints:
-    dataset=r"[\w-]+",
-    slice=r"[\w-]+",
-    batch=r"bipartite|[1-5]xx|[1-5]{3}(?:-[1-5]{3})*",
-    combination=r"[1-5]{3}",
-
-
-def sweep_batch(combination):
-    return f"{combination[0]}xx"
-
-
-def batch_models(wildcards):
-    in_sweep = [c for c in RATINGS.combinations if sweep_batch(c) == wildcards.batch]
-    return in_sweep or wildcards.batch.split("-")
-
-
-def best_combinations(wildcards):
-    ranking = checkpoints.ratings_experiment1.get(dataset=wildcards.dataset).output.ranking
-    return Path(ranking).read_text().split()[: RATINGS.top]
-
-
-def slice_similarities(wildcards):
-    if wildcards.slice == RATINGS.ranking_slice:
-        batches = sorted(set(map(sweep_batch, RATINGS.combinations)))
-    else:
-        batches = ["-".join(sorted(best_combinations(wildcards)))]
-    batches += sorted({METHODS[name].similarity for name in RATINGS.baselines} - {None})
-    return expand(SIMILARITY, batch=batches, **wildcards)
-
-
-def winning_similarity(wildcards):
-    batch = sweep_batch(best_combinations(wildcards)[0])
-    return SIMILARITY.format(slice=RATINGS.ranking_slice, batch=batch, **wildcards)
-
-
-def traced_similarity(wildcards):
-    traced = {"111", "444"}.intersection(RATINGS.combinations).union(best_combinations(wildcards))
-    return TRACE.format(slice=RATINGS.ranking_slice, batch="-".join(sorted(traced)), **wildcards)
+include: "ratings_files.smk"
 
 
 rule ratings_ingest:
     input:
         lambda wildcards: RATINGS.datasets[wildcards.dataset].source.file,
     output:
-        STUDY + "/ratings.parquet",
+        "results/ratings/{dataset}/ratings.parquet",
     log:
         "logs/ratings/{dataset}/ingest.log",
     conda:
@@ -104,7 +52,7 @@ rule ratings_slices:
     input:
         expand(SPLIT, slice=RATINGS.slices, allow_missing=True),
     output:
-        STUDY + "/slices.parquet",
+        "results/ratings/{dataset}/slices.parquet",
     log:
         "logs/ratings/{dataset}/slices.log",
     conda:
@@ -188,8 +136,8 @@ checkpoint ratings_experiment1:
     input:
         expand(PREDICTIONS, slice=RATINGS.ranking_slice, allow_missing=True),
     output:
-        scores=STUDY + "/experiment1.parquet",
-        ranking=STUDY + "/ranking.txt",
+        scores="results/ratings/{dataset}/experiment1.parquet",
+        ranking="results/ratings/{dataset}/ranking.txt",
     log:
         "logs/ratings/{dataset}/experiment1.log",
     conda:
@@ -207,7 +155,7 @@ rule ratings_experiment2:
     input:
         expand(PREDICTIONS, slice=RATINGS.comparison_slices, allow_missing=True),
     output:
-        STUDY + "/experiment2.parquet",
+        "results/ratings/{dataset}/experiment2.parquet",
     log:
         "logs/ratings/{dataset}/experiment2.log",
     conda:
@@ -223,7 +171,7 @@ rule ratings_steps:
         split=expand(SPLIT, slice=RATINGS.ranking_slice, allow_missing=True),
         trace=traced_similarity,
     output:
-        STUDY + "/steps.parquet",
+        "results/ratings/{dataset}/steps.parquet",
     log:
         "logs/ratings/{dataset}/steps.log",
     conda:
@@ -242,7 +190,7 @@ rule ratings_answers:
         similarity=winning_similarity,
         ranking=rules.ratings_experiment1.output.ranking,
     output:
-        STUDY + "/answers.parquet",
+        "results/ratings/{dataset}/answers.parquet",
     log:
         "logs/ratings/{dataset}/answers.log",
     conda:
@@ -260,9 +208,9 @@ rule ratings_one_combination:
     """One combination on one slice: ask for results/ratings/movielens/scores/F/131.csv."""
     input:
         split=SPLIT,
-        similarity=STUDY + "/similarity/{slice}/{combination}.parquet",
+        similarity="results/ratings/{dataset}/similarity/{slice}/{combination}.parquet",
     output:
-        STUDY + "/scores/{slice}/{combination}.csv",
+        "results/ratings/{dataset}/scores/{slice}/{combination}.csv",
     log:
         "logs/ratings/{dataset}/scores/{slice}/{combination}.log",
     conda:
@@ -280,7 +228,7 @@ rule ratings_evaluation:
     """Everything that the study's tables and figures are made from."""
     input:
         expand(
-            STUDY + "/{table}.parquet",
+            "results/ratings/{dataset}/{table}.parquet",
             dataset=RATINGS.datasets,
             table=["slices", "experiment1", "experiment2", "answers", "steps"],
         ),

@@ -52,7 +52,8 @@ def item_cosine(query: Query, model: Similarity | None) -> Floats:
 
     def rows(tasks: Positions) -> Floats:
         shared: Floats = (raters[tasks] @ query.rated).toarray()
-        return shared / np.outer(norms[tasks], norms)
+        shared /= np.outer(norms[tasks], norms)
+        return shared
 
     return _weighted_means(query.tasks, query.workers, query.ratings, rows)
 

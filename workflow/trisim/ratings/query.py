@@ -30,8 +30,8 @@ class Query:
         ratings = train.groupby(["worker", "task"], observed=True)["answer"].mean().dropna()
         if ratings.empty:
             raise InputError("there are no ratings to learn from")
-        rows, self.worker_ids = ratings.index.get_level_values("worker").factorize()
-        columns, self.task_ids = ratings.index.get_level_values("task").factorize()
+        rows, self.worker_ids = pd.factorize(ratings.index.get_level_values("worker"))
+        columns, self.task_ids = pd.factorize(ratings.index.get_level_values("task"))
         values = ratings.to_numpy(np.float64)
         self.limits = float(train["answer"].min()), float(train["answer"].max())
         self.worker_means = np.bincount(rows, values) / np.bincount(rows)
