@@ -32,7 +32,7 @@ ratings:
   sampling: {repeats: 2}
   combinations: [111, 131, 133, 444]
   top: 2
-  solver: {max_iter: 30}
+  solver: {max_iter: 8}  # low, so that some runs reach it
 """
 
 

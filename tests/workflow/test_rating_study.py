@@ -31,10 +31,11 @@ def test_an_empty_slice_is_listed_but_not_run(finished):
     assert set(read(finished, "experiment2")["slice"]) == {"A"}
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_a_score_is_what_the_library_gives(finished):
     split = read(finished, "splits/F").query("repeat == 2")
     train, test = split[~split["test"]], split[split["test"]]
-    model = TripletSimRank((1, 3, 1), max_iter=30).fit(train)
+    model = TripletSimRank((1, 3, 1), max_iter=8).fit(train)
     error = predict(Query(train, test), "triplet", model) - test["answer"]
     (row,) = (
         read(finished, "experiment1").query("repeat == 2 and combination == '131'").itertuples()

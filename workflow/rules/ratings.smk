@@ -11,6 +11,8 @@ rule ratings_ingest:
         "results/ratings/{dataset}/ratings.parquet",
     log:
         "logs/ratings/{dataset}/ingest.log",
+    wildcard_constraints:
+        dataset="|".join(RATINGS.datasets),
     conda:
         CONDA_ENV
     params:
@@ -32,6 +34,8 @@ rule ratings_split:
         SPLIT,
     log:
         "logs/ratings/{dataset}/split/{slice}.log",
+    wildcard_constraints:
+        slice="|".join(RATINGS.slices),
     conda:
         CONDA_ENV
     params:
