@@ -117,7 +117,7 @@ class Engine:
         self, x: Streamed, y_terms: Expansion, z_terms: Expansion, y: Floats, z: Floats
     ) -> tuple[Floats, Floats]:
         """Sums over half the pairs of triplets, for the next y and z matrices."""
-        y_sums, z_sums = self.zeros(self.n_y, self.width), np.zeros((self.n_z, padded(self.n_z)))
+        y_sums, z_sums = self.zeros(self.width, self.width), np.zeros((padded(self.n_z),) * 2)
         y_curves = y_terms.curves
         weights = np.ascontiguousarray(y_terms.weights(z[:, : self.n_z], slice(None)))
         # Each z term needs a weight matrix as large as y. Those that do not fit take another pass.
@@ -139,10 +139,11 @@ class Engine:
 
         Returns the self-similarities, the largest off-diagonal value and the largest change.
         """
-        own, found = self.zeros(len(sums)), []
+        own, found, shares = self.zeros(len(share)), [], self.zeros(len(sums))
+        shares[: len(share)] = share
 
         def work(low: int, _: int) -> None:
-            found.append(kernels.finish(sums, share, decay, before, own, low))
+            found.append(kernels.finish(sums, shares, decay, before, own, low))
 
         share_out(work, range(0, len(sums), LANES), self.threads if len(sums) > 8 * LANES else 1)
         return own, max(pair[0] for pair in found), max(pair[1] for pair in found)

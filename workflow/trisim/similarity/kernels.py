@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 
 from trisim.similarity.combiners import Doubles
 from trisim.similarity.layout import Columns, Groups, Indices
-from trisim.similarity.simd import LANES, Floats, sigmoid, transpose, vectors, zero
+from trisim.similarity.simd import LANES, Floats, prefetch, sigmoid, transpose, vectors, zero
 
 # Numba's cache watches only this file. A test ties this digest to simd.py and layout.py, so that
 # editing them means editing this file too.
-IMPORTS_DIGEST = "50ed9eeb"
+IMPORTS_DIGEST = "77fbcb8b"
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -78,10 +78,10 @@ def commit(
     """matrix[y] += rows[group] for each triplet of each group, in vectors start to stop."""
     source, target = vectors(rows), vectors(matrix)
     for group in range(len(first_triplet) - 1):
-        for triplet in range(first_triplet[group], first_triplet[group + 1]):
-            row = y[triplet]
-            for chunk in range(np.uint32(start), np.uint32(stop)):
-                target[row, chunk] += source[group, chunk]
+        for chunk in range(np.uint32(start), np.uint32(stop)):
+            value = source[group, chunk]
+            for triplet in range(first_triplet[group], first_triplet[group + 1]):
+                target[y[triplet], chunk] += value
 
 
 @kernel
@@ -124,9 +124,32 @@ def _load_squares(
     source, target = vectors(rows), vectors(squares)
     for slot in range(used):
         for lane in range(LANES):
-            group = slots[slot, lane]
-            target[slot, lane, 0] = source[group - base, chunk] if group >= 0 else zero(source)
+            row = slots[slot, lane] - base
+            if row >= 0:
+                prefetch(source, row, chunk + 2)  # too many rows for the processor to follow
+            target[slot, lane, 0] = source[row, chunk] if row >= 0 else zero(source)
         _transposed(squares, slot)
+
+
+@kernel
+def _store_squares(
+    rows: Floats,
+    base: int,
+    chunk: int,
+    slots: NDArray[np.int64],
+    used: int,
+    squares: Floats,
+    add: bool,
+) -> None:
+    """The reverse of `_load_squares`."""
+    source, target = vectors(squares), vectors(rows)
+    for slot in range(used):
+        _transposed(squares, slot)
+        for lane in range(LANES):
+            row, value = slots[slot, lane] - base, source[slot, lane, 0]
+            if row >= 0:
+                prefetch(target, row, chunk + 2)
+                target[row, chunk] = value + target[row, chunk] if add else value
 
 
 @kernel
@@ -149,20 +172,18 @@ def spread(
     `own` receives the self-similarities that the diagonal's 1 replaces.
     """
     sums, squares, mix = vectors(scratch.columns), vectors(scratch.squares), vectors(scratch.mix)
-    n_y = len(columns.first_column) - 1
     used = _fill_slots(groups.first_group, first, scratch.slots)
     for term in range(len(weights)):
         _fill_mix(weights[term], groups.z, scratch.slots, used, scratch.mix)
         term_rows = rows[term]
-        for low in range(0, n_y, LANES):
-            _load_squares(term_rows, base, low // LANES, scratch.slots, used, scratch.squares)
-            for offset in range(min(LANES, n_y - low)):
-                y = low + offset
-                for column in range(columns.first_column[y], columns.first_column[y + 1]):
-                    total, z = sums[column, 0] if term else zero(sums), columns.z[column]
-                    for slot in range(used):
-                        total += mix[0, z, slot, 0] * squares[slot, offset, 0]
-                    sums[column, 0] = total
+        for chunk in range(len(columns.first_column) - 1):
+            _load_squares(term_rows, base, chunk, scratch.slots, used, scratch.squares)
+            for column in range(columns.first_column[chunk], columns.first_column[chunk + 1]):
+                y, z = columns.y[column] % LANES, columns.z[column]
+                total = sums[column, 0] if term else zero(sums)
+                for slot in range(used):
+                    total += mix[0, z, slot, 0] * squares[slot, y, 0]
+                sums[column, 0] = total
 
     members = groups.objects[first : first + LANES]
     for lane in range(LANES):
@@ -221,8 +242,7 @@ def fold(
     matrix's. A curve that is both is scattered once.
     """
     sums, squares, mix = vectors(scratch.columns), vectors(scratch.squares), vectors(scratch.mix)
-    slots, target = scratch.slots, vectors(y_rows)
-    n_y, n_z = len(columns.first_column) - 1, z_rows.shape[1]
+    slots, n_z = scratch.slots, z_rows.shape[1]
     used = _fill_slots(groups.first_group, first, slots)
     for z in range(n_z):
         for slot in range(used):
@@ -231,31 +251,23 @@ def fold(
         _scatter(columns, first, tile, curves, term, scratch.columns)
         if term >= len(curves) - len(rows):
             term_rows = rows[term - len(curves) + len(rows)]
-            for low in range(0, n_y, LANES):
-                _load_squares(term_rows, base, low // LANES, slots, used, scratch.squares)
-                for offset in range(min(LANES, n_y - low)):
-                    y = low + offset
-                    for column in range(columns.first_column[y], columns.first_column[y + 1]):
-                        value, other = sums[column, 0], columns.z[column]
-                        for slot in range(used):
-                            mix[1, other, slot, 0] += value * squares[slot, offset, 0]
+            for chunk in range(len(columns.first_column) - 1):
+                _load_squares(term_rows, base, chunk, slots, used, scratch.squares)
+                for column in range(columns.first_column[chunk], columns.first_column[chunk + 1]):
+                    value, y, other = sums[column, 0], columns.y[column] % LANES, columns.z[column]
+                    for slot in range(used):
+                        mix[1, other, slot, 0] += value * squares[slot, y, 0]
         if term < len(weights):
             _fill_mix(weights[term], groups.z, slots, used, scratch.mix)
-            for low in range(0, n_y, LANES):
+            for chunk in range(len(columns.first_column) - 1):
                 for slot in range(used):
-                    for offset in range(LANES):
-                        y, total = min(low + offset, n_y), zero(sums)
-                        for column in range(
-                            columns.first_column[y], columns.first_column[min(y + 1, n_y)]
-                        ):
-                            total += sums[column, 0] * mix[0, columns.z[column], slot, 0]
-                        squares[0, offset, 0] = total
-                    _transposed(scratch.squares, 0)
                     for lane in range(LANES):
-                        row = slots[slot, lane] - base
-                        if row >= 0:
-                            before = target[row, low // LANES] if term else zero(sums)
-                            target[row, low // LANES] = before + squares[0, lane, 0]
+                        squares[slot, lane, 0] = zero(sums)
+                for column in range(columns.first_column[chunk], columns.first_column[chunk + 1]):
+                    value, y, other = sums[column, 0], columns.y[column] % LANES, columns.z[column]
+                    for slot in range(used):
+                        squares[slot, y, 0] += value * mix[0, other, slot, 0]
+                _store_squares(y_rows, base, chunk, slots, used, scratch.squares, term > 0)
     for slot in range(used):
         for lane in range(LANES):
             if slots[slot, lane] >= 0:
@@ -286,25 +298,40 @@ def add_rows(rows: Floats, targets: Indices, matrix: Doubles) -> None:
 
 @kernel
 def finish(
-    half: Floats, share: Doubles, decay: float, before: Floats, own: Floats, low: int
+    half: Floats, share: Floats, decay: float, before: Floats, own: Floats, low: int
 ) -> tuple[float, float]:
     """Turn sums over half the pairs into similarities, for LANES rows from `low` and their mirror.
 
-    Returns the largest off-diagonal value and the largest change from `before`.
+    `half` is padded on both axes. Returns the largest off-diagonal value and the largest change.
     """
-    largest = change = 0.0
-    for block in range(low, len(half), LANES):
-        for row in range(low, min(low + LANES, len(half))):
-            scale = decay * share[row]
-            for column in range(max(block, row + 1), min(block + LANES, len(half))):
-                value = max((half[row, column] + half[column, row]) * scale * share[column], 0.0)
-                half[row, column] = half[column, row] = value
-                largest = max(largest, half[row, column])
-                change = max(change, abs(half[row, column] - before[row, column]))
-    for row in range(low, min(low + LANES, len(half))):
-        own[row] = 2 * half[row, row] * decay * share[row] ** 2
-        half[row, row] = 1
-    return largest, change
+    block = np.empty((1, LANES, LANES), half.dtype)
+    matrix, old, square, shares = vectors(half), vectors(before), vectors(block), vectors(share)
+    largest = change = zero(matrix)
+    here = low // LANES
+    for chunk in range(here, matrix.shape[1]):
+        for lane in range(LANES):
+            prefetch(matrix, (chunk + 1) * LANES + lane, here)
+            square[0, lane, 0] = matrix[chunk * LANES + lane, here]
+        _transposed(block, 0)
+        for lane in range(min(LANES, len(old) - low)):
+            scale = shares[chunk] * share[low + lane] * decay
+            square[0, lane, 0] = max((square[0, lane, 0] + matrix[low + lane, chunk]) * scale, 0)
+            if chunk == here:
+                own[low + lane], block[0, lane, lane] = block[0, lane, lane], 0
+            largest = max(largest, square[0, lane, 0])
+            if chunk == here:
+                block[0, lane, lane] = 1
+            value, previous = square[0, lane, 0], old[low + lane, chunk]
+            change = max(change, max(value - previous, previous - value))
+            matrix[low + lane, chunk] = value
+        _transposed(block, 0)
+        for lane in range(LANES):
+            matrix[chunk * LANES + lane, here] = square[0, lane, 0]
+    square[0, 0, 0], square[0, 1, 0] = largest, change
+    top = moved = 0.0
+    for lane in range(LANES):
+        top, moved = max(top, block[0, 0, lane]), max(moved, block[0, 1, lane])
+    return top, moved
 
 
 @kernel

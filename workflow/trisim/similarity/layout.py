@@ -8,6 +8,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from trisim.similarity.simd import LANES, padded
+
 Indices = NDArray[np.uint32]
 Codes = NDArray[np.intp]
 
@@ -46,7 +48,8 @@ class Columns(NamedTuple):
 
     first_triplet: Indices  # per x object
     column: Indices  # per triplet
-    first_column: Indices  # per y object
+    first_column: Indices  # per LANES y objects
+    y: Indices  # per column
     z: Indices  # per column
     share: NDArray[np.float64]  # per x object: one over its number of triplets
 
@@ -85,7 +88,8 @@ class Layout:
         self.columns = Columns(
             first_triplet,
             column[ranked].astype(np.uint32),
-            _starts(np.bincount(column_keys // n_z, minlength=n_y)),
+            _starts(np.bincount(column_keys // n_z // LANES, minlength=padded(n_y) // LANES)),
+            (column_keys // n_z).astype(np.uint32),
             (column_keys % n_z).astype(np.uint32),
             x_share[self.order],
         )

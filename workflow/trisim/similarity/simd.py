@@ -83,6 +83,23 @@ def zero(_: Any, array: Any) -> Any:
     return array.dtype(array), lambda context, *_: context.get_constant_null(array.dtype)
 
 
+@intrinsic
+def prefetch(_: Any, array: Any, row: Any, column: Any) -> Any:
+    """Start loading `array[row, column]`, which may lie past the end, into the cache."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        view = context.make_array(array)(context, builder, args[0])
+        place = cgutils.get_item_pointer(context, builder, array, view, args[1:])
+        start, flag = builder.bitcast(place, cgutils.voidptr_t), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [start.type, flag, flag, flag])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [start.type], kind)
+        for line in range(0, array.dtype.element.bitwidth // 8 * LANES, CACHE_LINE):
+            builder.call(function, [builder.gep(start, [flag(line)]), flag(0), flag(2), flag(1)])
+        return context.get_dummy_value()
+
+    return types.void(array, types.intp, types.intp), build
+
+
 def _shuffle(builder: Any, first: Any, second: Any, picks: list[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), LANES)(picks))
 
@@ -96,6 +113,8 @@ def _define_arithmetic(instruction: str, *operators: Callable[..., Any]) -> None
             number = context.cast(builder, right, right_kind, kind.element)
             seeded = builder.insert_element(left, number, ir.IntType(32)(0))
             right = _shuffle(builder, seeded, seeded, [0] * LANES)
+        if instruction == "max":
+            return builder.select(builder.fcmp_ordered(">", left, right), left, right)
         return getattr(builder, instruction)(left, right, flags=("contract",))
 
     for function in operators:
@@ -105,6 +124,7 @@ def _define_arithmetic(instruction: str, *operators: Callable[..., Any]) -> None
 
 
 _define_arithmetic("fadd", operator.add, operator.iadd)
+_define_arithmetic("max", max)
 _define_arithmetic("fsub", operator.sub)
 _define_arithmetic("fmul", operator.mul, operator.imul)
 

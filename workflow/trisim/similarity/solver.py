@@ -97,7 +97,7 @@ class Equations:
             sums, (y, z), (layout.y_share, layout.z_share), self.roles[Y:], strict=True
         ):
             own, largest, change = self.engine.finish(matrix, share, role.decay, before.matrix)
-            updated.append(Stored.of(matrix, own, largest))
+            updated.append(Stored.of(matrix[: len(share)], own, largest))
             residual = max(residual, change / largest if largest else 0.0)
         return updated[0], updated[1], residual
 
