@@ -36,6 +36,8 @@ class _Similarity(BaseEstimator):  # type: ignore[misc]
     memory: int | None
     _ids: dict[str, "pd.Index[Any]"]
     _matrices: dict[str, Matrix]
+    converged_: bool
+    n_iter_: int
 
     def fit(self, table: pd.DataFrame, y: None = None) -> Self:
         """Compute the similarities. Warns if the step cap comes before convergence."""
