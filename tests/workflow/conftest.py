@@ -1,7 +1,4 @@
-"""One finished run on a tiny simulated input, of which each test gets its own copy.
-
-A new study adds its input and its settings to `finished`.
-"""
+"""One finished run on a tiny simulated input, of which each test gets its own copy."""
 
 import re
 import shutil
@@ -18,6 +15,8 @@ from snakemake.utils import update_config
 ROOT = Path(__file__).parents[2]
 TINY = """
 figures: {dpi: 40}
+teams: null
+ordering: null
 ratings:
   datasets:
     movielens: null

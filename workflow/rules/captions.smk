@@ -1,6 +1,9 @@
-# Outputs that `snakemake --report` shows.
+# How a study's outputs reach results/report.html and `snakemake --report`.
 
 import json
+
+# Each study enters its section of the report, and the figures that the section shows.
+STUDIES = {}
 
 
 def captioned(study, folder, names, suffixes):

@@ -1,9 +1,6 @@
 # The rating study, from its evaluation files to paper 1's tables and figures.
 
 
-include: "captions.smk"
-
-
 rule ratings_tables:
     input:
         rules.ratings_evaluation.input,
@@ -55,6 +52,9 @@ rule ratings_figures:
             "--folder results/ratings --titles {params.titles:q} --out results/paper1"
             " --dpi {params.dpi} --font-size {params.font_size}",
         )
+
+
+STUDIES[rules.ratings_tables.output.section] = rules.ratings_figures.output
 
 
 rule ratings:

@@ -1,10 +1,5 @@
 # What all the studies share: the figures target and the report.
 
-# Each study's section file, and the figures that it shows.
-STUDIES = {
-    rules.ratings_tables.output.section: rules.ratings_figures.output,
-}
-
 
 rule figures:
     """Every study's figures."""

@@ -7,8 +7,10 @@ from typing import Any
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
 
 from trisim.errors import InputError
-from trisim.studies.config.base import Section, Source
+from trisim.studies.config.base import Droppable, Section, Source
+from trisim.studies.config.ordering import Ordering
 from trisim.studies.config.ratings import Ratings
+from trisim.studies.config.teams import Teams
 
 
 class Figures(Section):
@@ -21,10 +23,15 @@ class Config(Section):
     local_copies: Path | None
     figures: Figures
     ratings: Ratings
+    teams: Droppable[Teams] = None
+    ordering: Droppable[Ordering] = None
 
     @property
     def sources(self) -> list[Source]:
-        return [dataset.source for dataset in self.ratings.datasets.values()]
+        others = [
+            source for study in (self.teams, self.ordering) if study for source in study.sources
+        ]
+        return [dataset.source for dataset in self.ratings.datasets.values()] + others
 
 
 def load_config(values: Mapping[str, Any]) -> Config:

@@ -17,12 +17,15 @@ class Section(BaseModel):
     )
 
 
+def _none_if_dropped(entry: Any) -> Any:
+    # Values nested in `--config` arrive as text.
+    return None if str(entry).lower() in ("none", "null", "false", "~") else entry
+
+
 def _without_dropped(entries: Any) -> Any:
     if not isinstance(entries, dict):
         return entries
-    # Values nested in `--config` arrive as text.
-    dropped = ("none", "null", "false", "~")
-    return {name: entry for name, entry in entries.items() if str(entry).lower() not in dropped}
+    return {name: entry for name, entry in entries.items() if _none_if_dropped(entry) is not None}
 
 
 def _source_from_path(source: Any) -> Any:
@@ -33,6 +36,7 @@ def _source_from_path(source: Any) -> Any:
 Name = Annotated[str, Field(pattern=r"^\w[\w-]*$")]
 # Snakemake merges config files, so a default entry is removed by setting it to null.
 Entries = Annotated[dict[Name, T], BeforeValidator(_without_dropped)]
+Droppable = Annotated[T | None, BeforeValidator(_none_if_dropped)]
 
 
 class Source(Section):

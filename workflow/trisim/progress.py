@@ -1,0 +1,21 @@
+"""Progress of long work: shown on a terminal, with the time remaining, and never in a pipe."""
+
+from typing import Any
+
+from tqdm import tqdm
+
+SECONDS_BEFORE_SHOWING = 1.5
+
+
+def progress(description: str, total: float | None = None) -> "tqdm[Any]":
+    """A bar to use in a `with` block and advance with `update`."""
+    return tqdm(
+        desc=description,
+        total=total,
+        bar_format="{l_bar}{bar}| {elapsed} gone, {remaining} left"
+        if total
+        else "{desc}: {elapsed}",
+        delay=SECONDS_BEFORE_SHOWING,
+        disable=None,
+        leave=False,
+    )
