@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -87,6 +88,38 @@ class _Similarity(BaseEstimator):  # type: ignore[misc]
         rows[codes < 0] = 0
         return pd.DataFrame(rows, index=wanted, columns=self._ids[role], copy=False)
 
+    def self_similarity(self, role: str) -> "pd.Series[float]":
+        """What the formula gives each object with itself, before the diagonal is set to 1."""
+        return pd.Series(self._matrix(role).own(), self._ids[role], np.float32, "self_similarity")
+
+    def scores(self, role: str, ids: Iterable[Any]) -> pd.DataFrame:
+        """Like `rows`, but comparable between busy and quiet objects."""
+        rows, roots = self.rows(role, ids), np.sqrt(self.self_similarity(role))
+        return (rows / roots).div(roots.reindex(rows.index), axis=0).fillna(0).clip(upper=1)
+
+    def neighbours(self, role: str, top: int | None = 20) -> pd.DataFrame:
+        """The `top` best-scoring others of each object, best first: a, b, similarity, score."""
+        ids, parts = self._ids[role], []
+        count = min(top or len(ids), len(ids) - 1)
+        for low in range(0, len(ids), 256):
+            block = ids[low : low + 256]
+            scores = self.scores(role, block).to_numpy(copy=True)
+            scores[np.arange(len(block)), low + np.arange(len(block))] = -np.inf
+            best = np.argsort(-scores, axis=1, kind="stable")[:, :count]
+            similarity = np.take_along_axis(self.rows(role, block).to_numpy(), best, 1)
+            score = np.take_along_axis(scores, best, 1)
+            parts.append(
+                pd.DataFrame(
+                    {
+                        "a": block.repeat(count),
+                        "b": ids[best.ravel()],
+                        "similarity": similarity.ravel(),
+                        "score": score.ravel(),
+                    }
+                )
+            )
+        return pd.concat(parts, ignore_index=True)
+
     def _run(self, table: pd.DataFrame) -> Progress:
         raise NotImplementedError
 
@@ -163,7 +196,9 @@ class TripletSimRank(_Similarity):
         max_iter: int = 300,
         threads: int | None = None,
         memory: int | None = None,
+        checkpoint: str | Path | None = None,
     ) -> None:
+        self.checkpoint = checkpoint
         self.combiners, self.decay, self.iterations, self.p = combiners, decay, iterations, p
         self.tol, self.max_iter, self.threads, self.memory = tol, max_iter, threads, memory
 

@@ -19,6 +19,9 @@ class StoredMatrix(NamedTuple):
     def rows(self, codes: Codes) -> Floats:
         return self.stored.matrix[codes, : len(self.stored.matrix)].astype(np.float32, copy=False)
 
+    def own(self) -> Floats:
+        return self.stored.own
+
 
 class StreamedMatrix(NamedTuple):
     """Every reading runs on a fresh engine, so that threads may read at once."""
@@ -51,6 +54,11 @@ class StreamedMatrix(NamedTuple):
 
         self.engine.fresh().scan(self.x, place, rank[codes[order]])
         return rows
+
+    def own(self) -> Floats:
+        if not self.x.own.all():
+            self.engine.fresh().scan(self.x, lambda first, tile: None)
+        return self.x.own[self.engine.layout.rank]
 
 
 Matrix = StoredMatrix | StreamedMatrix
