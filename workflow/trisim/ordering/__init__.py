@@ -1,0 +1,1 @@
+"""Ordering labelling tasks so that the rare positive documents come first."""

@@ -1,0 +1,86 @@
+"""Finding literal keywords in text.
+
+Both sides are compared after NFKC and case folding. A keyword must be whole words in scripts
+written with spaces, and may be any substring in Japanese, Chinese, Thai and the like.
+"""
+
+import re
+import unicodedata
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from ahocorasick_rs import AhoCorasick
+from scipy.sparse import csr_array
+
+# Thai and Lao, Myanmar, Khmer, kana and Han; and Hangul, whose particles attach to the word.
+UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff"
+    "\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U000323af"
+)
+
+
+def normalise(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+@cache
+def continues_word(character: str) -> bool:
+    """Whether this is a letter, digit or mark of a script written with spaces."""
+    return unicodedata.category(character)[0] in "LNM" and not re.match(f"[{UNSPACED}]", character)
+
+
+class Match(NamedTuple):
+    """`text[start:end]` is an occurrence of the keyword with this index."""
+
+    start: int
+    end: int
+    keyword: int
+
+
+class KeywordMatcher:
+    """Searches for many keywords at once. Blank and repeated keywords are left out."""
+
+    def __init__(self, keywords: Iterable[str]) -> None:
+        spellings: dict[str, str] = {}
+        for keyword in keywords:
+            spellings.setdefault(normalise(keyword), keyword.strip())
+        spellings.pop("", None)
+        self.keywords = tuple(spellings.values())
+        self._automaton = AhoCorasick(list(spellings))
+
+    def find(self, text: str) -> list[Match]:
+        """Every occurrence, with positions in `text` as given, in order. They may overlap."""
+
+        def original(position: int) -> int:
+            ends = range(1, len(text) + 1)
+            return bisect_right(ends, position, key=lambda end: len(normalise(text[:end])))
+
+        matches = []
+        for keyword, start, end in self._occurrences(normalise(text)):
+            start = original(start)
+            length = len(text[start : original(end)].rstrip())
+            matches.append(Match(start, start + max(length, 1), keyword))
+        return sorted(matches)
+
+    def matrix(self, normalised_texts: Iterable[str]) -> "csr_array[np.float32]":
+        """Texts by keywords: 1 where the text holds the keyword."""
+        columns, ends = array("i"), array("i", [0])
+        for text in normalised_texts:
+            columns.extend(sorted({keyword for keyword, _, _ in self._occurrences(text)}))
+            ends.append(len(columns))
+        return csr_array(
+            (np.ones(len(columns), np.float32), np.array(columns), np.array(ends)),
+            shape=(len(ends) - 1, len(self.keywords)),
+        )
+
+    def _occurrences(self, text: str) -> Iterator[tuple[int, int, int]]:
+        def splits_word(at: int) -> bool:
+            return 0 < at < len(text) and continues_word(text[at - 1]) and continues_word(text[at])
+
+        for keyword, start, end in self._automaton.find_matches_as_indexes(text, overlapping=True):
+            if not (splits_word(start) or splits_word(end)):
+                yield keyword, start, end

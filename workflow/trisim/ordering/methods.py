@@ -1,0 +1,46 @@
+"""The table of ordering methods, which the commands, the config and the study all read."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from trisim.errors import InputError
+
+if TYPE_CHECKING:
+    from trisim.ordering.features import Features
+    from trisim.ordering.orderer import Orderer
+
+
+@dataclass(frozen=True)
+class Method:
+    title: str
+    summary: str
+    home: str  # module and class, imported on first use so that `--help` is quick
+    needs_keywords: bool = True
+
+
+DEFAULT_METHOD = "text"
+METHODS = {
+    "text": Method(
+        "Text model",
+        "starts from the keywords, if any, and learns from the whole text",
+        "text_model.TextModel",
+        needs_keywords=False,
+    ),
+    "random": Method("Random", "a random order", "orderer.RandomOrder", needs_keywords=False),
+}
+
+
+def make_orderer(method: str, features: "Features", seed: int = 0, **options: Any) -> "Orderer":
+    if method not in METHODS:
+        raise InputError(f"unknown method {method!r}: choose from {', '.join(METHODS)}")
+    if METHODS[method].needs_keywords and not features.matches.nnz:
+        raise InputError(
+            f"method {method!r} needs keywords or 0/1 feature columns that match some document; "
+            f"give some, or use method {DEFAULT_METHOD!r}"
+        )
+    module, _, name = METHODS[method].home.partition(".")
+    orderer: Orderer = getattr(import_module(f"trisim.ordering.{module}"), name)(
+        features, seed, **options
+    )
+    return orderer
