@@ -3,21 +3,22 @@
 # A rule names a function with `job`, and holds that function's `code_hash` and its own part of
 # `settings` in `params`. It then reruns when either changes, and only then.
 
+import hashlib
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 # A checkout runs its own code, whichever trisim is installed.
-PACKAGE_HOME = str(Path(workflow.basedir, "workflow"))
-sys.path.insert(0, PACKAGE_HOME)
-os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [PACKAGE_HOME, os.getenv("PYTHONPATH")])))
+CHECKOUT_CODE = Path(workflow.basedir, "workflow")
+sys.path.insert(0, str(CHECKOUT_CODE))
 
 import joblib
 import psutil
 from snakemake.settings.types import DeploymentMethod
 
 from trisim.errors import InputError
-from trisim.studies.code_hash import code_hash
+from trisim.studies.code_hash import PACKAGE, code_hash
 from trisim.studies.config import load_config
 
 try:
@@ -27,15 +28,33 @@ except InputError as error:
     sys.exit(2)
 
 CONDA_ENV = str(Path(workflow.basedir, "envs/trisim.yaml"))
+IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 
-# A variable keeps the interpreter's path out of the commands, which Snakemake compares.
-in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-os.environ.update(TRISIM_PYTHON="python" if in_conda else sys.executable)
+
+def import_path():
+    """The PYTHONPATH with which jobs find this very trisim."""
+    if not IN_CONDA:
+        return os.pathsep.join(filter(None, [str(CHECKOUT_CODE), os.getenv("PYTHONPATH")]))
+    # A link to trisim alone, so that packages installed beside it do not hide conda's.
+    folder = Path(".snakemake/trisim", hashlib.sha256(bytes(PACKAGE)).hexdigest()[:12]).absolute()
+    folder.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):
+        (folder / "trisim").symlink_to(PACKAGE)
+    return str(folder)
+
+
+# Variables keep paths out of the commands, which Snakemake compares. Under conda it also drops
+# PYTHONPATH, so the command sets that.
+os.environ.update(
+    TRISIM_PYTHON="python" if IN_CONDA else sys.executable,
+    TRISIM_PATH=import_path(),
+)
 
 
 def job(function, options):
     """The command that calls MODULE:FUNCTION, below trisim. Options name its parameters."""
-    return f'"$TRISIM_PYTHON" -m trisim.studies {function} --log {{log:q}} {options}'
+    python = 'PYTHONPATH="$TRISIM_PATH" "$TRISIM_PYTHON" -P'
+    return f"{python} -m trisim.studies {function} --log {{log:q}} {options}"
 
 
 def fit_cores_to_machine():
