@@ -1,0 +1,1 @@
+"""Teams for majority voting, and the consensus of a crowd."""
