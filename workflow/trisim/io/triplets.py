@@ -1,34 +1,135 @@
-"""Read a table of (worker, task, answer) triplets."""
+"""Read (worker, task, answer) triplets, gold answers, and pairs to predict."""
 
-from pathlib import Path
+from dataclasses import dataclass
 
 import pandas as pd
 
-from trisim.errors import InputError
+from trisim.clean import clean_gold, clean_pairs, clean_triplets, count
+from trisim.io import names
+from trisim.io.layouts import find_task, select_answers
+from trisim.io.source import Source
+from trisim.io.table import Table, naming, read_table
+
+
+@dataclass(frozen=True)
+class Answers:
+    triplets: pd.DataFrame
+    gold: pd.DataFrame | None
+    summary: str
 
 
 def read_triplets(
-    path: str | Path, worker: str | None = None, task: str | None = None, answer: str | None = None
+    source: Source,
+    worker: str | None = None,
+    task: str | None = None,
+    answer: str | None = None,
+    *,
+    ratings: bool = False,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
-    """Read a CSV or Parquet file, given the names of its columns where they differ."""
-    try:
-        if Path(path).suffix.lower() == ".parquet":
-            table = pd.read_parquet(path)
-        else:
-            table = pd.read_csv(path, dtype=str, keep_default_na=False, na_values=[""])
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot read {path}: {error}") from error
-    return select_triplets(table, worker, task, answer)
+    """Read a file as the columns `worker`, `task` and `answer`; name them if they are unusual.
+
+    Ids are text, and answers are numbers if all of them are. With `ratings`, answers that are not
+    numbers are skipped.
+    """
+    return load_answers(source, worker, task, answer, ratings=ratings, encoding=encoding).triplets
 
 
-def select_triplets(
-    table: pd.DataFrame, worker: str | None, task: str | None, answer: str | None
+def load_answers(
+    source: Source,
+    worker: str | None = None,
+    task: str | None = None,
+    answer: str | None = None,
+    *,
+    gold: Source | None = None,
+    ratings: bool = False,
+    encoding: str | None = None,
+) -> Answers:
+    """As `read_triplets`, with a summary, and the gold answers of `gold` or else of the export."""
+    table = read_table(source, encoding=encoding, expect=(worker, task, answer))
+    return answers_in(table, worker, task, answer, gold=gold, ratings=ratings, encoding=encoding)
+
+
+def answers_in(
+    table: Table,
+    worker: str | None = None,
+    task: str | None = None,
+    answer: str | None = None,
+    *,
+    gold: Source | None = None,
+    ratings: bool = False,
+    encoding: str | None = None,
+) -> Answers:
+    """As `load_answers`, from a table that is already read."""
+    rows, inside = select_answers(table, worker, task, answer)
+    with naming(table.name):
+        triplets = clean_triplets(rows, ratings=ratings, notes=table.notes)
+        known = None
+        if gold is None and inside is not None and not ratings:
+            known = clean_gold(inside, triplets)
+            table.notes.append(f"found {count(len(known), 'gold answer')}")
+    workers, tasks = (count(triplets[role].nunique(), role) for role in ("worker", "task"))
+    found = count(len(triplets), "rating" if ratings else "answer")
+    summary = table.summary(f"{found} by {workers} on {tasks}")
+    if gold is not None:
+        known, line = _load_gold(gold, triplets, task, answer, encoding)
+        summary += f"\n{line}"
+    return Answers(triplets, known, summary)
+
+
+def read_gold(
+    source: Source,
+    triplets: pd.DataFrame,
+    task: str | None = None,
+    answer: str | None = None,
+    *,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
-    """The three columns under their standard names, without the rows that lack a value."""
-    columns = {"worker": worker or "worker", "task": task or "task", "answer": answer or "answer"}
-    for role, name in columns.items():
-        if name not in table:
-            found = ", ".join(map(str, table.columns))
-            raise InputError(f"no column {name!r}; name the {role} column, one of: {found}")
-    triplets = pd.DataFrame({role: table[name] for role, name in columns.items()})
-    return triplets.dropna().reset_index(drop=True)
+    """Read `task` and `answer` for the tasks of `triplets`, spelt as the workers' answers are."""
+    return _load_gold(source, clean_triplets(triplets), task, answer, encoding)[0]
+
+
+def read_pairs(
+    source: Source,
+    worker: str | None = None,
+    task: str | None = None,
+    *,
+    encoding: str | None = None,
+) -> tuple[pd.DataFrame, str]:
+    """Read the `worker` and `task` of each row, in the file's order; and give a summary."""
+    table = read_table(source, encoding=encoding, expect=(worker, task))
+    if table.headed:
+        workers = table.column("worker", names.WORKER, _if_present(table, worker))
+        tasks = find_task(table, _if_present(table, task)) or table.column("task", ())
+    else:
+        workers, tasks = table.column("worker", ["1"], worker), table.column("task", ["2"], task)
+    pairs = clean_pairs(pd.DataFrame({"worker": table.cells[workers], "task": table.cells[tasks]}))
+    if len(lacking := pairs.index[(pairs == "").any(axis=1)]):
+        raise table.error("the worker or the task is empty. Fill it in.", lacking[0])
+    return pairs.reset_index(drop=True), table.summary(count(len(pairs), "pair"))
+
+
+def _load_gold(
+    source: Source,
+    triplets: pd.DataFrame,
+    task: str | None,
+    answer: str | None,
+    encoding: str | None,
+) -> tuple[pd.DataFrame, str]:
+    table = read_table(source, encoding=encoding, expect=(task, answer))
+    tasks = find_task(table, _if_present(table, task), "") or table.column("task", (), option="")
+    others = [name for name in table.cells if name != tasks]
+    answers = (
+        table.find("gold", names.GOLD, option="")
+        or table.find("answer", names.ANSWER, _if_present(table, answer), "")
+        or (others[0] if len(others) == 1 else table.column("answer", (), option=""))
+    )
+    rows = pd.DataFrame({"task": table.cells[tasks], "answer": table.cells[answers]})
+    with naming(table.name):
+        gold = clean_gold(rows, triplets, notes=table.notes)
+    return gold, table.summary(count(len(gold), "gold answer"))
+
+
+def _if_present(table: Table, name: str | None) -> str | None:
+    """An option names a column of the answers; a second file may call it something else."""
+    return name if name and names.plain(name) in map(names.plain, table.cells) else None

@@ -1,0 +1,24 @@
+"""Keep text in a CSV file from running as a spreadsheet's formula, and undo that on reading."""
+
+import pandas as pd
+
+# Apostrophes already in front count too, or "'=x" and "=x" would read back alike.
+_FORMULA = r"'*(?:[\t\r]|\s*[=+\-@])"
+_NUMBER = r"'*[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+
+
+def neutralise(cells: pd.Series) -> pd.Series:
+    """Put an apostrophe before each text that a spreadsheet would run."""
+    risky = _is_risky(cells)
+    return cells.mask(risky, "'" + cells) if risky.any() else cells
+
+
+def restore(cells: pd.Series) -> pd.Series:
+    """The inverse of `neutralise`."""
+    marked = cells.str.startswith("'")
+    return cells.mask(marked & _is_risky(cells), cells.str[1:]) if marked.any() else cells
+
+
+def _is_risky(cells: pd.Series) -> pd.Series:
+    starts = cells.str.match(_FORMULA, na=False)
+    return starts & ~cells.str.fullmatch(_NUMBER, na=False) if starts.any() else starts

@@ -1,0 +1,43 @@
+"""What people call their columns. Case, spaces and punctuation do not matter."""
+
+import re
+import unicodedata
+
+
+def plain(name: str) -> str:
+    """'Worker ID', 'workerId' and 'worker_id' are all 'workerid'."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def _names(words: str, *endings: str) -> frozenset[str]:
+    return frozenset(word + ending for word in words.split() for ending in ("", *endings))
+
+
+WORKER = _names(
+    "worker user annotator rater coder judge labeler labeller reviewer participant respondent "
+    "student customer performer contributor assessor voter 作業者 ワーカー ワーカ ユーザー ユーザ 回答者",
+    "id", "name", "s",
+)  # fmt: skip
+TASK = _names(
+    "task item question movie film product book image img document doc object example instance "
+    "sample unit business タスク 問題 設問 画像 アイテム",
+    "id", "name", "s", "url",
+)  # fmt: skip
+# Names that mean the task only when no column has one of the above.
+TASK_FALLBACK = _names("id file filename url")
+ANSWER = _names(
+    "answer label rating response vote score choice class category annotation judgment judgement "
+    "grade star 回答 解答 ラベル 評価",
+    "s",
+)  # fmt: skip
+GOLD = _names("gold golden truth groundtruth true correct expected 正解", "answer", "label")
+GOLD -= {"true", "correct"}  # a column called "correct" says whether the worker was right
+ID = _names("id recordid docid documentid")
+TEXT = _names("text fulltext body content 本文 テキスト")
+TITLE = _names("title documenttitle articletitle primarytitle タイトル")
+ABSTRACT = _names("abstract abstractnote 要旨 抄録")
+KEYWORD = _names("keyword キーワード", "s")
+# Columns of a wide sheet that are not workers.
+REMARK = _names("note comment remark description timestamp date time", "s") | TEXT | TITLE
+
+KNOWN = WORKER | TASK | TASK_FALLBACK | ANSWER | GOLD | ID | TEXT | TITLE | ABSTRACT | KEYWORD

@@ -1,0 +1,47 @@
+"""Refuse an output that cannot or must not be written, before any work is done."""
+
+import os
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from trisim.errors import InputError
+
+TABLE_SUFFIXES = (".csv", ".parquet", ".xlsx")
+
+
+def check_outputs(
+    outputs: Iterable[str | Path | None],
+    inputs: Iterable[str | Path | None] = (),
+    suffixes: Collection[str] | None = TABLE_SUFFIXES,
+) -> None:
+    """Each output has one of `suffixes` (None for any), can be written, and is not an input.
+
+    An entry that is None, an option left out, is ignored. Nothing is created.
+    """
+    sources = [found for name in inputs if name is not None and (found := _stat(name))]
+    seen: set[str] = set()
+    for path in (Path(name) for name in outputs if name is not None):
+        if path.is_dir():
+            raise InputError(f"the output {path} is a folder. Name a file.")
+        if (old := _stat(path)) and any(os.path.samestat(old, source) for source in sources):
+            raise InputError(f"the output {path} is also an input. Choose another name.")
+        if suffixes is not None and path.suffix.lower() not in suffixes:
+            raise InputError(
+                f"cannot tell which format to write {path} in. "
+                f"End its name with one of: {', '.join(suffixes)}"
+            )
+        if (real := os.path.realpath(path)) in seen:
+            raise InputError(f"two outputs are both called {path}. Give each its own name.")
+        seen.add(real)
+        folder = next(parent for parent in Path(real).parents if parent.exists())
+        if not folder.is_dir():
+            raise InputError(f"cannot write {path}: {folder} is a file. Choose another folder.")
+        if not os.access(folder, os.W_OK | os.X_OK) or (old and not os.access(path, os.W_OK)):
+            raise InputError(f"cannot write {path}: permission denied. Choose another place.")
+
+
+def _stat(name: str | Path) -> os.stat_result | None:
+    try:
+        return os.fstat(0) if str(name) == "-" else Path(name).stat()
+    except OSError:
+        return None

@@ -1,0 +1,87 @@
+"""Write tables in the format that their names ask for. Text stays text."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from trisim.errors import InputError
+from trisim.io.atomic import atomic_paths
+from trisim.io.formulas import neutralise
+from trisim.io.outputs import check_outputs
+
+SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_575, 16_384, 32_767
+Name = TypeVar("Name", bound=str | Path)
+
+
+def write_table(table: pd.DataFrame, path: str | Path) -> None:
+    """Write .csv, .parquet or .xlsx, whole or not at all. The index is left out."""
+    write_outputs({path: table})
+
+
+def write_outputs(outputs: Mapping[Name, pd.DataFrame | str]) -> None:
+    """Write every table and text (a page, say), or none of them."""
+    check_outputs(outputs, suffixes=None)
+    check_outputs(path for path, content in outputs.items() if not isinstance(content, str))
+    with atomic_paths(outputs) as partials:
+        for partial, (path, content) in zip(partials, outputs.items(), strict=True):
+            if isinstance(content, str):
+                partial.write_text(content, encoding="utf-8", newline="")
+            elif partial.suffix.lower() == ".parquet":
+                content.to_parquet(partial, index=False)
+            elif partial.suffix.lower() == ".csv":
+                partial.write_text(to_csv(content), encoding="utf-8", newline="")
+            else:
+                _check_fits_a_sheet(content, path)
+                _write_sheet(content, partial)
+
+
+def to_csv(table: pd.DataFrame, float_format: str | None = None) -> str:
+    """CSV in which no cell is a spreadsheet formula."""
+    safe = table.apply(lambda cells: neutralise(_text(cells)) if _is_text(cells) else cells)
+    header = neutralise(pd.Series(table.columns, dtype=str)).tolist()
+    return safe.to_csv(index=False, header=header, float_format=float_format, lineterminator="\n")
+
+
+def _is_text(cells: pd.Series) -> bool:
+    return cells.dtype.kind not in "biuf"
+
+
+def _text(cells: pd.Series) -> pd.Series:
+    return cells.astype("string").fillna("")
+
+
+def _check_fits_a_sheet(table: pd.DataFrame, path: str | Path) -> None:
+    remedy = "Write .csv or .parquet instead."
+    if len(table) > SHEET_ROWS or table.shape[1] > SHEET_COLUMNS:
+        raise InputError(
+            f"{path}: {len(table):,} rows of {table.shape[1]:,} columns do not fit an Excel "
+            f"sheet. {remedy}"
+        )
+    for name, cells in table.items():
+        if _is_text(cells) and (_text(cells).str.len() > CELL_CHARACTERS).any():
+            raise InputError(
+                f"{path}: column {name!r} has a text of more than the {CELL_CHARACTERS:,} "
+                f"characters that an Excel cell holds. {remedy}"
+            )
+
+
+def _write_sheet(table: pd.DataFrame, path: Path) -> None:
+    from xlsxwriter import Workbook
+
+    with path.open("wb") as file, Workbook(file, {"nan_inf_to_errors": True}) as book:
+        book.set_properties({"created": datetime(2000, 1, 1)})  # same table, same bytes
+        sheet, as_text = book.add_worksheet(), book.add_format({"num_format": "@"})
+        sheet.freeze_panes(1, 0)
+        for column, (name, cells) in enumerate(table.items()):
+            sheet.write_string(0, column, str(name), as_text)
+            is_text = _is_text(cells)
+            rows = np.flatnonzero(cells.notna()).tolist()
+            for row, value in zip(rows, cells.dropna().tolist(), strict=True):
+                if is_text:
+                    sheet.write_string(row + 1, column, str(value), as_text)
+                else:
+                    sheet.write(row + 1, column, value)
