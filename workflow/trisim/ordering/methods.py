@@ -21,13 +21,19 @@ class Method:
 
 DEFAULT_METHOD = "text"
 METHODS = {
+    "random": Method("Random", "a random order", "orderer.RandomOrder", needs_keywords=False),
+    "sfselect": Method("SFSelect", "drops keywords that test worse", "sfselect.SFSelect"),
+    "ml": Method("ML", "logistic regression on the keywords", "logistic.Logistic"),
+    "ml_pca": Method("ML_PCA", "ML on principal components", "logistic.LogisticOnComponents"),
+    "switch": Method("SFSelect, then ML", "ML after 1,000 answers", "logistic.Switch"),
+    "ucb1": Method("UCB1", "the keyword with the best upper bound", "bandits.UCB1"),
+    "thompson": Method("Thompson", "the keyword with the best random draw", "bandits.Thompson"),
     "text": Method(
         "Text model",
         "starts from the keywords, if any, and learns from the whole text",
         "text_model.TextModel",
         needs_keywords=False,
     ),
-    "random": Method("Random", "a random order", "orderer.RandomOrder", needs_keywords=False),
 }
 
 

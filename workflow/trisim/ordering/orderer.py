@@ -57,6 +57,12 @@ class Orderer(ABC):
             best = best[np.lexsort((~self.lots[best], -scores[best]))[:k]]
         return best[scores[best] > -np.inf]
 
+    def answer_next(self, k: int, labels: NDArray[np.bool_]) -> int:
+        """Answer up to `k` next tasks from known labels, and say how many that was."""
+        tasks = self.next(k)
+        self.tell(tasks, labels[tasks])
+        return len(tasks)
+
     @abstractmethod
     def scores(self) -> NDArray[np.floating[Any]]:
         """Each document's promise, given the answers so far. Higher goes first."""
