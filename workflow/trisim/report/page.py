@@ -1,13 +1,29 @@
 """One HTML file that holds its own style and pictures, and runs no script."""
 
+from __future__ import annotations
+
 import base64
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import jinja2
 
 from trisim.io.atomic import atomic_path
-from trisim.report.content import Section
+
+if TYPE_CHECKING:  # pydantic is slow to import, and other pages do without it
+    from trisim.report.content import Section
+
+
+def templates() -> jinja2.Environment:
+    """The templates under this package, which escape every value."""
+    return jinja2.Environment(
+        loader=jinja2.PackageLoader("trisim.report", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
 
 
 def render_page(title: str, lead: str, sections: Sequence[Section], pictures: Path) -> str:
@@ -16,14 +32,7 @@ def render_page(title: str, lead: str, sections: Sequence[Section], pictures: Pa
     def embed(path: str) -> str:
         return "data:image/png;base64," + base64.b64encode((pictures / path).read_bytes()).decode()
 
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("trisim.report", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    template = environment.get_template("page.html.jinja")
+    template = templates().get_template("page.html.jinja")
     return template.render(title=title, lead=lead, sections=sections, embed=embed)
 
 

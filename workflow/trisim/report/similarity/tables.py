@@ -1,0 +1,46 @@
+"""The table of each role: all pairs when that is small, else each object's best."""
+
+from numbers import Integral
+
+import pandas as pd
+
+from trisim.errors import InputError
+from trisim.similarity.estimators import TripletSimRank
+from trisim.similarity.resources import available_memory
+
+ALL_PAIRS_UP_TO = 1_000
+DEFAULT_TOP = 20
+_BYTES_A_ROW = 100  # two ids and two numbers, and their copies while they are written
+
+
+def kept_per_object(role: str, objects: int, top: int | None) -> int:
+    """How many others the table gives for each object. Refuses a table that cannot be held."""
+    if top is not None and not (isinstance(top, Integral) and top > 0):
+        raise InputError(f"top must be a whole number above 0, not {top!r}.")
+    kept = min(top or (objects if objects <= ALL_PAIRS_UP_TO else DEFAULT_TOP), objects - 1)
+    if objects * kept * _BYTES_A_ROW > available_memory():
+        raise InputError(
+            f"The top {kept:,} of each of {objects:,} {role}s would not fit in memory. "
+            "Ask for a smaller top."
+        )
+    return kept
+
+
+def best(neighbours: pd.DataFrame, objects: int, count: int) -> pd.DataFrame:
+    """The first `count` rows of each object, which all have equally many."""
+    each = len(neighbours) // objects
+    if count >= each:
+        return neighbours.copy(deep=False)
+    return neighbours[neighbours.index % each < count].reset_index(drop=True)
+
+
+def metadata(model: TripletSimRank, objects: int, kept: int) -> dict[str, object]:
+    """What a table's `attrs`, and so its Parquet file, say about it."""
+    return {
+        "version": 1,
+        "top": None if kept == objects - 1 else kept,
+        "combiners": [int(number) for number in model.combiners],
+        "decay": pd.Series(model.decay, dtype=float).tolist(),
+        "steps": model.n_iter_,
+        "converged": model.converged_,
+    }
