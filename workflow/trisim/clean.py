@@ -4,6 +4,7 @@ Each rule runs on a column's distinct values, so a million rows cost little more
 Functions that take `notes` append to it what they skipped and merged.
 """
 
+import json
 import unicodedata
 import warnings
 from collections.abc import Iterable, Sequence
@@ -196,6 +197,8 @@ def cell_text(value: object) -> str:
         return ""
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 

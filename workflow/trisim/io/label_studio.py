@@ -1,11 +1,70 @@
-"""Label Studio's JSON export."""
+"""Label Studio's JSON export as flat records, and the values that its results hold."""
 
+import json
 from typing import Any
 
+from trisim.clean import cell_text, count
+from trisim.errors import InputError
 
-def is_export(records: list[dict[str, Any]]) -> bool:
-    return False
+Record = dict[str, Any]
 
 
-def annotations(tasks: list[dict[str, Any]], notes: list[str]) -> list[dict[str, Any]]:
-    return tasks
+def is_export(records: list[Record]) -> bool:
+    return any(
+        isinstance(record.get("data"), dict) and isinstance(record.get("annotations"), list)
+        for record in records
+    )
+
+
+def annotations(tasks: list[Record], notes: list[str]) -> list[Record]:
+    """A record for each annotation, with its task's `data.*` fields and its `result.*` values."""
+    try:
+        records = [_flat(task, one) for task in tasks for one in task.get("annotations") or ()]
+    except (AttributeError, KeyError, TypeError):
+        raise InputError("is not laid out as a Label Studio export. Export it as JSON.") from None
+    if not records:
+        raise InputError("this Label Studio export has no annotations. Submit some, then export.")
+    for kind in ("draft", "prediction"):
+        if ignored := sum(len(task.get(f"{kind}s") or ()) for task in tasks):
+            notes.append(f"skipped {count(ignored, kind)}")
+    return records
+
+
+def answer_in(cell: str) -> str:
+    """The answer in a cell of the CSV export, where all but a single choice is JSON."""
+    try:
+        return _answer(json.loads(cell)) if cell.startswith(("[", "{")) else cell
+    except json.JSONDecodeError:
+        return cell
+
+
+def _flat(task: Record, annotation: Record) -> Record:
+    author = annotation.get("completed_by")
+    reviews = annotation.get("reviews") or [{}]
+    latest = max(reviews, key=lambda review: review.get("created_at") or "")
+    rejected = annotation.get("last_action") == "rejected" or latest.get("accepted") is False
+    results: dict[str, list[Any]] = {}
+    for result in annotation.get("result") or ():
+        if "from_name" in result:  # a relation between regions has none
+            results.setdefault(f"result.{result['from_name']}", []).append(result["value"])
+    return {
+        "id": task.get("id"),
+        "completed_by": author.get("email") or author["id"] if isinstance(author, dict) else author,
+        "was_cancelled": bool(annotation.get("was_cancelled")) or rejected,
+        "ground_truth": bool(annotation.get("ground_truth")),
+        **{f"data.{name}": value for name, value in task["data"].items()},
+        **{name: _answer(values) for name, values in results.items()},
+    }
+
+
+def _answer(value: Any) -> str:
+    """Several choices are one answer, whatever order they were clicked in."""
+    if isinstance(value, list):
+        return " + ".join(sorted({_answer(item) for item in value} - {""}))
+    if not isinstance(value, dict):
+        return cell_text(value)
+    if "taxonomy" in value:
+        return _answer([" > ".join(path) for path in value["taxonomy"]])
+    kinds = [key for key in value if key.endswith("labels")]
+    kinds += [key for key in ("choices", "rating", "number", "selected", "text") if key in value]
+    return _answer(value[kinds[0]]) if kinds else cell_text(value)

@@ -26,10 +26,10 @@ TASK = _names(
 # Names that mean the task only when no column has one of the above.
 TASK_FALLBACK = _names("id file filename url")
 ANSWER = _names(
-    "answer label rating response vote score choice class category annotation judgment judgement "
-    "grade star 回答 解答 ラベル 評価",
+    "answer label rating response vote choice annotation judgment judgement 回答 解答 ラベル 評価",
     "s",
-)  # fmt: skip
+)
+ANSWER_FALLBACK = _names("score class category grade star stars value result")
 GOLD = _names("gold golden truth groundtruth true correct expected 正解", "answer", "label")
 GOLD -= {"true", "correct"}  # a column called "correct" says whether the worker was right
 ID = _names("id recordid docid documentid")
@@ -37,7 +37,13 @@ TEXT = _names("text fulltext body content 本文 テキスト")
 TITLE = _names("title documenttitle articletitle primarytitle タイトル")
 ABSTRACT = _names("abstract abstractnote 要旨 抄録")
 KEYWORD = _names("keyword キーワード", "s")
-# Columns of a wide sheet that are not workers.
-REMARK = _names("note comment remark description timestamp date time", "s") | TEXT | TITLE
+# Columns that are neither answers nor, in a wide sheet, workers.
+REMARK = TEXT | TITLE | TASK_FALLBACK | _names(
+    "note comment remark feedback description timestamp date time index unnamed0 "
+    "mean average median total majority consensus agreement confidence",
+    "s",
+)  # fmt: skip
 
-KNOWN = WORKER | TASK | TASK_FALLBACK | ANSWER | GOLD | ID | TEXT | TITLE | ABSTRACT | KEYWORD
+KNOWN = frozenset().union(
+    WORKER, TASK, TASK_FALLBACK, ANSWER, ANSWER_FALLBACK, GOLD, ID, TEXT, TITLE, ABSTRACT, KEYWORD
+)

@@ -5,6 +5,7 @@ import codecs
 import gzip
 import io
 import lzma
+import re
 import sys
 import zipfile
 import zlib
@@ -19,6 +20,11 @@ from trisim.errors import InputError
 
 Source = str | Path
 STANDARD_INPUT = "-"
+# Given every encoding to choose from, chardet takes a third of small Windows-1252 files for others.
+DETECTED = (
+    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
+    "cp1252", "cp932", "euc-jp",
+)  # fmt: skip
 
 
 def name_of(source: Source) -> str:
@@ -50,7 +56,12 @@ def load(source: Source) -> bytes:
 
 def decode(data: bytes, encoding: str | None, notes: list[str]) -> str:
     """The text, with "\\n" for every line end."""
-    encoding = encoding or chardet.detect(data, max_bytes=len(data))["encoding"]
+    encoding = (
+        encoding
+        or chardet.detect(
+            data, max_bytes=len(data), include_encodings=DETECTED, compat_names=False
+        )["encoding"]
+    )
     if encoding is None:
         raise InputError("is not text in a known encoding. Save it as CSV, or pass --encoding.")
     try:
@@ -58,7 +69,9 @@ def decode(data: bytes, encoding: str | None, notes: list[str]) -> str:
     except LookupError:
         raise InputError(f"no encoding is called {encoding!r}. Try utf-8 or cp1252.") from None
     if codecs.lookup(encoding).name not in ("ascii", "utf-8", "utf-8-sig"):
-        notes.append(f"decoded as {encoding}")
+        sample = re.search(r"[A-Za-z]{0,10}[^\x00-\x7f]+[A-Za-z]{0,10}", text.lstrip("\ufeff"))
+        check = f" (if {sample[0][:20]!r} is garbled, pass --encoding)" if sample else ""
+        notes.append(f"decoded as {encoding}{check}")
     if lost := text.count("\ufffd"):
         notes.append(f"replaced {count(lost, 'undecodable byte')}")
     text = text.removeprefix("\ufeff")

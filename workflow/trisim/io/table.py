@@ -29,16 +29,23 @@ class Table:
     headed: bool = True  # if not, the columns are called "1", "2" and so on
 
     def find(
-        self, role: str, usual: Collection[str], given: str | None = None, option: str | None = None
+        self,
+        role: str,
+        usual: Collection[str],
+        given: str | None = None,
+        option: str | None = None,
+        without: Collection[str | None] = (),
     ) -> str | None:
-        """The column called `given`, or else the one with a `usual` name, if there is one.
+        """The column called `given`, or else the one with a `usual` name that is not in `without`.
 
         Messages tell the user to pass `option`, which is --`role` unless stated; "" if none.
         """
         if given is not None and given in self.cells:
             return given
         wanted = {names.plain(name) for name in (usual if given is None else [given])}
-        found = [name for name in self.cells if names.plain(name.split(" (column ")[0]) in wanted]
+        if given is None:
+            wanted -= {names.plain(name) for name in without if name}
+        found = [name for name in self.cells if names.plain(written_name(name)) in wanted]
         if len(found) > 1:
             found = [name for name in found if (self.cells[name] != "").any()] or found
         if len(found) > 1:
@@ -61,7 +68,9 @@ class Table:
         shown = [repr(name if len(name) < 60 else name[:57] + "...") for name in candidates]
         listed = ", ".join(shown[:40]) + (f" and {len(shown) - 40} more" if shown[40:] else "")
         remedy = (
-            f"Call one {role!r}" if option == "" else f"Choose one with {option or '--' + role}"
+            f"Call just one {role!r}"
+            if option == ""
+            else f"Choose one with {option or '--' + role}"
         )
         return self.error(f"{problem}. {remedy}: {listed}")
 
@@ -77,6 +86,11 @@ class Table:
     def summary(self, found: str) -> str:
         """'Read `found` from NAME', and the notes."""
         return "; ".join([f"Read {found} from {self.name}", *self.notes]) + "."
+
+
+def written_name(column: str) -> str:
+    """A column's name in the file, without the position that marks a blank or repeated one."""
+    return re.sub(r" ?\(column \d+\)$", "", column)
 
 
 @contextmanager
@@ -220,14 +234,20 @@ def _without_empty_rows(cells: pd.DataFrame) -> pd.DataFrame:
 def _take_header(table: Table, asked: Sequence[str], header: Sequence[str] | None) -> None:
     grid = table.cells
     first = [cell.strip() for cell in grid.iloc[0]]
-    numbers = all(re.fullmatch(r"-?[\d.,]+", cell) for cell in first)
     by_position = bool(asked) and all(name.isdecimal() for name in asked)
-    if header or numbers or (by_position and not names.KNOWN & set(map(names.plain, first))):
+    like_data = by_position or (first[0] and re.fullmatch(r"-?[\d.,]+", first[-1]))
+    expected = names.KNOWN if by_position else names.KNOWN | set(map(names.plain, asked))
+    if header or (like_data and expected.isdisjoint(map(names.plain, first))):
         labels = [str(position + 1) for position in range(len(first))]
         labels[: len(header or ())] = header or ()
         table.cells, table.headed = grid.set_axis(labels[: len(first)], axis=1), bool(header)
         return
     body = grid.iloc[1:]
+    again = body[body[0].str.removeprefix("\ufeff") == grid.iloc[0, 0]]  # where files were joined
+    again = again[(again.iloc[:, 1:] == grid.iloc[0, 1:]).all(axis=1)]
+    if len(again) and len(first) > 1:
+        table.notes.append(f"skipped {count(len(again), 'repeated header')}")
+        body = body.drop(again.index)
     width = max(position for position, name in enumerate(first) if name) + 1
     if len(beyond := _without_empty_rows(body.iloc[:, width:])):
         raise table.error(

@@ -6,7 +6,7 @@ import pandas as pd
 
 from trisim.clean import clean_gold, clean_pairs, clean_triplets, count
 from trisim.io import names
-from trisim.io.layouts import find_task, select_answers
+from trisim.io.layouts import find_task, positions, select_answers
 from trisim.io.source import Source
 from trisim.io.table import Table, naming, read_table
 
@@ -64,10 +64,13 @@ def answers_in(
     rows, inside = select_answers(table, worker, task, answer)
     with naming(table.name):
         triplets = clean_triplets(rows, ratings=ratings, notes=table.notes)
-        known = None
-        if gold is None and inside is not None and not ratings:
+    known = None
+    if gold is None and inside is not None and not ratings:
+        try:
             known = clean_gold(inside, triplets)
             table.notes.append(f"found {count(len(known), 'gold answer')}")
+        except InputError as error:  # nobody asked for them, so the answers are still of use
+            table.notes.append(f"ignored its gold answers ({error})")
     workers, tasks = (count(triplets[role].nunique(), role) for role in ("worker", "task"))
     found = count(len(triplets), "rating" if ratings else "answer")
     summary = table.summary(f"{found} by {workers} on {tasks}")
@@ -98,11 +101,10 @@ def read_pairs(
 ) -> tuple[pd.DataFrame, str]:
     """Read the `worker` and `task` of each row, in the file's order; and give a summary."""
     table = read_table(source, encoding=encoding, expect=(worker, task))
-    if table.headed:
-        workers = table.column("worker", names.WORKER, _if_present(table, worker))
-        tasks = find_task(table, _if_present(table, task)) or table.column("task", ())
-    else:
-        workers, tasks = table.column("worker", ["1"], worker), table.column("task", ["2"], task)
+    if not table.headed:
+        worker, task = positions(table, worker=worker, task=task)
+    workers = table.column("worker", names.WORKER, _if_present(table, worker))
+    tasks = find_task(table, _if_present(table, task)) or table.column("task", ())
     pairs = clean_pairs(pd.DataFrame({"worker": table.cells[workers], "task": table.cells[tasks]}))
     if len(lacking := pairs.index[(pairs == "").any(axis=1)]):
         raise table.error("the worker or the task is empty. Fill it in.", lacking[0])
@@ -117,14 +119,21 @@ def _load_gold(
     encoding: str | None,
 ) -> tuple[pd.DataFrame, str]:
     table = read_table(source, encoding=encoding, expect=(task, answer))
-    tasks = find_task(table, _if_present(table, task), "") or table.column("task", (), option="")
-    others = [name for name in table.cells if name != tasks]
+    cells = table.cells
+    tasks = find_task(table, _if_present(table, task), "")
+    if tasks is None and cells.shape[1] == 2:  # the join with the answers will show if it is not
+        tasks = cells.columns[0]
+        if table.headed and (triplets["task"] == tasks).any():  # that header was an answer
+            cells = pd.concat([cells.columns.to_frame().T, cells])
+    tasks = tasks or table.column("task", (), option="")
+    others = [name for name in cells if name != tasks]
     answers = (
         table.find("gold", names.GOLD, option="")
         or table.find("answer", names.ANSWER, _if_present(table, answer), "")
+        or table.find("answer", names.ANSWER_FALLBACK, option="")
         or (others[0] if len(others) == 1 else table.column("answer", (), option=""))
     )
-    rows = pd.DataFrame({"task": table.cells[tasks], "answer": table.cells[answers]})
+    rows = pd.DataFrame({"task": cells[tasks], "answer": cells[answers]})
     with naming(table.name):
         gold = clean_gold(rows, triplets, notes=table.notes)
     return gold, table.summary(count(len(gold), "gold answer"))

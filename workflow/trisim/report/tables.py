@@ -7,10 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from trisim.io.atomic import atomic_path
+from trisim.io.write import to_csv
 from trisim.report.content import Table
 
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 # A bracket is markup only where it could close a link or open a footnote.
 _MARKDOWN = re.compile(r"[\\`*_<>|&$~]|\](?=[(\[:])|\[(?=\^)")
 _LATEX = str.maketrans(
@@ -39,18 +38,12 @@ _WIDE = 90  # characters in a row that still fit the text block at \small
 def write_table(stem: Path, data: pd.DataFrame, table: Table) -> None:
     """Write `data` in full as `stem`.csv, and `table` as `stem`.md and `stem`.tex."""
     for suffix, text in {
-        "csv": to_csv(data),
+        "csv": to_csv(data, float_format="%.8g"),
         "md": to_markdown(table),
         "tex": to_latex(table),
     }.items():
         with atomic_path(stem.with_name(f"{stem.name}.{suffix}")) as path:
             path.write_text(text, encoding="utf-8", newline="")
-
-
-def to_csv(data: pd.DataFrame) -> str:
-    """CSV in which no cell is a spreadsheet formula."""
-    safe = data.map(_neutralise).rename(columns=_neutralise)
-    return safe.to_csv(index=False, float_format="%.8g", lineterminator="\n")
 
 
 def to_markdown(table: Table) -> str:
@@ -99,12 +92,6 @@ def to_latex(table: Table) -> str:
 
 def _sides(table: Table) -> str:
     return ("l" * table.labels).ljust(len(table.header), "r")
-
-
-def _neutralise(cell: object) -> object:
-    if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
-        return "'" + cell
-    return cell
 
 
 def _markdown(text: str) -> str:
