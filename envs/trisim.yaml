@@ -7,6 +7,8 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - ahocorasick-rs==1.0.3
+      - chardet==7.8.0
       - jinja2==3.1.6
       - joblib==1.6.0
       - matplotlib==3.11.2
@@ -17,7 +19,13 @@ dependencies:
       - psutil==7.2.2
       - pyarrow==27.0.0
       - pydantic==2.14.4
+      - python-calamine==0.12.0
       - requests==2.34.2
+      - rispy==0.10.0
       - scikit-learn==1.9.1
       - scipy==1.17.1
-      - snakemake==9.27.2
+      - snakemake[reports]==9.27.2
+      - snakemake-executor-plugin-slurm==2.8.0
+      - threadpoolctl==3.8.0
+      - tqdm==4.70.2
+      - xlsxwriter==3.3.8
