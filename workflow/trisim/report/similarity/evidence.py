@@ -105,7 +105,7 @@ class Responses:
     def codes(self, role: str, ids: "pd.Series[Any]") -> NDArray[np.intp]:
         codes = self.ids[role].get_indexer(pd.Index(ids))
         if (codes < 0).any():
-            raise InputError(f"The triplets have no {role} {ids.iloc[int(codes.argmin())]!r}.")
+            raise InputError(f"The triplets have no {role} '{ids.iloc[int(codes.argmin())]}'.")
         return codes
 
     @cached_property

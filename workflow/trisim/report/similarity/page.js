@@ -28,7 +28,7 @@ function pairRow(i) {
 }
 
 function profile(w) {
-  const facts = [`${ids[w]} did ${noun(workers.tasks[w], "task")}`];
+  const facts = [`Worker ${ids[w]} did ${noun(workers.tasks[w], "task")}`];
   if (workers.peers[w] >= 0) facts.push(`agreed with others ${percent(workers.peers[w])} of the time`);
   if (workers.checked[w]) {
     facts.push(`was right on ${percent(workers.accuracy[w])} of ${noun(workers.checked[w], "gold task")}`);

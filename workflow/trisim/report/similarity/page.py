@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc
 
 from trisim.clean import count
 from trisim.report.page import templates
@@ -23,7 +24,6 @@ from trisim.similarity.estimators import TripletSimRank
 NEAREST = 5  # look-alikes of a worker who is looked up
 MOST_PAIRS = 100
 MOST_LINKS = 10
-FEWEST_MISTAKES = 3
 MOST_ON_MAP = 800
 MOST_TO_LOOK_UP = 20_000
 _SCORES_AT_ONCE = 2**24
@@ -46,7 +46,7 @@ def render(
     nearest = best(neighbours["worker"], len(workers), NEAREST)
     nearest = responses.evidence("worker", nearest[nearest["a"].isin(listed)])
     mistakes = _shared_mistakes(
-        pd.concat([pairs, nearest], ignore_index=True), typical["same_wrong"]
+        _once(pd.concat([pairs, nearest], ignore_index=True)), typical["same_wrong"]
     )
     featured = _named(pd.concat([pairs, mistakes])).append(busiest).unique()
     colour = "peers" if responses.gold is None else "accuracy"
@@ -58,7 +58,6 @@ def render(
     return environment.get_template("similarity/page.html.jinja").render(
         **words,
         noun=count,
-        fewest_mistakes=FEWEST_MISTAKES,
         title="Similarity report" + (words["source"] and f": {words['source']}"),
         sizes={role: len(ids) for role, ids in responses.ids.items()},
         triplets=len(responses.triplets),
@@ -98,34 +97,37 @@ def _named(pairs: pd.DataFrame) -> "pd.Index[Any]":
 
 
 def _once(pairs: pd.DataFrame) -> pd.DataFrame:
-    """The first `MOST_PAIRS` different pairs, each with its lower id first."""
+    """Each pair once, with its lower id first."""
     ordered = pairs["a"].astype(str) < pairs["b"].astype(str)
     a, b = pairs["a"].where(ordered, pairs["b"]), pairs["b"].where(ordered, pairs["a"])
-    return pairs.assign(a=a, b=b).drop_duplicates(["a", "b"]).head(MOST_PAIRS)
+    return pairs.assign(a=a, b=b).drop_duplicates(["a", "b"])
 
 
 def _best_pairs(neighbours: pd.DataFrame) -> pd.DataFrame:
     leading = neighbours.nlargest(2 * MOST_PAIRS, "score")
     leading = leading.sort_index().sort_values("score", ascending=False, kind="stable")
-    return _once(leading[leading["score"] > 0])
+    return _once(leading[leading["score"] > 0]).head(MOST_PAIRS)
 
 
 def _shared_mistakes(pairs: pd.DataFrame, usual: float) -> pd.DataFrame:
-    """The pairs clearly above the usual rate, by lower bound: 20 of 25 comes before 2 of 2."""
-    if "same_wrong" not in pairs:
+    """The pairs above the usual rate by a binomial test at 5% over all of them, surest first."""
+    if "same_wrong" not in pairs or pairs.empty:
         return pairs.head(0)
-    bound = wilson_low(pairs["same_wrong"].to_numpy(), pairs["either_wrong"].to_numpy())
-    pairs = pairs.assign(bound=bound)[(bound > usual) & (pairs["same_wrong"] >= FEWEST_MISTAKES)]
-    return _once(pairs.sort_values("bound", ascending=False, kind="stable"))
+    same, either = pairs["same_wrong"].to_numpy(), pairs["either_wrong"].to_numpy()
+    beyond_chance = bdtrc(same - 1, either, usual) < 0.05 / len(pairs)
+    pairs = pairs.assign(bound=wilson_low(same, either))[beyond_chance]
+    return pairs.sort_values("bound", ascending=False, kind="stable").head(MOST_PAIRS)
 
 
 def _task_pairs(responses: Responses, neighbours: pd.DataFrame) -> pd.DataFrame:
     pairs = responses.evidence("task", _best_pairs(neighbours))
     votes = responses.triplets.groupby(["task", "answer"]).size()
+    shares = (votes / votes.groupby("task").transform("sum")).reset_index(name="share")
+    leaders = shares.loc[shares.groupby("task")["share"].idxmax()]
     for side in "ab":
-        tallies = [votes.loc[task] for task in responses.codes("task", pairs[side])]
-        pairs[f"{side}_answer"] = [responses.ids["answer"][tally.idxmax()] for tally in tallies]
-        pairs[f"{side}_share"] = [tally.max() / tally.sum() for tally in tallies]
+        leader = leaders.iloc[responses.codes("task", pairs[side])]
+        pairs[f"{side}_answer"] = responses.ids["answer"].take(leader["answer"].to_numpy())
+        pairs[f"{side}_share"] = leader["share"].to_numpy()
     return pairs
 
 

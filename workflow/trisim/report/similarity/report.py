@@ -7,8 +7,8 @@ import pandas as pd
 from trisim.errors import InputError
 from trisim.io.write import write_outputs
 from trisim.report.similarity.evidence import Responses
-from trisim.report.similarity.page import NEAREST, render
-from trisim.report.similarity.tables import best, kept_per_object, metadata
+from trisim.report.similarity.page import render
+from trisim.report.similarity.tables import DEFAULT_TOP, best, kept_per_object, metadata
 from trisim.report.text import listing
 from trisim.similarity.estimators import ROLES, TripletSimRank
 
@@ -48,7 +48,7 @@ class SimilarityReport:
             if set(model.rows(role, []).columns) != set(ids):
                 raise InputError(f"The model was fitted to other {role}s than these triplets have.")
             kept = kept_per_object(role, len(ids), top)
-            self._nearest[role] = model.neighbours(role, max(kept, NEAREST))
+            self._nearest[role] = model.neighbours(role, max(kept, DEFAULT_TOP))  # for the page
             self.tables[role] = best(self._nearest[role], len(ids), kept)
             self.tables[role].attrs = metadata(model, len(ids), kept)
 

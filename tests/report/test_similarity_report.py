@@ -1,0 +1,207 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+from html import escape, unescape
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from samples import SHAPES, long_tailed, random_triplets
+from trisim import InputError, TripletSimRank
+from trisim.cli import main
+from trisim.report.similarity import page, tables
+from trisim.report.similarity.report import SimilarityReport
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+ANSWERS, GOLD = str(EXAMPLES / "answers.csv"), str(EXAMPLES / "gold.csv")
+FILES = ["answers.parquet", "report.html", "tasks.parquet", "workers.parquet"]
+AWKWARD = ["</script><script>x()", '"><img src=x>', "$x$", "山田 太郎", "{{ 1 }}", "<!--", "007"]
+
+
+def report(triplets, gold=None, **options):
+    return SimilarityReport(TripletSimRank().fit(triplets), triplets, gold, **options)
+
+
+def rows(html, table):
+    """The text of each row of the table with this id."""
+    body = re.search(rf'<table id="{table}".*?<tbody>(.*?)</tbody>', html, re.S)[1]
+    found = re.findall("<tr>(.*?)</tr>", body)
+    return [unescape(" ".join(re.sub("<.*?>", " ", row).split())) for row in found]
+
+
+def lookup(html):
+    return json.loads(re.search('id="data">(.*?)</script>', html)[1])
+
+
+def awkward_triplets():
+    return random_triplets(7, 7, 7, 49, 0).map(AWKWARD.__getitem__)
+
+
+def test_command_writes_the_models_values_and_finds_the_copy(tmp_path, capsys):
+    out = tmp_path / "new" / "folder"
+    assert main(["similarity", ANSWERS, "--gold", GOLD, "--out", str(out)]) == 0
+    assert sorted(path.name for path in out.iterdir()) == FILES
+    model = TripletSimRank().fit(pd.read_csv(ANSWERS))
+    for role in "workers", "tasks", "answers":
+        table, matrix = pd.read_parquet(out / f"{role}.parquet"), getattr(model, f"{role}_")
+        assert list(table) == ["a", "b", "similarity", "score"]
+        assert len(table) == len(matrix) * (len(matrix) - 1)
+        expected = matrix.stack().loc[list(zip(table["a"], table["b"], strict=True))]
+        np.testing.assert_allclose(table["similarity"], expected, rtol=1e-4)
+        assert table.attrs["top"] is None
+    html = (out / "report.html").read_text("utf-8")
+    for text in html, capsys.readouterr().err:
+        assert "all pairs of workers, tasks and answers" in text
+    for table in "pairs", "mistakes":
+        assert re.match(r"w04 w11 \S+ 95% 38 of 40 90% 18 of 20 83% 0.95", rows(html, table)[0])
+    assert len(rows(html, "mistakes")) == 1
+
+
+def test_gold_inside_an_export_is_used(tmp_path):
+    export = pd.read_csv(ANSWERS).merge(pd.read_csv(GOLD), on="task")
+    export.columns = ["ASSIGNMENT:worker_id", "INPUT:image", "OUTPUT:label", "GOLDEN:label"]
+    export.to_csv(tmp_path / "toloka.tsv", sep="\t", index=False)
+    assert main(["similarity", str(tmp_path / "toloka.tsv"), "--out", str(tmp_path)]) == 0
+    assert "18 of 20" in rows((tmp_path / "report.html").read_text("utf-8"), "mistakes")[0]
+
+
+def test_large_roles_and_top_keep_each_objects_best(monkeypatch):
+    triplets = pd.read_csv(ANSWERS)
+    whole = report(triplets)
+    monkeypatch.setattr(tables, "ALL_PAIRS_UP_TO", 30)
+    assert report(triplets).coverage == (
+        "The tables hold all pairs of workers and answers, and the top 20 for each of the tasks."
+    )
+    cut = report(triplets, top=2)
+    for role, table in cut.tables.items():
+        expected = whole.tables[role].groupby("a").head(2).reset_index(drop=True)
+        pd.testing.assert_frame_equal(table, expected)
+        assert table.attrs["top"] == 2
+    assert rows(cut.html(), "pairs") == rows(whole.html(), "pairs")
+
+
+@pytest.mark.parametrize(
+    ("option", "words"), [("--max-iter", "Did not converge"), ("--iterations", "not converged")]
+)
+def test_a_run_that_did_not_converge_is_marked(option, words, tmp_path, capsys):
+    assert main(["similarity", ANSWERS, "--out", str(tmp_path), option, "2"]) == 0
+    html = (tmp_path / "report.html").read_text("utf-8")
+    assert words in capsys.readouterr().err
+    assert words in re.search("<header>.*</header>", html, re.S)[0]
+    for path in tmp_path.glob("*.parquet"):
+        assert pd.read_parquet(path).attrs.items() >= {"converged": False, "steps": 2}.items()
+
+
+def test_options_reach_the_model(tmp_path):
+    options = ["--combiners", "1,3,1", "--decay", "0.6", "--threads", "1", "--memory", "1.5GB"]
+    assert main(["similarity", ANSWERS, "--out", str(tmp_path), *options]) == 0
+    attrs = pd.read_parquet(tmp_path / "tasks.parquet").attrs
+    assert (attrs["combiners"], attrs["decay"], attrs["converged"]) == ([1, 3, 1], [0.6], True)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--combiners", "1,6,1"], "three of 1 to 5"),
+        (["--top", "0"], "1 or more"),
+        (["--memory", "8"], "a size and a unit"),
+        (["--decay", "1"], "between 0 and 1"),
+        (["--gold", "absent.csv"], "absent.csv"),
+    ],
+)
+def test_bad_options_write_nothing(options, message, tmp_path, capsys):
+    assert main(["similarity", ANSWERS, "--out", str(tmp_path / "out"), *options]) == 2
+    assert message in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_input_is_never_overwritten(tmp_path, capsys):
+    source = tmp_path / "answers.parquet"
+    pd.read_csv(ANSWERS).to_parquet(source)
+    assert main(["similarity", str(source), "--out", str(tmp_path)]) == 2
+    assert "also an input" in capsys.readouterr().err
+    assert len(pd.read_parquet(source)) == 600
+
+
+def test_continuous_answers_get_advice(tmp_path, capsys):
+    triplets = random_triplets(50, 50, 1, 2000, 0).assign(answer=np.arange(2000) / 7)
+    triplets.to_csv(tmp_path / "in.csv", index=False)
+    assert main(["similarity", str(tmp_path / "in.csv"), "--out", str(tmp_path)]) == 2
+    assert "bin them" in capsys.readouterr().err
+
+
+def test_python_refuses_other_triplets_and_impossible_tables():
+    triplets = SHAPES["complete"](0)
+    with pytest.raises(InputError, match="other workers"):
+        SimilarityReport(TripletSimRank().fit(triplets), triplets[triplets["worker"] > 0])
+    with pytest.raises(InputError, match="smaller top"):
+        tables.kept_per_object("worker", 10**7, 10**7)
+
+
+EDGES = {
+    "one worker": random_triplets(1, 6, 3, 6, 0),
+    "one row": random_triplets(1, 1, 1, 1, 0),
+    "strangers": pd.DataFrame({role: range(4) for role in ("worker", "task", "answer")}),
+    "categories": awkward_triplets().astype("category"),
+    **{name: SHAPES[name](0) for name in ("one task", "one answer", "mostly answers")},
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("edge", EDGES)
+@pytest.mark.parametrize("with_gold", [False, True])
+def test_page_survives(edge, with_gold, tmp_path):
+    triplets = EDGES[edge]
+    report(triplets, triplets.head(1) if with_gold else None).save(tmp_path)
+    html = (tmp_path / "report.html").read_text("utf-8")
+    assert html.count("<h2>") == 6
+    assert html.count("data-id=") == len(lookup(html)["ids"]) == triplets["worker"].nunique()
+    assert not re.search(r"\b(nan|inf|infinity)\b", html, re.I)
+
+
+def test_row_order_changes_no_byte():
+    triplets = long_tailed(70, 40, 500, 0)
+    assert report(triplets).html() == report(triplets.sample(frac=1, random_state=0)).html()
+
+
+def test_page_is_capped_but_keeps_the_workers_that_it_names(monkeypatch):
+    for name, cap in {"MOST_PAIRS": 5, "MOST_ON_MAP": 20, "MOST_TO_LOOK_UP": 30}.items():
+        monkeypatch.setattr(page, name, cap)
+    html = report(long_tailed(300, 40, 900, 0)).html()
+    data = lookup(html)
+    named = {worker for row in rows(html, "pairs") for worker in row.split()[:2]}
+    mapped = re.findall('data-id="(.*?)"', html)
+    assert (len(rows(html, "pairs")), len(mapped), len(data["workers"]["tasks"])) == (5, 20, 30)
+    assert named <= set(mapped) <= set(data["ids"][:30])
+    assert "holds 30 of the" in html
+
+
+def test_ids_stay_text():
+    html = report(awkward_triplets(), source="<i>.csv").html()
+    assert html.count("<script") == html.count("</script") == 2
+    assert not re.search("<img|<!--|<i>.csv|https?:", html)
+    assert sorted(lookup(html)["ids"]) == sorted(AWKWARD)
+    assert sorted(map(unescape, re.findall('data-id="(.*?)"', html))) == sorted(AWKWARD)
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_lookup_in_a_browser_shows_what_the_tables_show(tmp_path):
+    triplets = awkward_triplets()
+    html = report(triplets, triplets.drop_duplicates("task")).html()
+    first = unescape(re.search('href="#lookup" title="(.*?)"', html)[1])
+    typed = html.replace('id="search"', f'id="search" value="{escape(first.upper())}"')
+    (tmp_path / "page.html").write_text(typed, "utf-8")
+    flags = ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync", "dump-dom"]
+    flags += ["disable-background-networking", "disable-component-update"]
+    flags += [f"user-data-dir={tmp_path / 'profile'}"]
+    flags += ["no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    command = ["chromium", *(f"--{flag}" for flag in flags), (tmp_path / "page.html").as_uri()]
+    shown = subprocess.run(command, capture_output=True, check=True, timeout=120).stdout.decode()
+    shown = re.sub(' (title|data-id|value)=".*?"', "", shown)
+    assert f"{first} {rows(shown, 'nearest')[0]}" == rows(html, "pairs")[0]
+    assert f"Worker {first} did 7 tasks" in unescape(shown)
+    assert "<img" not in shown
