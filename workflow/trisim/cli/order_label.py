@@ -1,0 +1,148 @@
+"""`trisim order label`: one document on the screen, and one key for each answer."""
+
+import curses
+import getpass
+import os
+import time
+import unicodedata
+from argparse import Namespace
+from contextlib import closing, suppress
+from itertools import groupby
+from pathlib import Path
+
+from trisim.cli.order_text import printable, printable_lines, wrap
+from trisim.cli.shared import say
+from trisim.errors import InputError
+from trisim.ordering.keywords import KeywordMatcher
+from trisim.ordering.queue import session
+from trisim.ordering.queue.desk import Desk
+from trisim.ordering.queue.pile import keywords_in, size_in
+
+_ANSWERS = {"y": True, "1": True, "n": False, "0": False, "s": None}
+_ANSWER_NAMES = {True: "yes", False: "no", None: "skipped"}
+_KEYS = "y yes   n no   s skip   u undo   q quit"
+_LONGEST_LINE = 100  # longer ones are hard to read
+_MARGIN = 200  # characters searched beyond the screen, for a keyword that its edge cuts
+
+
+def run_label(args: Namespace) -> None:
+    desk = Desk(Path(args.queue))
+    labelling = session.Session(desk, (args.labeller or "").strip() or getpass.getuser())
+    with closing(desk.database), closing(labelling):
+        if not (os.isatty(0) and os.isatty(1)):
+            raise InputError("`label` needs a terminal. In a script, use `next` and `record`.")
+        try:
+            curses.setupterm(fd=1)
+        except curses.error as error:
+            raise InputError(f"cannot draw on this terminal ({error}). Set TERM=xterm.") from None
+        labelling.advance()  # may be slow, so before the screen is taken over
+        try:
+            curses.wrapper(lambda window: Screen(window, labelling).run())
+        finally:
+            given = [answer for _, answer in labelling.history if answer is not None]
+            say(f"Saved your answers: {sum(given):,} yes, {len(given) - sum(given):,} no.")
+
+
+class Screen:
+    def __init__(self, window: curses.window, labelling: session.Session) -> None:
+        self.window = window
+        self.session = labelling
+        self.shown: session.Task | None = None
+        self.notice = ""
+        self.top = 0  # the first line in view
+        self.page = 1
+        self.documents = 0
+        self.keywords: list[str] = []
+        self.matcher = KeywordMatcher([])
+        self.highlight = curses.A_REVERSE
+        with suppress(curses.error):  # a plain terminal has neither colours nor a hidden cursor
+            curses.use_default_colors()
+            curses.init_pair(1, curses.COLOR_BLACK, curses.COLOR_YELLOW)
+            self.highlight = curses.color_pair(1)
+            curses.curs_set(0)
+
+    def run(self) -> None:
+        renewed = time.monotonic()
+        while os.isatty(0):  # false once the connection has dropped
+            if time.monotonic() - renewed > session.LOAN_SECONDS / 6:
+                renewed = time.monotonic()
+                if not self.session.keep():
+                    self.notice = "You were away, and someone else has taken that task."
+            if (task := self.session.advance()) != self.shown:
+                self._turn_to(task)
+            self._draw()
+            if (key := self._key(session.LOAN_SECONDS / 6)) in ("q", "\x04"):
+                return
+            self._act(key)
+
+    def _act(self, key: str | int | None) -> None:
+        moves: dict[str | int | None, int] = {
+            " ": self.page, curses.KEY_NPAGE: self.page, curses.KEY_DOWN: 1,
+            "b": -self.page, curses.KEY_PPAGE: -self.page, curses.KEY_UP: -1,
+        }  # fmt: skip
+        self.top += moves.get(key, 0)
+        if isinstance(key, str) and key in _ANSWERS and self.shown is not None:
+            self.session.answer(_ANSWERS[key])
+            self.notice = f"{self.shown.id}: {_ANSWER_NAMES[_ANSWERS[key]]}"
+        elif key == "u":
+            task = self.session.undo()
+            self.notice = f"{task.id}: undone" if task else "Nothing to undo."
+
+    def _turn_to(self, task: session.Task | None) -> None:
+        self.shown, self.top = task, 0
+        with self.session.desk.reading() as db:
+            self.documents, keywords = size_in(db)[0], keywords_in(db)
+        if keywords != self.keywords:
+            self.keywords, self.matcher = keywords, KeywordMatcher(keywords)
+        # An answer typed before the document is drawn cannot be about it.
+        early = list(iter(lambda: self._key(0), None))
+        for key in reversed(early):
+            if key in ("q", "u"):
+                curses.unget_wch(key)
+
+    def _key(self, seconds: float) -> str | int | None:
+        self.window.timeout(int(1000 * seconds))
+        try:
+            key = self.window.get_wch()
+        except curses.error:
+            return None
+        if key == "\x1b":  # the rest of an unknown key's code may hold a 1, a 0 or a letter
+            curses.flushinp()
+        return unicodedata.normalize("NFKC", key).lower() if isinstance(key, str) else key
+
+    def _draw(self) -> None:
+        self.window.erase()
+        rows, columns = self.window.getmaxyx()
+        labels = self.session.desk.votes.labels
+        progress = (
+            f"{len(labels):,} of {self.documents:,} labelled, {sum(labels.values()):,} positive"
+        )
+        self._line(0, f"{self.shown.id}   {progress}" if self.shown else progress, curses.A_BOLD)
+        if self.shown is not None:
+            text = printable_lines(self.shown.text) or "(no text)"
+        else:
+            text = "No task is left for you: each is labelled, on loan, tied or skipped."
+        lines = wrap(text, max(2, min(columns - 1, _LONGEST_LINE)))
+        self.page = max(1, rows - 5)
+        self.top = max(0, min(self.top, len(lines) - self.page))
+        self._body(text, lines[self.top : self.top + self.page])
+        if (below := len(lines) - self.top - self.page) > 0:
+            self._line(rows - 3, f"-- {below:,} more below: space scrolls, b goes back --")
+        self._line(rows - 2, self.notice)
+        self._line(rows - 1, _KEYS, curses.A_BOLD)
+        self.window.refresh()
+
+    def _body(self, text: str, lines: list[range]) -> None:
+        offset = max(0, lines[0].start - _MARGIN)
+        found = self.matcher.find(text[offset : lines[-1].stop + _MARGIN]) if self.shown else []
+        marked = {offset + at for match in found for at in range(match.start, match.end)}
+        for row, line in enumerate(lines, 2):
+            with suppress(curses.error):  # the window is too small
+                self.window.move(row, 0)
+                for is_keyword, run in groupby(line, marked.__contains__):
+                    piece = "".join(text[at] for at in run)
+                    self.window.addstr(piece, self.highlight if is_keyword else curses.A_NORMAL)
+
+    def _line(self, row: int, text: str, style: int = curses.A_NORMAL) -> None:
+        with suppress(curses.error):
+            self.window.addnstr(row, 0, printable(text), self.window.getmaxyx()[1] - 1, style)

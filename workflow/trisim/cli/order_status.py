@@ -1,0 +1,76 @@
+"""`trisim order status`: a queue's progress in words, or as JSON."""
+
+import json
+from argparse import Namespace
+
+import pandas as pd
+
+from trisim.clean import count
+from trisim.cli.order_text import printable
+from trisim.ordering.queue.api import LabellingQueue
+from trisim.ordering.queue.status import Status
+
+_KEYWORDS_SHOWN = 15
+
+
+def run_status(args: Namespace) -> None:
+    with LabellingQueue(args.queue) as queue:
+        status = queue.status(args.recall, args.confidence)
+    if args.json:
+        print(json.dumps(vars(status), default=_records, indent=2))
+    else:
+        parts = [_progress(status), _recall(status), _keywords(status.keywords, args.all)]
+        print("\n\n".join("\n".join(lines) for lines in parts if lines))
+
+
+def _records(table: pd.DataFrame) -> object:
+    return json.loads(table.to_json(orient="records", date_format="iso"))
+
+
+def _progress(status: Status) -> list[str]:
+    lines = [
+        f"Labelled   {status.labelled:,} of {count(status.documents, 'document')}",
+        f"Positives  {status.positives:,}",
+    ]
+    if 0 < status.recent < status.labelled:
+        lines[-1] += f" ({status.recent_positives} in the last {status.recent} handed out)"
+    if status.tied:
+        lines.append(f"Tied       {count(status.tied, 'document')}, queued for a further answer")
+    for batch in status.batches.to_dict("records"):
+        due = batch["due"].to_pydatetime().astimezone()
+        tasks = count(batch["out"], "task")
+        lines.append(f"On loan    {tasks} of batch {batch['batch']}, until {due:%Y-%m-%d %H:%M %Z}")
+    if on_screens := status.out - status.batches["out"].sum():
+        lines.append(f"On loan    {count(on_screens, 'task')} in `trisim order label`")
+    return [*lines, f"Method     {status.method}"]
+
+
+def _recall(status: Status) -> list[str]:
+    target, level = f"{100 * status.recall:g}% recall", 1 - status.confidence
+    p_value = "p < 0.0001" if status.p_value < 1e-4 else f"p = {status.p_value:.3g}"
+    if status.labelled == status.documents:
+        return ["Every document is labelled."]
+    if status.reached:
+        return [f"{target} is reached, at {100 * status.confidence:g}% confidence ({p_value})."]
+    if status.p_value < level:
+        return [f"The test of {target} passes so far ({p_value}). Record or release the batches."]
+    return [f"{target} is not yet shown ({p_value}; stop when it is below {level:.3g})."]
+
+
+def _keywords(table: pd.DataFrame, every: bool) -> list[str]:
+    if table.empty:
+        return []
+    shown = table if every else table[table["labelled"] > 0].head(_KEYWORDS_SHOWN)
+    verdicts = ", ".join(f"{n:,} {name}" for name, n in table["verdict"].value_counts().items())
+    lines = [f"Keywords: {verdicts}."]
+    if len(shown):
+        lines.append("   matches  labelled  positives  precision  verdict   keyword")
+    for row in shown.to_dict("records"):
+        precision = f"{row['precision']:.0%}" if row["labelled"] else "-"
+        lines.append(
+            f"{row['matches']:>10,}{row['labelled']:>10,}{row['positives']:>11,}{precision:>11}"
+            f"  {row['verdict']:<10}{printable(row['keyword'])}"
+        )
+    if 0 < len(shown) < len(table):
+        lines.append(f"--all lists the other {len(table) - len(shown):,}.")
+    return lines

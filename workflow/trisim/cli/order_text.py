@@ -1,0 +1,43 @@
+"""Users' text on a terminal: it cannot send commands, and it wraps by the width it takes."""
+
+import re
+import unicodedata
+
+# Control codes, and the marks that reverse the text around them.
+_UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """On one line."""
+    return printable_lines(text).replace("\n", " ")
+
+
+def printable_lines(text: str) -> str:
+    text = re.sub("\r\n?|[\v\f\x85\u2028\u2029]", "\n", text).replace("\t", " ")
+    return _UNSAFE.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def width(character: str) -> int:
+    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
+
+
+def wrap(text: str, columns: int) -> list[range]:
+    """The positions in `text` of each line, broken after a space or a wide character."""
+    lines = []
+    start = opening = used = 0
+    for at, character in enumerate(text):
+        if character == "\n":
+            lines.append(range(start, at))
+            start, used = at + 1, 0
+            continue
+        cells = width(character)
+        if used + cells > columns and at > start:
+            end = opening if opening > start else at
+            lines.append(range(start, end))
+            start, used = end, sum(map(width, text[end:at]))
+        used += cells
+        if character == " " or cells == 2:
+            opening = at + 1
+    return [*lines, range(start, len(text))]

@@ -1,0 +1,1 @@
+"""A live labelling queue in one SQLite file."""
