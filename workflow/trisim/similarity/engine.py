@@ -20,7 +20,7 @@ from trisim.similarity.resources import share_out
 from trisim.similarity.simd import LANES, Floats, padded, zeros
 
 STRIPE_BYTES = 2**19  # of a y matrix, to stay in one core's cache while a wave passes over it
-WAVE_BYTES = 2**23  # at least; a wave of this size stays in the shared cache
+SMALL_WAVE, LARGE_WAVE = 2**23, 2**28  # bytes; a small one stays in the shared cache
 WORK_PER_THREAD = 2**22  # triplets times objects; below this a thread costs more than it saves
 
 
@@ -51,6 +51,7 @@ class Engine:
         self.width = padded(self.n_y)
         self.threads = max(1, min(threads, layout.n_triplets * self.n_x // WORK_PER_THREAD))
         self._buffers: dict[str, Floats] = {}
+        self.advance: Callable[[float], object] = float  # told what part of a step has been done
 
     def fresh(self) -> "Engine":
         """The same engine with working memory of its own, not yet taken."""
@@ -71,11 +72,10 @@ class Engine:
         weights = np.ascontiguousarray(terms.weights(z[:, : self.n_z], slice(None)))
         return Streamed(matrices, curves, weights, decay, self.zeros(self.n_x), {})
 
-    def identity(self) -> Streamed:
+    def identity(self, y: Floats) -> Streamed:
         """The x matrix that the iteration starts from."""
         nothing = self.zeros(1, self.n_z, self.n_z)
-        y = self.zeros(1, self.n_y, self.width)  # never written, so it takes no memory
-        return Streamed(y, curve_table(IDENTITY), nothing, 0.0, self.zeros(self.n_x), {})
+        return Streamed(y[None], curve_table(IDENTITY), nothing, 0.0, self.zeros(self.n_x), {})
 
     def scan(
         self, x: Streamed, visit: Callable[[int, Floats], object], ranks: Codes | None = None
@@ -185,6 +185,7 @@ class Engine:
             kernels.add_rows(z_rows, groups.z[wave.base : wave.base + count], z_sums)
             if len(weights):
                 self._stripes(kernels.commit, wave.first_triplet, groups.y, y_rows, y_sums)
+                self.advance(count / len(groups.z))
 
     def _weigh(self, expansion: Expansion, terms: slice, y: Floats) -> Floats:
         """Some terms' weights for the y matrix, made in pieces that stay in cache."""
@@ -219,7 +220,7 @@ class Engine:
     def _waves(self, groups: Groups, rows_per_group: int) -> Iterator[Wave]:
         """Runs of tiles, long enough to use each stripe of y many times if the budget allows."""
         row_bytes = self.dtype.itemsize * self.width * rows_per_group
-        room = min(self.budget // 4, max(WAVE_BYTES, self.n_y * row_bytes)) // row_bytes
+        room = min(self.budget // 4, LARGE_WAVE, max(SMALL_WAVE, self.n_y * row_bytes)) // row_bytes
         count, first = len(groups.objects), 0
         while first < count:
             base = int(groups.first_group[first])

@@ -1,166 +1,26 @@
 """TripletSimRank and SimRank: DataFrames in, labelled similarities out."""
 
-import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from numbers import Integral, Real
+from collections.abc import Sequence
+from numbers import Real
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import DTypeLike
-from sklearn.base import BaseEstimator
-from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
 from trisim.errors import InputError
+from trisim.similarity.base import Similarity
 from trisim.similarity.combiners import COMBINERS
-from trisim.similarity.directed import directed_steps
-from trisim.similarity.engine import Engine
-from trisim.similarity.layout import Codes, Layout
-from trisim.similarity.matrices import Matrix, StoredMatrix, StreamedMatrix
-from trisim.similarity.resources import available_memory, default_threads
-from trisim.similarity.solver import Equations, Role, precision, settling_steps, simultaneous_steps
+from trisim.similarity.equations import Equations, Role
+from trisim.similarity.layout import Codes
+from trisim.similarity.schedules import Directed, Schedule, Simultaneous
 
 ROLES = ("worker", "task", "answer")
 
-Progress = Iterator[tuple[dict[str, Matrix], float]]
+MOST_IN_SMALLEST_ROLE = 1000
 
 
-class _Similarity(BaseEstimator):  # type: ignore[misc]
-    """What the two estimators share: the stopping rule and the ways to read the result."""
-
-    iterations: int | None
-    tol: float
-    max_iter: int
-    threads: int | None
-    memory: int | None
-    _ids: dict[str, "pd.Index[Any]"]
-    _matrices: dict[str, Matrix]
-    converged_: bool
-    n_iter_: int
-
-    def fit(self, table: pd.DataFrame, y: None = None) -> Self:
-        """Compute the similarities. Warns if the step cap comes before convergence."""
-        for _ in self.steps(table):
-            pass
-        return self
-
-    def steps(self, table: pd.DataFrame) -> Iterator[Self]:
-        """Fit step by step, yielding this model as it stands after each."""
-        for name in "iterations", "max_iter", "threads", "memory":
-            value = getattr(self, name)
-            if (value is not None or name == "max_iter") and not (
-                isinstance(value, Integral) and int(value) > 0
-            ):
-                raise InputError(f"{name} must be a whole number above 0, not {value!r}.")
-        if not (isinstance(self.tol, Real) and self.tol >= 0):
-            raise InputError(f"tol must be a number, 0 or more, not {self.tol!r}.")
-        if not isinstance(table, pd.DataFrame):
-            raise InputError(f"Expected a pandas DataFrame, not {type(table).__name__}.")
-        if table.empty:
-            raise InputError("The table has no rows.")
-        self.residuals_: list[float] = []
-        for matrices, residual in islice(self._run(table), self.iterations or self.max_iter):
-            self._matrices = matrices
-            self._frames: dict[str, pd.DataFrame] = {}
-            self.residuals_.append(float(residual))
-            self.n_iter_, self.converged_ = len(self.residuals_), bool(residual <= self.tol)
-            yield self
-            if self.converged_ and not self.iterations:
-                return
-        if not self.iterations:
-            warnings.warn(
-                f"The similarities had not converged after {self.n_iter_} steps (relative change "
-                f"{residual:.2g}, tol {self.tol:g}). Raise max_iter or choose other combiners.",
-                ConvergenceWarning,
-                stacklevel=3,
-            )
-
-    def rows(self, role: str, ids: Iterable[Any]) -> pd.DataFrame:
-        """The similarity of each of `ids` to every object, without building the whole matrix.
-
-        An id that was not fitted is 0 to all of them.
-        """
-        matrix, wanted = self._matrix(role), pd.Index(list(ids), name=role)
-        codes = self._ids[role].get_indexer(wanted)
-        rows = matrix.rows(np.maximum(codes, 0))
-        rows[codes < 0] = 0
-        return pd.DataFrame(rows, index=wanted, columns=self._ids[role], copy=False)
-
-    def self_similarity(self, role: str) -> "pd.Series[float]":
-        """What the formula gives each object with itself, before the diagonal is set to 1."""
-        return pd.Series(self._matrix(role).own(), self._ids[role], np.float32, "self_similarity")
-
-    def scores(self, role: str, ids: Iterable[Any]) -> pd.DataFrame:
-        """Like `rows`, but comparable between busy and quiet objects."""
-        rows, roots = self.rows(role, ids), np.sqrt(self.self_similarity(role))
-        return (rows / roots).div(roots.reindex(rows.index), axis=0).fillna(0).clip(upper=1)
-
-    def neighbours(self, role: str, top: int | None = 20) -> pd.DataFrame:
-        """The `top` best-scoring others of each object, best first: a, b, similarity, score."""
-        ids, parts = self._ids[role], []
-        count = min(top or len(ids), len(ids) - 1)
-        for low in range(0, len(ids), 256):
-            block = ids[low : low + 256]
-            scores = self.scores(role, block).to_numpy(copy=True)
-            scores[np.arange(len(block)), low + np.arange(len(block))] = -np.inf
-            best = np.argsort(-scores, axis=1, kind="stable")[:, :count]
-            similarity = np.take_along_axis(self.rows(role, block).to_numpy(), best, 1)
-            score = np.take_along_axis(scores, best, 1)
-            parts.append(
-                pd.DataFrame(
-                    {
-                        "a": block.repeat(count),
-                        "b": ids[best.ravel()],
-                        "similarity": similarity.ravel(),
-                        "score": score.ravel(),
-                    }
-                )
-            )
-        return pd.concat(parts, ignore_index=True)
-
-    def _run(self, table: pd.DataFrame) -> Progress:
-        raise NotImplementedError
-
-    def _matrix(self, role: str) -> Matrix:
-        if not hasattr(self, "n_iter_"):
-            raise NotFittedError("Call fit first.")
-        if role not in self._matrices:
-            raise InputError(f"This model has no role {role!r}; it has {', '.join(self._ids)}.")
-        return self._matrices[role]
-
-    def _frame(self, role: str) -> pd.DataFrame:
-        if hasattr(self, "n_iter_") and role not in self._matrices:
-            raise AttributeError(f"This model has no {role}; it has {', '.join(self._ids)}.")
-        matrix = self._matrix(role)
-        if role not in self._frames:
-            ids = self._ids[role]
-            self._frames[role] = pd.DataFrame(matrix.whole(), index=ids, columns=ids, copy=False)
-        return self._frames[role]
-
-    def _engine(self, codes: Sequence[Codes], sizes: Sequence[int], dtype: DTypeLike) -> Engine:
-        layout = Layout(codes[0], codes[1], codes[2], (sizes[0], sizes[1], sizes[2]))
-        budget = self.memory or min(available_memory() // 4, 2**31)
-        return Engine(layout, dtype, self.threads or default_threads(), budget)
-
-    def _solve(self, codes: list[Codes], roles: list[Role], p: float) -> Progress:
-        sizes = [int(role_codes.max()) + 1 for role_codes in codes]
-        order = sorted(range(3), key=lambda position: -sizes[position])
-        engine = self._engine(
-            [codes[i] for i in order], [sizes[i] for i in order], precision(roles)
-        )
-        schedule = simultaneous_steps if self.iterations else settling_steps
-        for step in schedule(Equations(engine, tuple(roles[i] for i in order), p)):
-            found: list[Matrix] = [
-                StreamedMatrix(engine.fresh(), step.x),
-                StoredMatrix(step.y),
-                StoredMatrix(step.z),
-            ]
-            yield {name: found[order.index(i)] for i, name in enumerate(self._ids)}, step.residual
-
-
-class TripletSimRank(_Similarity):
+class TripletSimRank(Similarity):
     """How alike the workers, the tasks and the answers of a set of triplets are.
 
     For two objects of one role, s = decay * mean of combine(y, z) over the pairs of their
@@ -178,6 +38,8 @@ class TripletSimRank(_Similarity):
     max_iter : the step cap of that search.
     threads : by default every core, or OMP_NUM_THREADS.
     memory : bytes that the fit may use; by default, what is available.
+    checkpoint : a file in which a long fit saves each step, and from which it resumes after a
+        kill. It is removed when the fit ends.
 
     Attributes
     ----------
@@ -198,9 +60,9 @@ class TripletSimRank(_Similarity):
         memory: int | None = None,
         checkpoint: str | Path | None = None,
     ) -> None:
-        self.checkpoint = checkpoint
         self.combiners, self.decay, self.iterations, self.p = combiners, decay, iterations, p
         self.tol, self.max_iter, self.threads, self.memory = tol, max_iter, threads, memory
+        self.checkpoint = checkpoint
 
     @property
     def workers_(self) -> pd.DataFrame:
@@ -214,7 +76,7 @@ class TripletSimRank(_Similarity):
     def answers_(self) -> pd.DataFrame:
         return self._frame("answer")
 
-    def _run(self, table: pd.DataFrame) -> Progress:
+    def _pose(self, table: pd.DataFrame) -> tuple[Equations, Schedule]:
         if np.shape(self.combiners) != (3,) or not all(n in COMBINERS for n in self.combiners):
             raise InputError(
                 f"combiners must be three of {', '.join(map(str, COMBINERS))}, one each for "
@@ -227,12 +89,19 @@ class TripletSimRank(_Similarity):
             raise InputError(f"Expected the columns worker, task and answer; found {found}.")
         decays = _decays(self.decay, 3)
         codes, ids = zip(*(_encode(table[role], role) for role in ROLES), strict=True)
-        self._ids = dict(zip(ROLES, ids, strict=True))
+        sizes = [len(role_ids) for role_ids in ids]
+        if min(sizes) > MOST_IN_SMALLEST_ROLE:
+            raise InputError(
+                f"There are {sizes[2]:,} different answers, and with so many workers and tasks the "
+                f"limit is {MOST_IN_SMALLEST_ROLE:,}. Round the answers or put them in bins."
+            )
         roles = [Role(i, COMBINERS[n], decays[i]) for i, n in enumerate(self.combiners)]
-        return self._solve(list(codes), roles, float(self.p))
+        schedule = Simultaneous() if self.iterations else Schedule()
+        named = dict(zip(ROLES, ids, strict=True))
+        return self._prepare(named, codes, sizes, roles, schedule, float(self.p))
 
 
-class SimRank(_Similarity):
+class SimRank(Similarity):
     """SimRank (Jeh and Widom 2002) of a two-column table of edges.
 
     By default the columns are the two sides of a bipartite graph, and the results are `left_`
@@ -251,9 +120,11 @@ class SimRank(_Similarity):
         max_iter: int = 300,
         threads: int | None = None,
         memory: int | None = None,
+        checkpoint: str | Path | None = None,
     ) -> None:
         self.decay, self.directed, self.iterations = decay, directed, iterations
         self.tol, self.max_iter, self.threads, self.memory = tol, max_iter, threads, memory
+        self.checkpoint = checkpoint
 
     @property
     def left_(self) -> pd.DataFrame:
@@ -267,28 +138,23 @@ class SimRank(_Similarity):
     def nodes_(self) -> pd.DataFrame:
         return self._frame("node")
 
-    def _run(self, table: pd.DataFrame) -> Progress:
+    def _pose(self, table: pd.DataFrame) -> tuple[Equations, Schedule]:
         if table.shape[1] != 2:
             raise InputError(f"Expected two columns of edges; found {table.shape[1]}.")
         # A two-way problem is a three-way one whose third role has a single object.
         left, right, third = table.iloc[:, 0], table.iloc[:, 1], np.zeros(len(table), np.intp)
         if self.directed:
             both, nodes = _encode(pd.concat([left, right]), "node")
-            self._ids = {"node": nodes}
-            sources, targets = np.split(both, 2)
-            engine = self._engine(
-                [targets, sources, third], [len(nodes), len(nodes), 1], np.float32
-            )
-            steps = directed_steps(engine, _decays(self.decay, 1)[0])
-            return (({"node": StoredMatrix(stored)}, residual) for stored, residual in steps)
-        decays = [*_decays(self.decay, 2), 0.0]
-        (left_codes, left_ids), (right_codes, right_ids) = (
-            _encode(left, "left"),
-            _encode(right, "right"),
-        )
-        self._ids = {"left": left_ids, "right": right_ids}
-        roles = [Role(i, COMBINERS[1], decay) for i, decay in enumerate(decays)]
-        return self._solve([left_codes, right_codes, third], roles, 0.0)
+            codes, ids, sizes = np.split(both, 2)[::-1], {"node": nodes}, [len(nodes)] * 2
+            schedule: Schedule = Directed()
+            decays = _decays(self.decay, 1) * 2
+        else:
+            (first, left_ids), (second, right_ids) = _encode(left, "left"), _encode(right, "right")
+            codes, ids = [first, second], {"left": left_ids, "right": right_ids}
+            sizes, decays = [len(left_ids), len(right_ids)], _decays(self.decay, 2)
+            schedule = Simultaneous() if self.iterations else Schedule()
+        roles = [Role(i, COMBINERS[1], decay) for i, decay in enumerate([*decays, 1.0])]
+        return self._prepare(ids, [*codes, third], [*sizes, 1], roles, schedule)
 
 
 def _decays(decay: float | Sequence[float], count: int) -> list[float]:

@@ -5,26 +5,19 @@ group of each of them. `collect` and `commit` move between y matrices and one ro
 `spread` and `fold` move between those rows and a tile's similarities.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from trisim.similarity.combiners import Doubles
+from trisim.similarity.jit import kernel
 from trisim.similarity.layout import Columns, Groups, Indices
 from trisim.similarity.simd import LANES, Floats, prefetch, sigmoid, transpose, vectors, zero
 
 # Numba's cache watches only this file. A test ties this digest to simd.py and layout.py, so that
 # editing them means editing this file too.
-IMPORTS_DIGEST = "77fbcb8b"
-
-Function = TypeVar("Function", bound=Callable[..., object])
-
-
-def kernel(function: Function) -> Function:
-    return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
+IMPORTS_DIGEST = "665ca5fb"
 
 
 class Scratch(NamedTuple):

@@ -66,7 +66,7 @@ class Layout:
         x, z, y = np.unravel_index(
             np.unique(np.ravel_multi_index((x, z, y), (n_x, n_z, n_y))), (n_x, n_z, n_y)
         )
-        self.n_triplets = len(x)
+        self.codes, self.n_triplets = (x, y, z), len(x)
         degrees = [np.bincount(c, minlength=n) for c, n in zip((x, y, z), sizes, strict=True)]
         x_share, self.y_share, self.z_share = (1 / np.maximum(d, 1) for d in degrees)
 

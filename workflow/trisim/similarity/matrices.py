@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trisim.progress import progress
 from trisim.similarity.engine import Engine, Streamed
+from trisim.similarity.equations import Stored
 from trisim.similarity.layout import Codes
 from trisim.similarity.simd import LANES, Floats
-from trisim.similarity.solver import Stored
 
 
 class StoredMatrix(NamedTuple):
@@ -18,6 +19,9 @@ class StoredMatrix(NamedTuple):
 
     def rows(self, codes: Codes) -> Floats:
         return self.stored.matrix[codes, : len(self.stored.matrix)].astype(np.float32, copy=False)
+
+    def pairs(self, a: Codes, b: Codes) -> Floats:
+        return self.stored.matrix[a, b].astype(np.float32, copy=False)
 
     def own(self) -> Floats:
         return self.stored.own
@@ -30,18 +34,35 @@ class StreamedMatrix(NamedTuple):
     x: Streamed
 
     def whole(self) -> Floats:
-        size, rank = self.engine.n_x, self.engine.layout.rank
+        size, layout = self.engine.n_x, self.engine.layout
         matrix = np.empty((size, size), np.float32)
 
         def place(first: int, tile: Floats) -> None:
             count = min(LANES, size - first)
             block = np.maximum(tile[:, :count], 0)
             block[:count] = np.tril(block[:count]) + np.tril(block[:count], -1).T
-            matrix[first:, first : first + count] = block
-            matrix[first : first + count, first:] = block.T
+            matrix[layout.order[first:], first : first + count] = block
+            matrix[layout.order[first : first + count], first:] = block.T
 
         self.engine.fresh().scan(self.x, place)
-        return matrix.take(rank, axis=0).take(rank, axis=1)
+        for low in range(0, size, LANES):  # the columns are still by rank
+            matrix[low : low + LANES] = matrix[low : low + LANES].take(layout.rank, axis=1)
+        return matrix
+
+    def pairs(self, a: Codes, b: Codes) -> Floats:
+        rank = self.engine.layout.rank
+        low, high = np.minimum(rank[a], rank[b]), np.maximum(rank[a], rank[b])
+        order, values = np.argsort(low), np.empty(len(a), np.float32)
+        starts = np.searchsorted(low[order], np.arange(0, self.engine.n_x + LANES, LANES))
+
+        def pick(first: int, tile: Floats) -> None:
+            here = order[starts[first // LANES] : starts[first // LANES + 1]]
+            values[here] = np.maximum(tile[high[here] - first, low[here] - first], 0)
+            bar.update()
+
+        with progress("Similarities", len(starts) - 1) as bar:
+            self.engine.fresh().scan(self.x, pick)
+        return values
 
     def rows(self, codes: Codes) -> Floats:
         rank = self.engine.layout.rank

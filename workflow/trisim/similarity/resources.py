@@ -1,25 +1,59 @@
 """The threads and memory that a fit may use."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
 
+import joblib
 import psutil
 
+from trisim.errors import InputError
+
 Item = TypeVar("Item")
+CONTROL_GROUPS = Path("/sys/fs/cgroup")
 
 
 def default_threads() -> int:
     """The cores this process may run on, or OMP_NUM_THREADS if that is fewer."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    asked = os.environ.get("OMP_NUM_THREADS", "")
-    return max(1, min(cores or 1, int(asked)) if asked.isdigit() else cores or 1)
+    cores, asked = int(joblib.cpu_count()), os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, min(cores, int(asked))) if asked.isdigit() else cores
 
 
 def available_memory() -> int:
-    """Bytes that this process can still take."""
-    return int(psutil.virtual_memory().available)
+    """Bytes that this process can still take, under `ulimit -v` and a job's or container's cap."""
+    process = psutil.Process()
+    used = process.memory_info()
+    room = [psutil.virtual_memory().available, *(cap - used.rss for cap in _control_group_caps())]
+    if psutil.LINUX and (cap := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
+        room.append(cap - used.vms)
+    return max(0, int(min(room)))
+
+
+def _control_group_caps() -> Iterator[int]:
+    with suppress(OSError):
+        for line in Path("/proc/self/cgroup").read_text().splitlines():
+            _, controllers, group = line.split(":", 2)
+            name = "memory.limit_in_bytes" if controllers else "memory.max"  # versions 1 and 2
+            for folder in Path(group), *Path(group).parents:
+                with suppress(OSError, ValueError):  # no such file, or "max"
+                    yield int(Path(f"{CONTROL_GROUPS / controllers}{folder}", name).read_text())
+
+
+def require_memory(need: int, limit: int | None, work: str, remedy: str) -> int:
+    """Refuse work that cannot fit, before any of it is taken. Returns the bytes to spare."""
+    room = min(available_memory(), limit) if limit else available_memory()
+    if need > room:
+        raise InputError(
+            f"{work} needs about {_size(need)} of memory, and {_size(room)} is available. {remedy}"
+        )
+    return room - need
+
+
+def _size(count: int) -> str:
+    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:.3g} MB"
 
 
 def share_out(work: Callable[[Item, int], object], items: Iterable[Item], threads: int) -> None:

@@ -1,0 +1,204 @@
+"""What the two estimators share: running a fit, and the ways to read its result."""
+
+import math
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
+
+from trisim.errors import InputError
+from trisim.progress import progress
+from trisim.similarity.budget import least_memory, working_budget
+from trisim.similarity.checkpoint import Checkpoint
+from trisim.similarity.engine import Engine
+from trisim.similarity.equations import Equations, Role, precision
+from trisim.similarity.layout import Codes, Layout
+from trisim.similarity.matrices import Matrix
+from trisim.similarity.resources import default_threads, require_memory
+from trisim.similarity.schedules import Schedule
+from trisim.similarity.scores import Scorer
+from trisim.similarity.simd import Floats
+
+USUAL_STEPS = 7  # for the time remaining, until the residuals say more
+BYTES_PER_NEIGHBOUR = 120  # at the peak of `neighbours`
+
+
+class Similarity(BaseEstimator):  # type: ignore[misc]
+    """Subclasses check their input and call `_prepare`."""
+
+    iterations: int | None
+    tol: float
+    max_iter: int
+    threads: int | None
+    memory: int | None
+    checkpoint: str | Path | None
+    converged_: bool
+    n_iter_: int
+    residuals_: list[float]
+
+    def fit(self, table: pd.DataFrame, y: None = None) -> Self:
+        """Compute the similarities. Warns if the step cap comes before convergence."""
+        for _ in self.steps(table):
+            pass
+        return self
+
+    def steps(self, table: pd.DataFrame) -> Iterator[Self]:
+        """Fit step by step, yielding this model as it stands after each."""
+        self._check(table)
+        for fitted in "_result", "_frames", "_scorers", "n_iter_":
+            vars(self).pop(fitted, None)
+        equations, schedule = self._pose(table)
+        saves = self.checkpoint and Checkpoint(self.checkpoint, equations, type(schedule).__name__)
+        state, cap = saves.load() if saves else None, self.iterations or self.max_iter
+        if state is None or len(state.changes) >= cap:
+            state = schedule.start(equations)
+        x = schedule.x_of(equations, state)
+        with progress("Similarity", self.iterations or USUAL_STEPS) as bar:
+            bar.initial = bar.n = len(state.changes)
+            equations.engine.advance = bar.update
+            while True:
+                state = schedule.step(equations, state, x)
+                x = schedule.x_of(equations, state)
+                self._result = schedule.matrices(equations, state, x)
+                self._frames: dict[str, pd.DataFrame] = {}
+                self._scorers: dict[str, Scorer] = {}
+                self.residuals_ = schedule.residuals(state)
+                self.n_iter_ = bar.n = len(self.residuals_)
+                self.converged_ = bool(self.residuals_[-1] <= self.tol)
+                bar.total = self.iterations or min(cap, self._expected_steps())
+                finished = self.n_iter_ >= cap or (self.converged_ and not self.iterations)
+                if saves:
+                    saves.remove() if finished else saves.save(state)
+                yield self
+                if finished:
+                    break
+        if not (self.converged_ or self.iterations):
+            warnings.warn(
+                f"The similarities had not converged after {self.n_iter_} steps (relative change "
+                f"{self.residuals_[-1]:.2g}, tol {self.tol:g}). Raise max_iter or choose other "
+                "combiners.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+
+    def rows(self, role: str, ids: Iterable[Any]) -> pd.DataFrame:
+        """The similarity of each of `ids` to every object, without building the whole matrix.
+
+        An id that was not fitted is 0 to all of them.
+        """
+        return self._labelled(role, ids, self._matrix(role).rows)
+
+    def scores(self, role: str, ids: Iterable[Any]) -> pd.DataFrame:
+        """Like `rows`, but the score: from 0 to 1, and fair to both busy and quiet objects."""
+        return self._labelled(role, ids, self._scorer(role).rows)
+
+    def neighbours(self, role: str, top: int | None = 20) -> pd.DataFrame:
+        """The `top` best-scoring others of each object, best first, or with None all of them.
+
+        The columns are a, b, similarity and score. The whole matrix is never built.
+        """
+        if top is not None and not (isinstance(top, Integral) and top > 0):
+            raise InputError(f"top must be a whole number above 0, or None, not {top!r}.")
+        matrix, ids = self._matrix(role), self._ids[role]
+        count = min(top or len(ids), len(ids) - 1)
+        work = f"Listing {count:,} neighbours for each of {len(ids):,} {role}s"
+        require_memory(len(ids) * count * BYTES_PER_NEIGHBOUR, None, work, "Ask for fewer.")
+        others, scores = self._scorer(role).best(count, self.threads or default_threads())
+        a, b = np.arange(len(ids)).repeat(count), others.ravel()
+        return pd.DataFrame(
+            {"a": ids[a], "b": ids[b], "similarity": matrix.pairs(a, b), "score": scores.ravel()}
+        )
+
+    def self_similarity(self, role: str) -> "pd.Series[float]":
+        """What the formula gives each object with itself, before the diagonal is set to 1."""
+        return pd.Series(self._matrix(role).own(), self._ids[role], np.float32, "self_similarity")
+
+    def _pose(self, table: pd.DataFrame) -> tuple[Equations, Schedule]:
+        raise NotImplementedError
+
+    def _check(self, table: pd.DataFrame) -> None:
+        for name in "iterations", "max_iter", "threads", "memory":
+            value = getattr(self, name)
+            optional = value is None and name != "max_iter"
+            if not (optional or (isinstance(value, Integral) and int(value) > 0)):
+                raise InputError(f"{name} must be a whole number above 0, not {value!r}.")
+        if not (isinstance(self.tol, Real) and self.tol >= 0):
+            raise InputError(f"tol must be a number, 0 or more, not {self.tol!r}.")
+        if not isinstance(table, pd.DataFrame):
+            raise InputError(f"Expected a pandas DataFrame, not {type(table).__name__}.")
+        if table.empty:
+            raise InputError("The table has no rows.")
+
+    def _prepare(
+        self,
+        ids: dict[str, "pd.Index[Any]"],
+        codes: Sequence[Codes],
+        sizes: Sequence[int],
+        roles: Sequence[Role],
+        schedule: Schedule,
+        p: float = 0.5,
+    ) -> tuple[Equations, Schedule]:
+        """Order the roles by size and fit an engine to the memory. `ids` names the first roles."""
+        x, y, z = order = sorted(range(3), key=lambda position: -sizes[position])
+        self._ids, self._ranks = ids, {name: order.index(i) for i, name in enumerate(ids)}
+        self._layout = layout = Layout(codes[x], codes[y], codes[z], (sizes[x], sizes[y], sizes[z]))
+        ordered, dtype = tuple(roles[i] for i in order), precision(roles)
+        threads, combiners = self.threads or default_threads(), [r.combiner for r in ordered]
+        spare = require_memory(
+            least_memory(layout, dtype, threads, combiners, schedule.copies),
+            self.memory,
+            "The similarity of " + " and ".join(f"{len(ids[n]):,} {n}s" for n in list(ids)[:2]),
+            "It grows with the square of the smaller number: drop the rarest of those, or use a "
+            "machine with more memory. The default combiners, run to convergence, need the least.",
+        )
+        engine = Engine(layout, dtype, threads, working_budget(layout, dtype, spare))
+        return Equations(engine, ordered, p), schedule
+
+    def _expected_steps(self) -> int:
+        """Where the residuals would reach `tol` if they kept falling as they last did."""
+        *_, before, last = [math.inf, *self.residuals_]
+        if self.n_iter_ < 3 or not 0 < self.tol < last < before:
+            return max(USUAL_STEPS, self.n_iter_ + 2)
+        return self.n_iter_ + math.ceil(math.log(self.tol / last) / math.log(last / before))
+
+    def _matrix(self, role: str) -> Matrix:
+        if not hasattr(self, "n_iter_"):
+            raise NotFittedError("Call fit first.")
+        if role not in self._ids:
+            raise InputError(f"This model has no role {role!r}; it has {', '.join(self._ids)}.")
+        return self._result[self._ranks[role]]
+
+    def _scorer(self, role: str) -> Scorer:
+        self._matrix(role)
+        if role not in self._scorers:
+            _, y, z = self._result
+            layout, rank = self._layout, self._ranks[role]
+            self._scorers[role] = Scorer(rank, layout.codes, layout.sizes, y.stored, z.stored)
+        return self._scorers[role]
+
+    def _labelled(
+        self, role: str, ids: Iterable[Any], rows_of: Callable[[Codes], Floats]
+    ) -> pd.DataFrame:
+        wanted = pd.Index([ids] if isinstance(ids, str) else list(ids), name=role)
+        codes = self._ids[role].get_indexer(wanted)
+        work = f"Making {len(wanted):,} rows of {len(self._ids[role]):,} values"
+        require_memory(4 * len(wanted) * len(self._ids[role]), None, work, "Ask for fewer at once.")
+        rows = rows_of(np.maximum(codes, 0))
+        rows[codes < 0] = 0
+        return pd.DataFrame(rows, index=wanted, columns=self._ids[role], copy=False)
+
+    def _frame(self, role: str) -> pd.DataFrame:
+        if hasattr(self, "n_iter_") and role not in self._ids:
+            raise AttributeError(f"This model has no {role}; it has {', '.join(self._ids)}.")
+        matrix, ids = self._matrix(role), self._ids[role]
+        if role not in self._frames:
+            work = f"The whole matrix of {len(ids):,} {role}s"
+            require_memory(4 * len(ids) ** 2, None, work, "Use `neighbours` or `rows` instead.")
+            self._frames[role] = pd.DataFrame(matrix.whole(), index=ids, columns=ids, copy=False)
+        return self._frames[role]

@@ -1,0 +1,117 @@
+"""`score`: how alike two objects are, on one scale for busy and quiet ones.
+
+It is the stronger of two kinds of evidence. *Agreement* is the Wilson lower bound on the share of
+the quieter object's triplets that the other repeats. *Profile* is the inner product of their
+profiles, which needs no shared triplet, and counts half.
+"""
+
+import heapq
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from threadpoolctl import threadpool_limits
+
+from trisim.progress import progress
+from trisim.similarity.equations import Stored, X, Y, Z
+from trisim.similarity.jit import kernel
+from trisim.similarity.layout import Codes
+from trisim.similarity.profiles import mean_places, places, profiles
+from trisim.similarity.resources import share_out
+from trisim.similarity.simd import Floats
+
+PROFILE_WEIGHT = 0.5
+NORMAL_QUANTILE = 1.96
+BLOCK_CELLS = 2**24
+
+Sparse = tuple[NDArray[np.int64], NDArray[np.int64]]  # a CSR pattern: starts and entries
+
+
+class Scorer:
+    """Scores within one role, given the distinct triplets as x, y and z codes."""
+
+    def __init__(
+        self, role: int, codes: Sequence[Codes], sizes: Sequence[int], y: Stored, z: Stored
+    ) -> None:
+        self.size, others = sizes[role], [other for other in (X, Y, Z) if other != role]
+        counts = [np.bincount(c, minlength=size) for c, size in zip(codes, sizes, strict=True)]
+        y_places, for_partners = places(y, counts[Y])
+        x_places = mean_places(codes[X], sizes[X], codes[Y], for_partners)
+        place = x_places, y_places, places(z, counts[Z])[0]
+        self.profiles = profiles(codes[role], self.size, *((codes[i], place[i]) for i in others))
+
+        keys = codes[others[0]] * sizes[others[1]] + codes[others[1]]
+        distinct, pairs = np.unique(keys, return_inverse=True)
+        meets = csr_array((np.ones(len(keys)), (codes[role], pairs)), (self.size, len(distinct)))
+        self.pairs_of, self.objects_of = (
+            (matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64))
+            for matrix in (meets, csr_array(meets.T))
+        )
+
+    def rows(self, chosen: Codes, out: Floats | None = None) -> Floats:
+        scores: Floats = np.matmul(PROFILE_WEIGHT * self.profiles[chosen], self.profiles.T, out=out)
+        _raise_to_agreement(scores, chosen, self.pairs_of, self.objects_of)
+        return scores
+
+    def best(self, count: int, threads: int) -> tuple[Codes, Floats]:
+        """Each object's `count` best others and their scores. Ties go to the lower code."""
+        others = np.empty((self.size, count), np.intp)
+        scores = np.empty((self.size, count), np.float32)
+        height = min(self.size, max(1, min(256, BLOCK_CELLS // self.size)))
+        blocks = np.empty((threads, height, self.size), np.float32)
+        starts = range(0, self.size if count else 0, height)
+
+        def work(low: int, thread: int) -> None:
+            chosen = np.arange(low, min(low + height, self.size))
+            block = self.rows(chosen, blocks[thread, : len(chosen)])
+            _select(block, low, others[low : low + height], scores[low : low + height])
+            bar.update()
+
+        with progress("Neighbours", len(starts)) as bar, threadpool_limits(1):
+            share_out(work, starts, threads)
+        return others, scores
+
+
+@kernel
+def _raise_to_agreement(scores: Floats, chosen: Codes, pairs: Sparse, objects: Sparse) -> None:
+    (first_pair, pair), (first_object, member) = pairs, objects
+    repeated, met = np.zeros(scores.shape[1], np.int64), np.empty(scores.shape[1], np.int64)
+    z2 = NORMAL_QUANTILE**2
+    for row in range(len(chosen)):
+        for other in range(scores.shape[1]):
+            scores[row, other] = max(scores[row, other], np.float32(0))
+        this, found = chosen[row], 0
+        for entry in range(first_pair[this], first_pair[this + 1]):
+            for position in range(first_object[pair[entry]], first_object[pair[entry] + 1]):
+                other = member[position]
+                if repeated[other] == 0:
+                    met[found] = other
+                    found += 1
+                repeated[other] += 1
+        for index in range(found):
+            other = met[index]
+            k, repeated[other] = repeated[other], 0
+            n = min(
+                first_pair[this + 1] - first_pair[this], first_pair[other + 1] - first_pair[other]
+            )
+            bound = (k + z2 / 2 - math.sqrt(z2 * (k * (n - k) / n + z2 / 4))) / (n + z2)
+            scores[row, other] = max(scores[row, other], bound)
+        scores[row, this] = 1
+
+
+@kernel
+def _select(block: Floats, first: int, others: Codes, scores: Floats) -> None:
+    """Keep each row's largest values, in order, in a heap: few values beat its least."""
+    count = scores.shape[1]
+    for row in range(len(block)):
+        block[row, first + row] = floor = np.float32(-1)
+        heap = [(floor, 0)] * count
+        for other in range(block.shape[1]):
+            if block[row, other] > floor:
+                heapq.heapreplace(heap, (block[row, other], -other))
+                floor = heap[0][0]
+        for place in range(count - 1, -1, -1):
+            score, negated = heapq.heappop(heap)
+            scores[row, place], others[row, place] = score, -negated
