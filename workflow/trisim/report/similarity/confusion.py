@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from trisim.clean import as_text, to_numbers
 from trisim.report.similarity.evidence import Responses
 
 MOST_ANSWERS = 16
@@ -22,8 +23,8 @@ def confusion(responses: Responses) -> Confusion:
     """The answers given on each gold answer's tasks or, without gold, beside each answer."""
     rows, answers = responses.triplets, responses.ids["answer"]
     tasks = len(responses.ids["task"])
-    votes = _count(rows["task"], rows["answer"], (tasks, len(answers)))
     if responses.gold is None:
+        votes = _count(rows["task"], rows["answer"], (tasks, len(answers)))
         response = rows.groupby(["worker", "task"]).ngroup()
         own = _count(response, rows["answer"], (len(responses.table), len(answers)))
         counts = csr_array(votes.T @ votes - own.T @ own)
@@ -35,7 +36,7 @@ def confusion(responses: Responses) -> Confusion:
             gold["answer"] >= 0, len(answers) + unseen.get_indexer(pd.Index(gold["label"]))
         )
         answers = pd.Index([*answers, *unseen], tupleize_cols=False)
-        votes.resize(tasks, len(answers))
+        votes = _count(rows["task"], rows["answer"], (tasks, len(answers)))
         counts = csr_array(_count(codes, gold["task"], (len(answers), tasks)) @ votes)
     shown = _shown(counts, answers)
     return Confusion(
@@ -56,5 +57,5 @@ def _shown(counts: csr_array, answers: "pd.Index[Any]") -> list[int]:
         order = np.lexsort((both.col, both.row, -both.data, both.row == both.col))
         paired = np.column_stack([both.row, both.col])[order].ravel()
         shown = pd.unique(np.concatenate([paired, shown]))[:MOST_ANSWERS]
-    values = pd.to_numeric(answers[shown].astype(str), errors="coerce")
-    return list(shown if pd.isna(values).any() else shown[np.argsort(values, kind="stable")])
+    values = to_numbers(as_text(answers[shown])).to_numpy()
+    return list(shown if np.isnan(values).any() else shown[np.argsort(values, kind="stable")])

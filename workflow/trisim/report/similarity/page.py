@@ -93,7 +93,7 @@ def _rates(sums: pd.DataFrame) -> pd.DataFrame:
 
 
 def _named(pairs: pd.DataFrame) -> "pd.Index[Any]":
-    return pd.Index(pairs["a"]).append(pd.Index(pairs["b"])).unique()
+    return pd.Index(pd.concat([pairs["a"], pairs["b"]])).unique()
 
 
 def _once(pairs: pd.DataFrame) -> pd.DataFrame:
@@ -144,10 +144,12 @@ def _answers(model: TripletSimRank, responses: Responses) -> dict[str, Any]:
     given = counts.index.isin(responses.ids["answer"])
     scores[~given] = np.nan
 
+    def apart(values: np.ndarray) -> np.ndarray:
+        """Without the diagonal, which would outshine the rest."""
+        return np.where(np.eye(len(values)), 0, np.nan_to_num(values)).clip(min=0)
+
     def shades(values: np.ndarray) -> np.ndarray:
-        """From 0 to 1 over the cells off the diagonal, which would otherwise outshine them."""
-        apart = np.where(np.eye(len(values)), 0, np.nan_to_num(values)).clip(min=0)
-        return np.asarray(apart / (apart.max() or 1))
+        return np.asarray(apart(values) / (apart(values).max() or 1))
 
     return {
         "labels": list(counts.index),
@@ -158,6 +160,7 @@ def _answers(model: TripletSimRank, responses: Responses) -> dict[str, Any]:
         "share_shades": shades(shares),
         "scores": scores,
         "score_shades": shades(scores),
+        "score_format": ".2f" if (apart(scores) >= 0.1).any() else ".3f",
     }
 
 

@@ -1,5 +1,6 @@
 """The table of each role: all pairs when that is small, else each object's best."""
 
+from collections.abc import Hashable
 from numbers import Integral
 
 import pandas as pd
@@ -34,7 +35,7 @@ def best(neighbours: pd.DataFrame, objects: int, count: int) -> pd.DataFrame:
     return neighbours[neighbours.index % each < count].reset_index(drop=True)
 
 
-def metadata(model: TripletSimRank, objects: int, kept: int) -> dict[str, object]:
+def metadata(model: TripletSimRank, objects: int, kept: int) -> dict[Hashable | None, object]:
     """What a table's `attrs`, and so its Parquet file, say about it."""
     return {
         "version": 1,
