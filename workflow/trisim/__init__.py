@@ -5,14 +5,36 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from trisim.errors import InputError as InputError
+    from trisim.io.corpus import read_corpus as read_corpus
+    from trisim.io.corpus import read_keywords as read_keywords
+    from trisim.io.triplets import read_gold as read_gold
+    from trisim.io.triplets import read_triplets as read_triplets
+    from trisim.ordering.estimator import TaskOrder as TaskOrder
+    from trisim.ordering.queue.api import LabellingQueue as LabellingQueue
+    from trisim.ratings.estimator import RatingPredictor as RatingPredictor
+    from trisim.report.similarity.evidence import pair_evidence as pair_evidence
+    from trisim.report.similarity.report import SimilarityReport as SimilarityReport
     from trisim.similarity.estimators import SimRank as SimRank
     from trisim.similarity.estimators import TripletSimRank as TripletSimRank
+    from trisim.teams.consensus import Consensus as Consensus
+    from trisim.teams.estimator import VotingTeams as VotingTeams
 
 # Imported on first use, so that `trisim --help` does not wait for pandas and Numba.
 _HOMES = {
+    "Consensus": "teams.consensus",
     "InputError": "errors",
+    "LabellingQueue": "ordering.queue.api",
+    "RatingPredictor": "ratings.estimator",
     "SimRank": "similarity.estimators",
+    "SimilarityReport": "report.similarity.report",
+    "TaskOrder": "ordering.estimator",
     "TripletSimRank": "similarity.estimators",
+    "VotingTeams": "teams.estimator",
+    "pair_evidence": "report.similarity.evidence",
+    "read_corpus": "io.corpus",
+    "read_gold": "io.triplets",
+    "read_keywords": "io.corpus",
+    "read_triplets": "io.triplets",
 }
 __all__ = sorted(_HOMES)
 

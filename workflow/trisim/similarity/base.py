@@ -52,7 +52,7 @@ class Similarity(BaseEstimator):  # type: ignore[misc]
         """Fit step by step, yielding this model as it stands after each."""
         self._check(table)
         for fitted in "_result", "_frames", "_scorers", "n_iter_":
-            vars(self).pop(fitted, None)
+            self.__dict__.pop(fitted, None)
         equations, schedule = self._pose(table)
         saves = self.checkpoint and Checkpoint(self.checkpoint, equations, type(schedule).__name__)
         state, cap = saves.load() if saves else None, self.iterations or self.max_iter

@@ -43,7 +43,9 @@ def places(stored: Stored, counts: Codes) -> tuple[Doubles, Doubles]:
 
 def mean_places(objects: Codes, size: int, partners: Codes, partner_places: Doubles) -> Doubles:
     shares = 1 / np.bincount(objects)[objects]
-    return csr_array((shares, (objects, partners)), (size, len(partner_places))) @ partner_places
+    return np.asarray(
+        csr_array((shares, (objects, partners)), (size, len(partner_places))) @ partner_places
+    )
 
 
 def profiles(objects: Codes, size: int, *partners: tuple[Codes, Doubles]) -> Floats:

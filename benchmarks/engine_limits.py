@@ -1,0 +1,99 @@
+"""The engine's four kernels beside what one core of this machine can do at best."""
+
+import time
+from collections import Counter
+from contextlib import ExitStack
+from unittest.mock import patch
+
+import numba
+import numpy as np
+from generated import MILLION, simulated_ratings
+
+from trisim import TripletSimRank
+from trisim.similarity import kernels
+from trisim.similarity.simd import LANES, vectors, zero, zeros
+
+WORKING_SETS = {"512 kB": 2**19, "8 MB": 2**23, "1 GB": 2**30}
+
+
+@numba.njit
+def multiply_add(array, rounds):
+    v = vectors(array)
+    a, b, c, d, e, f, g, h, k = v[0], v[1], v[2], v[3], v[4], v[5], v[6], v[7], v[8]
+    for _ in range(rounds):
+        a, b, c, d = a * k + k, b * k + k, c * k + k, d * k + k
+        e, f, g, h = e * k + k, f * k + k, g * k + k, h * k + k
+    v[0] = a + b + c + d + e + f + g + h
+
+
+@numba.njit
+def read(array, rounds):
+    v = vectors(array)
+    even = odd = zero(v)
+    for _ in range(rounds):
+        for index in range(0, len(v), 2):
+            even, odd = even + v[index], odd + v[index + 1]
+    v[0] = even + odd
+
+
+@numba.njit
+def add_in_place(array, rounds):
+    v = vectors(array)
+    for _ in range(rounds):
+        for index in range(len(v)):
+            v[index] += 1
+
+
+def best_seconds(function, array, rounds):
+    function(array, 1)
+    seconds = []
+    for _ in range(3):
+        start = time.perf_counter()
+        function(array, rounds)
+        seconds.append(time.perf_counter() - start)
+    return min(seconds)
+
+
+def kernel_seconds(table):
+    """Seconds in each kernel during one (1,1,1) step on one thread, and the data's layout."""
+    spent, model = Counter(), TripletSimRank(threads=1)
+
+    def timing(name, kernel):
+        def call(*arguments):
+            start = time.perf_counter()
+            kernel(*arguments)
+            spent[name] += time.perf_counter() - start
+
+        return call
+
+    next(steps := model.steps(table))
+    with ExitStack() as stack:
+        for name in "collect", "spread", "fold", "commit":
+            stack.enter_context(patch.object(kernels, name, timing(name, getattr(kernels, name))))
+        next(steps)
+    return spent, model._layout
+
+
+def limits():
+    rounds = 10**7
+    seconds = best_seconds(multiply_add, zeros(np.float32, 9 * LANES), rounds)
+    print(f"Arithmetic: {2 * 8 * LANES * rounds / seconds / 1e9:.0f} GFLOP/s")
+    for name, size in WORKING_SETS.items():
+        array = zeros(np.float32, size // 4)
+        array[:] = 1
+        rates = (2**31 / best_seconds(f, array, 2**31 // size) / 1e9 for f in (read, add_in_place))
+        print("{} of data: reads {:.0f} GB/s, adds in place {:.0f} GB/s".format(name, *rates))
+
+    spent, layout = kernel_seconds(simulated_ratings(**MILLION))
+    by_rows = layout.n_triplets * layout.sizes[1]
+    by_tiles = LANES * int((layout.n_triplets - layout.columns.first_triplet[:-1:LANES]).sum())
+    for name, adds in {
+        "collect": by_rows,
+        "spread": by_tiles,
+        "fold": by_tiles,
+        "commit": by_rows,
+    }.items():
+        rate = adds / spent[name] / 1e9
+        print(
+            f"{name}: {spent[name]:.2f} s, {4 * rate:.0f} GB/s, {rate:.0f} GFLOP/s, counting only its sparse loop"
+        )
