@@ -36,6 +36,8 @@ def _progress(status: Status) -> list[str]:
         lines[-1] += f" ({status.recent_positives} in the last {status.recent} handed out)"
     if status.tied:
         lines.append(f"Tied       {count(status.tied, 'document')}, queued for a further answer")
+    if status.passed_over:
+        lines.append(f"Returned   {count(status.passed_over, 'task')}, skipped or left unanswered")
     for batch in status.batches.to_dict("records"):
         due = batch["due"].to_pydatetime().astimezone()
         tasks = count(batch["out"], "task")
@@ -53,7 +55,8 @@ def _recall(status: Status) -> list[str]:
     if status.reached:
         return [f"{target} is reached, at {100 * status.confidence:g}% confidence ({p_value})."]
     if status.p_value < level:
-        return [f"The test of {target} passes so far ({p_value}). Record or release the batches."]
+        pending = "settle the ties" if status.batches.empty else "record or release the batches"
+        return [f"The test of {target} passes so far ({p_value}), but first {pending}."]
     return [f"{target} is not yet shown ({p_value}; stop when it is below {level:.3g})."]
 
 

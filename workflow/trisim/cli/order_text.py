@@ -33,7 +33,7 @@ def wrap(text: str, columns: int) -> list[range]:
             start, used = at + 1, 0
             continue
         cells = width(character)
-        if used + cells > columns and at > start:
+        while used + cells > columns and at > start:
             end = opening if opening > start else at
             lines.append(range(start, end))
             start, used = end, sum(map(width, text[end:at]))

@@ -133,6 +133,12 @@ def refuse_existing(path: Path) -> None:
             f"{path} already exists, and a new queue never replaces a file. "
             "Choose another name, or extend a queue with `trisim order add`."
         )
+    # SQLite would roll another database's unfinished change back onto the new file.
+    if (journal := Path(f"{path}-journal")).exists():
+        raise InputError(
+            f"{journal} is left from an earlier queue of this name. Keep it with that queue, "
+            "or delete it if the queue is gone."
+        )
 
 
 @contextmanager

@@ -25,7 +25,7 @@ def to_documents(
 ) -> list[Document]:
     """From `id` (else the row's number, from 1), `text`, and the 0/1 columns called `names`."""
     texts = column(table, "text", "documents", "" if names else None).fillna("").astype(str)
-    if table.empty and not len(texts):
+    if texts.empty:
         raise InputError("there are no documents")
     ids = as_text(column(table, "id", "documents") if "id" in table else range(1, len(table) + 1))
     if (empty := (ids == "").to_numpy()).any():

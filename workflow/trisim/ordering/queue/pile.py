@@ -44,8 +44,9 @@ class Pile:
                     f"two different documents have the id {document.id!r}. Give each its own id; "
                     "if a further file numbers its rows from 1 again, add it with --prefix."
                 )
-        more = KeywordMatcher([*self.keywords, *keywords]).keywords
-        added = [keyword for keyword in more if keyword not in set(self.keywords)]
+        known = set(self.keywords)
+        distinct = KeywordMatcher([*self.keywords, *keywords]).keywords
+        added = [keyword for keyword in distinct if keyword not in known]
         return Pile(list(by_id.values()), self.keywords + added, self.columns)
 
     @property

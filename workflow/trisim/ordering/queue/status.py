@@ -26,11 +26,12 @@ class Status:
     recent: int  # the last labels, up to `RECENT` of them
     recent_positives: int
     tied: int
+    passed_over: int  # were handed out, and came back with no answer
     out: int  # on loan, in batches or on a labeller's screen
     recall: float  # the target
     confidence: float
     p_value: float  # of "recall is below the target"
-    reached: bool  # the test passes, and no batch is out
+    reached: bool  # the test passes, no batch is out, and no document is tied
     batches: pd.DataFrame  # batch, out, due
     keywords: pd.DataFrame  # keyword, matches, labelled, positives, precision, verdict
 
@@ -42,7 +43,7 @@ def status_of(desk: Desk, recall: float, confidence: float) -> Status:
         documents, _ = size_in(db)
         running = loans.current(db)
         lent, drawn = loans.handed_out(db), loans.handed_out(db, documents)
-    labels = desk.votes.labels
+    labels, tied = desk.votes.labels, desk.votes.tied
     tasks, answers = desk.votes.arrays()
     positives = int(answers.sum())
     # Only a task that could have been any of today's documents says anything about the rest.
@@ -63,12 +64,13 @@ def status_of(desk: Desk, recall: float, confidence: float) -> Status:
         positives=positives,
         recent=len(recent),
         recent_positives=sum(recent),
-        tied=len(desk.votes.tied),
+        tied=len(tied),
+        passed_over=len(set(lent) - labels.keys() - tied - {task for _, task, _, _ in running}),
         out=len(out),
         recall=recall,
         confidence=confidence,
         p_value=p_value,
-        reached=p_value < 1 - confidence and batches.empty,
+        reached=p_value < 1 - confidence and batches.empty and not tied,
         batches=batches.astype({"batch": int}),
         keywords=keyword_evidence(desk.features(), tasks, answers),
     )
