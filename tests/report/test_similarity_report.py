@@ -61,6 +61,23 @@ def test_command_writes_the_models_values_and_finds_the_copy(tmp_path, capsys):
     assert len(rows(html, "mistakes")) == 1
 
 
+def test_shared_mistakes_are_found_between_workers_who_share_little_work():
+    rng = np.random.default_rng(0)
+    triplets = random_triplets(60, 1000, 4, 12_000, 0)
+    triplets["answer"] *= rng.random(len(triplets)) < 0.4  # 0 is always right
+    copied = pd.DataFrame({"task": range(1000, 1025), "answer": rng.integers(1, 4, 25)})
+    triplets = pd.concat([triplets, copied.assign(worker=17), copied.assign(worker=42)])
+    html = report(triplets, pd.DataFrame({"task": range(1025), "answer": 0})).html()
+    assert [row.split()[:2] for row in rows(html, "mistakes")] == [["17", "42"]]
+
+
+def test_heat_map_by_similarity_finds_the_confused_answers():
+    html = report(pd.read_csv(ANSWERS)).html()
+    cells = re.findall(r'--shade:([\d.]+)"', html[html.index("By similarity") :])
+    coyote, fox, husky, wolf = range(4)
+    assert list(np.array(cells, float).reshape(4, 4).argmax(axis=1)) == [fox, coyote, wolf, husky]
+
+
 def test_gold_inside_an_export_is_used(tmp_path):
     export = pd.read_csv(ANSWERS).merge(pd.read_csv(GOLD), on="task")
     export.columns = ["ASSIGNMENT:worker_id", "INPUT:image", "OUTPUT:label", "GOLDEN:label"]

@@ -102,6 +102,22 @@ class Responses:
             same_wrong=_overlap(wrong, a, b),
         )
 
+    def fellows_in_error(self, workers: int, each: int) -> pd.DataFrame:
+        """For those who err most, the others among them whose mistakes are most like theirs.
+
+        The score can miss these: two busy workers may share only a small part of their work.
+        """
+        wrong = self._incidence(self.table, "worker", ["task", "key"], self.table["wrong"])
+        mistakes = np.diff(wrong.indptr)
+        chosen = np.argsort(-mistakes, kind="stable")[:workers]
+        rows = wrong[chosen].astype(np.int32)
+        likeness = (rows @ rows.T).toarray() / np.sqrt(mistakes[chosen].clip(min=1))
+        np.fill_diagonal(likeness, 0)
+        nearest = np.argsort(-likeness, axis=1, kind="stable")[:, :each]
+        a, place = np.nonzero(np.take_along_axis(likeness, nearest, 1))
+        ids = self.ids["worker"][chosen]
+        return pd.DataFrame({"a": ids[a], "b": ids[nearest[a, place]]})
+
     def codes(self, role: str, ids: "pd.Series[Any]") -> NDArray[np.intp]:
         codes = self.ids[role].get_indexer(pd.Index(ids))
         if (codes < 0).any():

@@ -7,26 +7,28 @@ from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from scipy.special import bdtrc
 
 from trisim.clean import count
 from trisim.report.page import templates
-from trisim.report.similarity.confusion import confusion
-from trisim.report.similarity.evidence import Responses, wilson_low
-from trisim.report.similarity.layout import lay_out
+from trisim.report.similarity.charts import convergence, heat_maps, worker_map
+from trisim.report.similarity.evidence import Responses
+from trisim.report.similarity.pairs import (
+    MOST_PAIRS,
+    best_pairs,
+    named,
+    shared_mistakes,
+    task_pairs,
+)
 from trisim.report.similarity.tables import best
 from trisim.report.text import MISSING, number
 from trisim.similarity.combiners import NAMES
 from trisim.similarity.estimators import TripletSimRank
 
 NEAREST = 5  # look-alikes of a worker who is looked up
-MOST_PAIRS = 100
 MOST_LINKS = 10
 MOST_ON_MAP = 800
 MOST_TO_LOOK_UP = 20_000
-_SCORES_AT_ONCE = 2**24
 
 
 def render(
@@ -38,17 +40,17 @@ def render(
     """The page, from each role's `model.neighbours` and the report's own sentences."""
     sums = responses.workers.set_axis(responses.ids["worker"])
     workers, typical = _rates(sums), _rates(sums.sum().to_frame().T).iloc[0]
-    pairs = responses.evidence("worker", _best_pairs(neighbours["worker"]))
+    pairs = responses.evidence("worker", best_pairs(neighbours["worker"], MOST_PAIRS))
+    mistakes = pairs.head(0)
+    if responses.gold is not None:
+        mistakes = shared_mistakes(model, responses, neighbours["worker"], typical["same_wrong"])
 
     # Where not all fit, the workers that the page names come first, and then the busiest.
     busiest = workers.sort_values("tasks", ascending=False, kind="stable").index
-    listed = _named(pairs).append(busiest).unique()[:MOST_TO_LOOK_UP]
+    featured = named(pd.concat([pairs, mistakes])).append(busiest).unique()
+    listed = featured[:MOST_TO_LOOK_UP]
     nearest = best(neighbours["worker"], len(workers), NEAREST)
     nearest = responses.evidence("worker", nearest[nearest["a"].isin(listed)])
-    mistakes = _shared_mistakes(
-        _once(pd.concat([pairs, nearest], ignore_index=True)), typical["same_wrong"]
-    )
-    featured = _named(pd.concat([pairs, mistakes])).append(busiest).unique()
     colour = "peers" if responses.gold is None else "accuracy"
 
     script = files(__package__).joinpath("page.js").read_text("utf-8")
@@ -67,10 +69,10 @@ def render(
         typical=typical,
         pairs=pairs.to_dict("records"),
         mistakes=mistakes.to_dict("records"),
-        tasks=_task_pairs(responses, neighbours["task"]).to_dict("records"),
-        answers=_answers(model, responses),
-        map=_map(model, workers.loc[featured[:MOST_ON_MAP]], colour, pairs.head(MOST_LINKS)),
-        curve=_curve(model),
+        tasks=task_pairs(responses, neighbours["task"]).to_dict("records"),
+        answers=heat_maps(model, responses),
+        map=worker_map(model, workers.loc[featured[:MOST_ON_MAP]], colour, pairs.head(MOST_LINKS)),
+        curve=convergence(model),
         lookup=_lookup(workers, listed, nearest),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -90,123 +92,6 @@ def _rates(sums: pd.DataFrame) -> pd.DataFrame:
         accuracy=1 - sums["wrong"] / sums["checked"],
         same_wrong=sums["matched_wrong"] / sums["met_wrong"],
     )
-
-
-def _named(pairs: pd.DataFrame) -> "pd.Index[Any]":
-    return pd.Index(pd.concat([pairs["a"], pairs["b"]])).unique()
-
-
-def _once(pairs: pd.DataFrame) -> pd.DataFrame:
-    """Each pair once, with its lower id first."""
-    ordered = pairs["a"].astype(str) < pairs["b"].astype(str)
-    a, b = pairs["a"].where(ordered, pairs["b"]), pairs["b"].where(ordered, pairs["a"])
-    return pairs.assign(a=a, b=b).drop_duplicates(["a", "b"])
-
-
-def _best_pairs(neighbours: pd.DataFrame) -> pd.DataFrame:
-    leading = neighbours.nlargest(2 * MOST_PAIRS, "score")
-    leading = leading.sort_index().sort_values("score", ascending=False, kind="stable")
-    return _once(leading[leading["score"] > 0]).head(MOST_PAIRS)
-
-
-def _shared_mistakes(pairs: pd.DataFrame, usual: float) -> pd.DataFrame:
-    """The pairs above the usual rate by a binomial test at 5% over all of them, surest first."""
-    if "same_wrong" not in pairs or pairs.empty:
-        return pairs.head(0)
-    same, either = pairs["same_wrong"].to_numpy(), pairs["either_wrong"].to_numpy()
-    beyond_chance = bdtrc(same - 1, either, usual) < 0.05 / len(pairs)
-    pairs = pairs.assign(bound=wilson_low(same, either))[beyond_chance]
-    return pairs.sort_values("bound", ascending=False, kind="stable").head(MOST_PAIRS)
-
-
-def _task_pairs(responses: Responses, neighbours: pd.DataFrame) -> pd.DataFrame:
-    pairs = responses.evidence("task", _best_pairs(neighbours))
-    votes = responses.triplets.groupby(["task", "answer"]).size()
-    shares = (votes / votes.groupby("task").transform("sum")).reset_index(name="share")
-    leaders = shares.loc[shares.groupby("task")["share"].idxmax()]
-    for side in "ab":
-        leader = leaders.iloc[responses.codes("task", pairs[side])]
-        pairs[f"{side}_answer"] = responses.ids["answer"].take(leader["answer"].to_numpy())
-        pairs[f"{side}_share"] = leader["share"].to_numpy()
-    return pairs
-
-
-def _scores_among(model: TripletSimRank, role: str, ids: "pd.Index[Any]") -> pd.DataFrame:
-    at_once = max(32, _SCORES_AT_ONCE // len(model.rows(role, []).columns))
-    blocks = (ids[low : low + at_once] for low in range(0, len(ids), at_once))
-    return pd.concat([model.scores(role, block).reindex(columns=ids) for block in blocks])
-
-
-def _answers(model: TripletSimRank, responses: Responses) -> dict[str, Any]:
-    counts, totals = confusion(responses)
-    shares = counts.div(totals, axis=0).to_numpy()
-    scores = _scores_among(model, "answer", counts.index).to_numpy(float, copy=True)
-    given = counts.index.isin(responses.ids["answer"])
-    scores[~given] = np.nan
-
-    def apart(values: np.ndarray) -> np.ndarray:
-        """Without the diagonal, which would outshine the rest."""
-        return np.where(np.eye(len(values)), 0, np.nan_to_num(values)).clip(min=0)
-
-    def shades(values: np.ndarray) -> np.ndarray:
-        return np.asarray(apart(values) / (apart(values).max() or 1))
-
-    return {
-        "labels": list(counts.index),
-        "left_out": len(responses.ids["answer"]) - given.sum(),
-        "counts": counts.to_numpy(),
-        "totals": totals.to_numpy(),
-        "shares": shares,
-        "share_shades": shades(shares),
-        "scores": scores,
-        "score_shades": shades(scores),
-        "score_format": ".2f" if (apart(scores) >= 0.1).any() else ".3f",
-    }
-
-
-def _map(
-    model: TripletSimRank, workers: pd.DataFrame, colour: str, links: pd.DataFrame
-) -> dict[str, Any]:
-    """Dots in per cent of the frame, the largest first so that they hide none."""
-    workers = workers.sort_values("tasks", ascending=False, kind="stable")
-    places = lay_out(_scores_among(model, "worker", workers.index).to_numpy(float))
-    low, high = workers[colour].quantile([0.05, 0.95])
-    largest = np.interp(len(workers), [20, 150, MOST_ON_MAP], [9, 7.5, 5.5])
-    dots = workers.assign(
-        x=(4 + 92 * places[:, 0]).round(2),
-        y=(5 + 90 * places[:, 1]).round(2),
-        radius=(largest * (0.45 + 0.55 * np.sqrt(workers["tasks"] / workers["tasks"].max()))),
-        value=workers[colour],
-        shade=(0.5 + (workers[colour] - (low + high) / 2) / (high - low or 1)).clip(0, 1),
-    )
-    ends = [dots.loc[links[side], ["x", "y"]].to_numpy() for side in "ab"]
-    return {
-        "dots": dots.assign(id=dots.index).to_dict("records"),
-        "links": np.hstack(ends).tolist(),
-        "low": low,
-        "high": high,
-    }
-
-
-def _curve(model: TripletSimRank) -> dict[str, Any]:
-    """Each step's change on a log scale, in per cent of the frame. The first may have none."""
-    steps = [(n, change) for n, change in enumerate(model.residuals_, 1) if math.isfinite(change)]
-    powers = [math.log10(v) for v in [1, model.tol, *(change for _, change in steps)] if v > 0]
-    low, high = min(-1, math.floor(min(powers))), math.ceil(max(powers))
-
-    def x(step: int) -> float:
-        return round(100 * (step - 0.5) / model.n_iter_, 2)
-
-    def y(change: float) -> float:
-        return round(100 * (high - math.log10(max(change, 10.0**low))) / (high - low), 2)
-
-    every, power_step = math.ceil(model.n_iter_ / 12), math.ceil((high - low) / 6)
-    return {
-        "points": [(x(n), y(change), n, change) for n, change in steps],
-        "x_ticks": [(x(n), n) for n in range(every, model.n_iter_ + 1, every)],
-        "y_ticks": [(y(10.0**power), 10.0**power) for power in range(high, low - 1, -power_step)],
-        "tolerance": y(model.tol),
-    }
 
 
 def _lookup(

@@ -6,12 +6,12 @@ from numbers import Integral
 import pandas as pd
 
 from trisim.errors import InputError
+from trisim.similarity.base import BYTES_PER_NEIGHBOUR
 from trisim.similarity.estimators import TripletSimRank
-from trisim.similarity.resources import available_memory
+from trisim.similarity.resources import require_memory
 
 ALL_PAIRS_UP_TO = 1_000
 DEFAULT_TOP = 20
-_BYTES_A_ROW = 100  # two ids and two numbers, and their copies while they are written
 
 
 def kept_per_object(role: str, objects: int, top: int | None) -> int:
@@ -19,11 +19,8 @@ def kept_per_object(role: str, objects: int, top: int | None) -> int:
     if top is not None and not (isinstance(top, Integral) and top > 0):
         raise InputError(f"top must be a whole number above 0, not {top!r}.")
     kept = min(top or (objects if objects <= ALL_PAIRS_UP_TO else DEFAULT_TOP), objects - 1)
-    if objects * kept * _BYTES_A_ROW > available_memory():
-        raise InputError(
-            f"The top {kept:,} of each of {objects:,} {role}s would not fit in memory. "
-            "Ask for a smaller top."
-        )
+    work = f"Listing {kept:,} neighbours for each of {objects:,} {role}s"
+    require_memory(objects * kept * BYTES_PER_NEIGHBOUR, None, work, "Ask for a smaller top.")
     return kept
 
 

@@ -1,0 +1,86 @@
+"""The numbers behind the heat maps, the map and the convergence plot, ready to draw."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trisim.report.similarity.confusion import confusion
+from trisim.report.similarity.evidence import Responses
+from trisim.report.similarity.layout import lay_out
+from trisim.report.similarity.pairs import scores_among
+from trisim.similarity.estimators import TripletSimRank
+
+
+def heat_maps(model: TripletSimRank, responses: Responses) -> dict[str, Any]:
+    counts, totals = confusion(responses)
+    shares = counts.div(totals, axis=0).to_numpy()
+    given = counts.index.isin(responses.ids["answer"])
+    roots = np.sqrt(model.self_similarity("answer").reindex(counts.index).to_numpy(float))
+    similarity = model.rows("answer", counts.index).reindex(columns=counts.index).to_numpy(float)
+    scores = (similarity / np.outer(roots, roots)).clip(max=1)
+
+    def apart(values: np.ndarray) -> np.ndarray:
+        """Without the diagonal, which would outshine the rest."""
+        return np.where(np.eye(len(values)), 0, np.nan_to_num(values)).clip(min=0)
+
+    def shades(values: np.ndarray) -> np.ndarray:
+        return np.asarray(apart(values) / (apart(values).max() or 1))
+
+    return {
+        "labels": list(counts.index),
+        "left_out": len(responses.ids["answer"]) - given.sum(),
+        "counts": counts.to_numpy(),
+        "totals": totals.to_numpy(),
+        "shares": shares,
+        "share_shades": shades(shares),
+        "scores": scores,
+        "score_shades": shades(scores),
+        "score_format": ".2f" if (apart(scores) >= 0.1).any() else ".3f",
+    }
+
+
+def worker_map(
+    model: TripletSimRank, workers: pd.DataFrame, colour: str, links: pd.DataFrame
+) -> dict[str, Any]:
+    """Dots in per cent of the frame, the largest first so that they hide none."""
+    workers = workers.sort_values("tasks", ascending=False, kind="stable")
+    places = lay_out(scores_among(model, workers.index).to_numpy(float))
+    low, high = workers[colour].quantile([0.05, 0.95])
+    largest = np.interp(len(workers), [20, 150, 800], [9, 7.5, 5.5])
+    dots = workers.assign(
+        x=(4 + 92 * places[:, 0]).round(2),
+        y=(5 + 90 * places[:, 1]).round(2),
+        radius=(largest * (0.45 + 0.55 * np.sqrt(workers["tasks"] / workers["tasks"].max()))),
+        value=workers[colour],
+        shade=(0.5 + (workers[colour] - (low + high) / 2) / (high - low or 1)).clip(0, 1),
+    )
+    ends = [dots.loc[links[side], ["x", "y"]].to_numpy() for side in "ab"]
+    return {
+        "dots": dots.assign(id=dots.index).to_dict("records"),
+        "links": np.hstack(ends).tolist(),
+        "low": low,
+        "high": high,
+    }
+
+
+def convergence(model: TripletSimRank) -> dict[str, Any]:
+    """Each step's change on a log scale, in per cent of the frame. The first may have none."""
+    steps = [(n, change) for n, change in enumerate(model.residuals_, 1) if math.isfinite(change)]
+    powers = [math.log10(v) for v in [1, model.tol, *(change for _, change in steps)] if v > 0]
+    low, high = min(-1, math.floor(min(powers))), math.ceil(max(powers))
+
+    def x(step: int) -> float:
+        return round(100 * (step - 0.5) / model.n_iter_, 2)
+
+    def y(change: float) -> float:
+        return round(100 * (high - math.log10(max(change, 10.0**low))) / (high - low), 2)
+
+    every, power_step = math.ceil(model.n_iter_ / 12), math.ceil((high - low) / 6)
+    return {
+        "points": [(x(n), y(change), n, change) for n, change in steps],
+        "x_ticks": [(x(n), n) for n in range(every, model.n_iter_ + 1, every)],
+        "y_ticks": [(y(10.0**power), 10.0**power) for power in range(high, low - 1, -power_step)],
+        "tolerance": y(model.tol),
+    }

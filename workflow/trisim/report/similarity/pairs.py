@@ -1,0 +1,68 @@
+"""Which pairs the page lists."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import bdtrc
+
+from trisim.report.similarity.evidence import Responses, wilson_low
+from trisim.similarity.estimators import TripletSimRank
+
+MOST_PAIRS = 100
+MOST_SUSPECTS = 1_000  # pairs by score, and workers by mistakes, that are tested for shared ones
+FELLOWS = 5
+_SCORES_AT_ONCE = 2**24
+
+
+def named(pairs: pd.DataFrame) -> "pd.Index[Any]":
+    named: pd.Index[Any] = pd.Index(pd.concat([pairs["a"], pairs["b"]]))
+    return named.unique()
+
+
+def _once(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Each pair once, with its lower id first."""
+    ordered = pairs["a"].astype(str) < pairs["b"].astype(str)
+    a, b = pairs["a"].where(ordered, pairs["b"]), pairs["b"].where(ordered, pairs["a"])
+    return pairs.assign(a=a, b=b).drop_duplicates(["a", "b"])
+
+
+def best_pairs(neighbours: pd.DataFrame, most: int) -> pd.DataFrame:
+    leading = neighbours.nlargest(2 * most, "score")
+    leading = leading.sort_index().sort_values("score", ascending=False, kind="stable")
+    return _once(leading[leading["score"] > 0]).head(most)
+
+
+def shared_mistakes(
+    model: TripletSimRank, responses: Responses, neighbours: pd.DataFrame, usual: float
+) -> pd.DataFrame:
+    """The pairs above the usual rate by a binomial test at 5% over all tested, surest first."""
+    alike = best_pairs(neighbours, MOST_SUSPECTS)[["a", "b"]]
+    fellows = responses.fellows_in_error(MOST_SUSPECTS, FELLOWS)
+    pairs = responses.evidence("worker", _once(pd.concat([alike, fellows], ignore_index=True)))
+    same, either = pairs["same_wrong"].to_numpy(), pairs["either_wrong"].to_numpy()
+    beyond_chance = bdtrc(same - 1, either, usual) * len(pairs) < 0.05
+    pairs = pairs.assign(bound=wilson_low(same, either))[beyond_chance]
+    pairs = pairs.sort_values("bound", ascending=False, kind="stable").head(MOST_PAIRS)
+    if pairs.empty:
+        return pairs
+    scores = scores_among(model, named(pairs))
+    return pairs.assign(score=np.diag(scores.loc[pairs["a"], pairs["b"]]))
+
+
+def task_pairs(responses: Responses, neighbours: pd.DataFrame) -> pd.DataFrame:
+    pairs = responses.evidence("task", best_pairs(neighbours, MOST_PAIRS))
+    votes = responses.triplets.groupby(["task", "answer"]).size()
+    shares = (votes / votes.groupby("task").transform("sum")).reset_index(name="share")
+    leaders = shares.loc[shares.groupby("task")["share"].idxmax()]
+    for side in "ab":
+        leader = leaders.iloc[responses.codes("task", pairs[side])]
+        pairs[f"{side}_answer"] = responses.ids["answer"].take(leader["answer"].to_numpy())
+        pairs[f"{side}_share"] = leader["share"].to_numpy()
+    return pairs
+
+
+def scores_among(model: TripletSimRank, workers: "pd.Index[Any]") -> pd.DataFrame:
+    at_once = max(32, _SCORES_AT_ONCE // len(model.rows("worker", []).columns))
+    blocks = (workers[low : low + at_once] for low in range(0, len(workers), at_once))
+    return pd.concat([model.scores("worker", block).reindex(columns=workers) for block in blocks])
