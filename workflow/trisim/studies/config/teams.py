@@ -5,12 +5,12 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
 from trisim.studies.config.base import Entries, Section, Source
-from trisim.teams.methods import TEAM_METHODS
+from trisim.teams.methods import TEAM_METHODS, look_up
 
 
 def _check_methods(names: list[str]) -> list[str]:
-    if unknown := [name for name in names if name not in TEAM_METHODS]:
-        raise ValueError(f"no method {unknown[0]!r}; choose from {', '.join(TEAM_METHODS)}")
+    for name in names:
+        look_up(TEAM_METHODS, name)
     return [name for name in TEAM_METHODS if name in names or name == "random"]
 
 

@@ -1,0 +1,1 @@
+"""The teams study (paper 1, sections 7-8)."""

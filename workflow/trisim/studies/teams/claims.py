@@ -1,0 +1,120 @@
+"""Paper 1's claims about teams, and ours, each with a rule that decides it from the results."""
+
+from collections.abc import Callable, Sequence
+
+from trisim.intervals import Interval, paired_interval
+from trisim.report import text
+from trisim.report.content import Claim, Finding, Verdict
+from trisim.studies.teams.results import RANDOM, Entry, Setting, label
+from trisim.studies.teams.variants import WEIGHTED
+
+Outcome = tuple[Verdict, str]
+
+ARGUED = ("233", "331")  # section 4.3.2 derives the first; section 7.2.4 prints the second
+IN_FIGURE = "111"
+_UNTESTED = (Verdict.UNTESTED, "Needs methods or combinations that were not run.")
+
+
+def dealt_beats_random(setting: Setting) -> Outcome:
+    if not (entries := setting.of_method("dealt")):
+        return _UNTESTED
+    gains = [setting.gain(entry) for entry in entries]
+    low, high = (text.number(end(gain.mean for gain in gains), "+.2f") for end in (min, max))
+    return _verdict(gains), (
+        f"Gains of {low} to {high} points; {sum(gain.above_zero for gain in gains)} of "
+        f"{len(gains)} combinations are ahead beyond noise."
+    )
+
+
+def argued_beats_one_hot(setting: Setting) -> Outcome:
+    return _ahead(setting, [(("dealt", digits), ("one_hot", "")) for digits in ARGUED])
+
+
+def direct_has_poor_teams(setting: Setting) -> Outcome:
+    if (entry := ("direct", IN_FIGURE)) not in setting.teams:
+        return _UNTESTED
+    loss = setting.gain(RANDOM, entry)
+    worst, middle = (
+        100 * (setting.ranked_team(RANDOM, q) - setting.ranked_team(entry, q)) for q in (0, 0.5)
+    )
+    verdict = _verdict([loss, paired_interval(worst, middle)]) if loss.mean > 0 else Verdict.FAILED
+    lags = (text.number(-lag.mean(), "+.2f") for lag in (worst, middle))
+    return verdict, (
+        f"{label(entry)} minus random: {text.interval(setting.gain(entry), '+.2f')} points on "
+        f"average, {next(lags)} for the worst team and {next(lags)} for the middle one."
+    )
+
+
+def search_is_best(setting: Setting) -> Outcome:
+    rivals = (setting.best_of_paper, ("snake", ""))
+    return _ahead(setting, [(("search", ""), rival) for rival in rivals if rival])
+
+
+def weights_help(setting: Setting) -> Outcome:
+    return _ahead(setting, [(e, (e[0], "")) for e in setting.entries if e[1] == WEIGHTED])
+
+
+def _ahead(setting: Setting, pairs: list[tuple[Entry, Entry]]) -> Outcome:
+    gains = {pair: setting.gain(*pair) for pair in pairs if set(pair) <= set(setting.teams)}
+    if not gains:
+        return _UNTESTED
+    return _verdict(list(gains.values())), " ".join(
+        f"{label(one)} minus {label(other)}: {text.interval(gain, '+.2f')}."
+        for (one, other), gain in gains.items()
+    )
+
+
+def _verdict(gains: Sequence[Interval]) -> Verdict:
+    if all(gain.above_zero for gain in gains):
+        return Verdict.HELD
+    if any(gain.above_zero for gain in gains):
+        return Verdict.PARTLY
+    return Verdict.WITHIN_NOISE if all(gain.mean > 0 for gain in gains) else Verdict.FAILED
+
+
+# Statement, source, test and rule.
+Check = tuple[str, str, str, Callable[[Setting], Outcome]]
+
+OF_PAPER: list[Check] = [
+    (
+        "Dealt teams beat random teams",
+        "Section 8, Table 5",
+        "Every combination is ahead beyond noise.",
+        dealt_beats_random,
+    ),
+    (
+        "With the combination argued for labelling, dealt teams beat one-hot teams",
+        "Section 8, Table 5",
+        "Both readings of that combination, (2,3,3) and (3,3,1), are ahead beyond noise.",
+        argued_beats_one_hot,
+    ),
+    (
+        "Direct teams lose through a few very poor teams",
+        "Section 8, Figure 1",
+        "They are behind random teams, and their worst team more so than their middle one.",
+        direct_has_poor_teams,
+    ),
+]
+OURS: list[Check] = [
+    (
+        "With gold answers, the search beats the paper's best method and snake order",
+        "Not in the paper",
+        "It is ahead of both beyond noise. The paper's best is chosen with hindsight.",
+        search_is_best,
+    ),
+    (
+        "A weighted vote beats the majority, within the same teams",
+        "Not in the paper",
+        "It is ahead beyond noise, in random and in searched teams.",
+        weights_help,
+    ),
+]
+
+
+def judge(checks: list[Check], study: Sequence[Setting]) -> list[Claim]:
+    claims = []
+    for statement, source, test, decide in checks:
+        outcomes = ((setting.title, *decide(setting)) for setting in study)
+        findings = [Finding(subject=s, verdict=v, evidence=e) for s, v, e in outcomes]
+        claims.append(Claim(statement=statement, source=source, test=test, findings=findings))
+    return claims

@@ -1,0 +1,73 @@
+"""The scores of one data set at one team size, as the tables, figures and claims use them."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from trisim.intervals import Interval, paired_interval
+from trisim.studies.teams.variants import WEIGHTED
+from trisim.teams.methods import TEAM_METHODS
+
+Entry = tuple[str, str]  # method, variant
+RANDOM: Entry = ("random", "")
+CAPPED = "†"
+
+
+def label(entry: Entry) -> str:
+    title, variant = TEAM_METHODS[entry[0]].title, entry[1]
+    if variant.isdigit():
+        return f"{title} ({','.join(variant)})"
+    return f"{title}, {variant}" if variant else title
+
+
+class Setting:
+    def __init__(self, dataset: str, title: str, scores: pd.DataFrame) -> None:
+        self.dataset, self.size = dataset, int(scores["size"].iloc[0])
+        self.title = f"{title}, teams of {self.size}"
+        self.workers, self.tasks, self.repeats = scores[["workers", "tasks", "repeat"]].max()
+        self.teams = {
+            (str(method), str(variant)): rows
+            for (method, variant), rows in scores.groupby(["method", "variant"], sort=False)
+        }
+        # Those that change the voting rule come last.
+        self.entries = sorted(self.teams, key=lambda entry: entry[1] == WEIGHTED)
+        self.by_repeat = {
+            entry: rows.groupby("repeat")["accuracy"].mean() for entry, rows in self.teams.items()
+        }
+
+    def accuracy(self, entry: Entry) -> float:
+        return float(self.by_repeat[entry].mean())
+
+    def gain(self, entry: Entry, other: Entry = RANDOM) -> Interval:
+        """In points of accuracy, paired by repeat."""
+        return paired_interval(100 * self.by_repeat[entry], 100 * self.by_repeat[other])
+
+    def ranked_team(self, entry: Entry, quantile: float) -> "pd.Series[float]":
+        """In each repeat, the accuracy of the worst (0), middle (0.5) or best (1) team."""
+        rows = self.teams[entry]
+        draw = rows.groupby(["repeat", "team"]).cumcount()
+        by_draw = rows["accuracy"].groupby([rows["repeat"], draw]).quantile(quantile)
+        return by_draw.groupby(level=0).mean()
+
+    def capped(self, entry: Entry) -> int:
+        """The repeats whose similarity stopped at the step cap."""
+        return int(self.teams[entry].groupby("repeat")["capped"].any().sum())
+
+    def marked(self, entry: Entry) -> str:
+        return label(entry) + CAPPED * bool(self.capped(entry))
+
+    def of_method(self, method: str) -> list[Entry]:
+        return [entry for entry in self.entries if entry[0] == method]
+
+    @property
+    def best_of_paper(self) -> Entry | None:
+        theirs = (entry for entry in self.entries if TEAM_METHODS[entry[0]].in_paper)
+        return max(theirs, key=self.accuracy, default=None)
+
+
+def read_study(folder: Path, titles: dict[str, str]) -> list[Setting]:
+    return [
+        Setting(name, title, scores)
+        for name, title in titles.items()
+        for _, scores in pd.read_parquet(folder / name / "scores.parquet").groupby("size")
+    ]

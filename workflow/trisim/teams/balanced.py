@@ -1,0 +1,78 @@
+"""Clustering into groups whose sizes differ by at most one."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import linear_sum_assignment
+
+from trisim.teams.crowd import Codes, Doubles
+
+_MAX_STEPS = 50
+
+
+def assign(cost: Doubles, pinned: Codes | None = None) -> Codes:
+    """The cheapest balanced assignment of rows to columns. Row `pinned[k]` must go to column k."""
+    n_rows, n_groups = cost.shape
+    group = np.empty(n_rows, np.intp)
+    free = np.arange(n_rows)
+    if pinned is not None:
+        group[pinned], free = np.arange(n_groups), np.delete(free, pinned)
+    seats = -(-len(free) // n_groups) * n_groups
+    # Each group's last seat may stay empty: stand-ins that can sit nowhere else take those.
+    table = np.full((seats, seats), np.inf)
+    table[len(free) :, -n_groups:] = 0
+    table[: len(free)] = np.tile(cost[free], seats // n_groups)
+    group[free] = linear_sum_assignment(table)[1][: len(free)] % n_groups
+    return group
+
+
+def k_medoids(distance: Doubles, k: int, rng: np.random.Generator, restarts: int) -> Codes:
+    """Minimise the distance from each object to the medoid of its cluster, itself a member."""
+    distance = distance.copy()
+    np.fill_diagonal(distance, 0)
+
+    def around(medoids: Codes) -> Codes:
+        return assign(distance[:, medoids], medoids)
+
+    def improve(group: Codes) -> tuple[float, Codes]:
+        spread = np.sum(distance, axis=1, where=group[:, None] == group)
+        order = np.lexsort((spread, group))
+        medoids = order[np.searchsorted(group[order], np.arange(k))]
+        return float(spread[medoids].sum()), around(medoids)
+
+    return _best([around(rng.choice(len(distance), k, False)) for _ in range(restarts)], improve)
+
+
+def k_means(points: sparse.csr_array, k: int, rng: np.random.Generator, restarts: int) -> Codes:
+    """Minimise the squared distance from each row to the mean of its cluster."""
+    count = points.shape[0]
+
+    def around(members: Doubles) -> Doubles:
+        centres = points.T @ (members / members.sum(axis=0))
+        cost: Doubles = np.sum(centres**2, axis=0) - 2 * (points @ centres)  # less |point|²
+        return cost
+
+    def improve(group: Codes) -> tuple[float, Codes]:
+        cost = around(np.eye(k)[group])
+        return float(cost[np.arange(count), group].sum()), assign(cost)
+
+    seeds = (np.arange(count)[:, None] == rng.choice(count, k, False) for _ in range(restarts))
+    return _best([assign(around(seed.astype(float))) for seed in seeds], improve)
+
+
+def _best(starts: list[Codes], improve: Callable[[Codes], tuple[float, Codes]]) -> Codes:
+    """`improve` gives a clustering's cost and its successor. Follow it down from each start."""
+    ends = []
+    for group in starts:
+        lowest, kept = np.inf, group
+        for _ in range(_MAX_STEPS):
+            cost, successor = improve(group)
+            if cost >= lowest:
+                break
+            lowest, kept = cost, group
+            if np.array_equal(successor, group):
+                break
+            group = successor
+        ends.append((lowest, kept))
+    return min(ends, key=lambda end: end[0])[1]

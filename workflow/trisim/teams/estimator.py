@@ -1,0 +1,105 @@
+"""VotingTeams: trial answers in, a team for every worker out."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from trisim.errors import InputError
+from trisim.progress import progress
+from trisim.similarity.estimators import TripletSimRank
+from trisim.teams.crowd import Codes, Crowd
+from trisim.teams.encoding import Gold, encode
+from trisim.teams.forecast import Forecast
+from trisim.teams.methods import DEFAULT_TEAM_METHOD, TEAM_METHODS, look_up
+from trisim.teams.trial import Trial, count_teams
+from trisim.teams.validation import cross_validate
+
+MAX_WORKERS = 3000
+
+
+class VotingTeams(BaseEstimator):  # type: ignore[misc]
+    """Split workers into teams whose majority votes are, on average, as accurate as possible.
+
+    Parameters
+    ----------
+    size : workers in a team. If it does not divide the pool, sizes differ by at most one.
+    method : `search`, `snake`, `dealt`, `direct`, `one_hot` or `random`.
+    seed : the same input and seed give the same teams.
+    folds : of the cross-validation; 0 skips it.
+    combiners : of the similarity behind `dealt` and `direct`.
+
+    Attributes
+    ----------
+    teams_ : `worker` and `team`. Teams are numbered from 1, the most promising first.
+    forecast_ : `team`, `size` and the `accuracy` that a model of the trial answers expects. It
+        compares the teams, but is optimistic for those that were chosen by it.
+    validation_ : a `Validation`, with the accuracy to expect beside that of random teams; or
+        None if it was skipped or there are fewer tasks than folds.
+    """
+
+    def __init__(
+        self,
+        size: int = 7,
+        method: str = DEFAULT_TEAM_METHOD,
+        *,
+        seed: int = 0,
+        folds: int = 5,
+        combiners: Sequence[int] = (1, 1, 1),
+    ) -> None:
+        self.size, self.method, self.seed = size, method, seed
+        self.folds, self.combiners = folds, combiners
+
+    def fit(self, triplets: pd.DataFrame, gold: Gold = None) -> Self:
+        """`triplets` has `worker`, `task` and `answer`; `gold` has `task` and `answer`."""
+        self._check()
+        crowd, workers, _, _ = encode(triplets, gold)
+        n_teams = count_teams(crowd.n_workers, self.size)
+        if crowd.n_workers > MAX_WORKERS:
+            raise InputError(
+                f"there are {crowd.n_workers:,} workers, and the limit for teams is "
+                f"{MAX_WORKERS:,}. Split the pool at random, and form teams in each part."
+            )
+        trial, rng = self._trial(crowd), np.random.default_rng(self.seed)
+        if not trial.marked.n_tasks:
+            raise InputError(
+                "no two workers answered the same task, so they cannot be compared. Give gold "
+                "answers, or give the workers some tasks in common."
+            )
+        with progress("Forming teams"):
+            team = trial.form(self.method, n_teams, rng)
+            expected = Forecast(trial.marked, crowd.n_workers // n_teams, rng).of_teams(team)
+        order = np.argsort(-expected, kind="stable")
+        number = np.argsort(order)[team] + 1
+        self.teams_ = pd.DataFrame({"worker": workers, "team": number}).sort_values(
+            "team", kind="stable", ignore_index=True
+        )
+        self.forecast_ = pd.DataFrame(
+            {
+                "team": np.arange(n_teams) + 1,
+                "size": np.bincount(team)[order],
+                "accuracy": expected[order],
+            }
+        )
+
+        def form(part: Crowd) -> Codes:
+            return self._trial(part).form(self.method, n_teams, rng)
+
+        self.validation_ = cross_validate(trial, form, self.folds, rng) if self.folds else None
+        return self
+
+    def fit_predict(self, triplets: pd.DataFrame, gold: Gold = None) -> pd.DataFrame:
+        return self.fit(triplets, gold).teams_
+
+    def _trial(self, crowd: Crowd) -> Trial:
+        return Trial(crowd, TripletSimRank(self.combiners))
+
+    def _check(self) -> None:
+        look_up(TEAM_METHODS, self.method)
+        for name, value in ("seed", self.seed), ("folds", self.folds):
+            if not isinstance(value, int | np.integer) or value < 0:
+                raise InputError(f"{name} must be a whole number, 0 or more, not {value!r}.")
+        if self.folds == 1:
+            raise InputError("folds must be 2 or more, or 0 to skip the cross-validation.")

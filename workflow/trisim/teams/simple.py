@@ -1,0 +1,22 @@
+"""Teams that need no similarity."""
+
+import numpy as np
+
+from trisim.teams.crowd import Codes
+from trisim.teams.trial import Trial
+
+
+def at_random(trial: Trial, n_teams: int, rng: np.random.Generator) -> Codes:
+    return rng.permutation(trial.crowd.n_workers) % n_teams
+
+
+def snake(trial: Trial, n_teams: int, rng: np.random.Generator) -> Codes:
+    """Deal the workers from the most accurate down, to teams 1, 2, 3, 3, 2, 1 and so on."""
+    crowd = trial.marked
+    hits = crowd.share * (crowd.answer == crowd.gold[crowd.task])
+    right, answered = (np.bincount(crowd.worker, x, crowd.n_workers) for x in (hits, crowd.share))
+    # One average answer each keeps a lucky worker with two answers from coming first.
+    accuracy = (right + right.sum() / max(answered.sum(), 1)) / (answered + 1)
+    rank = np.argsort(np.lexsort((rng.random(crowd.n_workers), -accuracy)))
+    lap, seat = np.divmod(rank, n_teams)
+    return np.where(lap % 2, n_teams - 1 - seat, seat)
