@@ -31,12 +31,18 @@ set-resources:
     mem_mb: (2000 + 4000 * input.size_mb) * 2 ** (attempt - 1)
     runtime: (30 + 240 * input.size_mb) * 2 ** (attempt - 1)
   ratings_trace: *engine
+  # A group asks for resources before its inner files exist, so their readers get fixed amounts.
+  ratings_slices: &fixed
+    mem_mb: 1000 * 2 ** (attempt - 1)
+    runtime: 10 * 2 ** (attempt - 1)
+  ratings_tables: *fixed
+  ratings_figures: *fixed
+  report_page: *fixed
 
 # Connected jobs of one group share a Slurm job, so that seconds of work do not each queue.
 groups:
-  ratings_ingest: ratings_data
-  ratings_split: ratings_data
-  ratings_slices: ratings_data
+  ratings_split: splits
+  ratings_slices: splits
   ratings_answers: outputs
   ratings_experiment2: outputs
   ratings_steps: outputs

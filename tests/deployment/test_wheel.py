@@ -1,0 +1,112 @@
+import json
+import os
+import shlex
+import shutil
+import subprocess
+from importlib.metadata import version
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from tiny_studies import EXAMPLES
+from trisim.cli import COMMANDS
+from trisim.cli.order import SUBCOMMANDS
+
+pytestmark = pytest.mark.deployed
+
+ROOT = Path(__file__).parents[2]
+# Each command line, the file that it writes, and columns that the file must have.
+ONE_STEP = [
+    (
+        "similarity answers.csv --gold gold.csv --out 'my out'",
+        "my out/workers.parquet",
+        "a b score",
+    ),
+    ("predict ratings.csv --pairs pairs.csv --out out.csv", "out.csv", "prediction basis"),
+    ("vote answers.csv --out out.xlsx", "out.xlsx", "task answer confidence tied"),
+    ("teams answers.csv --gold gold.csv --size 5 --out out.csv", "out.csv", "worker team"),
+    (
+        "order simulate corpus.csv --label relevant --keywords keywords.txt --out out.csv",
+        "out.csv",
+        "rank id label",
+    ),
+]
+QUEUE = [
+    "start queue.sqlite corpus.csv --keywords keywords.txt",
+    "add queue.sqlite --keyword harbour",
+    "next queue.sqlite --size 5 --out batch.csv",
+    "record queue.sqlite answered.csv",
+    "status queue.sqlite",
+    "export queue.sqlite --out labels.csv",
+    "label --help",  # it needs a terminal
+]
+
+
+@pytest.fixture
+def examples(folder):
+    return Path(shutil.copytree(EXAMPLES, folder, dirs_exist_ok=True))
+
+
+@pytest.fixture(scope="module")
+def package(installation):
+    (package,) = installation.glob("lib/python*/site-packages/trisim")
+    return package
+
+
+def test_the_wheel_holds_every_file_and_cannot_be_written(package):
+    listed = ["Snakefile", "config", "envs", "workflow"]
+    command = ["git", "-c", "safe.directory=*", "ls-files", *listed]
+    for name in subprocess.check_output(command, cwd=ROOT, text=True).splitlines():
+        inside = name.removeprefix("workflow/trisim/")
+        assert (package / ("bundle" if inside == name else "") / inside).is_file()
+    assert not os.access(package, os.W_OK)
+
+
+def test_version(trisim, folder):
+    assert trisim(folder, "--version") == f"trisim {version('trisim')}\n"
+
+
+def test_no_command_is_left_out_here():
+    assert {line.split()[0] for line, _, _ in ONE_STEP} | {"run"} == COMMANDS.keys()
+    assert {line.split()[0] for line in QUEUE} == SUBCOMMANDS.keys()
+
+
+@pytest.mark.parametrize(("line", "output", "columns"), ONE_STEP)
+def test_a_command(trisim, examples, line, output, columns):
+    trisim(examples, *shlex.split(line))
+    readers = {".csv": pd.read_csv, ".parquet": pd.read_parquet, ".xlsx": pd.read_excel}
+    table = readers[Path(output).suffix](examples / output)
+    assert not table[columns.split()].empty
+
+
+def test_a_labelling_queue(trisim, examples):
+    for line in QUEUE:
+        if line.startswith("record"):
+            batch = pd.read_csv(examples / "batch.csv")
+            batch.assign(answer="yes").to_csv(examples / "answered.csv", index=False)
+        trisim(examples, "order", *line.split())
+    assert set(pd.read_csv(examples / "labels.csv")["id"]) >= set(batch["id"])
+
+
+def test_every_study_runs_once(trisim, local_run):
+    sections = {path.stem for path in local_run.glob("results/sections/*.json")}
+    assert sections == {"ratings", "teams", "ordering"}
+    assert (local_run / "results/report.html").is_file()
+    assert "Nothing to be done" in trisim(local_run, "run", "--configfile", "my.yaml", "-c1")
+
+
+def test_compiled_code_is_kept_in_the_users_cache(local_run):
+    assert list(Path(os.environ["XDG_CACHE_HOME"]).glob("numba/*/kernels.*.nbc"))
+
+
+def test_the_public_data_sets_are_bundled(trisim, folder):
+    assert "movietweetings" in trisim(folder, "run", "--dry-run", "--configfile", "public")
+
+
+def test_snakemakes_report_has_every_caption(trisim, local_run, folder):
+    trisim(local_run, "run", "--configfile", "my.yaml", "--report", folder / "report.html")
+    page = (folder / "report.html").read_text()
+    for caption in (ROOT / "workflow/report").rglob("*.rst"):
+        opening = " ".join(caption.read_text().split()[:3])
+        assert json.dumps(opening)[1:-1] in page, caption
