@@ -68,7 +68,7 @@ def _parser() -> argparse.ArgumentParser:
     fit = parser.add_argument_group("fitting")
     fit.add_argument(
         "--combiners",
-        type=_combiners,
+        type=parse_combiners,
         metavar="W,T,A",
         help="the combiner, 1 to 5, for workers, tasks and answers (default: 1,1,1)",
     )
@@ -93,7 +93,7 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _combiners(text: str) -> tuple[int, ...]:
+def parse_combiners(text: str) -> tuple[int, ...]:
     if not re.fullmatch(r"[(\[]?\s*[1-5]([,\s]*[1-5]){2}\s*[)\]]?", text):
         raise argparse.ArgumentTypeError(f"give three of 1 to 5, such as 1,3,1, not {text!r}")
     return tuple(map(int, re.findall(r"\d", text)))
