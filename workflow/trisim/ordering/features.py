@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # Raised whenever stored arrays would no longer be what `build_features` gives.
-FEATURES_VERSION = 1
-_MATRICES = ("matches", "terms")
+FEATURES_VERSION = 2
+_MATRICES = ("matches", "vectors")
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,8 @@ class Features:
 
     names: tuple[str, ...]  # the keywords, then the 0/1 columns
     matches: "csr_array[np.float32]"  # documents by names, 0 or 1
-    terms: "csr_array[np.float32]"  # documents by words, TF-IDF
+    vectors: "csr_array[np.float32]"  # the text model's inputs
+    prior: NDArray[np.float32]  # and its scores before any answer
     keys: NDArray[np.uint64]  # settle ties, so that the order of the rows does not
 
     def __len__(self) -> int:
@@ -34,7 +35,8 @@ class Features:
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         """Arrays of numbers or fixed-width text, which `numpy.save` stores without pickling."""
-        arrays: dict[str, NDArray[Any]] = {"names": np.array(self.names, str), "keys": self.keys}
+        arrays: dict[str, NDArray[Any]] = {"keys": self.keys, "prior": self.prior}
+        arrays["names"] = np.array(self.names, str)
         for name in _MATRICES:
             matrix = getattr(self, name)
             for part in ("data", "indices", "indptr", "shape"):
@@ -51,7 +53,8 @@ class Features:
             )
             for name in _MATRICES
         }
-        return cls(tuple(arrays["names"].tolist()), keys=np.asarray(arrays["keys"]), **matrices)
+        keys, prior = np.asarray(arrays["keys"]), np.asarray(arrays["prior"])
+        return cls(tuple(arrays["names"].tolist()), keys=keys, prior=prior, **matrices)
 
 
 def build_features(
@@ -61,22 +64,23 @@ def build_features(
     ids: Iterable[object] | None = None,
 ) -> Features:
     """Features from texts and keywords, from 0/1 `columns`, or from both."""
-    from trisim.ordering.terms import term_matrix  # slow to import, and not needed to load
+    # Slow to import, and not needed to use stored features.
+    from trisim.ordering.vectors import term_matrix, vectors_and_prior
 
     matcher = KeywordMatcher(keywords)
     if texts is None:
         if columns is None or not columns.shape[1]:
-            raise InputError("there is nothing to order by: give texts or 0/1 feature columns")
+            raise InputError("nothing to order by: give a 'text' column or 0/1 feature columns")
         if matcher.keywords:
             raise InputError("keywords need a text column to be looked for in")
         texts = [""] * len(columns)
     normalised = [normalise(text) for text in texts]
     names, matches = matcher.keywords, matcher.matrix(normalised)
-    if columns is not None:
+    if columns is not None and columns.shape[1]:
         names += tuple(map(str, columns.columns))
         matches = csr_array(hstack([matches, _indicators(columns)], format="csr"))
     keys = _keys(normalised if ids is None else map(str, ids))
-    return Features(names, matches, term_matrix(normalised), keys)
+    return Features(names, matches, *vectors_and_prior(term_matrix(normalised), matches), keys)
 
 
 def _indicators(columns: "pd.DataFrame") -> "csr_array[np.float32]":

@@ -18,6 +18,10 @@ class Method:
     home: str  # module and class, imported on first use so that `--help` is quick
     needs_keywords: bool = True
 
+    @property
+    def module(self) -> str:
+        return self.home.partition(".")[0]
+
 
 DEFAULT_METHOD = "text"
 METHODS = {

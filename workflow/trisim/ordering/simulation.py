@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
+from trisim.ordering.features import Features
 from trisim.ordering.orderer import Orderer
 
 REFIT_EACH_UNTIL = 1000
@@ -30,7 +32,23 @@ def simulate(
         yield orderer.answer_next(min(size, end - orderer.count), labels)
 
 
-def work_saved(found: NDArray[np.bool_], documents: int, positives: int) -> float:
-    """WSS@95: the share of the documents unread at 95% recall, less the 5% that chance saves."""
-    reached = np.flatnonzero(100 * np.cumsum(found) >= 95 * positives)
-    return 0.95 - (int(reached[0]) + 1) / documents if positives and len(reached) else np.nan
+def work_saved(ranks: NDArray[np.int64], documents: int, positives: int) -> float:
+    """WSS@95: the share of the documents unread at 95% recall, less the 5% that chance saves.
+
+    `ranks` says, counting from 1, when each positive was found. NaN if too few were.
+    """
+    needed = -(-95 * positives // 100)
+    return 0.95 - int(ranks[needed - 1]) / documents if 0 < needed <= len(ranks) else np.nan
+
+
+def keyword_quality(features: Features, labels: NDArray[np.bool_]) -> pd.DataFrame:
+    """Each feature judged as a classifier of the whole corpus."""
+    matches = features.matches.sum(axis=0).astype(int)
+    positives = features.matches[labels].sum(axis=0).astype(int)
+    table = pd.DataFrame({"keyword": features.names, "matches": matches, "positives": positives})
+    return table.assign(
+        selectivity=table["matches"] / len(labels),
+        precision=table["positives"] / table["matches"],
+        recall=table["positives"] / labels.sum(),
+        f=2 * table["positives"] / (table["matches"] + labels.sum()),
+    )

@@ -1,0 +1,1 @@
+"""Paper 2: finding rare positive documents with suggested keywords."""
