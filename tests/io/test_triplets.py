@@ -1,18 +1,228 @@
+"""Files as people save and type them give the same triplets, or a message that says why not."""
+
+import bz2
+import gzip
+import io
+import lzma
+import sys
+import zipfile
+
+import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from trisim.errors import InputError
-from trisim.io.triplets import read_triplets
+from trisim.io import source
+from trisim.io.triplets import load_answers, read_gold, read_pairs, read_triplets
+
+TEXT = "worker,task,answer\nJosé,007,cat\nJosé,7,NA\nZoë,007,big dog\n"
+ROWS = [["José", "007", "cat"], ["José", "7", "NA"], ["Zoë", "007", "big dog"]]
+FRAME = pd.DataFrame(ROWS, columns=["worker", "task", "answer"])
 
 
-def test_ids_stay_text_and_empty_rows_go(tmp_path):
-    (tmp_path / "a.csv").write_text("user,task,answer\n007,NA,0\n,,\n7,t,\n")
-    triplets = read_triplets(tmp_path / "a.csv", worker="user")
-    assert triplets.to_dict("records") == [{"worker": "007", "task": "NA", "answer": "0"}]
+def read(path, **options):
+    return read_triplets(path, **options).to_numpy().tolist()
 
 
-def test_parquet_is_read_and_a_missing_column_is_named(tmp_path):
-    pd.DataFrame({"user": [1], "task": [2], "answer": [3]}).to_parquet(tmp_path / "a.parquet")
-    assert read_triplets(tmp_path / "a.parquet", worker="user").to_numpy().tolist() == [[1, 2, 3]]
-    with pytest.raises(InputError, match=r"no column 'worker'.*user, task, answer"):
-        read_triplets(tmp_path / "a.parquet")
+def zipped(data, names=("a.csv",)):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name in names:
+            archive.writestr(name, data)
+    return file.getvalue()
+
+
+SAVED = {
+    "semicolons": TEXT.replace(",", ";"),
+    "tabs": TEXT.replace(",", "\t"),
+    "bars": TEXT.replace(",", "|"),
+    "spaces after commas": TEXT.replace(",", ", ").replace("big dog", '"big dog"'),
+    "Windows line ends": TEXT.replace("\n", "\r\n"),
+    "old Mac line ends": TEXT.replace("\n", "\r"),
+    "no last line end": TEXT.strip(),
+    "blank lines": "\n" + TEXT.replace("\n", "\n\n"),
+    "empty rows and columns": ",,,,\n," + TEXT.replace("\n", ",\n,,,,\n,"),
+    "a title": "Pets, spring\n\n" + TEXT,
+    "a padded title": "Pets,,\nAnnotator:,all,\n,,\n" + TEXT,
+    "a title with a stray quote": '"Pets\n' + TEXT,
+    "Excel's hint": "sep=;\n" + TEXT.replace(",", ";"),
+    "other names": TEXT.replace("worker,task,answer", " Annotator ID,ITEM,Label"),
+    "a row number": "id,user,picture_id,item,label\n"
+    + "".join(f"{n},{w},p,{t},{a}\n" for n, (w, t, a) in enumerate(ROWS)),
+    "two files joined": "\ufeff" + TEXT + "\ufeff" + TEXT,
+    "a footer": TEXT + "3 rows\n",
+    "detached accents": TEXT.replace("é", "e\u0301", 1),
+    "a no-break space": TEXT.replace(" ", "\xa0"),
+    "JSON Lines": FRAME.to_json(orient="records", lines=True),
+    "a JSON array": FRAME.to_json(orient="records", indent=1),
+    "Parquet": FRAME.to_parquet(),
+    "Parquet with an index": FRAME.astype("category").set_index("worker").to_parquet(),
+    "gzip": gzip.compress(TEXT.encode()),
+    "bzip2": bz2.compress(TEXT.encode()),
+    "xz": lzma.compress(TEXT.encode()),
+    "zstd": pa.compress(TEXT.encode(), "zstd", asbytes=True),
+    "zip": zipped(TEXT, ["a.csv", "__MACOSX/._a.csv"]),
+    **{name: TEXT.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")},
+}
+
+
+@pytest.mark.parametrize("how", SAVED)
+def test_a_file_reads_the_same_however_it_is_saved(save, monkeypatch, how):
+    path = save(SAVED[how], "no extension")
+    assert read(path) == ROWS
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(path.read_bytes())))
+    assert read("-") == ROWS
+
+
+def test_a_workbook_is_searched_for_its_table(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes on this study"])
+    sheet = book.create_sheet("data")
+    for row in (["Ratings"], [], [None, "User", "Item", "Rating"], [None, 1, "007", 4.5]):
+        sheet.append(row)
+    book.save(tmp_path / "a.xlsx")
+    answers = load_answers(tmp_path / "a.xlsx")
+    assert answers.triplets.to_numpy().tolist() == [["1", "007", 4.5]]
+    assert "only the sheet 'data'" in answers.summary
+    book.copy_worksheet(sheet)
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="any of the sheets 'data', 'data Copy'"):
+        read(tmp_path / "a.xlsx")
+
+
+def test_a_cell_merged_down_counts_in_each_of_its_rows(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["worker", "task", "answer"], ["v", "t", "x"], ["w", None, "y"]):
+        book.active.append(row)
+    book.active.merge_cells("B2:B3")
+    book.save(tmp_path / "a.xlsx")
+    assert read(tmp_path / "a.xlsx") == [["v", "t", "x"], ["w", "t", "y"]]
+
+
+def test_long_whole_ids_keep_every_digit_beside_a_missing_one(save):
+    ids = pa.table({"user": [2**60 + 1, None], "item": [1, 2], "rating": [3, 4]})
+    frame = ids.to_pandas(types_mapper=pd.ArrowDtype)
+    for content in frame.to_parquet(), '{"user": 1152921504606846977, "item": 1, "rating": 3}\n{}':
+        assert read(save(content)) == [[str(2**60 + 1), "1", 3]]
+
+
+def test_an_encoding_can_be_named_and_lost_bytes_are_counted(save):
+    path = save("worker,task,answer\nw,t,кошка\n", encoding="cp1251")
+    assert read(path, encoding="cp1251") == [["w", "t", "кошка"]]
+    assert "is garbled, pass --encoding" in load_answers(path).summary
+    assert "replaced 5 undecodable bytes" in load_answers(path, encoding="utf-8").summary
+    with pytest.raises(InputError, match="no encoding is called 'klingon'"):
+        read(path, encoding="klingon")
+
+
+def test_an_accent_far_into_a_file_is_decoded(save):
+    text = "worker,task,answer\n" + "w,t,cat\n" * 40_000 + "Françoise,t,café\n"
+    for encoding in "utf-8", "cp1252":
+        assert read(save(text, encoding=encoding))[-1] == ["Françoise", "t", "café"]
+
+
+def test_columns_are_chosen_by_name_or_position(save):
+    assert read(save("Survey\ns,d,y\n1,2,3\n"), worker="S", task="d") == [["1", "2", 3]]
+    assert read(save("t,w,cat\n"), worker="2", task="1", answer="3") == [["w", "t", "cat"]]
+    assert read(save("userId,movieId,rating,timestamp\n1,2,3.5,964982703\n")) == [["1", "2", 3.5]]
+    assert read(save("user,item,label\n1,2,3\n"), task="label", answer="item") == [["1", "3", 2]]
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "task,w1,w2\na,cat,cat\nb,dog,\n",
+        ",w1,w2\na,cat,cat\nb,dog,\n",
+        "Round 1\nimage;notes;w1;w2;gold\na;hard;cat;cat;cat\nb;;dog;;\n",
+        "id,prompt,w1,w2\na,What is it?,cat,cat\nb,And this?,dog\n",
+        "Timestamp,annotator,a,b\n9:00,w1,cat,dog\n9:05,w2,cat,\n",
+    ],
+)
+def test_a_wide_sheet_has_only_its_workers_read(save, sheet):
+    assert sorted(read(save(sheet))) == [["w1", "a", "cat"], ["w1", "b", "dog"], ["w2", "a", "cat"]]
+
+
+@pytest.mark.parametrize("corner", ["task", ""])
+def test_labels_that_look_like_column_names_are_not_a_header(save, corner):
+    assert len(read(save(f"{corner},w1,w2\na,business,product\nb,product,business\n"))) == 4
+
+
+def test_a_gold_column_is_gold_and_a_broken_one_is_set_aside(save):
+    for text in "task,w1,w2,truth\na,x,x,X\n", "worker,task,answer,gold\nw,a,x,X\nw,b,y,\n":
+        assert load_answers(save(text)).gold.to_numpy().tolist() == [["a", "x"]]
+    answers = load_answers(save("worker,task,answer,gold\nv,a,x,x\nw,a,x,y\n"))
+    assert answers.gold is None
+    assert "ignored its gold answers" in answers.summary
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "has no rows"),
+        ("\n,,\n", "has no rows"),
+        ("[]", "has no rows"),
+        ("sep=;\n", "has no rows"),
+        ("worker,task,answer\nw,t,\n", "no row has a worker, a task and an answer"),
+        ("user,rater,item,label\n1,2,3,4\n", "--worker: 'user', 'rater'"),
+        ("worker,task,label,rating\n1,2,3,4\n", "--answer: 'label', 'rating'"),
+        ("worker,task,label,label\n1,2,3,4\n", r"--answer: 'label', 'label \(column 4\)'"),
+        ("task,who,said\na,v,x\na,w,x\n", "no worker column.*--worker: 'task', 'who', 'said'"),
+        ("task,who,said\na,v,x\nb,w,y\n", "no worker column"),
+        ("id,user,pic,label\n1,v,a,x\n2,w,a,x\n", "no task column"),
+        ("user,item,timestamp\n1,2,3\n", "which column is the answer"),
+        ("1,2,3\n4,5,6\n", "no header.*--worker 1 --task 2 --answer 3"),
+        ("user,item,rating\n\nu,m,4\nu,n,4,5\n", "row 4: there are more cells"),
+        ('user,item,rating\nu,"m\nn",4\nshort\n\nu,n,4,5\n', "row 5: there are more cells"),
+        ('user,item,rating\nu,m,"1,250"\n', "'1,250' could mark decimals or thousands"),
+        ('{"worker": 1}\n{"worker": }\n', "line 2 is not JSON"),
+        (gzip.compress(TEXT.encode())[:-9], "cannot be unpacked"),
+        (zipped(TEXT, ["a.csv", "b.csv"]), "holds 2 files"),
+        (zipped("", ["[Content_Types].xml"]), "not a readable workbook"),
+        (FRAME.to_parquet()[:-20], "damaged Parquet"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "is not text"),
+    ],
+    ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
+)
+def test_what_cannot_be_read_is_explained(save, content, message):
+    with pytest.raises(InputError, match=f"file.csv.*{message}"):
+        read(save(content))
+
+
+def test_a_missing_file_or_column_is_named(save, tmp_path):
+    with pytest.raises(InputError, match=r"absent\.csv: cannot be read"):
+        read(tmp_path / "absent.csv")
+    with pytest.raises(InputError, match="no column is called 'who'"):
+        read(save(TEXT), worker="who")
+    with pytest.raises(InputError, match="three different columns"):
+        read(save(TEXT), worker="task", task="task")
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, zipped])
+def test_content_too_large_for_memory_is_refused(save, monkeypatch, pack):
+    monkeypatch.setattr(source, "available_memory", lambda: 100_000)
+    with pytest.raises(InputError, match="free memory"):
+        read(save(pack(TEXT.encode() * 1000)))
+
+
+@pytest.mark.parametrize(
+    "gold",
+    [
+        "task,answer\n007,CAT\n99,dog\n7,\n",
+        "Key\n\nQuestion ID;Ground truth\n007; cat\n",
+        "item,label,truth\n007,dog,cat\n",
+        "picture,species\n007,cat\n",
+        "007,cat\n8,dog\n",
+    ],
+)
+def test_gold_is_matched_to_the_answers(save, gold):
+    assert read_gold(save(gold), FRAME).to_numpy().tolist() == [["007", "cat"]]
+
+
+def test_pairs_keep_their_order_and_repeats(save):
+    pairs, summary = read_pairs(save("movie,user\n2,b\n01,a\n2,b\n"), worker="the ratings' name")
+    assert pairs.to_numpy().tolist() == [["b", "2"], ["a", "01"], ["b", "2"]]
+    assert summary.startswith("Read 3 pairs")
+    assert read_pairs(save("1\t2\t3\t881250949\n"))[0].to_numpy().tolist() == [["1", "2"]]
+    with pytest.raises(InputError, match="row 3: the worker or the task is empty"):
+        read_pairs(save("user,item\na,1\nb,\n"))

@@ -82,7 +82,7 @@ def test_ingest_sorts_rounds_and_drops_repeats(site, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("rows", "cause"), [("", "no ratings"), ("a,1,good", "'good' .worker a"), ("a,1,inf", "'inf'")]
+    ("rows", "cause"), [("", "no rows"), ("a,1,good", "like 'good'"), ("a,1,inf", "'inf'")]
 )
 def test_ingest_refuses_what_is_not_ratings(tmp_path, rows, cause):
     (tmp_path / "a.csv").write_text(f"worker,task,answer\n{rows}")

@@ -12,6 +12,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from trisim.errors import InputError
@@ -21,23 +23,10 @@ MAX_ANSWERS = 1000
 _NUMBER = r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?"
 _MAYBE_THOUSANDS = r"[+-]?[1-9][0-9]{0,2},[0-9]{3}"
 _EXACT = 2**53  # larger whole numbers do not survive as floats
-_YES_NO = dict.fromkeys(
-    ["yes", "y", "true", "t", "positive", "relevant", "include", "included", "はい"], 1.0
-) | dict.fromkeys(
-    [
-        "no",
-        "n",
-        "false",
-        "f",
-        "negative",
-        "irrelevant",
-        "not relevant",
-        "exclude",
-        "excluded",
-        "いいえ",
-    ],
-    0.0,
-)
+_YES = "yes y true t positive relevant include included はい"
+_NO = "no n false f negative irrelevant exclude excluded いいえ"
+_YES_NO = dict.fromkeys(_YES.split(), 1.0) | dict.fromkeys([*_NO.split(), "not relevant"], 0.0)
+_NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 
 Codes = NDArray[np.intp]
 
@@ -87,15 +76,12 @@ def clean_triplets(
         _note(said, respelt, "merged {} spelt in another case", "answer")
 
     merged, _ = pd.factorize(values)
-    shared = np.flatnonzero(pd.Series(pairs).duplicated(keep=False))
-    repeats = pd.DataFrame({"pair": pairs[shared], "answer": merged[answers[shared]]})
-    repeated = repeats.duplicated().to_numpy()
-    _note(said, repeated.sum(), "merged {}", "repeated row")
-    further = repeats["pair"][~repeated].duplicated().sum()
+    rows = _distinct_rows(pairs, merged[answers])
+    _note(said, len(pairs) - len(rows), "merged {}", "repeated row")
+    further = _repeats(pairs[rows])
     _note(said, further, "kept {} from a worker who had answered the task", "further answer")
     if notes is not None:
         notes += said
-    rows = np.delete(np.arange(len(pairs)), shared[repeated])
     return pd.DataFrame(
         {
             "worker": worker_ids.array.take(workers[rows]),
@@ -167,14 +153,25 @@ def check_categories(triplets: pd.DataFrame) -> None:
 
 def as_text(values: Iterable[Any]) -> pd.Series:
     """Ids as trimmed text: 1, 1.0 and "1" are all "1", "007" stays, and a missing one is ""."""
-    series = values if isinstance(values, pd.Series) else pd.Series(values)  # type: ignore[arg-type]
+    typed = isinstance(values, pd.Series | pd.Index | np.ndarray)
+    series = pd.Series(values) if typed else pd.Series(list(values), dtype=object)
     codes, texts = _encode(series)
     return pd.Series(texts.array.take(codes), index=series.index, name=series.name)
 
 
+def tidy(texts: pd.Series) -> pd.Series:
+    """Trim, and undo differences that cannot be seen: no-break spaces and detached accents."""
+    texts = texts.str.strip()
+    odd = _containing(texts, r"[\pM\x{1100}-\x{11FF}\x{A0}\r]")
+    if odd.any():
+        plain = texts[odd].str.normalize("NFC").str.replace("\xa0", " ")
+        texts[odd] = plain.str.replace(r"\r\n?", "\n", regex=True).to_numpy()
+    return texts
+
+
 def to_numbers(texts: pd.Series) -> pd.Series:
     """Trimmed text as floats, with a point or a comma for decimals; NaN for anything else."""
-    texts = texts.str.replace("\N{MINUS SIGN}", "-")
+    texts = _narrow(texts).str.replace("\N{MINUS SIGN}", "-")
     numbers = texts.where(texts.str.fullmatch(_NUMBER), "nan").str.replace(",", ".").astype(float)
     return numbers.where(np.isfinite(numbers))
 
@@ -193,7 +190,7 @@ def cell_text(value: object) -> str:
     """One value as the text that a person would have typed for it."""
     if isinstance(value, str):
         return value
-    if pd.api.types.is_scalar(value) and pd.isna(value):  # type: ignore[call-overload]
+    if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
@@ -225,23 +222,51 @@ def _encode(values: pd.Series) -> tuple[Codes, pd.Series]:
     """A code for each value, and the distinct trimmed texts that the codes stand for."""
     if values.dtype == object:  # may hold lists, or 1 beside True
         values = values.map(cell_text).astype(str)
-    codes, distinct = values.factorize(use_na_sentinel=False)
+    codes, distinct = values.factorize()
     if isinstance(distinct.dtype, pd.StringDtype):
-        texts = pd.Series(distinct).fillna("").astype(str).str.strip()
+        written = pd.Series(distinct).astype(str)
     else:
-        texts = pd.Series([cell_text(value).strip() for value in distinct.to_numpy()], dtype=str)
-    if texts.str.contains(r"[^\x00-\x7f]").any():
-        texts = texts.str.normalize("NFC")
+        written = pd.Series([cell_text(value) for value in np.asarray(distinct)], dtype=str)
+    if missing := (codes < 0).any():
+        written[len(written)] = ""  # the last, where the code -1 points
+    texts = tidy(written)
+    if texts.equals(written) and not missing:
+        return codes, texts
     merged, distinct = texts.factorize()
     return merged[codes], pd.Series(distinct, dtype=str)
+
+
+def _repeats(keys: Codes) -> int:
+    """Sorting is several times faster than hashing, so it is asked first."""
+    return int(np.count_nonzero(np.diff(np.sort(keys)) == 0))
+
+
+def _distinct_rows(pairs: Codes, answers: Codes) -> Codes:
+    levels = int(answers.max()) + 1
+    if (int(pairs.max()) + 1) * levels > np.iinfo(np.intp).max:
+        pairs = pd.factorize(pairs)[0]
+    keys = pairs * levels + answers
+    return np.flatnonzero(~pd.Index(keys).duplicated()) if _repeats(keys) else np.arange(len(keys))
 
 
 def _filled(codes: Codes, texts: pd.Series) -> NDArray[np.bool_]:
     return (texts != "").to_numpy()[codes]
 
 
+def _containing(texts: pd.Series, pattern: str) -> NDArray[np.bool_]:
+    """Arrow's regular expressions know Unicode's classes, and are faster than Python's."""
+    return np.asarray(pc.match_substring_regex(pa.array(texts, pa.large_string()), pattern), bool)
+
+
+def _narrow(texts: pd.Series) -> pd.Series:
+    """Full-width letters and digits, as a Japanese keyboard types them, in their ASCII forms."""
+    return texts.str.translate(_NARROW) if _containing(texts, "[\uff01-\uff5e]").any() else texts
+
+
 def _fold(texts: pd.Series) -> pd.Series:
-    return texts.map(lambda text: unicodedata.normalize("NFC", text.casefold())).astype(str)
+    return (
+        _narrow(texts).map(lambda text: unicodedata.normalize("NFC", text.casefold())).astype(str)
+    )
 
 
 def _commonest_spellings(labels: pd.Series, answers: Codes, pairs: Codes) -> pd.Series:
@@ -249,8 +274,7 @@ def _commonest_spellings(labels: pd.Series, answers: Codes, pairs: Codes) -> pd.
     keys = _fold(labels)
     if keys.is_unique:
         return labels
-    rows = pd.DataFrame({"pair": pairs, "answer": answers}).drop_duplicates()
-    uses = np.bincount(rows["answer"], minlength=len(labels))
+    uses = np.bincount(answers[_distinct_rows(pairs, answers)], minlength=len(labels))
     ranked = pd.DataFrame({"key": keys, "uses": uses, "label": labels})
     ranked = ranked.sort_values(["uses", "label"], ascending=False)
     return ranked.groupby("key")["label"].transform("first").sort_index()

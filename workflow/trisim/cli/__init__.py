@@ -5,6 +5,8 @@ and pandas only after parsing its arguments, so that `--help` answers at once.
 """
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 import traceback
@@ -28,9 +30,12 @@ INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and give its exit status."""
+    if argv is None:  # a process of our own: do not keep rescanning the objects that imports make
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _complain(f"warning: {message}")
+            warnings.showwarning = _show_warning
             status = _dispatch(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()
     except InputError as error:
@@ -85,6 +90,10 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _complain(message: str, status: int = 0) -> int:
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    print(f"trisim: warning: {message}", file=sys.stderr)
+
+
+def _complain(message: str, status: int) -> int:
     print(f"trisim: {message}", file=sys.stderr)
     return status

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import reduce
 
 import numpy as np
 import pandas as pd
 
-from trisim.clean import as_text, count, to_numbers, yes_no
+from trisim.clean import as_text, count, tidy, to_numbers, yes_no
 from trisim.io import names
-from trisim.io.grid import TOP_ROWS
 from trisim.io.source import Source
 from trisim.io.table import Table, read_table
 
@@ -68,13 +68,18 @@ def read_corpus(
 
 def read_keywords(source: Source, *, encoding: str | None = None) -> tuple[list[str], str]:
     """Read one keyword or phrase a line, each once, in the file's order; and give a summary."""
-    table = read_table(source, encoding=encoding, header=["keyword"])
+    table = read_table(source, encoding=encoding, expect=names.KEYWORD, header=["keyword"])
     cells = table.cells.apply(as_text)
-    rows, columns = np.nonzero(cells.head(TOP_ROWS).map(names.plain).isin(names.KEYWORD).to_numpy())
-    if len(rows) and (rows[0] == 0 or cells.index[rows[0]] - cells.index[rows[0] - 1] > 1):
-        words = cells.iloc[rows[0] + 1 :, columns[0]]  # under a header
+    if headed := [
+        name for name in cells.columns if names.plain(cells[name].iloc[0]) in names.KEYWORD
+    ]:
+        words = cells[headed[0]].iloc[1:]
     else:  # every cell is a keyword, but for columns of weights or counts
-        worded = [name for name in cells if to_numbers(cells[name][cells[name] != ""]).isna().any()]
+        worded = [
+            name
+            for name in cells.columns
+            if to_numbers(cells[name][cells[name] != ""]).isna().any()
+        ]
         words = pd.Series(cells[worded or ["keyword"]].to_numpy().ravel(), dtype=str)
     words = words[(words != "") & ~words.str.startswith("# ")]
     if words.empty:
@@ -93,10 +98,8 @@ def _text_columns(table: Table, given: str | None) -> list[str]:
 
 
 def _joined(table: Table, columns: list[str]) -> pd.Series:
-    text = pd.Series("", index=table.cells.index, dtype=str)
-    for name in columns:
-        text = (text + "\n" + table.cells[name].str.strip()).str.strip()
-    return text
+    parts = [table.cells[name] for name in columns] or [pd.Series("", table.cells.index, dtype=str)]
+    return tidy(reduce(lambda text, part: text.str.strip() + "\n" + part.str.strip(), parts))
 
 
 def _ids(table: Table, column: str | None) -> pd.Series:
@@ -121,7 +124,7 @@ def _feature_columns(table: Table, wanted: Sequence[str], taken: list[str | None
     chosen = []
     for pattern in wanted:
         matches = [pattern] if pattern in table.cells else []
-        matches = matches or [name for name in table.cells if fnmatchcase(name, pattern)]
+        matches = matches or [name for name in table.cells.columns if fnmatchcase(name, pattern)]
         matches = matches or [table.column("features", (), pattern)]
         if not (free := [name for name in matches if name not in taken]):
             raise table.error(f"{pattern!r} is the id, text or label, so it cannot be a feature")

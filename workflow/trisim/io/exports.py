@@ -11,7 +11,7 @@ from trisim.io.table import Table, from_frame
 
 _NOT_VOTES = ("rejected", "skipped", "expired", "active")
 _LABEL_STUDIO_COLUMNS = (
-    "id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement",
+    "id", "annotator", "annotationid", "createdat", "updatedat", "leadtime", "agreement",
 )  # fmt: skip
 
 
@@ -30,27 +30,20 @@ class Export:
 
 def recognise(table: Table) -> Export | None:
     """Describe the export that `table` is, if it is one, and make its answers plain text."""
-    columns = {name.lower(): name for name in table.cells}
+    columns = {names.plain(name): name for name in table.cells.columns}
     if "workerid" in columns and _prefixed(table, "answer."):
         return _mechanical_turk(table, columns)
     if _prefixed(table, "input:") and _prefixed(table, "output:"):
         return _toloka(table, columns)
-    if {"completed_by", "was_cancelled", "ground_truth"} <= columns.keys():
+    if {"id", "completed_by", "was_cancelled", "ground_truth"} <= set(table.cells):
         return _label_studio_json(table)
-    if {"id", "annotator", "annotation_id", "lead_time"} <= columns.keys():
+    if {"id", "annotator", "annotationid", "leadtime"} <= columns.keys():
         return _label_studio_csv(table, columns)
     return None
 
 
-def drop_non_votes(table: Table) -> Export | None:
-    """As `recognise`, and remove the rows that are not votes."""
-    if export := recognise(table):
-        table.keep(~export.rejected, "rejected or cancelled answer")
-    return export
-
-
 def _mechanical_turk(table: Table, columns: dict[str, str]) -> Export:
-    if packed := columns.get("answer.taskanswers"):
+    if packed := columns.get("answertaskanswers"):
         table.cells = table.cells.drop(columns=packed).join(_unpack(table, packed))
     for name in _prefixed(table, "answer.").values():
         table.cells[name] = table.cells[name].replace("{}", "")  # its mark for no answer
@@ -98,11 +91,11 @@ def _toloka(table: Table, columns: dict[str, str]) -> Export:
     answers, golden = _prefixed(table, "output:"), _prefixed(table, "golden:")
     return Export(
         "Toloka",
-        columns.get("assignment:worker_id"),
+        columns.get("assignmentworkerid"),
         None,
         _prefixed(table, "input:"),
         answers,
-        _has_status(table, columns.get("assignment:status")),
+        _has_status(table, columns.get("assignmentstatus")),
         {answers[short]: table.cells[name] for short, name in golden.items() if short in answers},
     )
 
@@ -118,7 +111,9 @@ def _label_studio_json(table: Table) -> Export:
 
 def _label_studio_csv(table: Table, columns: dict[str, str]) -> Export:
     """Data and answers are not marked apart here, but only answers differ within a task."""
-    fields = {name: name for key, name in columns.items() if key not in _LABEL_STUDIO_COLUMNS}
+    fields = {
+        name: name for name in table.cells.columns if names.plain(name) not in _LABEL_STUDIO_COLUMNS
+    }
     varies = table.cells.groupby(columns["id"])[list(fields)].nunique().max() > 1
     usual = {name: name for name in fields if names.plain(name) in names.ANSWER}
     answers = {name: name for name in fields if varies[name]} or usual or fields
@@ -130,7 +125,9 @@ def _label_studio_csv(table: Table, columns: dict[str, str]) -> Export:
 
 
 def _prefixed(table: Table, prefix: str) -> dict[str, str]:
-    return {name[len(prefix) :]: name for name in table.cells if name.lower().startswith(prefix)}
+    return {
+        name[len(prefix) :]: name for name in table.cells.columns if name.lower().startswith(prefix)
+    }
 
 
 def _has_status(table: Table, column: str | None) -> pd.Series:

@@ -29,7 +29,7 @@ def select_answers(
     golds = table.find("gold", names.GOLD, option="", without=(workers, tasks, answers))
     workers = workers or table.column("worker", ())
     tasks = tasks or table.column("task", ())
-    others = [name for name in table.cells if name not in (workers, tasks, golds)]
+    others = [name for name in table.cells.columns if name not in (workers, tasks, golds)]
     others = [name for name in others if not _is_remark(name)]
     answers = answers or table.find("answer", names.ANSWER_FALLBACK, without=(workers, tasks))
     if answers is None and len(others) != 1:
@@ -91,7 +91,7 @@ def _wide(table: Table, workers: str | None, tasks: str | None) -> Selection | N
     if not cells[key].is_unique and not cells.drop_duplicates()[key].is_unique:
         return None
     golds = None if workers else table.find("gold", names.GOLD, option="")
-    others = [name for name in cells if name not in (key, golds)]
+    others = [name for name in cells.columns if name not in (key, golds)]
     columns = _answer_columns(cells[[name for name in others if not _is_remark(name)]])
     if len(columns) < 2:
         return None
@@ -177,7 +177,9 @@ def _identifying_input(table: Table, export: Export, golds: list[str]) -> str:
     for candidates in (list(keys.values()), ids):
         if len(candidates) == 1:
             return candidates[0]
-    own = [name for name in table.cells if names.plain(name) in ("hitid", "assignmenttaskid")]
+    own = [
+        name for name in table.cells.columns if names.plain(name) in ("hitid", "assignmenttaskid")
+    ]
     raise table.choice_error(
         "cannot tell which field is the task", "task", [*inputs.values(), *own]
     )

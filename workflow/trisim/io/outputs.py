@@ -19,24 +19,25 @@ def check_outputs(
     An entry that is None, an option left out, is ignored. Nothing is created.
     """
     sources = [found for name in inputs if name is not None and (found := _stat(name))]
-    seen: set[str] = set()
+    seen: set[Path] = set()
     for path in (Path(name) for name in outputs if name is not None):
-        if path.is_dir():
+        real = Path(os.path.realpath(path))
+        if real.is_dir():
             raise InputError(f"the output {path} is a folder. Name a file.")
-        if (old := _stat(path)) and any(os.path.samestat(old, source) for source in sources):
+        if (old := _stat(real)) and any(os.path.samestat(old, source) for source in sources):
             raise InputError(f"the output {path} is also an input. Choose another name.")
         if suffixes is not None and path.suffix.lower() not in suffixes:
             raise InputError(
                 f"cannot tell which format to write {path} in. "
                 f"End its name with one of: {', '.join(suffixes)}"
             )
-        if (real := os.path.realpath(path)) in seen:
+        if real in seen:
             raise InputError(f"two outputs are both called {path}. Give each its own name.")
         seen.add(real)
-        folder = next(parent for parent in Path(real).parents if parent.exists())
+        folder = next(parent for parent in real.parents if parent.exists())
         if not folder.is_dir():
             raise InputError(f"cannot write {path}: {folder} is a file. Choose another folder.")
-        if not os.access(folder, os.W_OK | os.X_OK) or (old and not os.access(path, os.W_OK)):
+        if not os.access(folder, os.W_OK | os.X_OK) or (old and not os.access(real, os.W_OK)):
             raise InputError(f"cannot write {path}: permission denied. Choose another place.")
 
 

@@ -11,12 +11,14 @@ import zipfile
 import zlib
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import chardet
 import pyarrow as pa
 
 from trisim.clean import count
 from trisim.errors import InputError
+from trisim.similarity.resources import available_memory
 
 Source = str | Path
 STANDARD_INPUT = "-"
@@ -25,6 +27,9 @@ DETECTED = (
     "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
     "cp1252", "cp932", "euc-jp",
 )  # fmt: skip
+MEMORY_PER_BYTE = 6
+_CHUNK = 1 << 22
+_DAMAGED = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
 def name_of(source: Source) -> str:
@@ -34,65 +39,98 @@ def name_of(source: Source) -> str:
 def load(source: Source) -> bytes:
     """The content. Compression is known by the first bytes, so it also works in a pipe."""
     try:
-        piped = str(source) == STANDARD_INPUT
-        data = sys.stdin.buffer.read() if piped else Path(source).expanduser().read_bytes()
+        if str(source) == STANDARD_INPUT:
+            data = _drain(sys.stdin.buffer)
+        else:
+            path = Path(source).expanduser()
+            check_fits(path.stat().st_size)
+            data = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}. Check the name.") from None
     try:
         for magic, unpack in _UNPACKERS.items():
             if data.startswith(magic):
-                return unpack(data)
-    except (
-        OSError,
-        EOFError,
-        RuntimeError,
-        zlib.error,
-        lzma.LZMAError,
-        zipfile.BadZipFile,
-    ) as error:
+                return _drain(unpack(io.BytesIO(data)))
+    except _DAMAGED as error:
         raise InputError(f"cannot be unpacked ({error}). Get a whole copy of it.") from None
     return data
 
 
-def decode(data: bytes, encoding: str | None, notes: list[str]) -> str:
-    """The text, with "\\n" for every line end."""
+def check_fits(size: int, free: int | None = None) -> None:
+    """Refuse content of `size` bytes, uncompressed, that could not be read in the free memory."""
+    free = available_memory() if free is None else free
+    if size * MEMORY_PER_BYTE > free:
+        raise InputError(
+            f"holds more than the {free / MEMORY_PER_BYTE / 1e6:,.0f} MB that can be read in the "
+            f"{free / 1e9:.1f} GB of free memory. Keep only the rows and columns that are needed."
+        )
+
+
+def decode(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
+    """The text in UTF-8, with "\\n" for every line end.
+
+    It stays bytes because one emoji would make a `str` of the whole file four times the size.
+    """
     encoding = (
         encoding
         or chardet.detect(
-            data, max_bytes=len(data), include_encodings=DETECTED, compat_names=False
+            data, max_bytes=len(data) + 1, include_encodings=DETECTED, compat_names=False
         )["encoding"]
     )
     if encoding is None:
         raise InputError("is not text in a known encoding. Save it as CSV, or pass --encoding.")
+    utf8, lost = io.BytesIO(), 0
     try:
-        text = data.decode(encoding, errors="replace")
+        stream = io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace")
+        while chunk := stream.read(_CHUNK):
+            lost += chunk.count("\ufffd")
+            utf8.write(chunk.replace("\ufeff", "").encode())
     except LookupError:
         raise InputError(f"no encoding is called {encoding!r}. Try utf-8 or cp1252.") from None
+    except UnicodeError as error:
+        raise InputError(f"is not {encoding} ({error}). Pass another --encoding.") from None
+    text = utf8.getvalue()
     if codecs.lookup(encoding).name not in ("ascii", "utf-8", "utf-8-sig"):
-        sample = re.search(r"[A-Za-z]{0,10}[^\x00-\x7f]+[A-Za-z]{0,10}", text.lstrip("\ufeff"))
-        check = f" (if {sample[0][:20]!r} is garbled, pass --encoding)" if sample else ""
-        notes.append(f"decoded as {encoding}{check}")
-    if lost := text.count("\ufffd"):
+        notes.append(f"decoded as {encoding}{_sample(text)}")
+    if lost:
         notes.append(f"replaced {count(lost, 'undecodable byte')}")
-    text = text.removeprefix("\ufeff")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return text
 
 
-def _unzip(data: bytes) -> bytes:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        names = [name for name in archive.namelist() if not name.endswith("/")]
-        if "[Content_Types].xml" in names or "mimetype" in names:  # a workbook
-            return data
-        names = [name for name in names if not Path(name).name.startswith(".")]
-        if len(names) != 1:
-            raise InputError(f"holds {count(len(names), 'file')}. Unpack it, and name one.")
-        return archive.read(names[0])
+def _sample(text: bytes) -> str:
+    """The first word that a wrong encoding would garble, for the user to judge."""
+    if not (found := re.search(rb"[\x80-\xff]+[A-Za-z]{0,10}", text)):
+        return ""
+    before = re.split(rb"[^A-Za-z]", text[max(0, found.start() - 10) : found.start()])[-1]
+    return f" (if {(before + found[0]).decode()[:20]!r} is garbled, pass --encoding)"
 
 
-_UNPACKERS: dict[bytes | tuple[bytes, ...], Callable[[bytes], bytes]] = {
-    b"\x1f\x8b": gzip.decompress,
-    tuple(b"BZh%d1AY" % level for level in range(1, 10)): bz2.decompress,
-    b"\xfd7zXZ\0": lzma.decompress,
-    b"\x28\xb5\x2f\xfd": lambda data: pa.input_stream(pa.py_buffer(data), "zstd").read(),
+def _drain(stream: Any) -> bytes:
+    """Read a stream of unknown size, stopping as soon as it is too large."""
+    whole, free = io.BytesIO(), available_memory()
+    while chunk := stream.read(_CHUNK):
+        whole.write(chunk)
+        check_fits(whole.tell(), free)
+    return whole.getvalue()
+
+
+def _unzip(file: io.BytesIO) -> Any:
+    archive = zipfile.ZipFile(file)
+    check_fits(sum(member.file_size for member in archive.infolist()))
+    names = [name for name in archive.namelist() if not name.endswith("/")]
+    if "[Content_Types].xml" in names or "mimetype" in names:  # a workbook
+        file.seek(0)
+        return file
+    names = [name for name in names if not Path(name).name.startswith(".")]
+    if len(names) != 1:
+        raise InputError(f"holds {count(len(names), 'file')}. Unpack it, and name one.")
+    return archive.open(names[0])
+
+
+_UNPACKERS: dict[bytes | tuple[bytes, ...], Callable[[io.BytesIO], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    tuple(b"BZh%d1AY" % level for level in range(1, 10)): bz2.open,
+    b"\xfd7zXZ\0": lzma.open,
+    b"\x28\xb5\x2f\xfd": lambda file: pa.input_stream(file, "zstd"),
     b"PK\x03\x04": _unzip,
 }

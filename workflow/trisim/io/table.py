@@ -1,6 +1,5 @@
 """Any supported file as a table of text cells, whose rows keep their numbers for messages."""
 
-import io
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -10,11 +9,13 @@ from typing import Any
 
 import pandas as pd
 
-from trisim.clean import as_text, cell_text, count
+from trisim.clean import as_text, count
 from trisim.errors import InputError
 from trisim.io import label_studio, names
-from trisim.io.grid import TOP_ROWS, header_row, parse_delimited
-from trisim.io.source import Source, decode, load, name_of
+from trisim.io.grid import parse_delimited
+from trisim.io.header import HeaderFinder
+from trisim.io.source import Source, check_fits, decode, load, name_of
+from trisim.io.workbook import parse_workbook
 
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -45,7 +46,7 @@ class Table:
         wanted = {names.plain(name) for name in (usual if given is None else [given])}
         if given is None:
             wanted -= {names.plain(name) for name in without if name}
-        found = [name for name in self.cells if names.plain(written_name(name)) in wanted]
+        found = [name for name in self.cells.columns if names.plain(written_name(name)) in wanted]
         if len(found) > 1:
             found = [name for name in found if (self.cells[name] != "").any()] or found
         if len(found) > 1:
@@ -116,15 +117,17 @@ def read_table(
     """
     table = Table(name_of(source), pd.DataFrame())
     asked = [name for name in expect if name]
-    known = () if header else names.KNOWN | {names.plain(name) for name in asked} - {""}
+    known = frozenset(map(names.plain, asked)) - {""}
+    finder = HeaderFinder(known, optional=True) if header else HeaderFinder(known | names.KNOWN)
     with naming(table.name):
         data = load(source)
         if data.startswith(b"PAR1"):
             cells = _parquet(data)
         elif data.startswith(_WORKBOOK):
-            cells = _sheet(data, known, table.notes)
+            cells = parse_workbook(data, finder, table.notes)
         else:
-            cells = _text(decode(data, encoding, table.notes), known, table.notes)
+            data = decode(data, encoding, table.notes)
+            cells = _text(data, finder, table.notes)
     table.cells = _without_empty_rows(cells)
     if len(table.cells) and cells.columns.dtype.kind == "i":  # a grid, with its header inside
         _take_header(table, asked, header)
@@ -144,51 +147,23 @@ def _parquet(data: bytes) -> pd.DataFrame:
     import pyarrow.parquet as pq
 
     try:
-        stored = pq.ParquetFile(pa.BufferReader(data)).read()
+        file = pq.ParquetFile(pa.BufferReader(data))
+        check_fits(file.metadata.num_rows * file.metadata.num_columns * 8)
+        stored = file.read()
     except (pa.ArrowInvalid, OSError) as error:
         raise InputError(f"is damaged Parquet ({error}). Get a whole copy of it.") from None
     frame = stored.to_pandas(integer_object_nulls=True)  # as floats, long ids would lose digits
     return from_frame(frame.reset_index() if any(frame.index.names) else frame)
 
 
-def _sheet(data: bytes, known: Collection[str], notes: list[str]) -> pd.DataFrame:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = {
-            name: [list(map(cell_text, row)) for row in rows]
-            for name in book.sheet_names
-            if (rows := book.get_sheet_by_name(name).to_python(skip_empty_area=False))
-        }
-    except CalamineError as error:
-        raise InputError(f"is not a readable workbook ({error}). Save it as .xlsx.") from None
-    if not sheets:
+def _text(text: bytes, finder: HeaderFinder, notes: list[str]) -> pd.DataFrame:
+    if re.fullmatch(rb"[\s,;|]*", text):
         return pd.DataFrame()
-    starts = {name: header_row(rows[:TOP_ROWS], known) for name, rows in sheets.items()}
-    hits = {
-        name: sum(names.plain(cell) in known for cell in rows[starts[name]])
-        for name, rows in sheets.items()
-    }
-    best, *rivals = (name for name in sheets if hits[name] == max(hits.values()))
-    if rivals:
-        listed = ", ".join(map(repr, [best, *rivals]))
-        raise InputError(f"the table could be in any of the sheets {listed}. Save one by itself.")
-    if len(sheets) > 1:
-        notes.append(f"used only the sheet {best!r}")
-    grid = pd.DataFrame(sheets[best], dtype=str)
-    return grid.set_axis(grid.index + 1).iloc[starts[best] :]
-
-
-def _text(text: str, known: Collection[str], notes: list[str]) -> pd.DataFrame:
-    if not text or text.isspace():
-        return pd.DataFrame()
-    if re.match(r'\s*(\[\s*[{\]]|\{\s*["}])', text):
-        return _json(text, notes)
-    if re.search(r"^TY  - ", text[:4096], re.MULTILINE):
-        return _ris(text)
-    grid = parse_delimited(text, known)
-    return grid.set_axis(range(grid.shape[1]), axis=1)
+    if re.match(rb'\s*(\[\s*[{\]]|\{\s*["}])', text):
+        return _json(text.decode(), notes)
+    if re.match(rb"(?:.*\n){0,10}?\s*TY  - .*\s+[A-Z][A-Z0-9]  -", text[:4096]):
+        return _ris(text.decode())
+    return parse_delimited(text, finder)
 
 
 def _json(text: str, notes: list[str]) -> pd.DataFrame:
@@ -212,15 +187,17 @@ def _json(text: str, notes: list[str]) -> pd.DataFrame:
 def _ris(text: str) -> pd.DataFrame:
     import rispy
 
-    records = [
-        {
-            "id": entry.get("id"),
-            "title": entry.get("title") or entry.get("primary_title"),
-            "abstract": entry.get("abstract") or entry.get("notes_abstract"),
-        }
-        for entry in rispy.loads(text)
-    ]
-    return from_frame(pd.DataFrame(records, dtype=object))
+    entries = rispy.loads(text)
+    if len(entries) < len(re.findall(r"^TY  - ", text, re.MULTILINE)):
+        raise InputError("a record lacks its closing line, 'ER  - '. Export the file again.")
+    for entry in entries:
+        for name, older in (("title", "primary_title"), ("abstract", "notes_abstract")):
+            entry[name] = entry.get(name) or entry.get(older)
+            entry.pop(older, None)
+    cells = from_frame(pd.DataFrame(entries, dtype=object))
+    # Reference managers fill ID in for some records only, or start again in each export.
+    usable = "id" not in cells or (cells["id"].is_unique and (cells["id"] != "").all())
+    return cells if usable else cells.drop(columns="id")
 
 
 def _without_empty_rows(cells: pd.DataFrame) -> pd.DataFrame:
@@ -243,7 +220,7 @@ def _take_header(table: Table, asked: Sequence[str], header: Sequence[str] | Non
         table.cells, table.headed = grid.set_axis(labels[: len(first)], axis=1), bool(header)
         return
     body = grid.iloc[1:]
-    again = body[body[0].str.removeprefix("\ufeff") == grid.iloc[0, 0]]  # where files were joined
+    again = body[body[0] == grid.iloc[0, 0]]  # where files were joined
     again = again[(again.iloc[:, 1:] == grid.iloc[0, 1:]).all(axis=1)]
     if len(again) and len(first) > 1:
         table.notes.append(f"skipped {count(len(again), 'repeated header')}")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from trisim.clean import clean_gold, clean_pairs, clean_triplets, count
+from trisim.errors import InputError
 from trisim.io import names
 from trisim.io.layouts import find_task, positions, select_answers
 from trisim.io.source import Source
@@ -30,9 +31,12 @@ def read_triplets(
     """Read a file as the columns `worker`, `task` and `answer`; name them if they are unusual.
 
     Ids are text, and answers are numbers if all of them are. With `ratings`, answers that are not
-    numbers are skipped.
+    numbers are skipped, with a warning.
     """
-    return load_answers(source, worker, task, answer, ratings=ratings, encoding=encoding).triplets
+    table = read_table(source, encoding=encoding, expect=(worker, task, answer))
+    rows, _ = select_answers(table, worker, task, answer)
+    with naming(table.name):
+        return clean_triplets(rows, ratings=ratings)
 
 
 def load_answers(
@@ -126,7 +130,7 @@ def _load_gold(
         if table.headed and (triplets["task"] == tasks).any():  # that header was an answer
             cells = pd.concat([cells.columns.to_frame().T, cells])
     tasks = tasks or table.column("task", (), option="")
-    others = [name for name in cells if name != tasks]
+    others = [name for name in cells.columns if name != tasks]
     answers = (
         table.find("gold", names.GOLD, option="")
         or table.find("answer", names.ANSWER, _if_present(table, answer), "")
@@ -141,4 +145,4 @@ def _load_gold(
 
 def _if_present(table: Table, name: str | None) -> str | None:
     """An option names a column of the answers; a second file may call it something else."""
-    return name if name and names.plain(name) in map(names.plain, table.cells) else None
+    return name if name and names.plain(name) in map(names.plain, table.cells.columns) else None

@@ -41,7 +41,9 @@ def write_outputs(outputs: Mapping[Name, pd.DataFrame | str]) -> None:
 
 def to_csv(table: pd.DataFrame, float_format: str | None = None) -> str:
     """CSV in which no cell is a spreadsheet formula."""
-    safe = table.apply(lambda cells: neutralise(_text(cells)) if _is_text(cells) else cells)
+    safe: pd.DataFrame = table.apply(
+        lambda cells: neutralise(_text(cells)) if _is_text(cells) else cells
+    )
     header = neutralise(pd.Series(table.columns, dtype=str)).tolist()
     return safe.to_csv(index=False, header=header, float_format=float_format, lineterminator="\n")
 

@@ -1,0 +1,80 @@
+"""What every command shares: help, exit statuses, and failing in one line."""
+
+import os
+import signal
+import subprocess
+import sys
+import warnings
+from pathlib import Path
+
+import pytest
+
+from trisim.cli import COMMANDS, main, similarity
+from trisim.errors import InputError
+
+TRISIM = [sys.executable, "-m", "trisim.cli"]
+ANSWERS = Path(__file__).parents[2] / "examples" / "answers.csv"
+
+
+@pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS)], ids=str)
+def test_help_shows_an_example_without_loading_a_heavy_library(command):
+    script = (
+        f"import sys; from trisim.cli import main; assert main({[*command, '--help']}) == 0; "
+        "assert not {'numpy', 'pandas', 'snakemake'} & set(sys.modules)"
+    )
+    shown = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    )
+    assert "trisim " in shown.stdout.lower().partition("example")[2]
+
+
+def test_version_and_usage(capsys):
+    assert main(["--version"]) == 0
+    assert capsys.readouterr().out.startswith("trisim 0.")
+    assert [main([]), main(["nonsense"]), main(["similarity"])] == [2, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("error", "status", "said"),
+    [
+        (InputError("a.csv: bad"), 2, "error: a.csv: bad"),
+        (MemoryError(), 1, "out of memory"),
+        (OSError(28, "No space left on device"), 1, "No space left"),
+        (KeyError("oops"), 1, "TRISIM_DEBUG"),
+        (KeyboardInterrupt(), 130, "interrupted"),
+    ],
+)
+def test_a_failure_is_one_line(monkeypatch, capsys, error, status, said):
+    def fail(_):
+        warnings.warn("mind the gap", stacklevel=1)
+        raise error
+
+    monkeypatch.delenv("TRISIM_DEBUG", raising=False)
+    monkeypatch.setattr(similarity, "main", fail)
+    assert main(["similarity"]) == status
+    warning, failure = capsys.readouterr().err.splitlines()
+    assert warning == "trisim: warning: mind the gap"
+    assert said in failure
+
+
+def test_a_closed_pipe_is_silent():
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*TRISIM, "--help"], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert done.stderr == b""
+
+
+def test_ctrl_c_leaves_nothing_behind(tmp_path):
+    command = [*TRISIM, "similarity", "-", "--out", tmp_path / "out"]
+    with subprocess.Popen(
+        command,
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a CI shell may ignore it
+    ) as process:
+        process.stdin.write(ANSWERS.read_bytes() * 100)  # returns once the command is reading
+        process.send_signal(signal.SIGINT)
+        _, said = process.communicate(timeout=60)
+    assert (process.returncode, said) == (130, b"trisim: interrupted\n")
+    assert not list(tmp_path.iterdir())

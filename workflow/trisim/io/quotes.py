@@ -1,0 +1,53 @@
+"""Mend stray quotes, with which a CSV parser would silently swallow the rows that follow."""
+
+import re
+from functools import cache
+from itertools import dropwhile
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+def mend_quotes(text: bytes, separator: str) -> bytes:
+    """The same cells, each quoted properly or not at all."""
+    sep = re.escape(separator)
+    # In prose, a comma is followed by a space or by a number's thousands.
+    divider = sep if separator == "\t" else rf"{sep}(?! |\d{{3}}\b)"
+    if b'"' not in text or _is_plainly_sound(text, sep):
+        return text
+    end = rf" *(?=[{sep}\n]|\Z)"
+    forms = (
+        rf'(?P<sound>"(?:[^"]++|"")*+"){end}',
+        rf'"(?P<unescaped>(?:(?!{sep}")[^\n\t])+?)"{end}',
+        rf'(?P<bare>"[^{sep}\n]*)',
+    )
+    quoted = re.compile(rf"(?<![^{sep}\n]) *(?:{'|'.join(forms)})".encode())
+    dividers, first_cell = re.compile(divider.encode()), re.compile(rf"[^{sep}\n]*".encode())
+
+    @cache
+    def every_line_is_a_row() -> bool:
+        lines = text.split(b"\n")
+        widths = [len(dividers.findall(line)) for line in lines if line]
+        return len(set(dropwhile(lambda width: not width, widths))) == 1
+
+    def mend(match: re.Match[bytes]) -> bytes:
+        if (sound := match["sound"]) is None:
+            return _quote(match["bare"] or match["unescaped"].replace(b'""', b'"'))
+        if b"\n" in sound and every_line_is_a_row():  # two stray quotes, not one cell
+            cell = first_cell.findall(sound)[0]
+            return _quote(cell) + quoted.sub(mend, sound[len(cell) :])
+        return sound
+
+    return quoted.sub(mend, text)
+
+
+def _quote(cell: bytes) -> bytes:
+    return b'"' + cell.replace(b'"', b'""') + b'"'
+
+
+def _is_plainly_sound(text: bytes, sep: str) -> bool:
+    """Most files are cleared by one pass of Arrow's much faster regular expressions."""
+    prose = rf'(?:[^"{sep}]|""|{sep} )*' if "\t" not in sep else r'(?:[^"\t]|"")*'
+    cell = rf'(?:"(?:[^"\n]|"")*"|"{prose}"| *(?:[^" {sep}\n][^{sep}\n]*)?)'
+    whole = pa.scalar(text, pa.large_binary())
+    return bool(pc.match_substring_regex(whole, rf"^{cell}(?:[{sep}\n]{cell})*$").as_py())

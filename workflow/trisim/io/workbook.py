@@ -1,0 +1,43 @@
+"""The sheet of a workbook that holds the table, as a grid of cells."""
+
+import io
+
+import pandas as pd
+from python_calamine import CalamineError, CalamineWorkbook
+
+from trisim.clean import cell_text
+from trisim.errors import InputError
+from trisim.io.header import TOP_ROWS, HeaderFinder
+
+
+def parse_workbook(data: bytes, finder: HeaderFinder, notes: list[str]) -> pd.DataFrame:
+    """Every row from the header on, indexed by its number in the sheet."""
+    is_excel = b"mimetype" not in data[:64]  # OpenDocument's merged cells cannot be read
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = {name: rows for name in book.sheet_names if (rows := _rows(book, name, is_excel))}
+    except CalamineError as error:
+        raise InputError(f"is not a readable workbook ({error}). Save it as .xlsx.") from None
+    if not sheets:
+        return pd.DataFrame()
+    starts = {name: finder.row(rows[:TOP_ROWS]) for name, rows in sheets.items()}
+    hits = {name: finder.hits(rows[starts[name]]) for name, rows in sheets.items()}
+    best, *rivals = (name for name in sheets if hits[name] == max(hits.values()))
+    if rivals:
+        listed = ", ".join(map(repr, [best, *rivals]))
+        raise InputError(f"the table could be in any of the sheets {listed}. Save one by itself.")
+    if len(sheets) > 1:
+        notes.append(f"used only the sheet {best!r}")
+    grid = pd.DataFrame(sheets[best], dtype=str)
+    return grid.set_axis(grid.index + 1).iloc[starts[best] :]
+
+
+def _rows(book: CalamineWorkbook, name: str, merges: bool) -> list[list[str]]:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
+    rows = [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+    # A task merged down beside its answers is stored in the first of those rows only.
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges if merges else ():
+        for row in rows[top + 1 : bottom + 1]:
+            if column < len(row):
+                row[column] = rows[top][column]
+    return rows
