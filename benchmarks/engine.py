@@ -177,9 +177,8 @@ def run(name):
         TripletSimRank(combiners).fit(simulated_ratings(9, 9, 40)).neighbours("worker")
     CASES[name]()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    print(
-        f"Peak memory, baseline included: {peak * (1 if sys.platform == 'darwin' else 1024) / 1e9:.2f} GB"
-    )
+    unit = 1 if sys.platform == "darwin" else 1024
+    print(f"Peak memory, baseline included: {peak * unit / 1e9:.2f} GB")
 
 
 if __name__ == "__main__":

@@ -85,6 +85,7 @@ def limits():
         print("{} of data: reads {:.0f} GB/s, adds in place {:.0f} GB/s".format(name, *rates))
 
     spent, layout = kernel_seconds(simulated_ratings(**MILLION))
+    # Only each kernel's sparse loop is counted as work, though all of it is timed.
     by_rows = layout.n_triplets * layout.sizes[1]
     by_tiles = LANES * int((layout.n_triplets - layout.columns.first_triplet[:-1:LANES]).sum())
     for name, adds in {
@@ -94,6 +95,4 @@ def limits():
         "commit": by_rows,
     }.items():
         rate = adds / spent[name] / 1e9
-        print(
-            f"{name}: {spent[name]:.2f} s, {4 * rate:.0f} GB/s, {rate:.0f} GFLOP/s, counting only its sparse loop"
-        )
+        print(f"{name}: {spent[name]:.2f} s, {4 * rate:.0f} GB/s, {rate:.0f} GFLOP/s")

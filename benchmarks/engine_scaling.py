@@ -56,6 +56,6 @@ def scaling():
     grid[1, 0].set_ylabel("peak memory (MB)")
     grid[0, 0].legend()
     figure.suptitle(
-        "Simulated ratings: 100,000 triplets, 4,000 workers, 2,000 tasks and 5 answers, one varied at a time"
+        "Simulated: 100,000 triplets, 4,000 workers, 2,000 tasks, 5 answers; one varied at a time"
     )
     figure.savefig(ROOT / "docs/images/scaling.png", dpi=110)

@@ -8,7 +8,7 @@ FULL_SIZE = {"workers": 249_550, "tasks": 33_795, "count": 1_288_705}  # the pap
 MILLION = {"workers": 6_000, "tasks": 3_700, "count": 1_000_000, "skew": (0.9, 1.1)}
 
 
-def simulated_ratings(workers, tasks, count, answers=5, skew=(1.75, 2.2), seed=0) -> pd.DataFrame:
+def simulated_ratings(workers, tasks, count, answers=5, skew=(1.75, 2.0), seed=0) -> pd.DataFrame:
     """Everyone has one rating; the rest fall by log-normal weights, whose spreads are `skew`.
 
     The default spreads give MovieTweetings' shape. A rating is two biases and noise.

@@ -133,9 +133,8 @@ def all_ranks(trials, *measures):
 def copies():
     for name in "movielens", "dogs", "bluebirds":
         ranks = all_ranks(copy_trials(name), Trial.ours, Trial.overlaps)
-        print(
-            f"\nCopy is nearest, {name}, {len(ranks)} trials\n{(ranks == 1).mean().round(3).to_string()}"
-        )
+        print(f"\nCopy is nearest, {name}, {len(ranks)} trials")
+        print((ranks == 1).mean().round(3).to_string())
 
 
 def halves():
@@ -144,9 +143,8 @@ def halves():
         means = reciprocal.mean().sort_values(ascending=False)
         best_svd = means.filter(like="SVD").index[0]
         shown = means[(means.index == best_svd) | ~means.index.str.startswith("SVD")]
-        print(
-            f"\nMean reciprocal rank, {name}, {len(reciprocal)} halves\n{shown.round(4).to_string()}"
-        )
+        print(f"\nMean reciprocal rank, {name}, {len(reciprocal)} halves")
+        print(shown.round(4).to_string())
         print(f"Score over the best other: {means['score'] / means.drop('score').max():.2f}")
 
 

@@ -22,7 +22,7 @@ from trisim.similarity.layout import Codes, Layout
 from trisim.similarity.matrices import Matrix
 from trisim.similarity.resources import default_threads, require_memory
 from trisim.similarity.schedules import Schedule
-from trisim.similarity.scores import Scorer
+from trisim.similarity.scores import AnswerScorer, EvidenceScorer, Scorer
 from trisim.similarity.simd import Floats
 
 USUAL_STEPS = 7  # for the time remaining, until the residuals say more
@@ -175,11 +175,15 @@ class Similarity(BaseEstimator):  # type: ignore[misc]
         return self._result[self._ranks[role]]
 
     def _scorer(self, role: str) -> Scorer:
-        self._matrix(role)
+        matrix = self._matrix(role)
         if role not in self._scorers:
             _, y, z = self._result
             layout, rank = self._layout, self._ranks[role]
-            self._scorers[role] = Scorer(rank, layout.codes, layout.sizes, y.stored, z.stored)
+            self._scorers[role] = (
+                AnswerScorer(matrix)
+                if role == "answer"
+                else EvidenceScorer(rank, layout.codes, layout.sizes, y.stored, z.stored)
+            )
         return self._scorers[role]
 
     def _labelled(

@@ -70,8 +70,10 @@ def share_out(work: Callable[[Item, int], object], items: Iterable[Item], thread
     finally:
         for _ in pending:  # after an error or Ctrl-C, leave the helpers nothing more to start
             pass
-        wait(helpers)
-    for helper in helpers:
+        # One still queued behind other callers' work is not needed, and might never start.
+        started = [helper for helper in helpers if not helper.cancel()]
+        wait(started)
+    for helper in started:
         helper.result()
 
 

@@ -1,12 +1,13 @@
 """`score`: how alike two objects are, on one scale for busy and quiet ones.
 
-It is the stronger of two kinds of evidence. *Agreement* is the Wilson lower bound on the share of
-the quieter object's triplets that the other repeats. *Profile* is the inner product of their
-profiles, which needs no shared triplet, and counts half.
+For workers and tasks it is the stronger of two kinds of evidence. *Agreement* is the Wilson lower
+bound on the share of the quieter object's triplets that the other repeats. *Profile* is the inner
+product of their profiles, which needs no shared triplet, and counts half.
 """
 
 import heapq
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,18 +19,57 @@ from trisim.progress import progress
 from trisim.similarity.equations import Stored, X, Y, Z
 from trisim.similarity.jit import kernel
 from trisim.similarity.layout import Codes
+from trisim.similarity.matrices import Matrix
 from trisim.similarity.profiles import mean_places, places, profiles
 from trisim.similarity.resources import share_out
 from trisim.similarity.simd import Floats
 
 PROFILE_WEIGHT = 0.5
 NORMAL_QUANTILE = 1.96
-BLOCK_CELLS = 2**24
+BLOCK_CELLS = 7 * 2**20  # under 32 MB, above which the allocator takes fresh pages for every block
 
 Sparse = tuple[NDArray[np.int64], NDArray[np.int64]]  # a CSR pattern: starts and entries
 
 
-class Scorer:
+class Scorer(ABC):
+    size: int
+
+    @abstractmethod
+    def rows(self, chosen: Codes) -> Floats:
+        """The scores of the chosen objects with every object."""
+
+    def best(self, count: int, threads: int) -> tuple[Codes, Floats]:
+        """Each object's `count` best others and their scores. Ties go to the lower code."""
+        others = np.empty((self.size, count), np.intp)
+        scores = np.empty((self.size, count), np.float32)
+        height = min(self.size, max(1, min(256, BLOCK_CELLS // self.size)))
+        starts = range(0, self.size if count else 0, height)
+
+        def work(low: int, _: int) -> None:
+            chosen = np.arange(low, min(low + height, self.size))
+            block = self.rows(chosen)
+            _select(block, low, others[low : low + height], scores[low : low + height])
+            bar.update()
+
+        with progress("Neighbours", len(starts)) as bar, threadpool_limits(1):
+            share_out(work, starts, threads)
+        return others, scores
+
+
+class AnswerScorer(Scorer):
+    """Answers are all busy and never repeat one another, so their similarity is just normalised."""
+
+    def __init__(self, matrix: Matrix) -> None:
+        self.matrix, self.roots = matrix, np.sqrt(matrix.own())
+        self.size = len(self.roots)
+
+    def rows(self, chosen: Codes) -> Floats:
+        normalised = self.matrix.rows(chosen) / np.outer(self.roots[chosen], self.roots)
+        scores: Floats = np.minimum(normalised, 1).astype(np.float32)
+        return scores
+
+
+class EvidenceScorer(Scorer):
     """Scores within one role, given the distinct triplets as x, y and z codes."""
 
     def __init__(
@@ -50,28 +90,10 @@ class Scorer:
             for matrix in (meets, csr_array(meets.T))
         )
 
-    def rows(self, chosen: Codes, out: Floats | None = None) -> Floats:
-        scores: Floats = np.matmul(PROFILE_WEIGHT * self.profiles[chosen], self.profiles.T, out=out)
+    def rows(self, chosen: Codes) -> Floats:
+        scores: Floats = PROFILE_WEIGHT * self.profiles[chosen] @ self.profiles.T
         _raise_to_agreement(scores, chosen, self.pairs_of, self.objects_of)
         return scores
-
-    def best(self, count: int, threads: int) -> tuple[Codes, Floats]:
-        """Each object's `count` best others and their scores. Ties go to the lower code."""
-        others = np.empty((self.size, count), np.intp)
-        scores = np.empty((self.size, count), np.float32)
-        height = min(self.size, max(1, min(256, BLOCK_CELLS // self.size)))
-        blocks = np.empty((threads, height, self.size), np.float32)
-        starts = range(0, self.size if count else 0, height)
-
-        def work(low: int, thread: int) -> None:
-            chosen = np.arange(low, min(low + height, self.size))
-            block = self.rows(chosen, blocks[thread, : len(chosen)])
-            _select(block, low, others[low : low + height], scores[low : low + height])
-            bar.update()
-
-        with progress("Neighbours", len(starts)) as bar, threadpool_limits(1):
-            share_out(work, starts, threads)
-        return others, scores
 
 
 @kernel
