@@ -15,6 +15,7 @@ from trisim import InputError, TripletSimRank
 from trisim.cli import main
 from trisim.report.similarity import page, tables
 from trisim.report.similarity.report import SimilarityReport
+from trisim.similarity import checkpoint
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 ANSWERS, GOLD = str(EXAMPLES / "answers.csv"), str(EXAMPLES / "gold.csv")
@@ -113,6 +114,25 @@ def test_a_run_that_did_not_converge_is_marked(option, words, tmp_path, capsys):
         assert pd.read_parquet(path).attrs.items() >= {"converged": False, "steps": 2}.items()
 
 
+def test_an_interrupted_command_resumes(tmp_path, monkeypatch):
+    save, saved = checkpoint.Checkpoint.save, []
+
+    def save_and_stop_once(self, state):
+        save(self, state)
+        saved.append(len(state.changes))
+        if saved == [1, 2]:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(checkpoint, "SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(checkpoint.Checkpoint, "save", save_and_stop_once)
+    command = ["similarity", ANSWERS, "--out", str(tmp_path / "out")]
+    assert main(command) == 130
+    assert not list(tmp_path.glob("out/*.parquet"))
+    assert main(command) == 0
+    assert saved[:3] == [1, 2, 3]
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == FILES
+
+
 def test_options_reach_the_model(tmp_path):
     options = ["--combiners", "1,3,1", "--decay", "0.6", "--threads", "1", "--memory", "1.5GB"]
     assert main(["similarity", ANSWERS, "--out", str(tmp_path), *options]) == 0
@@ -126,6 +146,7 @@ def test_options_reach_the_model(tmp_path):
         (["--combiners", "1,6,1"], "three of 1 to 5"),
         (["--top", "0"], "1 or more"),
         (["--memory", "8"], "a size and a unit"),
+        (["--memory", "1K"], "memory"),
         (["--decay", "1"], "between 0 and 1"),
         (["--gold", "absent.csv"], "absent.csv"),
     ],
