@@ -72,9 +72,9 @@ def test_shared_mistakes_are_found_between_workers_who_share_little_work():
     assert [row.split()[:2] for row in rows(html, "mistakes")] == [["17", "42"]]
 
 
-def test_heat_map_by_similarity_finds_the_confused_answers():
+def test_heat_map_by_score_finds_the_confused_answers():
     html = report(pd.read_csv(ANSWERS)).html()
-    cells = re.findall(r'--shade:([\d.]+)"', html[html.index("By similarity") :])
+    cells = re.findall(r'--shade:([\d.]+)"', html[html.index("By score") :])
     coyote, fox, husky, wolf = range(4)
     assert list(np.array(cells, float).reshape(4, 4).argmax(axis=1)) == [fox, coyote, wolf, husky]
 

@@ -17,9 +17,8 @@ def heat_maps(model: TripletSimRank, responses: Responses) -> dict[str, Any]:
     counts, totals = confusion(responses)
     shares = counts.div(totals, axis=0).to_numpy()
     given = counts.index.isin(responses.ids["answer"])
-    roots = np.sqrt(model.self_similarity("answer").reindex(counts.index).to_numpy(float))
-    similarity = model.rows("answer", counts.index).reindex(columns=counts.index).to_numpy(float)
-    scores = (similarity / np.outer(roots, roots)).clip(max=1)
+    scores = model.scores("answer", counts.index).reindex(columns=counts.index)
+    scores[~given] = np.nan
 
     def apart(values: np.ndarray) -> np.ndarray:
         """Without the diagonal, which would outshine the rest."""
@@ -35,9 +34,9 @@ def heat_maps(model: TripletSimRank, responses: Responses) -> dict[str, Any]:
         "totals": totals.to_numpy(),
         "shares": shares,
         "share_shades": shades(shares),
-        "scores": scores,
-        "score_shades": shades(scores),
-        "score_format": ".2f" if (apart(scores) >= 0.1).any() else ".3f",
+        "scores": scores.to_numpy(),
+        "score_shades": shades(scores.to_numpy()),
+        "score_format": ".2f" if (apart(scores.to_numpy()) >= 0.1).any() else ".3f",
     }
 
 
