@@ -67,3 +67,6 @@ def fit_cores_to_machine():
 
 
 fit_cores_to_machine()
+
+
+include: "failures.smk"
