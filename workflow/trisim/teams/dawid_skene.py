@@ -5,11 +5,11 @@ otherwise wrong in the way that the whole crowd is. The data chooses how strongl
 few answers, and quizzes in which "B" means something new each time, are not overfitted.
 """
 
-import numba
 import numpy as np
 from scipy.special import gammaln
 
 from trisim.errors import InputError
+from trisim.similarity.jit import kernel
 from trisim.teams.crowd import UNKNOWN, Codes, Crowd, Doubles, Flags, totals
 from trisim.teams.votes import Tally, checkable, majority
 
@@ -73,8 +73,7 @@ class Weights:
         return Tally.of_matrix(belief)
 
     def _sweep(self, rows: _Rows, belief: Doubles, revise: Flags, count: Flags) -> _Sums:
-        sums: _Sums = _sweep(*rows, self._log_confusion, self._log_prior, belief, revise, count)
-        return sums
+        return _sweep(*rows, self._log_confusion, self._log_prior, belief, revise, count)
 
 
 def _rows(crowd: Crowd) -> _Rows:
@@ -82,7 +81,7 @@ def _rows(crowd: Crowd) -> _Rows:
     return ends, crowd.worker * crowd.n_labels + crowd.answer, crowd.share
 
 
-@numba.njit(cache=True, error_model="numpy")  # type: ignore[untyped-decorator]
+@kernel
 def _sweep(
     ends: Codes,
     cell: Codes,
@@ -94,10 +93,11 @@ def _sweep(
     count: Flags,
 ) -> _Sums:
     """Revise the flagged beliefs. Add up the flagged ones by (worker, answer) and overall."""
-    n_labels = len(log_prior)
+    n_labels = np.uintp(len(log_prior))  # unsigned indices need no test for wrapping round
     counts, labels, change = np.zeros_like(log_confusion), np.zeros(n_labels), 0.0
-    score, start = np.empty(n_labels), 0
-    for t, end in enumerate(ends):
+    score, start = np.empty(n_labels), np.uintp(0)
+    for t in range(len(ends)):
+        end = np.uintp(ends[t])
         if revise[t]:
             top, total = -np.inf, 0.0
             for k in range(n_labels):

@@ -4,9 +4,9 @@ Given a task, members are right independently, so the expectation is exact and l
 member's chances.
 """
 
-import numba
 import numpy as np
 
+from trisim.similarity.jit import kernel
 from trisim.teams.chances import right_chances
 from trisim.teams.crowd import Codes, Crowd, Doubles
 
@@ -26,8 +26,7 @@ class Forecast:
 
     def of_team(self, members: Codes) -> tuple[float, Doubles]:
         """The expected accuracy, and its derivative by each of the members' chances."""
-        found: tuple[float, Doubles] = _expect(self.right[members], self._wins[len(members)])
-        return found
+        return _expect(self.right[members], self._wins[len(members)])
 
     def of_teams(self, team: Codes) -> Doubles:
         members = (np.flatnonzero(team == number) for number in range(team.max() + 1))
@@ -38,11 +37,10 @@ def win_chances(crowd: Crowd, size: int, rng: np.random.Generator) -> Doubles:
     """[t, c]: how often c right votes carry task t, against wrong ones drawn from the crowd's."""
     wrong = crowd.answer != crowd.gold[crowd.task]
     starts = np.searchsorted(crowd.task[wrong], np.arange(crowd.n_tasks + 1))
-    wins: Doubles = _wins(starts, crowd.answer[wrong], crowd.n_labels, rng.random((_DRAWS, size)))
-    return wins
+    return _wins(starts, crowd.answer[wrong], crowd.n_labels, rng.random((_DRAWS, size)))
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@kernel
 def _wins(starts: Codes, wrong: Codes, n_labels: int, draws: Doubles) -> Doubles:
     size = draws.shape[1]
     wins, votes = np.zeros((len(starts) - 1, size + 1)), np.zeros(n_labels, np.intp)
@@ -63,7 +61,7 @@ def _wins(starts: Codes, wrong: Codes, n_labels: int, draws: Doubles) -> Doubles
     return wins
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@kernel
 def _expect(right: Doubles, wins: Doubles) -> tuple[float, Doubles]:
     size, n_tasks = right.shape
     slope, total = np.zeros((size, n_tasks)), 0.0

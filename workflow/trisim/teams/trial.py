@@ -57,6 +57,6 @@ def count_teams(n_workers: int, size: int) -> int:
             f"Choose a whole number from 1 to {n_workers:,}."
         )
     full, rest = divmod(n_workers, size)
-    if rest <= full:
+    if rest < full:
         return full
     return min(full, full + 1, key=lambda count: abs(n_workers / count - size))
