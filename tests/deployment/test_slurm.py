@@ -40,7 +40,7 @@ def test_a_failing_job_is_retried_with_more_and_then_reported(trisim, folder):
     target = "results/ratings/mine/ratings.parquet"
     output = trisim(folder, *ON_SLURM.split(), "--", target, succeeds=False)
 
-    assert "Error in rule ratings_ingest" in output
+    assert "ratings_ingest" in output.partition("Error in")[2]
     assert "SLURM status is: 'FAILED'" in output
     assert "no column" in (folder / "logs/ratings/mine/ingest.log").read_text()
     assert not (folder / target).exists()

@@ -31,6 +31,10 @@ set-resources:
     mem_mb: (2000 + 4000 * input.size_mb) * 2 ** (attempt - 1)
     runtime: (30 + 240 * input.size_mb) * 2 ** (attempt - 1)
   ratings_trace: *engine
+  teams_scores: &trials
+    mem_mb: (2000 + 1000 * input.size_mb) * 2 ** (attempt - 1)
+    runtime: (60 + 60 * input.size_mb) * 2 ** (attempt - 1)
+  ordering_run: *trials
   # A group asks for resources before its inner files exist, so their readers get fixed amounts.
   ratings_slices: &fixed
     mem_mb: 1000 * 2 ** (attempt - 1)
@@ -41,6 +45,9 @@ set-resources:
 
 # Connected jobs of one group share a Slurm job, so that seconds of work do not each queue.
 groups:
+  ratings_ingest: ingest
+  teams_ingest: ingest
+  ordering_ingest: ingest
   ratings_split: splits
   ratings_slices: splits
   ratings_answers: outputs
@@ -48,4 +55,12 @@ groups:
   ratings_steps: outputs
   ratings_tables: outputs
   ratings_figures: outputs
+  teams_tables: outputs
+  teams_figures: outputs
+  ordering_tables: outputs
+  ordering_figures: outputs
   report_page: outputs
+
+# How many unconnected parts of a group go together.
+group-components:
+  ingest: 4
