@@ -148,6 +148,11 @@ def test_labels_that_look_like_column_names_are_not_a_header(save, corner):
     assert len(read(save(f"{corner},w1,w2\na,business,product\nb,product,business\n"))) == 4
 
 
+def test_questions_with_answers_of_their_own_and_measurements_are_kept(save):
+    assert len(read(save("user,q1,q2,q3\nu,a,a,red\nv,a,b,red\nw,b,b,blue\n"))) == 9
+    assert len(read(save("task;v;w\na;1,5;-2.25\nb;3;4\n"))) == 4
+
+
 def test_a_gold_column_is_gold_and_a_broken_one_is_set_aside(save):
     for text in "task,w1,w2,truth\na,x,x,X\n", "worker,task,answer,gold\nw,a,x,X\nw,b,y,\n":
         assert load_answers(save(text)).gold.to_numpy().tolist() == [["a", "x"]]

@@ -99,7 +99,7 @@ def _text_columns(table: Table, given: str | None) -> list[str]:
 
 def _joined(table: Table, columns: list[str]) -> pd.Series:
     parts = [table.cells[name] for name in columns] or [pd.Series("", table.cells.index, dtype=str)]
-    return tidy(reduce(lambda text, part: text.str.strip() + "\n" + part.str.strip(), parts))
+    return tidy(reduce(lambda text, part: text.str.rstrip() + "\n" + part.str.lstrip(), parts))
 
 
 def _ids(table: Table, column: str | None) -> pd.Series:

@@ -18,7 +18,7 @@ class HeaderFinder:
     optional: bool = False  # the file is a bare list, unless a known name shows otherwise
 
     def hits(self, row: Sequence[str]) -> int:
-        return len(self.known & {plain(cell) for cell in row if len(cell) < _LONGEST_NAME})
+        return len(self.known & {plain(cell) for cell in set(row) if len(cell) < _LONGEST_NAME})
 
     def row(self, rows: Rows) -> int:
         """The position of the first row that belongs to the table."""

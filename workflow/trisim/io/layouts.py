@@ -4,7 +4,7 @@ from collections import Counter
 
 import pandas as pd
 
-from trisim.clean import ROLES, to_numbers
+from trisim.clean import ROLES
 from trisim.io import names
 from trisim.io.exports import Export, recognise
 from trisim.io.table import Table, written_name
@@ -92,16 +92,20 @@ def _wide(table: Table, workers: str | None, tasks: str | None) -> Selection | N
         return None
     golds = None if workers else table.find("gold", names.GOLD, option="")
     others = [name for name in cells.columns if name not in (key, golds)]
-    columns = _answer_columns(cells[[name for name in others if not _is_remark(name)]])
-    if len(columns) < 2:
+    columns = [name for name in others if not _is_remark(name)]
+    strangers = _strangers(cells[columns])
+    if len(columns) - len(strangers) < 2:
         return None
+    if workers:  # a question may have answers of its own, but then they recur
+        strangers = {name for name in strangers if cells[name].is_unique}
+    columns = [name for name in columns if name not in strangers]
     down, across = ("worker", "task") if workers else ("task", "worker")
     table.notes.append(f"took each row as a {down} and each column as a {across}")
     if ignored := [name for name in others if name not in columns]:
         table.notes.append(f"ignored the columns {', '.join(ignored)}")
     answers = pd.concat([cells[name] for name in columns], ignore_index=True)
     filled = answers.index[answers != ""].to_numpy()
-    headings = pd.Series(map(written_name, columns), dtype=str)
+    headings = pd.Series([written_name(name) for name in columns], dtype=str)
     rows = {
         down: cells[key].array.take(filled % len(cells)),
         across: headings.array.take(filled // len(cells)),
@@ -110,23 +114,21 @@ def _wide(table: Table, workers: str | None, tasks: str | None) -> Selection | N
     return pd.DataFrame(rows), _gold(table.cells[key], table.cells[golds] if golds else None)
 
 
-def _answer_columns(cells: pd.DataFrame) -> list[str]:
-    """Leave out a column, such as the question's text, whose values no other column has."""
+def _strangers(cells: pd.DataFrame) -> set[str]:
+    """The columns, such as the question's text, whose values no other column has."""
     values = {
-        name: {value.strip().casefold() for value in cells[name].unique().tolist()} - {""}
+        name: {names.plain(value) or value for value in set(cells[name].tolist())} - {""}
         for name in cells.columns
     }
     spread = Counter(value for column in values.values() for value in column)
-    numbers = to_numbers(pd.Series(list(spread), index=list(spread), dtype=str)).dropna()
-    numeric = set(numbers.index)
-    ratings = sum(bool(column) and column <= numeric for column in values.values()) > 1
-    return [
+    numeric = {name for name, column in values.items() if all(map(str.isdecimal, column))}
+    return {
         name
         for name, column in values.items()
-        if len(column) < 2
-        or any(spread[value] > 1 for value in column)
-        or (ratings and column <= numeric)
-    ]
+        if len(column) > 1
+        and all(spread[value] == 1 for value in column)
+        and not (name in numeric and len(numeric) > 1)  # measurements need never agree
+    }
 
 
 def _export(

@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 
+@lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """'Worker ID', 'workerId' and 'worker_id' are all 'workerid'."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
@@ -15,7 +17,8 @@ def _names(words: str, *endings: str) -> frozenset[str]:
 
 WORKER = _names(
     "worker user annotator rater coder judge labeler labeller reviewer participant respondent "
-    "student customer performer contributor assessor voter 作業者 ワーカー ワーカ ユーザー ユーザ 回答者",
+    "student customer performer contributor assessor voter "
+    "作業者 ワーカー ワーカ ユーザー ユーザ 回答者",
     "id", "name", "s",
 )  # fmt: skip
 TASK = _names(

@@ -1,8 +1,8 @@
 """Mend stray quotes, with which a CSV parser would silently swallow the rows that follow."""
 
+import io
 import re
 from functools import cache
-from itertools import dropwhile
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -26,9 +26,9 @@ def mend_quotes(text: bytes, separator: str) -> bytes:
 
     @cache
     def every_line_is_a_row() -> bool:
-        lines = text.split(b"\n")
-        widths = [len(dividers.findall(line)) for line in lines if line]
-        return len(set(dropwhile(lambda width: not width, widths))) == 1
+        widths = (len(dividers.findall(line)) for line in io.BytesIO(text) if line != b"\n")
+        header = next(filter(None, widths), 0)
+        return header > 0 and all(width == header for width in widths)
 
     def mend(match: re.Match[bytes]) -> bytes:
         if (sound := match["sound"]) is None:
@@ -38,6 +38,8 @@ def mend_quotes(text: bytes, separator: str) -> bytes:
             return _quote(cell) + quoted.sub(mend, sound[len(cell) :])
         return sound
 
+    if all(mend(match) == match[0] for match in quoted.finditer(text)):
+        return text  # spares a large corpus two copies
     return quoted.sub(mend, text)
 
 

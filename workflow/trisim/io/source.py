@@ -27,7 +27,7 @@ DETECTED = (
     "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
     "cp1252", "cp932", "euc-jp",
 )  # fmt: skip
-MEMORY_PER_BYTE = 6
+MEMORY_PER_BYTE, MEMORY_PER_ROW = 5, 200  # measured on answers and on abstracts
 _CHUNK = 1 << 22
 _DAMAGED = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
@@ -56,13 +56,13 @@ def load(source: Source) -> bytes:
     return data
 
 
-def check_fits(size: int, free: int | None = None) -> None:
+def check_fits(size: int, rows: int = 0, free: int | None = None) -> None:
     """Refuse content of `size` bytes, uncompressed, that could not be read in the free memory."""
     free = available_memory() if free is None else free
-    if size * MEMORY_PER_BYTE > free:
+    if (needed := size * MEMORY_PER_BYTE + rows * MEMORY_PER_ROW) > free:
         raise InputError(
-            f"holds more than the {free / MEMORY_PER_BYTE / 1e6:,.0f} MB that can be read in the "
-            f"{free / 1e9:.1f} GB of free memory. Keep only the rows and columns that are needed."
+            f"needs at least {needed / 1e6:,.0f} MB of memory to read, and the free memory is "
+            f"{free / 1e6:,.0f} MB. Keep only the rows and columns that you need."
         )
 
 
@@ -110,7 +110,7 @@ def _drain(stream: Any) -> bytes:
     whole, free = io.BytesIO(), available_memory()
     while chunk := stream.read(_CHUNK):
         whole.write(chunk)
-        check_fits(whole.tell(), free)
+        check_fits(whole.tell(), free=free)
     return whole.getvalue()
 
 

@@ -148,7 +148,8 @@ def _parquet(data: bytes) -> pd.DataFrame:
 
     try:
         file = pq.ParquetFile(pa.BufferReader(data))
-        check_fits(file.metadata.num_rows * file.metadata.num_columns * 8)
+        rows = file.metadata.num_rows
+        check_fits(max(len(data), 8 * rows * file.metadata.num_columns), rows)
         stored = file.read()
     except (pa.ArrowInvalid, OSError) as error:
         raise InputError(f"is damaged Parquet ({error}). Get a whole copy of it.") from None
@@ -159,7 +160,9 @@ def _parquet(data: bytes) -> pd.DataFrame:
 def _text(text: bytes, finder: HeaderFinder, notes: list[str]) -> pd.DataFrame:
     if re.fullmatch(rb"[\s,;|]*", text):
         return pd.DataFrame()
+    check_fits(len(text), text.count(b"\n"))
     if re.match(rb'\s*(\[\s*[{\]]|\{\s*["}])', text):
+        check_fits(3 * len(text))  # Python's objects are larger than Arrow's
         return _json(text.decode(), notes)
     if re.match(rb"(?:.*\n){0,10}?\s*TY  - .*\s+[A-Z][A-Z0-9]  -", text[:4096]):
         return _ris(text.decode())
@@ -221,8 +224,7 @@ def _take_header(table: Table, asked: Sequence[str], header: Sequence[str] | Non
         return
     body = grid.iloc[1:]
     again = body[body[0] == grid.iloc[0, 0]]  # where files were joined
-    again = again[(again.iloc[:, 1:] == grid.iloc[0, 1:]).all(axis=1)]
-    if len(again) and len(first) > 1:
+    if len(again) and len(first) > 1 and len(again := again[(again == grid.iloc[0]).all(axis=1)]):
         table.notes.append(f"skipped {count(len(again), 'repeated header')}")
         body = body.drop(again.index)
     width = max(position for position, name in enumerate(first) if name) + 1
@@ -232,9 +234,9 @@ def _take_header(table: Table, asked: Sequence[str], header: Sequence[str] | Non
             "quotes around a cell that holds the separator.",
             beyond.index[0],
         )
-    columns: dict[str, pd.Series] = {}
+    columns: dict[str, int] = {}
     for position, name in enumerate(first[:width]):
         if name or (body[position] != "").any():
             unique = name and name not in columns
-            columns[name if unique else f"{name} (column {position + 1})".strip()] = body[position]
-    table.cells = pd.DataFrame(columns)
+            columns[name if unique else f"{name} (column {position + 1})".strip()] = position
+    table.cells = body[list(columns.values())].set_axis(list(columns), axis=1)
