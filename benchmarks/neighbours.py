@@ -107,7 +107,7 @@ class Trial:
 
 
 def copy_trials(name):
-    table, rng = load(name), np.random.default_rng(1)
+    table, rng = load(name), np.random.default_rng(2)
     at_once, rounds = {"movielens": (30, 1), "dogs": (1, 4), "bluebirds": (1, 10)}[name]
     for _ in range(rounds):
         workers = eligible(table, 30, rng)
@@ -116,7 +116,7 @@ def copy_trials(name):
 
 
 def half_trials(name):
-    table, rng = load(name), np.random.default_rng(1)
+    table, rng = load(name), np.random.default_rng(2)
     for chosen in np.array_split(eligible(table, 20, rng), {"movielens": 6}.get(name, 2)):
         yield Trial(with_halves(table, chosen, rng), np.concatenate([chosen, chosen + TWIN]))
 

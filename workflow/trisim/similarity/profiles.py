@@ -16,10 +16,10 @@ from trisim.similarity.simd import Floats
 # Chosen on other workers than those measured in benchmarks/neighbours.py.
 DIMENSIONS = 16
 CROSSED_DIMENSIONS = 4  # of each partner role: which answers go with which kinds of task
-BUSY_WEIGHT = 0.25  # an object's say in the dimensions is its triplet count to this power
+BUSY_WEIGHT = 0.2  # an object's say in the dimensions is its triplet count to this power
 DOUBT = 0.1  # how much of a profile's uncertainty counts against its length
 
-POWER_STEPS = 6
+POWER_STEPS = 10
 TRIPLETS_AT_ONCE = 2**15
 
 
