@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from trisim.ratings.methods import KERNEL_METHODS
 from trisim.studies.ratings import published
 
 ALL = ["".join(digits) for digits in product("12345", repeat=3)]
@@ -13,6 +14,8 @@ BASELINES = ("pearson", "item_cosine", "bipartite", "constant")
 
 def like_the_paper(entry, slice_name):
     """An MAE under which every claim of the paper holds."""
+    if entry in KERNEL_METHODS:
+        return 0.66 + 0.01 * KERNEL_METHODS.index(entry)
     if not entry.isdigit():
         return 0.76 if slice_name in "DE" else 0.72
     worker = {"1": 0, "4": 0.007}.get(entry[0], 0.003)
@@ -30,29 +33,33 @@ def write_results(
     capped=(),
     answers=published.ANSWERS,
     noise=1e-6,
+    rescaled=lambda mae: 2 * mae - 0.8,
 ):
     """`capped` lists the entries whose first repeat stops at the step cap."""
     random = np.random.default_rng(0)
 
     def runs(names, chosen):
-        return [
-            {
-                "slice": name,
-                "repeat": repeat,
-                "method": "triplet" if entry.isdigit() else entry,
-                "combination": entry if entry.isdigit() else "",
-                # The repeat's own shift is shared by all methods: only pairing removes it.
-                "mae": mae(entry, name)
-                + 0.02 * (repeat - (repeats - 1) / 2)
-                + random.normal(0, noise),
-                "rmse": 0.9,
-                "converged": not (entry in capped and repeat == 0),
-                "steps": 9,
-            }
-            for name, repeat, entry in product(names, range(repeats), [*chosen, *baselines])
-        ]
+        return pd.DataFrame(
+            [
+                {
+                    "slice": name,
+                    "repeat": repeat,
+                    "method": "triplet" if entry.isdigit() else entry,
+                    "combination": entry if entry.isdigit() else "",
+                    # The repeat's own shift is shared by all methods: only pairing removes it.
+                    "mae": mae(entry, name)
+                    + 0.02 * (repeat - (repeats - 1) / 2)
+                    + random.normal(0, noise),
+                    "converged": not (entry in capped and repeat == 0),
+                    "steps": 9,
+                }
+                for name, repeat, entry in product(
+                    names, range(repeats), [*chosen, *baselines, *KERNEL_METHODS]
+                )
+            ]
+        ).eval("rmse = mae + 0.2")
 
-    sweep = pd.DataFrame(runs("F", entries))
+    sweep = runs("F", entries)
     means = sweep[sweep["method"] == "triplet"].groupby("combination")["mae"].mean()
     top = list(means.nsmallest(5).index)
     on_f = [{"slice": "F", "repeat": repeat, "combination": top[0]} for repeat in range(repeats)]
@@ -63,6 +70,10 @@ def write_results(
         ],
         "experiment1": sweep,
         "experiment2": runs(slices, top),
+        "rescaled": pd.concat(
+            sweep.query("method == 'triplet'").assign(scaling=scaling, mae=rescaled(sweep["mae"]))
+            for scaling in ("inputs", "inputs_and_weights")
+        ),
         "answers": [
             run
             | {

@@ -10,7 +10,7 @@ from trisim import TripletSimRank
 from trisim.errors import InputError
 from trisim.ratings import neighbours
 from trisim.ratings.bipartite import answer_edges
-from trisim.ratings.methods import METHODS
+from trisim.ratings.methods import BASELINES
 from trisim.ratings.metrics import score
 from trisim.ratings.predict import predict
 from trisim.ratings.query import Query
@@ -67,9 +67,10 @@ def literal_prediction(train, worker, task, method, model):
 
 @pytest.mark.parametrize("block_cells", [20, neighbours.BLOCK_CELLS])
 @pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ["triplet", *BASELINES])
 def test_matches_the_literal_equations_in_any_row_order(method, seed, block_cells, monkeypatch):
     monkeypatch.setattr(neighbours, "BLOCK_CELLS", block_cells)
+    monkeypatch.setattr(neighbours, "BLOCK_ROWS", 2)
     train = random_ratings(seed)
     model = TripletSimRank(iterations=2).fit(train)
     found = predict(Query(train, EVERY_PAIR), method, model)

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
@@ -11,6 +12,7 @@ from trisim.studies.ratings.results import Results
 from trisim.studies.ratings.section import write_tables
 
 CHECKS = [*claims.ON_COMBINATIONS, *claims.ON_SLICES, *claims.ON_ANSWERS]
+CHECKS += [*claims.ON_KERNELS, *claims.ON_RESCALING]
 
 
 def results_of(tmp_path, **settings):
@@ -31,12 +33,12 @@ def test_every_claim_holds_on_results_like_the_papers(tmp_path):
 def test_every_claim_fails_on_contrary_results(tmp_path):
     def contrary(entry, _):
         if not entry.isdigit():
-            return 0.6
+            return 1.0 if entry == "kernel" else 0.6
         worker, task, answer = map(int, entry)
         return 0.8 + 0.02 * task + 0.004 * answer - 0.0001 * worker
 
     answers = {(a, b): b - a for a, b in published.ANSWERS}
-    results = results_of(tmp_path, mae=contrary, answers=answers)
+    results = results_of(tmp_path, mae=contrary, answers=answers, rescaled=lambda mae: 2 * mae)
     assert [check.decide(results)[0] for check in CHECKS] == [Verdict.FAILED] * len(CHECKS)
 
 
@@ -61,6 +63,14 @@ def test_a_win_on_one_slice_and_level_elsewhere_is_not_a_partial_win(tmp_path):
 
     results = results_of(tmp_path, mae=mae, noise=0.001)
     assert claims.finalists_beat("constant", results)[0] in (Verdict.WITHIN_NOISE, Verdict.FAILED)
+
+
+def test_the_luckiest_of_many_combinations_is_no_gain_from_rescaling(tmp_path):
+    noise = np.random.default_rng(1).normal
+    results = results_of(tmp_path, rescaled=lambda mae: mae + 0.01 + noise(0, 0.03, len(mae)))
+    scalings = results.by_scaling()
+    assert scalings["inputs"].mean().min() < scalings["none"].mean().min() - 0.01
+    assert claims.rescaling_helps(results)[0] != Verdict.HELD
 
 
 def test_flat_answer_similarity_supports_nothing(tmp_path):
@@ -96,7 +106,7 @@ def test_tables_do_not_depend_on_row_order(tmp_path):
         path = tmp_path / f"mine/{name}.parquet"
         pd.read_parquet(path).sample(frac=1, random_state=0).to_parquet(path)
     write_tables(tmp_path, {"mine": "Mine"}, tmp_path / "again", tmp_path / "section.json")
-    assert len(list(out.iterdir())) == 12
+    assert len(list(out.iterdir())) == 18
     for path in out.iterdir():
         assert path.read_bytes() == (tmp_path / "again" / path.name).read_bytes()
 

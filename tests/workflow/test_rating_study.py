@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from trisim import TripletSimRank
-from trisim.ratings.methods import BASELINES
+from trisim import RatingPredictor, TripletSimRank
+from trisim.ratings.methods import METHODS
 from trisim.ratings.predict import predict
 from trisim.ratings.query import Query
 
@@ -22,7 +22,7 @@ def test_experiment_2_runs_the_best_of_experiment_1(finished):
     first, second = read(finished, "experiment1"), read(finished, "experiment2")
     means = first.query("method == 'triplet'").groupby("combination")["mae"].mean()
     assert set(second["combination"]) == {*means.nsmallest(2).index, ""}
-    assert set(first["method"]) == set(second["method"]) == {"triplet", *BASELINES}
+    assert set(first["method"]) == set(second["method"]) == set(METHODS)
     assert set(read(finished, "answers")["combination"]) == {means.idxmin()}
 
 
@@ -42,6 +42,14 @@ def test_a_score_is_what_the_library_gives(finished):
     )
     assert row.mae == pytest.approx(error.abs().mean(), rel=1e-5)
     assert (row.converged, row.steps) == (model.converged_, model.n_iter_)
+
+
+def test_the_kernel_model_is_the_estimators_and_sees_no_test_rating(finished):
+    split = read(finished, "splits/A").query("repeat == 1")
+    train, test = split[~split["test"]], split[split["test"]]
+    error = RatingPredictor().fit(train).predict(test) - test["answer"]
+    row = read(finished, "experiment2").query("repeat == 1 and method == 'kernel'")
+    assert row["mae"].item() == pytest.approx(error.abs().mean(), rel=1e-5)
 
 
 def test_the_last_step_is_the_result_and_the_cap_is_marked(finished):

@@ -57,6 +57,12 @@ def test_a_predictor_edit_reruns_no_similarity(project):
     assert not jobs.keys() & SIMILARITIES
 
 
+def test_a_kernel_edit_reruns_only_predictions_and_their_scores(project):
+    project.edit("ratings/kernel/factors.py")
+    jobs = project.jobs("--dry-run", "results/ratings/mine/experiment1.parquet")
+    assert jobs.keys() == {"ratings_predict", "ratings_experiment1"}
+
+
 def test_a_metric_edit_reruns_no_similarity_and_no_prediction(project):
     project.edit("ratings/metrics.py")
     assert project.jobs("ratings_evaluation").keys() - {"ratings_answers"} == SCORES

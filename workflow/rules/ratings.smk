@@ -127,12 +127,13 @@ rule ratings_predict:
         CONDA_ENV
     params:
         code=code_hash("studies.ratings.predictions", *PREDICTORS),
-        methods=["triplet", *RATINGS.baselines],
+        methods=["triplet", *RATINGS.baselines, *KERNEL_METHODS],
+        seed=settings.seed,
     shell:
         job(
             "studies.ratings.predictions:write",
             "--split {input.split:q} --similarities {input.similarities:q}"
-            " --methods {params.methods:q} --out {output:q}",
+            " --methods {params.methods:q} --seed {params.seed} --out {output:q}",
         )
 
 
@@ -181,7 +182,7 @@ rule ratings_steps:
     conda:
         CONDA_ENV
     params:
-        code=code_hash("studies.ratings.evaluation", *PREDICTORS),
+        code=code_hash("studies.ratings.evaluation", PAPER_PREDICTOR),
     shell:
         job(
             "studies.ratings.evaluation:steps",
@@ -208,6 +209,27 @@ rule ratings_answers:
         )
 
 
+rule ratings_rescaled:
+    input:
+        split=expand(SPLIT, slice=RATINGS.ranking_slice, allow_missing=True),
+        similarities=expand(
+            SIMILARITY, slice=RATINGS.ranking_slice, batch=SWEEP_BATCHES, allow_missing=True
+        ),
+    output:
+        "results/ratings/{dataset}/rescaled.parquet",
+    log:
+        "logs/ratings/{dataset}/rescaled.log",
+    conda:
+        CONDA_ENV
+    params:
+        code=code_hash("studies.ratings.rescaling", PAPER_PREDICTOR),
+    shell:
+        job(
+            "studies.ratings.rescaling:write",
+            "--split {input.split:q} --similarities {input.similarities:q} --out {output:q}",
+        )
+
+
 rule ratings_one_combination:
     """One combination on one slice: ask for results/ratings/movielens/scores/F/131.csv."""
     input:
@@ -220,7 +242,7 @@ rule ratings_one_combination:
     conda:
         CONDA_ENV
     params:
-        code=code_hash("studies.ratings.evaluation", *PREDICTORS),
+        code=code_hash("studies.ratings.evaluation", PAPER_PREDICTOR),
     shell:
         job(
             "studies.ratings.evaluation:one_combination",
@@ -234,5 +256,5 @@ rule ratings_evaluation:
         expand(
             "results/ratings/{dataset}/{table}.parquet",
             dataset=RATINGS.datasets,
-            table=["slices", "experiment1", "experiment2", "answers", "steps"],
+            table=["slices", "experiment1", "experiment2", "answers", "steps", "rescaled"],
         ),

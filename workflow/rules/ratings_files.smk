@@ -4,11 +4,12 @@
 # with worker combiner 1) or a list such as `131-133-bipartite`. A batch depends on its split
 # alone, so it survives a new ranking that chooses the same combinations.
 
-from trisim.ratings.methods import METHODS
+from trisim.ratings.methods import KERNEL_METHODS, METHODS
 
 RATINGS = settings.ratings
 BASELINE_MODELS = sorted({METHODS[name].similarity for name in RATINGS.baselines} - {None})
 PREDICTORS = sorted({method.predictor.partition(":")[0] for method in METHODS.values()})
+PAPER_PREDICTOR = METHODS["triplet"].predictor.partition(":")[0]
 SPLIT = "results/ratings/{dataset}/splits/{slice}.parquet"
 SIMILARITY = "results/ratings/{dataset}/similarity/{slice}/{batch}.parquet"
 TRACE = "results/ratings/{dataset}/trace/{slice}/{batch}.parquet"
@@ -26,6 +27,9 @@ def sweep_batch(combination):
     return f"{combination[0]}xx"
 
 
+SWEEP_BATCHES = sorted(set(map(sweep_batch, RATINGS.combinations)))
+
+
 def batch_models(wildcards):
     in_sweep = [c for c in RATINGS.combinations if sweep_batch(c) == wildcards.batch]
     return in_sweep or wildcards.batch.split("-")
@@ -38,7 +42,7 @@ def best_combinations(wildcards):
 
 def slice_similarities(wildcards):
     if wildcards.slice == RATINGS.ranking_slice:
-        batches = sorted(set(map(sweep_batch, RATINGS.combinations))) + BASELINE_MODELS
+        batches = SWEEP_BATCHES + BASELINE_MODELS
     else:
         batches = ["-".join(sorted(best_combinations(wildcards)) + BASELINE_MODELS)]
     return expand(SIMILARITY, batch=batches, **wildcards)

@@ -8,7 +8,7 @@ rule ratings_tables:
         tables=captioned(
             "ratings",
             "results/paper1",
-            ["table1", "table2", "table3", "table4"],
+            ["table1", "table2", "table3", "table4", "table5", "table6"],
             ["csv", "md", "tex"],
         ),
         section="results/sections/ratings.json",
@@ -34,7 +34,7 @@ rule ratings_figures:
         captioned(
             "ratings",
             "results/paper1",
-            ["combiners", "combinations", "slices", "answers", "convergence"],
+            ["combiners", "combinations", "slices", "kernels", "answers", "convergence"],
             ["png", "pdf"],
         ),
     log:

@@ -6,10 +6,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from trisim.errors import InputError
+from trisim.progress import progress
 from trisim.ratings.query import Floats, Positions, Query, Similarity, without_rounding_error
 
 Rows = Callable[[Positions], Floats]
 BLOCK_CELLS = 1 << 22  # about how many weights are held at once
+BLOCK_ROWS = 256  # unless that is fewer rows than this: the engine makes rows in bulk
 
 
 def similar_workers(query: Query, model: Similarity | None) -> Floats:
@@ -19,7 +21,9 @@ def similar_workers(query: Query, model: Similarity | None) -> Floats:
 
     def rows(workers: Positions) -> Floats:
         block = model.rows("worker", query.worker_ids[workers])
-        return block.reindex(columns=query.worker_ids, fill_value=0).to_numpy(np.float64)
+        if not block.columns.equals(query.worker_ids):
+            block = block.reindex(columns=query.worker_ids, fill_value=0)
+        return block.to_numpy()
 
     return _from_workers(query, rows)
 
@@ -42,7 +46,7 @@ def pearson(query: Query, model: Similarity | None) -> Floats:
 
 def constant(query: Query, model: Similarity | None) -> Floats:
     """The control: every other worker has the same weight."""
-    return _from_workers(query, lambda workers: np.ones((len(workers), len(query.worker_ids))))
+    return _from_workers(query, lambda w: np.broadcast_to(1.0, (len(w), len(query.worker_ids))))
 
 
 def item_cosine(query: Query, model: Similarity | None) -> Floats:
@@ -55,12 +59,12 @@ def item_cosine(query: Query, model: Similarity | None) -> Floats:
         shared /= np.outer(norms[tasks], norms)
         return shared
 
-    return _weighted_means(query.tasks, query.workers, query.ratings, rows)
+    return query.for_all_pairs(_weighted_means(query.tasks, query.workers, query.ratings, rows))
 
 
 def _from_workers(query: Query, rows: Rows) -> Floats:
     offsets = _weighted_means(query.workers, query.tasks, csr_array(query.deviations.T), rows)
-    return query.worker_means[query.workers] + offsets
+    return query.for_all_pairs(query.worker_means[query.workers] + offsets)
 
 
 def _weighted_means(subjects: Positions, lines: Positions, values: csr_array, rows: Rows) -> Floats:
@@ -84,8 +88,12 @@ def _blocks(subjects: Positions, entries: Positions, width: int) -> Iterator[Pos
     """Group pairs by subject, so that a block's similarity rows and entries fit the budget."""
     order = np.argsort(subjects, kind="stable")
     is_new = np.diff(subjects[order], prepend=-1) > 0
-    block = np.cumsum(entries[order] + width * is_new) // BLOCK_CELLS
-    return filter(len, np.split(order, np.flatnonzero(np.diff(block)) + 1))
+    row_cells = min(width, BLOCK_CELLS // BLOCK_ROWS)
+    block = np.cumsum(entries[order] + row_cells * is_new) // BLOCK_CELLS
+    with progress("Predicting", len(subjects)) as bar:
+        for pairs in filter(len, np.split(order, np.flatnonzero(np.diff(block)) + 1)):
+            yield pairs
+            bar.update(len(pairs))
 
 
 def _ratio(top: np.ndarray, bottom: np.ndarray, otherwise: float) -> Floats:

@@ -8,10 +8,11 @@ from statistics import fmean
 import pandas as pd
 
 from trisim.intervals import Interval, paired_interval
+from trisim.ratings.methods import DEFAULT
 from trisim.report import text
 from trisim.report.content import Claim, Finding, Verdict
 from trisim.studies.ratings import published
-from trisim.studies.ratings.results import Results, label
+from trisim.studies.ratings.results import Results, chosen_elsewhere, label
 
 Outcome = tuple[Verdict, str]
 
@@ -174,6 +175,43 @@ def neighbours_most_alike(results: Results) -> Outcome:
     )
 
 
+def default_beats(rival: str | None, results: Results) -> Outcome:
+    """`rival` is an ablation, or None for the paper's method."""
+    entry = rival or results.winner
+    rmse, mae = (
+        paired_interval(runs[entry], runs[DEFAULT]) for runs in map(results.pooled, ("rmse", "mae"))
+    )
+    lower = [s.rmse[DEFAULT].mean() < s.rmse[entry].mean() for s in results.every_slice]
+    return (
+        _positive(rmse),
+        f"Gain over {label(entry).lower()}: RMSE {text.interval(rmse)}, MAE {text.interval(mae)}. "
+        f"RMSE is lower on {sum(lower)} of {len(lower)} slices.",
+    )
+
+
+def rescaling_helps(results: Results) -> Outcome:
+    scalings = results.by_scaling()
+    plain = scalings["none"]
+    if min(plain.shape) < 2:
+        return Verdict.UNTESTED, "Needs two combinations and two repeats."
+    spreads = {name: mae.mean().max() - mae.mean().min() for name, mae in scalings.items()}
+    gains = {
+        name: paired_interval(chosen_elsewhere(plain), chosen_elsewhere(mae))
+        for name, mae in scalings.items()
+        if name != "none"
+    }
+    verdicts = {_positive(gain) for name, gain in gains.items() if spreads[name] > spreads["none"]}
+    each = " ".join(
+        f"With rescaled {name.replace('_', ' ')} it spans {spreads[name]:.4f}, and the gain is "
+        f"{text.interval(gain)}."
+        for name, gain in gains.items()
+    )
+    return (
+        next((v for v in (Verdict.HELD, Verdict.WITHIN_NOISE) if v in verdicts), Verdict.FAILED),
+        f"Over the combinations, MAE spans {spreads['none']:.4f}. {each}",
+    )
+
+
 def _explained(mae: "pd.Series[float]") -> dict[str, float]:
     """Each role's main effect, as a share of the variance between combinations."""
     total = float(mae.var(ddof=0))
@@ -259,5 +297,27 @@ ON_ANSWERS = [
         "Holds if each rating is most similar to one next to it, as in the paper's Table 4; "
         "partly, if some are and neighbours are more alike on average.",
         neighbours_most_alike,
+    ),
+]
+ON_KERNELS = [
+    Check(
+        f"Ours: the triplet kernels beat {name}",
+        "Not in the paper.",
+        f"{why} Holds if their RMSE, averaged over the slices, is lower beyond noise.",
+        partial(default_beats, rival),
+    )
+    for rival, name, why in [
+        (None, "the paper's method", "It runs with the winner of experiment 1."),
+        ("kernel_identity", "identity kernels", "This is what any similarity adds to the biases."),
+        ("kernel_cosine", "cosine kernels", "This is what the triplet similarity itself adds."),
+    ]
+]
+ON_RESCALING = [
+    Check(
+        "Rescaling the similarities makes the combiners differ usefully",
+        "Left open in section 6.1.",
+        "Holds if, under either rescaling, MAE varies more between the combinations, and the one "
+        "chosen on the other repeats is better than without rescaling, beyond noise.",
+        rescaling_helps,
     ),
 ]

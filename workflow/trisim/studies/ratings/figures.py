@@ -14,6 +14,8 @@ from matplotlib.colors import CenteredNorm, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
+from trisim.intervals import paired_interval
+from trisim.ratings.methods import DEFAULT
 from trisim.report.figures import COLOURS, INK, MARKERS, WIDTH, house_style, save_figure
 from trisim.similarity import combiners
 from trisim.studies.ratings import published
@@ -106,13 +108,11 @@ def methods_by_slice(study: Sequence[Results]) -> Figure:
     baselines = list(dict.fromkeys(b for results in study for b in results.sweep.baselines))
     legend = {}
     for (axes,), results in zip(figure.subplots(len(study), squeeze=False), study, strict=True):
-        slices = sorted([*results.trials, results.sweep], key=lambda scores: scores.slice)
+        slices = results.every_slice
         reference = next(iter(results.sweep.baselines), results.winner)
         entries = [e for e in [results.winner, *results.sweep.baselines] if e != reference]
         offsets = np.linspace(-0.4, 0.4, len(entries) + 3)[1:-1]
         for place, scores in enumerate(slices):
-            if place % 2:
-                axes.axvspan(place - 0.5, place + 0.5, color="#f4f4f4", linewidth=0, zorder=0)
             if reference == "pearson" and scores.slice in published.PEARSON:
                 theirs = published.TOP_FIVE[scores.slice][0] - published.PEARSON[scores.slice]
                 (legend["Paper, on its own data"],) = axes.plot(
@@ -139,22 +139,31 @@ def methods_by_slice(study: Sequence[Results]) -> Figure:
                     axes.annotate(
                         CAPPED, (place + offset, gap.mean), (2, 2), textcoords="offset points"
                     )
-        axes.axhline(0, color=INK, linewidth=0.7, zorder=1)
         ticks = [f"{s.slice} ({results.filled(s.slice):.0%} filled)" for s in slices]
-        axes.set_xticks(range(len(slices)), ticks)
-        axes.set(xlim=(-0.5, len(slices) - 0.5), ylabel=f"MAE \N{MINUS SIGN} {label(reference)}")
+        _slice_axes(axes, ticks, f"MAE \N{MINUS SIGN} {label(reference)}")
         axes.set_title(f"{results.title}: winner {label(results.winner)}", weight="bold")
-        axes.tick_params(axis="x", length=0)
-        axes.grid(axis="y")
-    figure.supxlabel("Slice. Lower is better; bars are paired 95% intervals.", size="small")
-    figure.legend(
-        legend.values(),
-        legend,
-        loc="outside upper center",
-        ncols=5,
-        handletextpad=0.1,
-        columnspacing=1,
-    )
+    _slice_legend(figure, legend)
+    return figure
+
+
+def kernel_ablation(study: Sequence[Results]) -> Figure:
+    """How far each method's RMSE is above that of the triplet kernels, slice by slice."""
+    figure = Figure(figsize=(WIDTH, 0.5 + 1.9 * len(study)))
+    legend = {}
+    for (axes,), results in zip(figure.subplots(len(study), squeeze=False), study, strict=True):
+        columns = {s.slice: s.rmse for s in results.every_slice} | {"Mean": results.pooled("rmse")}
+        rivals = results.rivals
+        for look, (entry, name) in enumerate(rivals.items()):
+            gaps = [paired_interval(rmse[entry], rmse[DEFAULT]) for rmse in columns.values()]
+            legend[name] = axes.errorbar(
+                np.arange(len(gaps)) + 0.2 * (look - (len(rivals) - 1) / 2),
+                [gap.mean for gap in gaps],
+                yerr=[gap.high - gap.mean for gap in gaps],
+                elinewidth=1, fmt=MARKERS[look], color=COLOURS[look],
+            )  # fmt: skip
+        axes.set_title(results.title, weight="bold")
+        _slice_axes(axes, list(columns), f"RMSE \N{MINUS SIGN} {label(DEFAULT)}")
+    _slice_legend(figure, legend)
     return figure
 
 
@@ -228,6 +237,7 @@ FIGURES: dict[str, Callable[[Sequence[Results]], Figure]] = {
     "combiners": combiner_surfaces,
     "combinations": combinations_at_a_glance,
     "slices": methods_by_slice,
+    "kernels": kernel_ablation,
     "answers": answer_similarity,
     "convergence": convergence,
 }
@@ -241,6 +251,28 @@ def write_figures(
     with house_style(font_size, dpi):
         for name, draw in FIGURES.items():
             save_figure(draw(study), out / name)
+
+
+def _slice_axes(axes: Axes, ticks: list[str], quantity: str) -> None:
+    for place in range(1, len(ticks), 2):
+        axes.axvspan(place - 0.5, place + 0.5, color="#f4f4f4", linewidth=0, zorder=0)
+    axes.axhline(0, color=INK, linewidth=0.7, zorder=1)
+    axes.set_xticks(range(len(ticks)), ticks)
+    axes.set(xlim=(-0.5, len(ticks) - 0.5), ylabel=quantity)
+    axes.tick_params(axis="x", length=0)
+    axes.grid(axis="y")
+
+
+def _slice_legend(figure: Figure, legend: dict[str, Any]) -> None:
+    figure.supxlabel("Slice. Lower is better; bars are paired 95% intervals.", size="small")
+    figure.legend(
+        legend.values(),
+        legend,
+        loc="outside upper center",
+        ncols=5,
+        handletextpad=0.1,
+        columnspacing=1,
+    )
 
 
 def _worth_tracing(results: Results) -> list[str]:

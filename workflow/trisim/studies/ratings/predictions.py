@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from trisim.ratings.methods import METHODS
-from trisim.ratings.predict import predict
+from trisim.ratings.predict import learn, predict
 from trisim.ratings.query import Floats, Query
 from trisim.studies.parquet import write_parquet
 from trisim.studies.ratings.store import Repeat, read_fits, read_repeats
@@ -17,12 +17,14 @@ RUN = ["dataset", "slice", "repeat", "method", "combination", "converged", "step
 _NO_SOLVER = {"combination": "", "converged": True, "steps": 0, "residual": np.nan}
 
 
-def predict_held_out(split: Path, similarities: list[Path], methods: list[str]) -> pd.DataFrame:
+def predict_held_out(
+    split: Path, similarities: list[Path], methods: list[str], seed: int = 0
+) -> pd.DataFrame:
     """A row for each held-out rating of each run; the columns `RUN` say which run."""
     repeats = {repeat.labels["repeat"]: repeat for repeat in read_repeats(split)}
     if not repeats:
         return pd.DataFrame(columns=[*RUN, "worker", "task", "answer", "prediction"])
-    labels, predictions = zip(*_runs(repeats, similarities, methods), strict=True)
+    labels, predictions = zip(*_runs(repeats, similarities, methods, seed), strict=True)
     runs = pd.DataFrame(labels)[RUN]
     rows = runs.loc[runs.index.repeat(list(map(len, predictions)))].reset_index(drop=True)
     held_out = pd.concat([repeats[number].test for number in runs["repeat"]], ignore_index=True)
@@ -30,7 +32,7 @@ def predict_held_out(split: Path, similarities: list[Path], methods: list[str]) 
 
 
 def _runs(
-    repeats: dict[int, Repeat], similarities: list[Path], methods: list[str]
+    repeats: dict[int, Repeat], similarities: list[Path], methods: list[str], seed: int
 ) -> Iterator[tuple[dict[str, Any], Floats]]:
     queries = {number: Query(repeat.train, repeat.test) for number, repeat in repeats.items()}
     for fit in (fit for path in similarities for fit in read_fits(path)):
@@ -42,8 +44,9 @@ def _runs(
         if METHODS[method].similarity is None:
             for number, repeat in repeats.items():
                 labels = repeat.labels | _NO_SOLVER | {"method": method}
-                yield labels, predict(queries[number], method)
+                query = queries[number]
+                yield labels, predict(query, method, learn(query, method, seed))
 
 
-def write(split: Path, similarities: list[Path], methods: list[str], out: Path) -> None:
-    write_parquet(predict_held_out(split, similarities, methods), out)
+def write(split: Path, similarities: list[Path], methods: list[str], seed: int, out: Path) -> None:
+    write_parquet(predict_held_out(split, similarities, methods, seed), out)

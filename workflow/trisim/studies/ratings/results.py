@@ -7,7 +7,7 @@ from typing import Self
 import pandas as pd
 
 from trisim.intervals import Interval, paired_interval
-from trisim.ratings.methods import METHODS
+from trisim.ratings.methods import BASELINES, DEFAULT, KERNEL_METHODS, METHODS
 
 CAPPED = "†"
 
@@ -28,6 +28,7 @@ class Scores:
         ).sort_values(["entry", "repeat"])
         self.slice = str(runs["slice"].iloc[0])
         self.mae = runs.pivot(index="repeat", columns="entry", values="mae")
+        self.rmse = runs.pivot(index="repeat", columns="entry", values="rmse")
         self.summary = runs.groupby("entry").agg(
             method=("method", "first"),
             repeats=("repeat", "size"),
@@ -41,7 +42,7 @@ class Scores:
         self.mean: dict[str, float] = dict(self.summary["mae"])
         self.capped: dict[str, int] = dict(self.summary["capped"])
         self.ranking = sorted(filter(str.isdigit, self.mean), key=self.mean.__getitem__)
-        self.baselines = [name for name in METHODS if name in self.mean]
+        self.baselines = [name for name in BASELINES if name in self.mean]
 
     def difference(self, entry: str, other: str) -> Interval:
         """`entry`'s MAE minus `other`'s, paired by repeat."""
@@ -61,22 +62,44 @@ class Results:
     trials: list[Scores]  # experiment 2, one for each slice
     answers: pd.DataFrame  # one row for each pair of ratings a < b
     steps: pd.DataFrame
+    rescaled: pd.DataFrame  # experiment 1's MAE under each way of rescaling
 
     @classmethod
     def read(cls, folder: Path, title: str) -> Self:
         """Read the evaluation files in `folder`, which is named after the data set."""
-        slices, first, second, answers, steps = (
+        slices, first, second, answers, steps, rescaled = (
             pd.read_parquet(folder / f"{name}.parquet")
-            for name in ("slices", "experiment1", "experiment2", "answers", "steps")
+            for name in ("slices", "experiment1", "experiment2", "answers", "steps", "rescaled")
         )
         trials = [Scores(runs) for _, runs in second.groupby("slice", observed=True)]
-        return cls(
-            folder.name, title, slices, Scores(first), trials, _summarise_pairs(answers), steps
-        )
+        pairs = _summarise_pairs(answers)
+        return cls(folder.name, title, slices, Scores(first), trials, pairs, steps, rescaled)
+
+    @property
+    def every_slice(self) -> list[Scores]:
+        return sorted([*self.trials, self.sweep], key=lambda scores: scores.slice)
+
+    def pooled(self, metric: str) -> pd.DataFrame:
+        """The mae or rmse averaged over the slices, by repeat (rows) and entry (columns)."""
+        frames: list[pd.DataFrame] = [getattr(scores, metric) for scores in self.every_slice]
+        return pd.concat(frames, join="inner").groupby("repeat").mean()
+
+    def by_scaling(self) -> dict[str, pd.DataFrame]:
+        """Experiment 1's MAE by repeat and combination, as in the paper and rescaled."""
+        return {"none": self.sweep.mae[sorted(self.sweep.ranking)]} | {
+            str(scaling): runs.pivot(index="repeat", columns="combination", values="mae")
+            for scaling, runs in self.rescaled.groupby("scaling")
+        }
 
     @property
     def winner(self) -> str:
         return self.sweep.ranking[0]
+
+    @property
+    def rivals(self) -> dict[str, str]:
+        """The entries that the default predictor is set against, and their names."""
+        ablations = {name: label(name) for name in KERNEL_METHODS if name != DEFAULT}
+        return ablations | {self.winner: "Paper's method"}
 
     def finalists(self, trial: Scores) -> list[str]:
         """The combinations in `trial`, in the order that experiment 1 ranked them."""
@@ -94,6 +117,15 @@ def read_study(folder: Path, titles: dict[str, str]) -> list[Results]:
     return [
         Results.read(folder / name, name if shared else title) for name, title in titles.items()
     ]
+
+
+def chosen_elsewhere(mae: pd.DataFrame) -> list[float]:
+    """Each repeat's MAE under the combination that is best on the other repeats.
+
+    The best of many would flatter whichever method makes them differ the most.
+    """
+    others = (mae.sum() - mae).to_numpy()
+    return [row[best] for row, best in zip(mae.to_numpy(), others.argmin(axis=1), strict=True)]
 
 
 def _summarise_pairs(answers: pd.DataFrame) -> pd.DataFrame:

@@ -29,6 +29,10 @@ _PICTURES = {
         "Differences in MAE on the same splits. The winner was chosen on the slice of experiment "
         f"1, which flatters it there. {CAPPED} marks a run that stopped at the step cap.",
     ),
+    "kernels": (
+        "What the kernels add",
+        "Differences in RMSE on the same splits. Above zero, the triplet kernels are better.",
+    ),
     "answers": (
         "Similarity of the ratings",
         "Under each data set's winner. The method is never told that ratings are ordered.",
@@ -43,7 +47,7 @@ _PICTURES = {
 
 
 def write_tables(folder: Path, titles: dict[str, str], out: Path, section: Path) -> None:
-    """Write Tables 1-4 to `out`, and the report's `section`, from the files under `folder`."""
+    """Write the tables to `out`, and the report's `section`, from the files under `folder`."""
     study = read_study(folder, titles)
     tables = {}
     for name, build in TABLES.items():
@@ -95,6 +99,32 @@ def build_section(study: Sequence[Results], tables: dict[str, Table], figures: s
                 heading="Convergence",
                 paragraphs=[_capped_runs(results) for results in study],
                 exhibits=[pictures["convergence"]],
+            ),
+            Part(
+                heading="Beyond the paper: all three similarities in one predictor",
+                paragraphs=[
+                    "The default of trisim predict is ridge regression on products of worker and "
+                    "task kernels, weighted on a validation part of the training ratings. Its "
+                    "triplet kernels compare answers by a learned answer similarity, and also "
+                    "compare answers to similar tasks. Two ablations keep the model and change the "
+                    "kernels: to plain cosines of who rated what and of centred ratings, and to "
+                    "the identity, which leaves the biases and each object's number of ratings. "
+                    "RMSE, the root mean squared error, is what the model minimises."
+                ],
+                claims=[check.on(study) for check in claims.ON_KERNELS],
+                exhibits=[pictures["kernels"], tables["table5"]],
+            ),
+            Part(
+                heading="Beyond the paper: rescaled similarities",
+                paragraphs=[
+                    "Real similarities lie near 0, where the combiners are much alike. Here each "
+                    "combination's task and answer similarities are stretched to run from 0 to 1, "
+                    "and its worker combiner is applied to these inputs once more. The resulting "
+                    "weights are used as they are, or stretched likewise. Only that last step is "
+                    "rescaled, not the steps before it."
+                ],
+                claims=[check.on(study) for check in claims.ON_RESCALING],
+                exhibits=[tables["table6"]],
             ),
         ],
     )

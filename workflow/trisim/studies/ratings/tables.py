@@ -1,19 +1,22 @@
-"""Paper 1's Tables 1-4 on our data: every number for the CSV, and formatted cells for readers."""
+"""Paper 1's Tables 1-4 and two of ours: every number for the CSV, and cells for readers."""
 
 import math
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import pandas as pd
 
-from trisim.intervals import Interval
+from trisim.intervals import Interval, paired_interval
+from trisim.ratings.methods import DEFAULT
 from trisim.report import text
 from trisim.report.content import Table
 from trisim.studies.ratings import published
-from trisim.studies.ratings.results import CAPPED, Results, Scores, label
+from trisim.studies.ratings.results import CAPPED, Results, Scores, chosen_elsewhere, label
 
 Tabled = tuple[pd.DataFrame, Table]
 
+_SCALINGS = {"none": "nothing", "inputs": "inputs", "inputs_and_weights": "inputs and weights"}
 _ENDS = 5  # the paper prints the best five and the worst five
 _SCORES = (
     "MAE is the mean ± standard deviation over n repeats. Each Δ is the row's MAE minus that "
@@ -109,11 +112,72 @@ def answer_similarity(study: Sequence[Results]) -> Tabled:
     )
 
 
+def kernel_ablation(study: Sequence[Results]) -> Tabled:
+    records, rows = [], []
+    for results in study:
+        blocks = {s.slice: {"rmse": s.rmse, "mae": s.mae} for s in results.every_slice}
+        blocks["Mean"] = {metric: results.pooled(metric) for metric in ("rmse", "mae")}
+        for (name, metrics), entry in product(blocks.items(), [DEFAULT, *results.rivals]):
+            record: dict[str, Any] = {"dataset": results.name, "slice": name, "method": entry}
+            cells = [results.title, name, label(entry)]
+            for metric, runs in metrics.items():
+                gap = paired_interval(runs[entry], runs[DEFAULT])
+                record |= {metric: runs[entry].mean(), **_gap(f"{metric}_minus_{DEFAULT}", gap)}
+                cells += [
+                    f"{record[metric]:.4f}",
+                    text.MISSING if entry == DEFAULT else _thousandths(gap),
+                ]
+            records.append(record)
+            rows.append(cells)
+    return pd.DataFrame(records), Table(
+        title="Table 5. The kernel model, its ablations and the paper's method",
+        caption="Not in the paper. The combination is the winner of experiment 1. Each Δ is the "
+        f"row's error minus that of the {label(DEFAULT).lower()}, in thousandths, ± the half-width "
+        "of its paired 95% interval. Mean is over the slices.",
+        header=["Data", "Slice", "Method", "RMSE", "Δ RMSE", "MAE", "Δ MAE"],
+        rows=rows,
+        labels=3,
+        groups=2,
+        folded=True,
+    )
+
+
+def rescaling(study: Sequence[Results]) -> Tabled:
+    records, rows = [], []
+    for results in study:
+        scalings = results.by_scaling()
+        for scaling, mae in scalings.items():
+            means = mae.mean()
+            best, worst = str(means.idxmin()), str(means.idxmax())
+            gap = paired_interval(chosen_elsewhere(mae), chosen_elsewhere(scalings["none"]))
+            records.append(
+                {"dataset": results.name, "scaling": scaling, "best": best, "worst": worst}
+                | {"best_mae": means[best], "worst_mae": means[worst]}
+                | _gap("chosen_minus_unscaled", gap)
+            )
+            ends = (f"{results.sweep.marked(e)} {means[e]:.4f}" for e in (best, worst))
+            spread = f"{means[worst] - means[best]:.4f}"
+            change = text.MISSING if scaling == "none" else _thousandths(gap)
+            rows.append([results.title, _SCALINGS[scaling], *ends, spread, change])
+    return pd.DataFrame(records), Table(
+        title="Table 6. Experiment 1 with rescaled similarities",
+        caption="Not in the paper. Δ chosen is the change in MAE, in thousandths, of the "
+        "combination that is best on the other repeats, ± the half-width of its paired 95% "
+        "interval.",
+        header=["Data", "Rescaled", "Best MAE", "Worst MAE", "Spread", "Δ chosen"],
+        rows=rows,
+        labels=2,
+        groups=1,
+    )
+
+
 TABLES = {
     "table1": slice_sizes,
     "table2": combination_ranking,
     "table3": methods_by_slice,
     "table4": answer_similarity,
+    "table5": kernel_ablation,
+    "table6": rescaling,
 }
 
 _Blocks = Sequence[tuple[Results, Scores, list[str]]]  # a slice, and the combinations to list
@@ -133,8 +197,7 @@ def _score_data(blocks: _Blocks) -> pd.DataFrame:
             if entry in combinations:
                 row |= {"rank": results.sweep.ranking.index(entry) + 1, "combination": entry}
             for baseline in scores.baselines:
-                gap, column = scores.difference(entry, baseline), f"mae_minus_{baseline}"
-                row |= {column: gap.mean, f"{column}_low": gap.low, f"{column}_high": gap.high}
+                row |= _gap(f"mae_minus_{baseline}", scores.difference(entry, baseline))
             rows.append(row)
     data = pd.DataFrame(rows)
     return data.reindex(columns=list(dict.fromkeys([*_COLUMNS, *data.columns])))
@@ -170,6 +233,10 @@ def _four_digits(results: Results) -> str:
     """A format for the answer similarities, whose size depends on the combination."""
     largest = results.answers["similarity"].max()
     return f".{3 - math.floor(math.log10(max(largest, 1e-6)))}f"
+
+
+def _gap(column: str, gap: Interval) -> dict[str, float]:
+    return {column: gap.mean, f"{column}_low": gap.low, f"{column}_high": gap.high}
 
 
 def _thousandths(gap: Interval) -> str:

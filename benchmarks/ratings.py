@@ -1,0 +1,99 @@
+"""The default rating predictor against Surprise, on the same splits.
+
+python benchmarks/ratings.py [slices] [whole] [million] [--repeats N]
+
+Surprise's predictions and times are kept in benchmarks/.data/surprise; delete it to run them again.
+"""
+
+import argparse
+import resource
+import time
+
+import numpy as np
+import pandas as pd
+import yaml
+from datasets import ROOT, ratings
+from generated import simulated_ratings
+from surprise_peers import PEERS, remembered
+
+from trisim import RatingPredictor
+from trisim.intervals import paired_interval
+from trisim.ratings.methods import DEFAULT, KERNEL_METHODS
+from trisim.studies.config.ratings import Slice
+from trisim.studies.ratings.slices import cut, hold_out
+
+SEED = 2027  # not one that the method was designed on
+PAPER_SIZE = 249_550, 33_795, 1_288_705
+
+
+def split(table, repeat):
+    codes = {role: pd.factorize(table[role], sort=True)[0] for role in ("worker", "task")}
+    table = table.assign(**codes).sort_values(["worker", "task"])
+    test = hold_out(table, 0.2, np.random.default_rng([SEED, repeat]))
+    return table[~test], table[test]
+
+
+def run(method, train, test):
+    if method in PEERS:
+        arrays = (np.ascontiguousarray(t, float) for t in (train, test[["worker", "task"]]))
+        predictions, seconds = remembered(method, *arrays)
+    else:
+        start = time.process_time()
+        predictions = RatingPredictor(method).fit(train).predict(test)
+        seconds = time.process_time() - start
+    errors = predictions - test["answer"].to_numpy()
+    return {"rmse": np.sqrt(np.mean(errors**2)), "mae": np.abs(errors).mean(), "seconds": seconds}
+
+
+def compare(title, tables, methods, repeats):
+    """Print each method's means over `tables`, and its excess over the default."""
+    runs = pd.DataFrame(
+        {"method": method, "repeat": repeat, **run(method, *parts)}
+        for table in tables
+        for repeat in range(repeats)
+        for parts in [split(table, repeat)]
+        for method in methods
+    )
+    means = runs.groupby(["method", "repeat"]).mean()
+    print(f"\n{title}, {repeats} repeats. Brackets: excess over {DEFAULT}, paired 95% interval.")
+    for method in methods:
+        cells = []
+        for metric in ("rmse", "mae"):
+            gap = paired_interval(means[metric][method], means[metric][DEFAULT])
+            mean = means[metric][method].mean()
+            cells.append(f"{metric.upper()} {mean:.4f} [{gap.low:+.4f}, {gap.high:+.4f}]")
+        seconds = means["seconds"][method].mean()
+        print(f"{method:18}", *cells, f"{seconds:6.2f} CPU s", sep="  ", flush=True)
+
+
+def slices(repeats):
+    ranks = yaml.safe_load((ROOT / "config/config.yaml").read_text())["ratings"]["slices"]
+    tables = [
+        cut(table, Slice(**entry), "all")
+        for table in map(ratings, ("movielens", "insteval"))
+        for entry in ranks.values()
+    ]
+    compare(f"Mean of {len(tables)} slices", tables, [*KERNEL_METHODS, *PEERS], repeats or 20)
+
+
+def whole(repeats):
+    for name in ("movielens", "insteval", "movietweetings"):
+        compare(name, [ratings(name)], [*KERNEL_METHODS, "triplet", *PEERS], repeats or 3)
+
+
+def million(repeats):
+    table = simulated_ratings(*PAPER_SIZE)
+    compare("Simulated, at the paper's size", [table], [DEFAULT, "constant"], repeats or 1)
+    print(f"Peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GB")
+
+
+if __name__ == "__main__":
+    jobs = {job.__name__: job for job in (slices, whole, million)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jobs", nargs="*", default=["slices", "whole"], metavar="JOB")
+    parser.add_argument("--repeats", type=int)
+    args = parser.parse_args()
+    for method in (DEFAULT, "triplet"):  # load the compiled code before any timing
+        RatingPredictor(method).fit(simulated_ratings(20, 20, 100))
+    for name in args.jobs:
+        jobs[name](args.repeats)

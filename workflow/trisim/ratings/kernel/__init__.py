@@ -1,0 +1,1 @@
+"""Kernel ridge regression on the similarities of workers, tasks and answers."""

@@ -1,0 +1,189 @@
+"""Kernels on workers and on tasks, each held as a factor F, of few columns, with kernel F Fᵀ.
+
+With combiner 1, a step of triplet similarity is P (S_other ⊗ S_answer) Pᵀ for the incidence P of
+objects by (other, answer) pairs. Given factors of the two inner matrices, the step's own factor is
+a sparse product, so no square matrix is ever made. See docs/methods/ratings.md.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array, hstack
+from sklearn.utils.extmath import randomized_svd
+
+from trisim.ratings.kernel.loops import Singles
+from trisim.ratings.query import Floats, Positions
+
+MAX_LEVELS = 12  # ratings with more values are binned, for the answer similarity only
+# In ratings: an object with this many is trusted half, for its bias and for its taste.
+BIAS_EVIDENCE, TASTE_EVIDENCE = 4, 30
+
+# Each kernel's weight before tuning: (times the other role's identity, times its kernels).
+PRIORS = {
+    "constant": (0.2, 0.55),
+    "activity": (0.003, 0.02),
+    "overlap": (0.06, 0.12),
+    "agreement": (0.012, 0.02),
+    "propagated": (0.012, 0.002),
+    "taste": (0.003, 0.04),
+}
+Factors = dict[str, Singles]
+
+
+@dataclass(frozen=True)
+class Side:
+    """The ratings as one role sees them. Its last object, which has none, stands for the unseen."""
+
+    own: Positions
+    other: Positions
+    shape: tuple[int, int]
+    rank: int
+    seed: int
+
+    @cached_property
+    def counts(self) -> Floats:
+        return np.bincount(self.own, minlength=self.shape[0]).astype(np.float64)
+
+    @cached_property
+    def overlap(self) -> Singles:
+        """Who rated what: a step in which all answers are alike."""
+        return self.normalised(self.compressed(self.matrix(np.ones(len(self.own)))))
+
+    def matrix(self, values: Floats) -> csr_array:
+        return csr_array((values.astype(np.float32), (self.own, self.other)), self.shape)
+
+    def compressed(self, factor: csr_array) -> Singles:
+        """The leading components of the cosine between rows, each weighted by its ratings."""
+        norms = np.sqrt(factor.multiply(factor).sum(axis=1) + 1e-9)
+        unit = diags_array(1 / norms) @ factor
+        weighted = diags_array(np.sqrt(self.counts, dtype=np.float32)) @ unit
+        _, strengths, axes = randomized_svd(
+            weighted, min(self.rank, *factor.shape), n_iter=2, random_state=self.seed
+        )
+        leading: Singles = unit @ (axes.T * (strengths > 1e-4 * strengths[0]))
+        return leading
+
+    def normalised(self, factor: Singles, evidence: float = 0) -> Singles:
+        """Centre the kernel and even out its diagonal, then shrink objects with little evidence."""
+        shares = (self.counts / len(self.own)).astype(np.float32)
+        centred = factor - shares @ factor
+        squares = np.einsum("ij,ij->i", centred, centred)
+        if shares @ squares < 1e-8:  # all objects are the same, but for rounding
+            return np.zeros_like(factor)
+        scale = 1 / np.sqrt(squares + 0.1 * (shares @ squares))
+        if evidence:
+            scale *= self.counts / (self.counts + evidence)
+        scale /= np.sqrt(shares @ (squares * scale**2))
+        scaled: Singles = centred * scale[:, None]
+        return scaled
+
+    def agreement(self, answers: Sequence[Floats]) -> Singles:
+        """Like answers to the same objects. `answers` are a factor of the answer similarity."""
+        factor = csr_array(hstack([self.matrix(column) for column in answers]))
+        return self.normalised(self.compressed(factor), TASTE_EVIDENCE)
+
+    def propagated(self, answers: Floats, others: Singles) -> Singles:
+        """Like answers to similar objects. `others` is a factor of their similarity."""
+        means = self.matrix(answers) @ others / (self.counts + 2 * TASTE_EVIDENCE)[:, None]
+        size = np.sqrt(np.average((means**2).sum(axis=1), weights=self.counts))
+        return np.asarray(means / max(size, 1e-3), np.float32)
+
+    def summed(self, values: Floats, others: Singles) -> Singles:
+        damping = np.sqrt(self.counts + BIAS_EVIDENCE, dtype=np.float32)
+        sums: Singles = self.matrix(values) @ others / damping[:, None]
+        return sums
+
+
+Sides = tuple[Side, Side]
+Kernels = Callable[[Sides, Floats], list[Factors]]
+
+
+def identity(sides: Sides, ratings: Floats) -> list[Factors]:
+    """No object is like another, beyond having about as many ratings."""
+    factors = []
+    for side in sides:
+        activity = np.log1p(side.counts)
+        activity = (activity - activity[side.own].mean()) / max(activity[side.own].std(), 0.3)
+        column = activity.astype(np.float32)[:, None]
+        factors.append({"constant": np.ones_like(column), "activity": column})
+    return factors
+
+
+def cosine(sides: Sides, ratings: Floats) -> list[Factors]:
+    """Adds the cosines of who rated what, and of the ratings less their biases."""
+    residuals = without_biases(sides, ratings)
+    return [
+        factors | {"overlap": side.overlap, "agreement": side.agreement([residuals])}
+        for side, factors in zip(sides, identity(sides, ratings), strict=True)
+    ]
+
+
+def triplet(sides: Sides, ratings: Floats) -> list[Factors]:
+    """Adds triplet similarity, in which each role's kernel is made from the other two."""
+    answers = [without_biases(sides, column) for column in answer_factor(sides, ratings)]
+    overlaps = [side.overlap for side in sides]
+    agreements = [side.agreement(answers) for side in sides]
+
+    def step(factors: list[Singles]) -> list[Singles]:
+        return [side.propagated(answers[0], factors[1 - role]) for role, side in enumerate(sides)]
+
+    kernels = {
+        "overlap": overlaps,
+        "agreement": agreements,
+        "propagated": step(overlaps),
+        # Each step favours the leading components, so half of them are enough.
+        "taste": step(step([factor[:, : sides[0].rank // 2] for factor in agreements])),
+    }
+    return [
+        factors | {name: pair[role] for name, pair in kernels.items()}
+        for role, factors in enumerate(identity(sides, ratings))
+    ]
+
+
+def answer_factor(sides: Sides, ratings: Floats) -> list[Floats]:
+    """Columns of a factor of the centred answer similarity, with an entry for each rating.
+
+    Two values are alike when a worker gives them to similar tasks, or a task gets them from
+    similar workers. The first column is the rating. The second is the strongest likeness that its
+    order does not explain, such as that between the two extremes.
+    """
+    levels = np.unique(ratings)
+    if len(levels) > MAX_LEVELS:
+        levels = np.quantile(ratings, np.arange(MAX_LEVELS) / MAX_LEVELS)
+    _, codes, counts = np.unique(
+        np.digitize(ratings, levels), return_inverse=True, return_counts=True
+    )
+    if len(counts) < 4:
+        return [ratings]
+    shares = counts / len(ratings)
+    similarity = np.zeros((len(counts), len(counts)))
+    for side, other in zip(sides, sides[::-1], strict=True):
+        others = np.hstack([np.ones_like(other.overlap[:, :1]), 0.5 * other.overlap])
+        sums = np.stack(
+            [
+                side.summed(((codes == code) - share) / np.sqrt(share), others).ravel()
+                for code, share in enumerate(shares)
+            ]
+        )
+        similarity += sums @ sums.T
+    # Take the constant and the ratings' own order out, and keep the strongest of what is left.
+    roots = np.sqrt(shares)
+    known, _ = np.linalg.qr(np.c_[roots, roots * np.bincount(codes, ratings) / counts], "complete")
+    line, rest = known[:, 1], known[:, 2:]
+    strengths, axes = np.linalg.eigh(rest.T @ similarity @ rest)
+    # The least is about what pairing each rating with itself adds to all of them.
+    strength = min((strengths[-1] - strengths[0]) / (line @ similarity @ line + 1e-9), 1)
+    bend = rest @ axes[:, -1] / roots * np.sqrt(strength) * ratings.std()
+    return [ratings, bend[codes]]
+
+
+def without_biases(sides: Sides, values: Floats) -> Floats:
+    """`values` less a shrunken mean for each worker and each task."""
+    biases = [np.zeros(len(values)), np.zeros(len(values))]
+    for _ in range(5):
+        for turn, side in enumerate(sides):
+            sums = np.bincount(side.own, values - biases[1 - turn], side.shape[0])
+            biases[turn] = (sums / (side.counts + BIAS_EVIDENCE))[side.own]
+    return values - biases[0] - biases[1]

@@ -1,0 +1,164 @@
+"""Ridge regression under a weighted sum of Kronecker products of kernels.
+
+With factors X of the row objects and Y of the column objects, a rating is
+
+    P[row] · Y[column] + X[row] · Q[column] + X[row] M Y[column]ᵀ
+
+which are the terms identity ⊗ kernel, kernel ⊗ identity and kernel ⊗ kernel. The coefficients P,
+Q and M lie in one vector. Each block of them has its own prior variance: the term's *weight*.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import block_diag
+from scipy.optimize import minimize
+from scipy.sparse.linalg import LinearOperator, cg
+
+from trisim.progress import progress
+from trisim.ratings.kernel.factors import PRIORS, Factors
+from trisim.ratings.kernel.loops import Singles, add_dots, add_rows
+from trisim.ratings.query import Floats, Positions
+
+TUNING_STEPS = 15
+
+
+class Cells(NamedTuple):
+    rows: Positions
+    columns: Positions
+
+
+class Design:
+    """The linear map from coefficients to ratings. It is fastest with more rows than columns."""
+
+    def __init__(self, rows: Factors, columns: Factors) -> None:
+        self.x, self.y = (np.hstack(list(side.values())) for side in (rows, columns))
+        # Which kernel each column of a factor belongs to, as 0/1 matrices.
+        self._of_x, self._of_y = (
+            block_diag(*(np.ones((factor.shape[1], 1), np.float32) for factor in side.values()))
+            for side in (rows, columns)
+        )
+        (x_alone, x_paired), (y_alone, y_paired) = (
+            np.array([PRIORS[name] for name in side]).T for side in (rows, columns)
+        )
+        self.priors = np.r_[y_alone, x_alone, np.outer(x_paired, y_paired).ravel()]
+        self.terms = [
+            *(("identity", name) for name in columns),
+            *((name, "identity") for name in rows),
+            *((row, column) for row in rows for column in columns),
+        ]
+        self._p_end = len(self.x) * self.y.shape[1]
+        self._q_end = self._p_end + len(self.y) * self.x.shape[1]
+        self.size = self._q_end + self.x.shape[1] * self.y.shape[1]
+
+    def ratings(self, coefficients: Singles, cells: Cells) -> Singles:
+        p, q, m = self._parts(coefficients)
+        out = np.zeros(len(cells.rows), np.float32)
+        add_dots(out, p, cells.rows, self.y, cells.columns)
+        add_dots(out, self.x, cells.rows, q + self.y @ m.T, cells.columns)
+        return out
+
+    def transposed(self, values: Singles, cells: Cells, power: int = 1) -> Singles:
+        """The transpose of `ratings`, with each entry of the map raised to `power`."""
+        x, y = (self.x, self.y) if power == 1 else (self.x**power, self.y**power)
+        out = np.zeros(self.size, np.float32)
+        p, q, m = self._parts(out)
+        add_rows(p, cells.rows, values, y, cells.columns)
+        add_rows(q, cells.columns, values, x, cells.rows)
+        m[:] = q.T @ y
+        return out
+
+    def to_coefficients(self, by_term: Floats) -> Singles:
+        """Each term's value, repeated for all of its coefficients."""
+        out = np.empty(self.size, np.float32)
+        p, q, m = self._parts(out)
+        for_p, for_q, for_m = np.split(by_term, np.cumsum([len(self._of_y.T), len(self._of_x.T)]))
+        p[:], q[:] = self._of_y @ for_p, self._of_x @ for_q
+        m[:] = self._of_x @ for_m.reshape(len(for_q), -1) @ self._of_y.T
+        return out
+
+    def to_terms(self, values: Singles) -> Floats:
+        """The sum of `values` over each term's coefficients."""
+        p, q, m = self._parts(values)
+        sums = p.sum(0) @ self._of_y, q.sum(0) @ self._of_x, self._of_x.T @ m @ self._of_y
+        return np.concatenate(sums, axis=None, dtype=np.float64)
+
+    def _parts(self, vector: Singles) -> tuple[Singles, Singles, Singles]:
+        return (
+            vector[: self._p_end].reshape(len(self.x), -1),
+            vector[self._p_end : self._q_end].reshape(len(self.y), -1),
+            vector[self._q_end :].reshape(self.x.shape[1], -1),
+        )
+
+
+class Ridge:
+    """The normal equations of some ratings, for any weights."""
+
+    def __init__(self, design: Design, cells: Cells, ratings: Singles) -> None:
+        self.design, self.cells = design, cells
+        self.target = design.transposed(ratings, cells)
+        self.diagonal = design.transposed(np.ones_like(ratings), cells, power=2)
+
+    def solve(
+        self, penalties: Singles, target: Singles, tol: float, start: Singles | None = None
+    ) -> Singles:
+        """Conjugate gradients, on the equations scaled to a unit diagonal."""
+        scale = 1 / np.sqrt(self.diagonal + penalties)
+
+        def product(vector: Singles) -> Singles:
+            scaled = scale * vector
+            out = self.design.transposed(self.design.ratings(scaled, self.cells), self.cells)
+            scaled *= penalties
+            out += scaled
+            out *= scale
+            return out
+
+        equations = LinearOperator((len(scale), len(scale)), product, dtype=np.float32)
+        guess = None if start is None else start / scale
+        solution, _ = cg(equations, scale * target, guess, rtol=tol, maxiter=200)
+        return np.asarray(scale * solution, np.float32)
+
+
+class ValidationLoss:
+    """The negative log posterior of the weights, given ratings that `ridge` has not seen.
+
+    Its argument moves the log weights away from `PRIORS` and has a standard normal prior, so a
+    few ratings move them little. One more solve gives the gradient for all of them at once.
+    """
+
+    def __init__(self, ridge: Ridge, cells: Cells, ratings: Singles, tol: float = 3e-3) -> None:
+        self._ridge, self._cells, self._ratings, self._tol = ridge, cells, ratings, tol
+        # Each weight moves alone, with all others (the noise), and with all that are not biases.
+        interactions = [float("constant" not in term) for term in ridge.design.terms]
+        self._moves = np.c_[np.eye(len(interactions)), np.ones(len(interactions)), interactions]
+        self.size = self._moves.shape[1]
+        self._solution: Singles | None = None
+        self._adjoint: Singles | None = None
+
+    def weights(self, steps: Floats) -> Floats:
+        weights: Floats = self._ridge.design.priors * np.exp(np.clip(self._moves @ steps, -9, 9))
+        return weights
+
+    def __call__(self, steps: Floats) -> tuple[float, Floats]:
+        ridge, design = self._ridge, self._ridge.design
+        penalties = design.to_coefficients(1 / self.weights(steps))
+        self._solution = ridge.solve(penalties, ridge.target, self._tol, self._solution)
+        errors = design.ratings(self._solution, self._cells) - self._ratings
+        pulls = design.transposed(errors, self._cells)
+        self._adjoint = ridge.solve(penalties, pulls, 10 * self._tol, self._adjoint)
+        variance = float(np.mean(errors**2, dtype=np.float64)) + 1e-6
+        slopes = design.to_terms(self._adjoint * self._solution * penalties) / variance
+        return (len(errors) * np.log(variance) + steps @ steps) / 2, slopes @ self._moves + steps
+
+    def best_weights(self) -> Floats:
+        with progress("Weighing the kernels", TUNING_STEPS + 2) as bar:
+
+            def counted(steps: Floats) -> tuple[float, Floats]:
+                bar.update()
+                return self(steps)
+
+            start = np.zeros(self.size)
+            best = minimize(
+                counted, start, jac=True, method="L-BFGS-B", options={"maxfun": TUNING_STEPS}
+            )
+        return self.weights(best.x)
