@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from made_up_corpus import KEYWORDS, made_up_corpus
 from sklearn.base import clone
 
+from made_up_corpus import KEYWORDS, made_up_corpus
 from trisim.errors import InputError
 from trisim.ordering.estimator import TaskOrder
 from trisim.ordering.features import Features, build_features

@@ -5,11 +5,11 @@ feature's index, so the next task comes from the best arm that still has one.
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from trisim.ordering.features import Features
 from trisim.ordering.weighted import WeightedFeatures
+from trisim.similarity.jit import kernel
 
 
 class Bandit(WeightedFeatures):
@@ -46,10 +46,11 @@ class Thompson(Bandit):
 
     def weights(self) -> NDArray[np.float64]:
         negatives, positives = self.counts()
-        return np.random.default_rng([self.seed, self.count]).beta(1 + positives, 1 + negatives)
+        rng = np.random.default_rng([self.seed, self.count])
+        return np.asarray(rng.beta(1 + positives, 1 + negatives))
 
 
-@njit(cache=True)
+@kernel
 def _best_of_rows(
     indptr: NDArray[np.int32], indices: NDArray[np.int32], weights: NDArray[np.float64]
 ) -> NDArray[np.float64]:

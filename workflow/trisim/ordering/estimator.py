@@ -48,7 +48,7 @@ class TaskOrder(BaseEstimator):  # type: ignore[misc]
         keywords, features = _as_list(self.keywords), _as_list(self.features)
         if absent := [name for name in features if name not in corpus]:
             raise InputError(f"the corpus has no feature column {absent[0]!r}")
-        self.ids_ = pd.Index(corpus["id"] if "id" in corpus else corpus.index)
+        self.ids_ = pd.Index(corpus.get("id", corpus.index))
         if not self.ids_.is_unique:
             repeated = self.ids_[self.ids_.duplicated()].tolist()[0]
             raise InputError(f"the id {repeated!r} is repeated; give each document its own")

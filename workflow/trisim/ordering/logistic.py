@@ -5,13 +5,13 @@ times, and a warm Newton step takes a small part of the time that a call to a li
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from trisim.errors import InputError
 from trisim.ordering.features import Features
 from trisim.ordering.sfselect import SFSelect
 from trisim.ordering.weighted import WeightedFeatures
+from trisim.similarity.jit import fast_kernel
 
 VARIANCE_KEPT = 0.8
 MOST_FEATURES_FOR_PCA = 5000
@@ -72,7 +72,7 @@ class Switch(Logistic):
 Rows = tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.int64]]  # indptr, indices, chosen
 
 
-@njit(cache=True, fastmath=True)
+@fast_kernel
 def _fit(rows: Rows, answers: NDArray[np.bool_], basis: Vector, weights: Vector) -> Vector:
     """Newton's method from `weights`, within the span of `basis` unless that is empty."""
     margins = _times(rows, weights)
@@ -92,25 +92,25 @@ def _fit(rows: Rows, answers: NDArray[np.bool_], basis: Vector, weights: Vector)
     return weights
 
 
-@njit(cache=True, fastmath=True)
+@fast_kernel
 def _newton_step(rows: Rows, curvatures: Vector, gradient: Vector, basis: Vector) -> Vector:
     """Conjugate gradients, until the residual is a thirtieth of the gradient."""
     step, residual, direction = np.zeros_like(gradient), -gradient, -gradient
-    size = residual @ residual
+    size = float(residual @ residual)
     enough = max(size / 900, _TOLERANCE**2 / 4)
     for _ in range(2 * len(gradient)):
         bent = _gather(rows, curvatures * _times(rows, direction), direction, basis)
         length = size / (direction @ bent)
         step += length * direction
         residual -= length * bent
-        size, before = residual @ residual, size
+        size, before = float(residual @ residual), size
         if size < enough:
             break
         direction = residual + size / before * direction
     return step
 
 
-@njit(cache=True, fastmath=True)
+@fast_kernel
 def _times(rows: Rows, weights: Vector) -> Vector:
     indptr, indices, tasks = rows
     sums = np.zeros(len(tasks))
@@ -120,7 +120,7 @@ def _times(rows: Rows, weights: Vector) -> Vector:
     return sums
 
 
-@njit(cache=True, fastmath=True)
+@fast_kernel
 def _gather(rows: Rows, values: Vector, penalised: Vector, basis: Vector) -> Vector:
     """The rows summed with `values`, plus the penalty's part, projected on the basis."""
     indptr, indices, tasks = rows

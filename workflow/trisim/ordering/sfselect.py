@@ -3,11 +3,11 @@
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from trisim.ordering.features import Features
 from trisim.ordering.weighted import WeightedFeatures
+from trisim.similarity.jit import kernel
 
 ACTIVE, INACTIVE, FINISHED = range(3)
 LEVEL = 0.05
@@ -63,7 +63,7 @@ class SFSelect(WeightedFeatures):
         return done
 
 
-@njit(cache=True)
+@kernel
 def _replay(
     indptr: NDArray[np.int32],
     indices: NDArray[np.int32],
@@ -105,7 +105,7 @@ def _replay(
     return len(tasks), False
 
 
-@njit(cache=True)
+@kernel
 def differ(a: int, b: int, c: int, d: int) -> bool:
     """Whether a of a + b and c of c + d differ: two-sided, by Fisher's test or chi-square."""
     if a * d == b * c:

@@ -9,13 +9,15 @@ squared-hinge SVM with an offset, solved by dual coordinate descent (Hsieh et al
 one number for each answer and each term, and a new answer takes a few passes over the earlier ones.
 """
 
+from typing import Any
+
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from trisim.ordering.features import Features
 from trisim.ordering.orderer import Orderer
 from trisim.ordering.tuning import TUNED, Tuning
+from trisim.similarity.jit import fast_kernel
 
 _TOLERANCE = 2e-3  # in score
 _MOST_PASSES = 200
@@ -30,7 +32,7 @@ class TextModel(Orderer):
         self.tuning = tuning
         vectors = features.vectors
         # Stored arrays are read-only. Making all so spares Numba a second compilation.
-        self._rows = tuple(map(_read_only, (vectors.indptr, vectors.indices, vectors.data)))
+        self._rows = _frozen(vectors.indptr), _frozen(vectors.indices), _frozen(vectors.data)
         self._prior = np.float32(tuning.prior) * features.prior
         self._weights = np.zeros(vectors.shape[1], np.float32)
         self._duals = np.zeros(len(features))  # by answer; a negative's is 0 or less
@@ -51,13 +53,13 @@ class TextModel(Orderer):
         return self._scores
 
 
-def _read_only(array: NDArray[np.generic]) -> NDArray[np.generic]:
+def _frozen(array: NDArray[Any]) -> NDArray[Any]:
     view = array.view()
     view.flags.writeable = False
     return view
 
 
-@njit(cache=True, fastmath=True)
+@fast_kernel
 def _descend(
     rows: Rows,
     prior: Floats,
@@ -98,7 +100,7 @@ def _descend(
             order[place], order[other] = order[other], order[place]
 
 
-@njit(cache=True, fastmath=True)
+@fast_kernel
 def _score(rows: Rows, prior: Floats, weights: Floats) -> Floats:
     scores = np.empty_like(prior)
     for task in range(len(prior)):
@@ -106,7 +108,7 @@ def _score(rows: Rows, prior: Floats, weights: Floats) -> Floats:
     return scores
 
 
-@njit(cache=True, fastmath=True, inline="always")
+@fast_kernel
 def _dot(rows: Rows, task: int, weights: Floats) -> np.float32:
     indptr, indices, data = rows
     total = np.float32(0)

@@ -8,14 +8,14 @@ class Tuning:
     # These shape the features: a change needs a new FEATURES_VERSION.
     stem: int = 5  # the letters of a word that count
     idf_power: float = 1.0
-    keyword_scale: float = 0.2  # the length of a document's keyword part; its text part has 1
+    keyword_scale: float = 0.3  # the length of a document's keyword part; its text part has 1
     bias: float = 0.3  # the constant feature
-    expansion: float = 1.5  # in the prior: likeness to the keyword-rich documents, against keywords
+    expansion: float = 1.0  # in the prior: likeness to the keyword-rich documents, against keywords
 
-    prior: float = 0.4  # the mean starting score of the documents that start highest
-    negative_margin: float = 0.3  # a positive should score 1 or more, a negative minus this or less
+    prior: float = 0.6  # the mean starting score of the documents that start highest
+    negative_margin: float = 1.0  # a positive should score 1 or more, a negative minus this or less
     positive_cost: float = 1.0
-    negative_cost: float = 0.5  # divided by the root of the number of negatives
+    negative_cost: float = 0.7  # divided by the root of the number of negatives
 
 
 TUNED = Tuning()

@@ -31,7 +31,7 @@ def term_matrix(texts: list[str], tuning: Tuning = TUNED) -> "csr_array[np.float
         return stems.findall(text) + _PAIRS.findall(text) + _SIGNS.findall(text)
 
     if not any(map(terms, texts)):
-        return csr_array((len(texts), 0), dtype=np.float32)
+        return csr_array(np.empty((len(texts), 0), np.float32))
     matrix = csr_array(CountVectorizer(analyzer=terms, dtype=np.float32).fit_transform(texts))
     matrix.sort_indices()  # so that sums do not depend on the order of the rows
     holders = np.bincount(matrix.indices)

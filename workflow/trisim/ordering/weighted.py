@@ -27,4 +27,4 @@ class WeightedFeatures(Orderer):
         """One for each of `names`, given the answers so far."""
 
     def scores(self) -> NDArray[np.float64]:
-        return self.matches @ self.weights()
+        return np.asarray(self.matches @ self.weights())

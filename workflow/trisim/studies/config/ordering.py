@@ -23,7 +23,7 @@ class Keywords(Section):
 
     source: Source
     member: str | None = None
-    categories: list[str] = []
+    categories: tuple[str, ...] = ()
 
     _from_path = model_validator(mode="before")(_keywords_from_path)
 
@@ -33,12 +33,12 @@ class Dataset(Section):
     title: str | None = None
     keywords: Droppable[Keywords] = None
     format: Literal["table", "orange", "goemotions"] = "table"
-    members: list[str] = []
+    members: tuple[str, ...] = ()
     label: str = "label"
     positive: str | None = None
     id: str | None = None
     text: str | None = None
-    features: list[str] = []
+    features: tuple[str, ...] = ()
     encoding: str | None = None
 
     @model_validator(mode="after")

@@ -53,7 +53,9 @@ def precision_table(study: Sequence[Results], depths: Sequence[int]) -> tuple[pd
                 | {str(name): mean for name, mean in means.items()}
                 | {f"{name}_sd": deviation for name, deviation in deviations.items()}
             )
-            cells = [text.spread(100 * means[m], 100 * deviations[m], ".1f") for m in repeats]
+            cells = [
+                text.spread(100 * m, 100 * d, ".1f") for m, d in zip(means, deviations, strict=True)
+            ]
             rows.append([results.title, METHODS[method].title, *cells])
     for method, values in _PUBLISHED.items():
         printed = dict(zip(_PUBLISHED_DEPTHS, map(str, values), strict=True))

@@ -1,0 +1,46 @@
+import pandas as pd
+import pytest
+
+from made_up_corpus import KEYWORDS, made_up_corpus
+from trisim.cli import main
+from trisim.ordering.estimator import TaskOrder
+
+CORPUS = made_up_corpus(100)
+
+
+@pytest.fixture
+def simulate(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    CORPUS.to_csv("corpus.csv", index=False)
+    (tmp_path / "words.txt").write_text("\n".join(KEYWORDS))
+    return lambda line: main(["order", "simulate", *line.split()])
+
+
+def test_the_command_gives_the_estimators_order(simulate, capsys):
+    line = "corpus.csv --label label --keywords words.txt --budget 40 --seed 2 --out o.csv"
+    assert simulate(line) == 0
+    expected = TaskOrder(keywords=KEYWORDS, seed=2).simulate(CORPUS, "label", 40)
+    pd.testing.assert_frame_equal(pd.read_csv("o.csv"), expected)
+    assert f"{expected['label'][:10].mean():.0%} at 10" in capsys.readouterr().err
+
+
+def test_items_with_columns_and_no_text(simulate):
+    items = CORPUS[["id", "label"]].assign(has_a=CORPUS["label"], has_b=CORPUS.index % 2)
+    items.to_csv("items.csv", index=False)
+    assert simulate("items.csv --label label --features has_* --method ml --out o.csv") == 0
+    assert pd.read_csv("o.csv")["label"][:50].sum() == CORPUS["label"].sum()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--label absent --out o.csv", "absent"),
+        ("--label label --method sfselect --out o.csv", "needs keywords"),
+        ("--label label --out corpus.csv", "corpus.csv"),
+    ],
+)
+def test_bad_input_writes_nothing(simulate, tmp_path, capsys, options, message):
+    assert simulate(f"corpus.csv {options}") == 2
+    assert message in capsys.readouterr().err
+    assert not (tmp_path / "o.csv").exists()
+    assert pd.read_csv("corpus.csv").equals(CORPUS)

@@ -1,0 +1,72 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import minimize
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from made_up_corpus import KEYWORDS, made_up_corpus
+from trisim.ordering.estimator import TaskOrder
+from trisim.ordering.features import build_features
+from trisim.ordering.text_model import TextModel
+from trisim.ordering.tuning import TUNED
+from trisim.ordering.vectors import term_matrix
+
+CORPUS = made_up_corpus()
+
+
+@pytest.mark.parametrize("keywords", [KEYWORDS, []])
+def test_the_weights_minimise_the_documented_objective(keywords):
+    features = build_features(CORPUS["text"], keywords)
+    vectors, prior = features.vectors.toarray().astype(float), TUNED.prior * features.prior
+    tasks = np.arange(80)
+    positive = CORPUS["label"].to_numpy()[tasks]
+    costs = np.where(positive, TUNED.positive_cost, TUNED.negative_cost / np.sqrt(sum(~positive)))
+
+    def objective(weights):
+        scores = prior[tasks] + vectors[tasks] @ weights
+        shortfall = np.where(positive, 1 - scores, scores + TUNED.negative_margin).clip(0)
+        return weights @ weights / 2 + costs @ shortfall**2
+
+    best = minimize(objective, np.zeros(vectors.shape[1])).x
+    model = TextModel(features)
+    model.tell(tasks, positive)
+    np.testing.assert_allclose(model.scores(), prior + vectors @ best, atol=0.01)
+
+
+def test_whole_words_give_scikit_learns_tf_idf():
+    peer = TfidfVectorizer(sublinear_tf=True).fit_transform(CORPUS["text"])
+    ours = term_matrix(CORPUS["text"].tolist(), replace(TUNED, stem=99, idf_power=1))
+    np.testing.assert_allclose(ours.toarray(), peer.toarray(), atol=1e-6)
+
+
+def test_it_starts_from_the_keywords_and_finds_positives_that_have_none():
+    order = TaskOrder(keywords=["harbour", "tanker"]).simulate(CORPUS, "label", budget=45)
+    assert order["label"][:5].all()
+    assert order["label"].sum() == CORPUS["label"].sum()
+    assert not CORPUS["text"][CORPUS["label"]].str.contains("harbour|tanker").all()
+
+
+def test_it_recovers_from_keywords_that_are_no_good():
+    order = TaskOrder(keywords=["market", "price"]).simulate(CORPUS, "label", budget=100)
+    assert order["label"].sum() >= 27
+
+
+def test_without_keywords_it_is_random_until_the_first_positive():
+    text, random = (TaskOrder(method).simulate(CORPUS, "label") for method in ("text", "random"))
+    first = random["label"].argmax() + 1
+    assert first > 1 and text[:first].equals(random[:first])
+    assert text["label"][: first + 50].sum() >= 27
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["大地震で津波が来た", "株価が上がる", "沿岸に津波警報", "円安と株価", "選挙の結果"],
+        ["भूकंप आया", "बाज़ार गिरा", "तेज़ भूकंप", "बाज़ार चढ़ा", "चुनाव"],
+    ],
+)
+def test_it_learns_from_other_scripts(texts):
+    model = TaskOrder().fit(pd.DataFrame({"text": texts}), [1, 0, None, None, None])
+    assert model.next(3)["id"].tolist() == [2, 4, 3]
