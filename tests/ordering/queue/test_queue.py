@@ -125,8 +125,8 @@ def test_refuses_an_unfilled_batch_and_that_of_another_queue(queue):
     batch = queue.next(5)
     with pytest.raises(InputError, match="no row has an answer"):
         queue.record(batch)
-    with pytest.raises(InputError, match="another queue"):
-        queue.record(batch.assign(answer=1, text="Something else entirely"))
+    with pytest.raises(InputError, match=r"row 2: .* another queue"):
+        queue.record(batch.assign(answer=1, text=batch["text"].mask(batch.index == 2, "Another")))
     assert queue.record(batch.assign(answer=1, text=batch["text"] + " &amp; ???")).new == 5
 
 

@@ -15,7 +15,7 @@ SUBCOMMANDS = {
         "queue.sqlite examples/corpus.csv --keywords examples/keywords.txt",
         "order_corpus",
     ),
-    "add": ("add documents or keywords", "queue.sqlite --keyword harbour", "order_corpus"),
+    "add": ("add documents or keywords", "queue.sqlite --keyword tug", "order_corpus"),
     "next": (
         "hand out the most promising tasks as a file",
         "queue.sqlite --size 20 --out batch.csv",

@@ -19,9 +19,10 @@ def run_start(args: Namespace) -> None:
     check_outputs([args.queue], suffixes=None)
     keywords = _keywords(args)
     documents, features = _corpus(args, args.features)
-    LabellingQueue.start(
+    with LabellingQueue.start(
         args.queue, documents, keywords, features=features, method=args.method, seed=args.seed
-    ).close()
+    ) as queue:
+        _say_unmatched(queue)
     say(f"Started {args.queue}. Get tasks with `trisim order label` or `trisim order next`.")
 
 
@@ -32,7 +33,15 @@ def run_add(args: Namespace) -> None:
         keywords = _keywords(args)
         documents, features = _corpus(args, queue.feature_columns) if args.corpus else (None, None)
         new_documents, new_keywords = queue.add(documents, keywords, features=features)
+        _say_unmatched(queue)
     say(f"Added {count(new_documents, 'new document')} and {count(new_keywords, 'new keyword')}.")
+
+
+def _say_unmatched(queue: LabellingQueue) -> None:
+    keywords = queue.status().keywords
+    if len(unmatched := keywords["keyword"][keywords["matches"] == 0]):
+        example = unmatched.iloc[0]
+        say(f"No document matches {count(len(unmatched), 'keyword')}, such as {example!r}.")
 
 
 def _corpus(args: Namespace, columns: Sequence[str]) -> tuple[pd.DataFrame, pd.DataFrame | None]:
@@ -46,6 +55,9 @@ def _corpus(args: Namespace, columns: Sequence[str]) -> tuple[pd.DataFrame, pd.D
 def _keywords(args: Namespace) -> list[str]:
     if args.keywords is None:
         return list(args.keyword)
-    keywords, summary = read_keywords(args.keywords, encoding=args.encoding)
+    # Beside a corpus, --encoding is about the corpus.
+    keywords, summary = read_keywords(
+        args.keywords, encoding=None if args.corpus else args.encoding
+    )
     say(summary)
     return [*keywords, *args.keyword]

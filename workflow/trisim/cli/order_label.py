@@ -27,7 +27,7 @@ _MARGIN = 200  # characters searched beyond the screen, for a keyword that its e
 
 def run_label(args: Namespace) -> None:
     desk = Desk(Path(args.queue))
-    labelling = session.Session(desk, (args.labeller or "").strip() or getpass.getuser())
+    labelling = session.Session(desk, (args.labeller or "").strip() or _login_name())
     with closing(desk.database), closing(labelling):
         if not (os.isatty(0) and os.isatty(1)):
             raise InputError("`label` needs a terminal. In a script, use `next` and `record`.")
@@ -41,6 +41,13 @@ def run_label(args: Namespace) -> None:
         finally:
             given = [answer for _, answer in labelling.history if answer is not None]
             say(f"Saved your answers: {sum(given):,} yes, {len(given) - sum(given):,} no.")
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        raise InputError("cannot tell who you are. Give a name with --labeller.") from None
 
 
 class Screen:

@@ -46,7 +46,6 @@ class Sheet:
         texts = column(table, "text", "answers", default="").fillna("").astype(str)
         answers: dict[tuple[int, str], tuple[int, object]] = {}
         rejected, listed, blank = set(), {}, 0
-        strangers, compared = [], 0
         parts = (table.index, ids, workers, cells, yes_no(cells), refused, texts)
         for row, id, worker, cell, value, is_refused, text in zip(
             *(part.tolist() for part in parts), strict=True
@@ -59,9 +58,12 @@ class Sheet:
                 raise InputError(f"row {row}: {problem}. Correct the id or remove the row.")
             document, stored = found
             listed[document] = id
-            if text and stored:
-                compared += 1
-                strangers += [] if _same_text(text, stored) else [(row, id)]
+            # Row numbers are valid ids in any queue, and a spreadsheet turns 007 into 7.
+            if not _same_text(text, stored):
+                raise InputError(
+                    f"row {row}: the text is not that of the queue's document {id!r}. Was the id "
+                    "changed, or is this another queue's batch? If it is right, empty the text."
+                )
             if is_refused:
                 rejected.add((document, worker))
             elif not cell:
@@ -77,14 +79,6 @@ class Sheet:
                     f"{answers[document, worker][1]}. Keep one, or tell the workers apart in a "
                     "worker column."
                 )
-        # Row numbers are valid ids in any queue. A few texts may differ through editing.
-        if 2 * len(strangers) > compared:
-            row, id = strangers[0]
-            raise InputError(
-                f"row {row}: the text is not that of the queue's document {id!r}, nor are most "
-                "others. Is this another queue's batch? If the ids are right, remove the text "
-                "column."
-            )
         return cls(answers, rejected - answers.keys(), listed, blank)
 
     def unlogged(self, db: Connection) -> set[Entry]:
