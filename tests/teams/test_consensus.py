@@ -102,3 +102,8 @@ def test_too_many_labels_get_advice():
     with pytest.raises(InputError, match="majority"):
         Consensus().fit(table)
     assert Consensus("majority").fit_predict(table)["tied"].all()
+
+
+def test_true_and_false_stay_so():
+    table = pd.DataFrame({"worker": 1, "task": [1, 2], "answer": [True, False]})
+    assert Consensus().fit_predict(table)["answer"].tolist() == [True, False]

@@ -18,11 +18,15 @@ def assign(cost: Doubles, pinned: Codes | None = None) -> Codes:
     free = np.arange(n_rows)
     if pinned is not None:
         group[pinned], free = np.arange(n_groups), np.delete(free, pinned)
+    if not len(free):
+        return group
     seats = -(-len(free) // n_groups) * n_groups
     # Each group's last seat may stay empty: stand-ins that can sit nowhere else take those.
     table = np.full((seats, seats), np.inf)
-    table[len(free) :, -n_groups:] = 0
-    table[: len(free)] = np.tile(cost[free], seats // n_groups)
+    # A price on each seat changes no choice, but the solver is quicker when no group is cheap.
+    price = cost.mean(axis=0)
+    table[len(free) :, -n_groups:] = -price
+    table[: len(free)] = np.tile(cost[free] - price, seats // n_groups)
     group[free] = linear_sum_assignment(table)[1][: len(free)] % n_groups
     return group
 

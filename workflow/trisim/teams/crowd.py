@@ -43,7 +43,7 @@ class Crowd:
         if not again.any():
             return np.ones(len(self.task))
         vote = np.cumsum(np.append(True, ~again))
-        return 1 / np.bincount(vote)[vote]
+        return np.reciprocal(np.bincount(vote)[vote], dtype=np.float64)
 
     @cached_property
     def voters(self) -> Codes:

@@ -54,6 +54,8 @@ def encode(triplets: pd.DataFrame, gold: Gold = None) -> Encoded:
     packed = packed[np.append(True, packed[1:] != packed[:-1])]
     worker, answer = packed >> low & (2**middle - 1), packed & (2**low - 1)
     crowd = Crowd(worker, packed >> low + middle, answer, truth, len(workers), len(labels))
+    if triplets["answer"].dtype.kind == "b":
+        labels = pd.Index(labels == "True")
     return Encoded(crowd, workers, tasks, labels)
 
 
@@ -61,7 +63,8 @@ def _ids(values: pd.Series) -> tuple[Codes, "pd.Index[Any]"]:
     """Codes, UNKNOWN where empty. Short ids come first, so that 9 is before 10 as text too."""
     if isinstance(values.dtype, np.dtype) and values.dtype.kind == "i" and values.min() >= 0:
         if (highest := values.max()) > 4 * len(values):
-            return values.factorize(sort=True)
+            codes, distinct = values.factorize(sort=True)
+            return codes, pd.Index(distinct)
         used = np.zeros(int(highest) + 1, bool)
         used[values.to_numpy()] = True
         return (np.cumsum(used) - 1)[values.to_numpy()], pd.Index(np.flatnonzero(used))
@@ -75,7 +78,7 @@ def _ids(values: pd.Series) -> tuple[Codes, "pd.Index[Any]"]:
     if isinstance(distinct, pd.CategoricalIndex):
         distinct = distinct.astype(distinct.categories.dtype)
     is_text = distinct.dtype.kind not in "biufM"
-    return number[codes], pd.Index(texts[first].array) if is_text else distinct[order[first]]
+    return number[codes], pd.Index(texts[first].array if is_text else distinct[order[first]])
 
 
 def _spellings(labels: "pd.Index[Any]") -> pd.Series:
