@@ -42,6 +42,10 @@ def test_titles_join_abstracts_and_rows_are_numbered(save):
     assert "skipped 1 unlabelled row; kept 1 document with no text" in corpus.summary
 
 
+def test_the_documented_names_win_over_their_synonyms(save):
+    assert rows(save("record_id,ID,body,Text\n1,a,x,y\n")) == [["a", "y"]]
+
+
 def test_a_single_column_keeps_its_commas(save):
     assert rows(save("text\nOne, two\nThree; four\n")) == [["1", "One, two"], ["2", "Three; four"]]
 

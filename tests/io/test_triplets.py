@@ -112,6 +112,8 @@ def test_an_encoding_can_be_named_and_lost_bytes_are_counted(save):
     assert read(path, encoding="cp1251") == [["w", "t", "кошка"]]
     assert "is garbled, pass --encoding" in load_answers(path).summary
     assert "replaced 5 undecodable bytes" in load_answers(path, encoding="utf-8").summary
+    with pytest.warns(UserWarning, match="5 undecodable bytes"):
+        read(path, encoding="utf-8")
     with pytest.raises(InputError, match="no encoding is called 'klingon'"):
         read(path, encoding="klingon")
 
@@ -197,6 +199,8 @@ def test_what_cannot_be_read_is_explained(save, content, message):
 def test_a_missing_file_or_column_is_named(save, tmp_path):
     with pytest.raises(InputError, match=r"absent\.csv: cannot be read"):
         read(tmp_path / "absent.csv")
+    with pytest.raises(InputError, match="not a DataFrame"):
+        read(FRAME)
     with pytest.raises(InputError, match="no column is called 'who'"):
         read(save(TEXT), worker="who")
     with pytest.raises(InputError, match="three different columns"):

@@ -5,6 +5,7 @@ import codecs
 import gzip
 import io
 import lzma
+import os
 import re
 import sys
 import zipfile
@@ -33,6 +34,8 @@ _DAMAGED = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile
 
 
 def name_of(source: Source) -> str:
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"give a file's name or -, not a {type(source).__name__}")
     return "standard input" if str(source) == STANDARD_INPUT else str(source)
 
 

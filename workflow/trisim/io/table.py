@@ -47,6 +47,8 @@ class Table:
         if given is None:
             wanted -= {names.plain(name) for name in without if name}
         found = [name for name in self.cells.columns if names.plain(written_name(name)) in wanted]
+        if len(found) > 1 and option == "":  # with no option to pass, the documented name decides
+            found = [name for name in found if names.plain(written_name(name)) == role] or found
         if len(found) > 1:
             found = [name for name in found if (self.cells[name] != "").any()] or found
         if len(found) > 1:
@@ -69,7 +71,7 @@ class Table:
         shown = [repr(name if len(name) < 60 else name[:57] + "...") for name in candidates]
         listed = ", ".join(shown[:40]) + (f" and {len(shown) - 40} more" if shown[40:] else "")
         remedy = (
-            f"Call just one {role!r}"
+            f"Rename one of these to {role!r}"
             if option == ""
             else f"Choose one with {option or '--' + role}"
         )

@@ -1,5 +1,6 @@
 """Read (worker, task, answer) triplets, gold answers, and pairs to predict."""
 
+import warnings
 from dataclasses import dataclass
 
 import pandas as pd
@@ -34,6 +35,9 @@ def read_triplets(
     numbers are skipped, with a warning.
     """
     table = read_table(source, encoding=encoding, expect=(worker, task, answer))
+    for note in table.notes:  # there is no summary here, and lost bytes can merge two ids
+        if "undecodable" in note:
+            warnings.warn(f"{table.name}: {note}. Check its encoding.", stacklevel=2)
     rows, _ = select_answers(table, worker, task, answer)
     with naming(table.name):
         return clean_triplets(rows, ratings=ratings)
