@@ -1,0 +1,48 @@
+"""What docs/cluster.md promises after a kill or a failure."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pandas as pd
+
+
+def kill_during(project, log, *arguments):
+    """Start the workflow, and kill it and its jobs outright once a job opens `log`."""
+    log.unlink()
+    options = ["-s", project.code / "Snakefile", "--configfile", "my.yaml", "--cores", "1"]
+    command = [sys.executable, "-m", "snakemake", *arguments, *options]
+    with subprocess.Popen(
+        command, cwd=project.work, stderr=subprocess.DEVNULL, start_new_session=True
+    ) as run:
+        while not log.exists():
+            assert run.poll() is None, f"the workflow ended without writing {log}"
+            time.sleep(0.005)
+        os.killpg(run.pid, signal.SIGKILL)
+
+
+def test_a_killed_run_finishes_with_the_same_results(project, finished):
+    target = "results/ratings/mine/experiment2.parquet"
+    log = project.work / "logs/ratings/mine/experiment1.log"
+    project.edit("ratings/metrics.py")
+    kill_during(project, log, target)
+
+    assert "--unlock" in project.snakemake(target, "--rerun-incomplete", succeeds=False)
+    project.snakemake("--unlock")
+    jobs = project.jobs(target, "--rerun-incomplete")
+
+    assert "ratings_experiment1" in jobs
+    assert "ratings_split" not in jobs
+    for name in target, target.replace("2", "1"):
+        pd.testing.assert_frame_equal(
+            *(pd.read_parquet(p.work / name) for p in (project, finished))
+        )
+
+
+def test_older_results_do_not_hide_a_failed_job(project):
+    project.configure("ratings: {datasets: {mine: {answer: score}}}")
+    project.snakemake(succeeds=False)
+    assert "ratings_ingest" in project.jobs("--dry-run")
+    assert (project.work / "results/report.html").is_file()
