@@ -94,6 +94,20 @@ def test_only_the_needed_similarity_rows_are_asked_for():
     assert found == pytest.approx([3 + (0.3 * 2 - 0.1 * 1) / 0.4, 3.5])
 
 
+def test_long_similarity_rows_are_still_asked_for_in_bulk():
+    count, sizes = 100_000, []
+
+    class Model:
+        def rows(self, role, ids):
+            sizes.append(len(ids))
+            return pd.DataFrame(np.ones((len(ids), count), np.float32), ids, copy=False)
+
+    train = pd.DataFrame({"worker": range(count), "task": np.arange(count) % 999, "answer": 1})
+    predict(Query(train, train[:600]), "triplet", Model())
+    assert sum(sizes) == 600
+    assert 200 < max(sizes) <= neighbours.BLOCK_ROWS
+
+
 def test_repeated_ratings_count_as_their_mean():
     train = table([("a", 1, 2), ("b", 1, 1), ("b", 2, 1), ("b", 2, 5)])
     assert predict(Query(train, table([("a", 2)])), "constant") == pytest.approx([3])

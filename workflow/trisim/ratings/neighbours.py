@@ -11,7 +11,7 @@ from trisim.ratings.query import Floats, Positions, Query, Similarity, without_r
 
 Rows = Callable[[Positions], Floats]
 BLOCK_CELLS = 1 << 22  # about how many weights are held at once
-BLOCK_ROWS = 256  # unless that is fewer rows than this: the engine makes rows in bulk
+BLOCK_ROWS = 256  # but about this many rows of a model, however long: the engine makes them in bulk
 
 
 def similar_workers(query: Query, model: Similarity | None) -> Floats:
@@ -25,7 +25,7 @@ def similar_workers(query: Query, model: Similarity | None) -> Floats:
             block = block.reindex(columns=query.worker_ids, fill_value=0)
         return block.to_numpy()
 
-    return _from_workers(query, rows)
+    return _from_workers(query, rows, BLOCK_ROWS)
 
 
 def pearson(query: Query, model: Similarity | None) -> Floats:
@@ -62,18 +62,22 @@ def item_cosine(query: Query, model: Similarity | None) -> Floats:
     return query.for_all_pairs(_weighted_means(query.tasks, query.workers, query.ratings, rows))
 
 
-def _from_workers(query: Query, rows: Rows) -> Floats:
-    offsets = _weighted_means(query.workers, query.tasks, csr_array(query.deviations.T), rows)
+def _from_workers(query: Query, rows: Rows, bulk: int = 1) -> Floats:
+    by_task = csr_array(query.deviations.T)
+    offsets = _weighted_means(query.workers, query.tasks, by_task, rows, bulk)
     return query.for_all_pairs(query.worker_means[query.workers] + offsets)
 
 
-def _weighted_means(subjects: Positions, lines: Positions, values: csr_array, rows: Rows) -> Floats:
+def _weighted_means(
+    subjects: Positions, lines: Positions, values: csr_array, rows: Rows, bulk: int = 1
+) -> Floats:
     """For each i, average row `lines[i]` of `values` by likeness to `subjects[i]`.
 
     A subject is not its own neighbour, and the result is NaN where it has none.
     """
     means = np.empty(len(subjects))
-    for block in _blocks(subjects, np.diff(values.indptr)[lines], values.shape[1]):
+    width = min(values.shape[1], BLOCK_CELLS // bulk)
+    for block in _blocks(subjects, np.diff(values.indptr)[lines], width):
         distinct, local = np.unique(subjects[block], return_inverse=True)
         entries = values[lines[block]]
         pair = np.repeat(np.arange(len(block)), np.diff(entries.indptr))
@@ -88,8 +92,7 @@ def _blocks(subjects: Positions, entries: Positions, width: int) -> Iterator[Pos
     """Group pairs by subject, so that a block's similarity rows and entries fit the budget."""
     order = np.argsort(subjects, kind="stable")
     is_new = np.diff(subjects[order], prepend=-1) > 0
-    row_cells = min(width, BLOCK_CELLS // BLOCK_ROWS)
-    block = np.cumsum(entries[order] + row_cells * is_new) // BLOCK_CELLS
+    block = np.cumsum(entries[order] + width * is_new) // BLOCK_CELLS
     with progress("Predicting", len(subjects)) as bar:
         for pairs in filter(len, np.split(order, np.flatnonzero(np.diff(block)) + 1)):
             yield pairs
