@@ -29,9 +29,10 @@ def test_quotes_never_swallow_a_row(save, separator, written, meant):
 
 
 def test_a_sound_cell_is_not_split_because_its_lines_look_like_rows(save):
-    for texts in ["Cost\n1,000 in all"], ["Sizes\n1,2", "One\ntwo"]:
+    for texts in ["Cost\n1,000 in all"], ["a\nb,c"], ["Sizes\n1,2\n3,4", "One\ntwo"]:
         corpus = pd.DataFrame({"id": ["a", "b"][: len(texts)], "text": texts})
         assert rows(save(corpus.to_csv(index=False))) == corpus.to_numpy().tolist()
+    assert rows(save('id\ttext\na\t"One\n\ttwo"\n')) == [["a", "One\n\ttwo"]]
 
 
 def test_titles_join_abstracts_and_rows_are_numbered(save):

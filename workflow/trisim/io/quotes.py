@@ -30,10 +30,16 @@ def mend_quotes(text: bytes, separator: str) -> bytes:
         header = next(filter(None, widths), 0)
         return header > 0 and all(width == header for width in widths)
 
+    def is_several_rows(cell: bytes) -> bool:
+        """Two stray quotes make a valid cell, so overruling it takes more than one coincidence."""
+        enough = 1 if separator == "\t" else 2
+        deliberate = b'""' in cell or b"\n\t" in cell  # an escaped quote, or an indented line
+        return not deliberate and len(dividers.findall(cell)) >= enough and every_line_is_a_row()
+
     def mend(match: re.Match[bytes]) -> bytes:
         if (sound := match["sound"]) is None:
             return _quote(match["bare"] or match["unescaped"].replace(b'""', b'"'))
-        if b"\n" in sound and every_line_is_a_row():  # two stray quotes, not one cell
+        if b"\n" in sound and is_several_rows(sound):
             cell = first_cell.findall(sound)[0]
             return _quote(cell) + quoted.sub(mend, sound[len(cell) :])
         return sound
