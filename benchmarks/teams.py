@@ -10,9 +10,10 @@ import pandas as pd
 import yaml
 from datasets import ROOT, workflow_file
 
+from trisim.intervals import paired_interval
 from trisim.report.text import interval
 from trisim.studies.config.ratings import Solver
-from trisim.studies.teams.results import Setting, label
+from trisim.studies.teams.results import RANDOM, Setting, label
 from trisim.studies.teams.trials import read_crowd, scores
 from trisim.teams.methods import TEAM_METHODS
 
@@ -31,7 +32,7 @@ def main() -> None:
     config = yaml.safe_load((ROOT / "config/config.yaml").read_text())
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=100)
-    parser.add_argument("--seed", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=2000)
     parser.add_argument("--top", nargs="*", help="experiment 1's best, to save running it")
     args = parser.parse_args()
     if (top := args.top) is None:
@@ -44,11 +45,11 @@ def main() -> None:
         crowd = read_crowd(workflow_file(f"results/teams/{name}/crowd.parquet"))
         table = scores(crowd, size, args.repeats, [*TEAM_METHODS], combinations, solver, args.seed)
         study.append(setting := Setting(name, name, table))
-        print(f"{setting.title}: random {setting.accuracy(('random', '')):.1%}", flush=True)
+        print(f"{setting.title}: random {setting.accuracy(RANDOM):.1%}", flush=True)
         print(f"  search {interval(setting.gain(SEARCH), '+.2f')}")
         for rival in setting.best_of_paper, SNAKE:
             print(f"  search minus {label(rival)}: {interval(setting.gain(SEARCH, rival), '+.2f')}")
-        worst = (setting.ranked_team(entry, 0).mean() for entry in (("random", ""), SEARCH))
+        worst = (setting.ranked_team(entry, 0).mean() for entry in (RANDOM, SEARCH))
         print("  worst team: random {:.1%}, search {:.1%}".format(*worst))
 
     entries = study[0].entries
@@ -66,6 +67,12 @@ def main() -> None:
             f"{label(entry)}: {ours:+.2f} points, {ours / theirs.max():.2f} times "
             f"{theirs.idxmax()}, and {ours / hindsight:.2f} times the paper's best on each set"
         )
+    best = next(entry for entry in entries if label(entry) == theirs.idxmax())
+    mine, rival = (
+        100 * pd.concat([s.by_repeat[e] - s.by_repeat[RANDOM] for s in study], axis=1).mean(axis=1)
+        for e in (SEARCH, best)
+    )
+    print(f"Search's gain minus twice that: {interval(paired_interval(mine, 2 * rival), '+.2f')}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Consensus beside crowd-kit's Dawid-Skene: `python benchmarks/vote.py`.
 
-Needs `pip install attrs nltk` and `pip install --no-deps crowd-kit`.
+Needs `pip install -e ".[benchmarks]"`.
 """
 
 import time
@@ -56,12 +56,12 @@ def main() -> None:
         scores = (f"{accuracy(answers, table):6.1f}" for answers in found)
         print(f"{name:14}{table['task'].nunique():5}", *scores)
 
-    print("A million simulated answers: CPU seconds (per cent correct), best of three")
+    print("A million simulated answers: CPU seconds (per cent correct), best of two")
     for shape in (2000, 5, 4), (10_000, 10, 2), (500, 20, 10):
         numbers = million(*shape)
         for kind, table in ("numbers", numbers), ("text", numbers.astype(str)):
             (mine, right), (theirs, peer_right) = (
-                min(timed(vote, table) for _ in range(3)) for vote in (ours, peer)
+                min(timed(vote, table) for _ in range(2)) for vote in (ours, peer)
             )
             print(
                 "{} workers, {} a task, {} labels,".format(*shape),

@@ -37,6 +37,12 @@ def test_vote_writes_answers_and_workers(capsys):
     assert "Krippendorff's alpha" in capsys.readouterr().err
 
 
+def test_vote_says_where_the_weights_decided(capsys):
+    Path("in.csv").write_text("worker,task,answer\na,1,x\nb,1,x\na,2,x\nb,2,y\n")
+    assert main(["vote", "in.csv", "--out", "labels.csv"]) == 0
+    assert "on 0 tasks, and decided 1 evenly split vote." in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

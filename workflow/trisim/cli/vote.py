@@ -46,6 +46,14 @@ def main(argv: list[str]) -> None:
         f"Wrote {count(len(chosen), 'answer')} to {args.out} "
         f"({VOTE_METHODS[args.method].title}; {settled}{chosen['tied'].sum():,} tied)."
     )
+    if args.method != "majority":
+        plain = Consensus("majority").fit_predict(answers.triplets, answers.gold)
+        overruled = (plain["answer"] != chosen["answer"]) & ~plain["tied"]
+        broken = plain["tied"] & ~chosen["tied"]
+        shared.say(
+            f"The weights overruled the majority on {count(overruled.sum(), 'task')}, and decided "
+            f"{count(broken.sum(), 'evenly split vote')}."
+        )
     shared.say(_agreement(model.alpha_, model.kappa_))
     if len(rated := workers.dropna()):
         where = (

@@ -42,8 +42,10 @@ def _panels(
 def _spread(axes: Axes, setting: Setting) -> list[Entry]:
     entries = [entry for entry in setting.entries if entry[1] in ("", IN_FIGURE)]
     for row, entry in enumerate(entries):
+        # One draw of the random teams, or their tails would look longer than the others'.
+        teams = setting.teams[entry].drop_duplicates(["repeat", "team"])
         axes.boxplot(
-            100 * setting.teams[entry]["accuracy"].dropna(),
+            100 * teams["accuracy"].dropna(),
             positions=[row],
             orientation="horizontal",
             whis=(5, 95),

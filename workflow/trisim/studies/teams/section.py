@@ -109,7 +109,8 @@ def build_section(study: Sequence[Setting], table: Table, figures: str) -> Secti
     )
     gains = Picture(
         title="Gain over random teams",
-        caption="Means with paired 95% intervals. Direct and dealt teams are shown under the "
+        caption="Means with paired 95% intervals: the paper's methods in blue, others in orange, "
+        "and a changed voting rule in green. Direct and dealt teams are shown under the "
         "combination that did best on that data.",
         path=f"{figures}/team_gains.png",
     )
