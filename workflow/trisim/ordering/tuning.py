@@ -15,7 +15,7 @@ class Tuning:
     prior: float = 0.6  # the mean starting score of the documents that start highest
     negative_margin: float = 1.0  # a positive should score 1 or more, a negative minus this or less
     positive_cost: float = 1.0
-    negative_cost: float = 0.7  # divided by the root of the number of negatives
+    negative_cost: float = 1.4  # divided by the root of the number of negatives
 
 
 TUNED = Tuning()
