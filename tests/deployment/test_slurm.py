@@ -25,6 +25,7 @@ def tables(folder):
     return {path.relative_to(folder): path.read_text() for path in paths}
 
 
+@pytest.mark.xdist_group("local_run")
 def test_slurm_gives_the_tables_of_a_local_run(trisim, folder, local_run):
     write_tiny_studies(folder)
     trisim(folder, *ON_SLURM.split(), **SITE)
@@ -38,14 +39,13 @@ def test_a_failing_job_is_retried_with_more_and_then_reported(trisim, folder):
     write_tiny_studies(folder)
     (folder / "my ratings.csv").write_text("user,film,score\n1,2,3\n")
     target = "results/ratings/mine/ratings.parquet"
-    output = trisim(folder, *ON_SLURM.split(), "--", target, succeeds=False)
+    output = trisim(folder, *ON_SLURM.split(), "--retries=1", "--", target, succeeds=False)
 
     assert "ratings_ingest" in output.partition("Error in")[2]
-    assert "SLURM status is: 'FAILED'" in output
+    assert "slurm_logs" in output.rpartition("Error in group")[2]
     assert "no column" in (folder / "logs/ratings/mine/ingest.log").read_text()
     assert not (folder / target).exists()
     assert submitted(folder, "%T", "%P", "%m", "%l") == [
         ("FAILED", "other", "1000M", "20:00"),
         ("FAILED", "other", "2000M", "40:00"),
-        ("FAILED", "other", "4000M", "1:20:00"),
     ]

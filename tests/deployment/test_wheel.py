@@ -3,6 +3,7 @@ import os
 import shlex
 import shutil
 import subprocess
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -37,6 +38,8 @@ QUEUE = [
     "add queue.sqlite --keyword harbour",
     "next queue.sqlite --size 5 --out batch.csv",
     "record queue.sqlite answered.csv",
+    "next queue.sqlite --size 5 --out unanswered.csv",
+    "release queue.sqlite --all",
     "status queue.sqlite",
     "export queue.sqlite --out labels.csv",
     "label --help",  # it needs a terminal
@@ -75,7 +78,11 @@ def test_no_command_is_left_out_here():
 @pytest.mark.parametrize(("line", "output", "columns"), ONE_STEP)
 def test_a_command(trisim, examples, line, output, columns):
     trisim(examples, *shlex.split(line))
-    readers = {".csv": pd.read_csv, ".parquet": pd.read_parquet, ".xlsx": pd.read_excel}
+    readers = {
+        ".csv": pd.read_csv,
+        ".parquet": pd.read_parquet,
+        ".xlsx": partial(pd.read_excel, engine="openpyxl"),
+    }
     table = readers[Path(output).suffix](examples / output)
     assert not table[columns.split()].empty
 
@@ -89,6 +96,7 @@ def test_a_labelling_queue(trisim, examples):
     assert set(pd.read_csv(examples / "labels.csv")["id"]) >= set(batch["id"])
 
 
+@pytest.mark.xdist_group("local_run")
 def test_every_study_runs_once(trisim, local_run):
     sections = {path.stem for path in local_run.glob("results/sections/*.json")}
     assert sections == {"ratings", "teams", "ordering"}
@@ -96,6 +104,7 @@ def test_every_study_runs_once(trisim, local_run):
     assert "Nothing to be done" in trisim(local_run, "run", "--configfile", "my.yaml", "-c1")
 
 
+@pytest.mark.xdist_group("local_run")
 def test_compiled_code_is_kept_in_the_users_cache(local_run):
     assert list(Path(os.environ["XDG_CACHE_HOME"]).glob("numba/*/kernels.*.nbc"))
 
@@ -104,6 +113,7 @@ def test_the_public_data_sets_are_bundled(trisim, folder):
     assert "movietweetings" in trisim(folder, "run", "--dry-run", "--configfile", "public")
 
 
+@pytest.mark.xdist_group("local_run")
 def test_snakemakes_report_has_every_caption(trisim, local_run, folder):
     trisim(local_run, "run", "--configfile", "my.yaml", "--report", folder / "report.html")
     page = (folder / "report.html").read_text()

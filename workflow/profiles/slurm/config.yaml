@@ -15,7 +15,7 @@ latency-wait: 60
 
 # Every rule that is not named below, including any added later, gets one thread and these.
 default-resources:
-  mem_mb: (1000 + 40 * input.size_mb) * 2 ** (attempt - 1)
+  mem_mb: (1000 + 20 * input.size_mb) * 2 ** (attempt - 1)
   runtime: (20 + input.size_mb) * 2 ** (attempt - 1)
   ?for name, value in site.items():
     ?if value:
@@ -29,38 +29,26 @@ set-threads:
 set-resources:
   ratings_similarity: &engine
     mem_mb: (2000 + 4000 * input.size_mb) * 2 ** (attempt - 1)
-    runtime: (30 + 240 * input.size_mb) * 2 ** (attempt - 1)
+    runtime: (30 + 220 * input.size_mb) * 2 ** (attempt - 1)
   ratings_trace: *engine
   teams_scores: &trials
     mem_mb: (2000 + 1000 * input.size_mb) * 2 ** (attempt - 1)
     runtime: (60 + 60 * input.size_mb) * 2 ** (attempt - 1)
   ordering_run: *trials
   # A group asks for resources before its inner files exist, so their readers get fixed amounts.
-  ratings_slices: &fixed
+  ratings_slices:
     mem_mb: 1000 * 2 ** (attempt - 1)
     runtime: 10 * 2 ** (attempt - 1)
-  ratings_tables: *fixed
-  ratings_figures: *fixed
-  report_page: *fixed
 
 # Connected jobs of one group share a Slurm job, so that seconds of work do not each queue.
+# Group nothing that follows a checkpoint: Snakemake 9.27 loses track of it, with a KeyError.
 groups:
   ratings_ingest: ingest
   teams_ingest: ingest
   ordering_ingest: ingest
   ratings_split: splits
   ratings_slices: splits
-  ratings_answers: outputs
-  ratings_experiment2: outputs
-  ratings_steps: outputs
-  ratings_tables: outputs
-  ratings_figures: outputs
-  teams_tables: outputs
-  teams_figures: outputs
-  ordering_tables: outputs
-  ordering_figures: outputs
-  report_page: outputs
 
 # How many unconnected parts of a group go together.
 group-components:
-  ingest: 4
+  ingest: 100
