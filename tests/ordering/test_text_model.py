@@ -70,3 +70,13 @@ def test_without_keywords_it_is_random_until_the_first_positive():
 def test_it_learns_from_other_scripts(texts):
     model = TaskOrder().fit(pd.DataFrame({"text": texts}), [1, 0, None, None, None])
     assert model.next(3)["id"].tolist() == [2, 4, 3]
+
+
+def test_a_keyword_that_matches_one_document_does_not_inflate_its_score():
+    first = CORPUS["label"].idxmax()
+    texts = CORPUS["text"].where(CORPUS.index != first, CORPUS["text"] + " rarity")
+    model = TextModel(build_features(texts, ["rarity"]))
+    before = model.scores()
+    assert before[first] == before.max() == pytest.approx(TUNED.prior)
+    model.tell(first, True)
+    assert model.scores()[first] > before[first]

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # Raised whenever stored arrays would no longer be what `build_features` gives.
-FEATURES_VERSION = 2
+FEATURES_VERSION = 3
 _MATRICES = ("matches", "vectors")
 
 
@@ -65,7 +65,7 @@ def build_features(
 ) -> Features:
     """Features from texts and keywords, from 0/1 `columns`, or from both."""
     # Slow to import, and not needed to use stored features.
-    from trisim.ordering.vectors import term_matrix, vectors_and_prior
+    from trisim.ordering.vectors import term_matrix, tracked, vectors_and_prior
 
     matcher = KeywordMatcher(keywords)
     if texts is None:
@@ -74,8 +74,8 @@ def build_features(
         if matcher.keywords:
             raise InputError("keywords need a text column to be looked for in")
         texts = [""] * len(columns)
-    normalised = [normalise(text) for text in texts]
-    names, matches = matcher.keywords, matcher.matrix(normalised)
+    normalised = [normalise(text) for text in tracked(list(texts), "Reading texts")]
+    names, matches = matcher.keywords, matcher.matrix(tracked(normalised, "Finding keywords"))
     if columns is not None and columns.shape[1]:
         names += tuple(map(str, columns.columns))
         matches = csr_array(hstack([matches, _indicators(columns)], format="csr"))
@@ -85,8 +85,8 @@ def build_features(
 
 def _indicators(columns: "pd.DataFrame") -> "csr_array[np.float32]":
     for name, column in columns.items():
-        if len(others := column[~column.isin([0, 1])]):
-            raise InputError(f"feature column {name!r} must be 0 or 1, but has {others.iloc[0]!r}")
+        if others := column[~column.isin([0, 1])].tolist():
+            raise InputError(f"feature column {name!r} must be 0 or 1, but has {others[0]!r}")
     return csr_array(columns.to_numpy(bool)).astype(np.float32)
 
 

@@ -1,6 +1,7 @@
 """The text model's view of the documents: a vector for each, and a score to start from."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +11,19 @@ from sklearn.preprocessing import normalize
 
 from trisim.ordering.keywords import UNSPACED
 from trisim.ordering.tuning import TUNED, Tuning
+from trisim.progress import progress
 
 _TOP = 50  # the documents whose mean sets the scale of a starting score
 _LETTER = f"(?:[^\\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0980-\u0dff])"  # \w lacks vowel signs
 _PAIRS = re.compile(f"(?=([{UNSPACED}]{{2}}))")
 _SIGNS = re.compile("[\u3400-\u9fff\U0001f300-\U0001faff]")  # Han and emoji have meaning alone
+
+
+def tracked(texts: list[str], description: str) -> Iterator[str]:
+    with progress(description, len(texts)) as bar:
+        for text in texts:
+            yield text
+            bar.update()
 
 
 def term_matrix(texts: list[str], tuning: Tuning = TUNED) -> "csr_array[np.float32]":
@@ -32,7 +41,8 @@ def term_matrix(texts: list[str], tuning: Tuning = TUNED) -> "csr_array[np.float
 
     if not any(map(terms, texts)):
         return csr_array(np.empty((len(texts), 0), np.float32))
-    matrix = csr_array(CountVectorizer(analyzer=terms, dtype=np.float32).fit_transform(texts))
+    counter = CountVectorizer(analyzer=terms, dtype=np.float32)
+    matrix = csr_array(counter.fit_transform(tracked(texts, "Counting words")))
     matrix.sort_indices()  # so that sums do not depend on the order of the rows
     holders = np.bincount(matrix.indices)
     idf = (1 + np.log((1 + len(texts)) / (1 + holders))) ** tuning.idf_power
@@ -49,10 +59,13 @@ def vectors_and_prior(
     a document's keywords, and adds its likeness to the documents that have many.
     """
     counts = np.diff(matches.indptr)
-    prior = _scaled(np.sqrt(counts))
+    # With few matches, a mean over more would put them so high that a positive taught nothing.
+    top = min(_TOP, int(np.count_nonzero(counts)))
+    prior = _scaled(np.sqrt(counts), top)
     if matches.nnz:
         direction = terms.T @ (counts / counts.sum() - 1 / len(counts))
-        prior = _scaled(prior + tuning.expansion * _scaled(terms @ direction.astype(np.float32)))
+        likeness = _scaled(terms @ direction.astype(np.float32), top)
+        prior = _scaled(prior + tuning.expansion * likeness, top)
     constant = csr_array(np.full((len(counts), 1), tuning.bias, np.float32))
     parts = [terms, tuning.keyword_scale * _unit_rows(matches.copy()), constant]
     return csr_array(hstack(parts, format="csr", dtype=np.float32)), prior.astype(np.float32)
@@ -62,6 +75,6 @@ def _unit_rows(matrix: "csr_array[np.float32]") -> "csr_array[np.float32]":
     return csr_array(normalize(matrix, copy=False)) if matrix.nnz else matrix
 
 
-def _scaled(scores: NDArray[np.floating]) -> NDArray[np.float64]:
-    top = np.sort(scores)[-_TOP:].clip(0).mean(dtype=np.float64)
-    return scores / top if top > 1e-9 else np.zeros(len(scores))
+def _scaled(scores: NDArray[np.floating], top: int) -> NDArray[np.float64]:
+    mean = np.sort(scores)[-top:].clip(0).mean(dtype=np.float64)
+    return scores / mean if mean > 1e-9 else np.zeros(len(scores))
