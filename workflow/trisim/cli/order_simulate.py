@@ -47,7 +47,8 @@ def main(argv: list[str]) -> None:
 
     ranks = order["rank"][order["label"] == 1].to_numpy()
     positives = int(documents["label"].sum())
-    say(f"Wrote {count(len(order), 'task')} to {args.out}, with {len(ranks):,} of the positives.")
+    found = f"{len(ranks):,} of {count(positives, 'positive')}"
+    say(f"Wrote {count(len(order), 'task')} to {args.out}; they hold {found}.")
     if depths := [n for n in (10, 50, 100, 500, 1000) if n <= len(order)]:
         shares = ", ".join(f"{(ranks <= n).sum() / n:.0%} at {n:,}" for n in depths)
         say(f"Precision: {shares}; a random order has {positives / len(documents):.1%}.")

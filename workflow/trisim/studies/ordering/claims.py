@@ -129,7 +129,7 @@ def _leads(
         return _untested("more documents")
     won = sum(gap.above_zero for gap in gaps.values())
     lost = sum(gap.below_zero for gap in gaps.values())
-    worst = min(gaps, key=lambda name: gaps[name].mean)
+    worst = min(gaps, key=lambda name: np.fmin(gaps[name].low, gaps[name].mean))
     return (
         _verdict(list(gaps.values())),
         f"Beyond noise, {won} of {len(gaps)} comparisons are won and {lost} lost. The least "
@@ -149,7 +149,7 @@ def _leads_later(methods: Sequence[str], results: Results) -> Outcome:
 
     best = max(methods, key=lambda method: recall(method).mean())
     gap = paired_interval(recall(best), recall("sfselect"))
-    return _verdict([gap]), f"{METHODS[best].title} gains {text.interval(gap, '+.1f')} points."
+    return _verdict([gap]), f"{METHODS[best].title} gains {text.interval(gap, '+.2f')} points."
 
 
 def _verdict(gaps: Sequence[Interval]) -> Verdict:
