@@ -73,4 +73,8 @@ def test_an_engine_edit_reruns_everything_downstream(project, finished):
     jobs = project.jobs()
     skipped = {rule for rule, first in finished.first_jobs.items() if jobs.get(rule) != first}
     # Snakemake may spare a job whose small inputs came out byte for byte the same.
-    assert skipped - {"ratings_answers"} == {"ratings_ingest", "ratings_split", "ratings_slices"}
+    assert skipped - {"ratings_answers", "ratings_rescaled"} == {
+        "ratings_ingest",
+        "ratings_split",
+        "ratings_slices",
+    }

@@ -8,7 +8,7 @@ rule ratings_tables:
         tables=captioned(
             "ratings",
             "results/paper1",
-            ["table1", "table2", "table3", "table4", "table5", "table6"],
+            ["table1", "table2", "table3", "table4", "ablation", "rescaling"],
             ["csv", "md", "tex"],
         ),
         section="results/sections/ratings.json",

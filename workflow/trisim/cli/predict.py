@@ -5,6 +5,7 @@ ratings the prediction rests on: both, worker, task or overall.
 """
 
 import argparse
+import warnings
 from pathlib import Path
 
 from trisim.cli.shared import (
@@ -47,9 +48,10 @@ def main(argv: list[str]) -> None:
     say(summary)
     for role in ("worker", "task"):
         if len(pairs) and not pairs[role].isin(ratings[role]).any():
-            say(
-                f"warning: no {role} in the pairs has a rating. Their ids are like "
-                f"{pairs[role].min()!r}, and the ratings' like {ratings[role].min()!r}."
+            warnings.warn(
+                f"no {role} in the pairs has a rating. Their ids are like "
+                f"{pairs[role].min()!r}, and the ratings' like {ratings[role].min()!r}.",
+                stacklevel=1,
             )
     similarity = trisim.TripletSimRank(**given) if given else None
     model = RatingPredictor(args.method, similarity=similarity, seed=args.seed)

@@ -112,7 +112,7 @@ def build_section(study: Sequence[Results], tables: dict[str, Table], figures: s
                     "RMSE, the root mean squared error, is what the model minimises."
                 ],
                 claims=[check.on(study) for check in claims.ON_KERNELS],
-                exhibits=[pictures["kernels"], tables["table5"]],
+                exhibits=[pictures["kernels"], tables["ablation"]],
             ),
             Part(
                 heading="Beyond the paper: rescaled similarities",
@@ -124,7 +124,7 @@ def build_section(study: Sequence[Results], tables: dict[str, Table], figures: s
                     "rescaled, not the steps before it."
                 ],
                 claims=[check.on(study) for check in claims.ON_RESCALING],
-                exhibits=[tables["table6"]],
+                exhibits=[tables["rescaling"]],
             ),
         ],
     )

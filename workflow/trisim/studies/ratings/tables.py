@@ -130,7 +130,7 @@ def kernel_ablation(study: Sequence[Results]) -> Tabled:
             records.append(record)
             rows.append(cells)
     return pd.DataFrame(records), Table(
-        title="Table 5. The kernel model, its ablations and the paper's method",
+        title="The kernel model, its ablations and the paper's method",
         caption="Not in the paper. The combination is the winner of experiment 1. Each Δ is the "
         f"row's error minus that of the {label(DEFAULT).lower()}, in thousandths, ± the half-width "
         "of its paired 95% interval. Mean is over the slices.",
@@ -160,7 +160,7 @@ def rescaling(study: Sequence[Results]) -> Tabled:
             change = text.MISSING if scaling == "none" else _thousandths(gap)
             rows.append([results.title, _SCALINGS[scaling], *ends, spread, change])
     return pd.DataFrame(records), Table(
-        title="Table 6. Experiment 1 with rescaled similarities",
+        title="Experiment 1 with rescaled similarities",
         caption="Not in the paper. Δ chosen is the change in MAE, in thousandths, of the "
         "combination that is best on the other repeats, ± the half-width of its paired 95% "
         "interval.",
@@ -176,8 +176,8 @@ TABLES = {
     "table2": combination_ranking,
     "table3": methods_by_slice,
     "table4": answer_similarity,
-    "table5": kernel_ablation,
-    "table6": rescaling,
+    "ablation": kernel_ablation,
+    "rescaling": rescaling,
 }
 
 _Blocks = Sequence[tuple[Results, Scores, list[str]]]  # a slice, and the combinations to list
