@@ -26,7 +26,7 @@ def peer(table: pd.DataFrame) -> pd.Series:
 
 def accuracy(answers: pd.Series, table: pd.DataFrame) -> float:
     gold = table.groupby("task")["gold"].first()
-    return 100 * float(np.mean(answers.reindex(gold.index).to_numpy() == gold.to_numpy()))
+    return 100 * float(np.mean(answers.reindex(gold.index).astype(str) == gold.astype(str)))
 
 
 def million(workers: int, per_task: int, labels: int) -> pd.DataFrame:
@@ -57,7 +57,7 @@ def main() -> None:
         print(f"{name:14}{table['task'].nunique():5}", *scores)
 
     print("A million simulated answers: CPU seconds (per cent correct), best of two")
-    for shape in (2000, 5, 4), (10_000, 10, 2), (500, 20, 10):
+    for shape in (2000, 5, 4), (10_000, 10, 2):
         numbers = million(*shape)
         for kind, table in ("numbers", numbers), ("text", numbers.astype(str)):
             (mine, right), (theirs, peer_right) = (

@@ -52,7 +52,7 @@ def _summary(model: VotingTeams, out: str) -> list[str]:
         gain, low, high = (100 * x for x in (found.gain.mean, found.gain.low, found.gain.high))
         lines.append(
             f"{what}: {found.accuracy:.1%}, against {found.random:.1%} for random teams "
-            f"({gain:+.1f} points, 95% interval {low:+.1f} to {high:+.1f}; cross-validated on "
+            f"({gain:+z.1f} points, 95% interval {low:+z.1f} to {high:+z.1f}; cross-validated on "
             f"{count(found.tasks, 'gold task' if found.on_gold else 'task')})."
         )
         if not found.on_gold:

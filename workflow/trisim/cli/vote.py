@@ -65,8 +65,8 @@ def main(argv: list[str]) -> None:
 def _agreement(alpha: float, kappa: float) -> str:
     if math.isnan(alpha):
         return "Agreement is not defined: it needs tasks with several workers, and two labels."
-    fleiss = "" if math.isnan(kappa) else f", Fleiss' kappa {kappa:.3f}"
-    return f"Agreement: Krippendorff's alpha {alpha:.3f}{fleiss}."
+    fleiss = "" if math.isnan(kappa) else f", Fleiss' kappa {kappa:z.3f}"
+    return f"Agreement: Krippendorff's alpha {alpha:z.3f}{fleiss}."
 
 
 def _accuracies(workers: pd.DataFrame) -> str:

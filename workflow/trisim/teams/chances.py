@@ -71,8 +71,8 @@ def _skills(crowd: Crowd, hits: Doubles, ease: Doubles, variance: float) -> Doub
     likelihood = np.zeros((crowd.n_workers, len(_SKILLS)))
     for weights, sign in (hits, 1), (crowd.share - hits, -1):
         shape = crowd.n_workers, crowd.n_tasks
-        answers = sparse.coo_array((weights, (crowd.worker, crowd.task)), shape).tocsr()
-        likelihood += answers @ log_expit(sign * (ease[:, None] + _SKILLS))
+        answers = sparse.coo_array((weights, (crowd.worker, crowd.task)), shape)
+        likelihood += np.asarray(answers @ log_expit(sign * (ease[:, None] + _SKILLS)))
     spread = 2 * max(variance, 0.05)
     blur = softmax(-(((_SKILLS[:, None] - _SKILLS) / _SMOOTHING) ** 2) / spread, axis=1)
     prior = softmax(-(_SKILLS**2) / spread)

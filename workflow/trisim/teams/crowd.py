@@ -43,7 +43,8 @@ class Crowd:
         if not again.any():
             return np.ones(len(self.task))
         vote = np.cumsum(np.append(True, ~again))
-        return np.reciprocal(np.bincount(vote)[vote], dtype=np.float64)
+        share: Doubles = 1 / np.bincount(vote)[vote]
+        return share
 
     @cached_property
     def voters(self) -> Codes:

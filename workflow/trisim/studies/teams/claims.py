@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
-from trisim.intervals import Interval, paired_interval
+from trisim.intervals import paired_interval
 from trisim.report import text
 from trisim.report.content import Claim, Finding, Verdict
 from trisim.studies.teams.results import RANDOM, Entry, Setting, label
 from trisim.studies.teams.variants import WEIGHTED
+from trisim.studies.verdicts import verdict_on
 
 Outcome = tuple[Verdict, str]
 
@@ -20,7 +21,7 @@ def dealt_beats_random(setting: Setting) -> Outcome:
         return _UNTESTED
     gains = [setting.gain(entry) for entry in entries]
     low, high = (text.number(end(gain.mean for gain in gains), "+.2f") for end in (min, max))
-    return _verdict(gains), (
+    return verdict_on(gains), (
         f"Gains of {low} to {high} points; {sum(gain.above_zero for gain in gains)} of "
         f"{len(gains)} combinations are ahead beyond noise."
     )
@@ -37,7 +38,9 @@ def direct_has_poor_teams(setting: Setting) -> Outcome:
     worst, middle = (
         100 * (setting.ranked_team(RANDOM, q) - setting.ranked_team(entry, q)) for q in (0, 0.5)
     )
-    verdict = _verdict([loss, paired_interval(worst, middle)]) if loss.mean > 0 else Verdict.FAILED
+    verdict = (
+        verdict_on([loss, paired_interval(worst, middle)]) if loss.mean > 0 else Verdict.FAILED
+    )
     lags = (text.number(-lag.mean(), "+.2f") for lag in (worst, middle))
     return verdict, (
         f"{label(entry)} minus random: {text.interval(setting.gain(entry), '+.2f')} points on "
@@ -58,18 +61,10 @@ def _ahead(setting: Setting, pairs: list[tuple[Entry, Entry]]) -> Outcome:
     gains = {pair: setting.gain(*pair) for pair in pairs if set(pair) <= set(setting.teams)}
     if not gains:
         return _UNTESTED
-    return _verdict(list(gains.values())), " ".join(
+    return verdict_on(list(gains.values())), " ".join(
         f"{label(one)} minus {label(other)}: {text.interval(gain, '+.2f')}."
         for (one, other), gain in gains.items()
     )
-
-
-def _verdict(gains: Sequence[Interval]) -> Verdict:
-    if all(gain.above_zero for gain in gains):
-        return Verdict.HELD
-    if any(gain.above_zero for gain in gains):
-        return Verdict.PARTLY
-    return Verdict.WITHIN_NOISE if all(gain.mean > 0 for gain in gains) else Verdict.FAILED
 
 
 # Statement, source, test and rule.
