@@ -60,12 +60,12 @@ teams:
       member: irtorch/datasets/swedish_sat/swesat22b_verb.pt
       gold_member: irtorch/datasets/swedish_sat/swesat22b_verb_correct.txt
       sample: 56  # of the 5,000 candidates
-      repeats: 60  # with 40 test questions, a repeat is noisy
+      repeats: 40  # with 40 test questions, a repeat is noisy
     canine:
       title: Canine
       simulate: {workers: 56, tasks: 800, labels: 7}
   sizes: [7]  # a data set may give its own sizes and repeats
-  repeats: 15  # the paper has 5
+  repeats: 10  # the paper has 5
   methods: [random, direct, dealt, one_hot, snake, search]
   combinations: [111, 233, 331, 444]  # for direct and dealt, along with...
   top: 3  # ...the best of experiment 1 on the first rating data set
