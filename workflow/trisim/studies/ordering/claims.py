@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from trisim.intervals import Interval, paired_interval
+from trisim.intervals import paired_interval
 from trisim.ordering.methods import METHODS
 from trisim.report import text
 from trisim.report.content import Claim, Finding, Verdict
 from trisim.studies.ordering.results import Results
+from trisim.studies.verdicts import verdict_on
 
 Outcome = tuple[Verdict, str]
 
@@ -131,7 +132,7 @@ def _leads(
     lost = sum(gap.below_zero for gap in gaps.values())
     worst = min(gaps, key=lambda name: np.fmin(gaps[name].low, gaps[name].mean))
     return (
-        _verdict(list(gaps.values())),
+        verdict_on(list(gaps.values())),
         f"Beyond noise, {won} of {len(gaps)} comparisons are won and {lost} lost. The least "
         f"favourable is {worst}: {text.interval(gaps[worst], '+.1f')} points.",
     )
@@ -149,15 +150,7 @@ def _leads_later(methods: Sequence[str], results: Results) -> Outcome:
 
     best = max(methods, key=lambda method: recall(method).mean())
     gap = paired_interval(recall(best), recall("sfselect"))
-    return _verdict([gap]), f"{METHODS[best].title} gains {text.interval(gap, '+.2f')} points."
-
-
-def _verdict(gaps: Sequence[Interval]) -> Verdict:
-    if all(gap.above_zero for gap in gaps):
-        return Verdict.HELD
-    if any(gap.above_zero for gap in gaps):
-        return Verdict.PARTLY
-    return Verdict.WITHIN_NOISE if all(gap.mean > 0 for gap in gaps) else Verdict.FAILED
+    return verdict_on([gap]), f"{METHODS[best].title} gains {text.interval(gap, '+.2f')} points."
 
 
 def _missing(results: Results, *methods: str) -> str:
