@@ -69,7 +69,7 @@ def test_a_metric_edit_reruns_no_similarity_and_no_prediction(project):
 
 
 def test_an_engine_edit_reruns_everything_downstream(project, finished):
-    project.edit("similarity/solver.py")
+    project.edit("similarity/engine.py")
     jobs = project.jobs()
     skipped = {rule for rule, first in finished.first_jobs.items() if jobs.get(rule) != first}
     # Snakemake may spare a job whose small inputs came out byte for byte the same.
