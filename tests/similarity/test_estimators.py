@@ -109,3 +109,12 @@ def test_compiled_kernels_cannot_go_stale():
     folder = Path(kernels.__file__).parent
     source = "".join((folder / name).read_text() for name in ("simd.py", "layout.py"))
     assert hashlib.sha256(source.encode()).hexdigest()[:8] == kernels.IMPORTS_DIGEST
+
+
+def test_rows_find_ids_given_as_numbers_text_or_tuples():
+    model = TripletSimRank().fit(
+        pd.DataFrame({"worker": ["1", "007"], "task": [(1, "a"), (2, "a")], "answer": [4, 5]})
+    )
+    assert model.rows("worker", [1, 7]).to_numpy().tolist() == [[0, 1], [0, 0]]
+    assert model.rows("answer", "5").to_numpy().tolist() == [[0, 1]]
+    assert model.rows("task", [(1, "a")]).to_numpy().tolist() == [[1, 0]]

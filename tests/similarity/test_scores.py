@@ -99,6 +99,8 @@ def test_a_bad_request_is_explained():
 def test_confused_answers_score_highest():
     rng = np.random.default_rng(0)
     triplets = random_triplets(40, 200, 1, 2000, seed=0)
-    triplets["answer"] = (triplets.task.to_numpy() % 4) ^ (rng.random(2000) < 0.3)  # 0 with 1, 2 with 3
+    triplets["answer"] = (triplets.task.to_numpy() % 4) ^ (
+        rng.random(2000) < 0.3
+    )  # 0 with 1, 2 with 3
     nearest = TripletSimRank().fit(triplets).neighbours("answer", 1)
     assert list(nearest.b) == [1, 0, 3, 2]

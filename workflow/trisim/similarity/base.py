@@ -12,6 +12,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
+from trisim.clean import as_text
 from trisim.errors import InputError
 from trisim.progress import progress
 from trisim.similarity.budget import least_memory, working_budget
@@ -189,8 +190,11 @@ class Similarity(BaseEstimator):  # type: ignore[misc]
     def _labelled(
         self, role: str, ids: Iterable[Any], rows_of: Callable[[Codes], Floats]
     ) -> pd.DataFrame:
-        wanted = pd.Index([ids] if isinstance(ids, str) else list(ids), name=role)
+        wanted = pd.Index([ids] if np.isscalar(ids) else list(ids), name=role, tupleize_cols=False)
         codes = self._ids[role].get_indexer(wanted)
+        if (codes < 0).any():  # 1 and "1" are the same id
+            by_text = {text: code for code, text in enumerate(as_text(self._ids[role]))}
+            codes[codes < 0] = [by_text.get(text, -1) for text in as_text(wanted[codes < 0])]
         work = f"Making {len(wanted):,} rows of {len(self._ids[role]):,} values"
         require_memory(4 * len(wanted) * len(self._ids[role]), None, work, "Ask for fewer at once.")
         rows = rows_of(np.maximum(codes, 0))

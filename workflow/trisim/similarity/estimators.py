@@ -8,16 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from trisim.clean import MAX_ANSWERS, ROLES
 from trisim.errors import InputError
 from trisim.similarity.base import Similarity
 from trisim.similarity.combiners import COMBINERS
 from trisim.similarity.equations import Equations, Role
 from trisim.similarity.layout import Codes
 from trisim.similarity.schedules import Directed, Schedule, Simultaneous
-
-ROLES = ("worker", "task", "answer")
-
-MOST_IN_SMALLEST_ROLE = 1000
 
 
 class TripletSimRank(Similarity):
@@ -90,10 +87,10 @@ class TripletSimRank(Similarity):
         decays = _decays(self.decay, 3)
         codes, ids = zip(*(_encode(table[role], role) for role in ROLES), strict=True)
         sizes = [len(role_ids) for role_ids in ids]
-        if min(sizes) > MOST_IN_SMALLEST_ROLE:
+        if min(sizes) > MAX_ANSWERS:
             raise InputError(
                 f"There are {sizes[2]:,} different answers, and with so many workers and tasks the "
-                f"limit is {MOST_IN_SMALLEST_ROLE:,}. Round the answers or put them in bins."
+                f"limit is {MAX_ANSWERS:,}. Round the answers or put them in bins."
             )
         roles = [Role(i, COMBINERS[n], decays[i]) for i, n in enumerate(self.combiners)]
         schedule = Simultaneous() if self.iterations else Schedule()
