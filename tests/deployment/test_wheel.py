@@ -2,7 +2,6 @@ import json
 import os
 import shlex
 import shutil
-import subprocess
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -58,9 +57,9 @@ def package(installation):
 
 
 def test_the_wheel_holds_every_file_and_cannot_be_written(package):
-    listed = ["Snakefile", "config", "envs", "workflow"]
-    command = ["git", "-c", "safe.directory=*", "ls-files", *listed]
-    for name in subprocess.check_output(command, cwd=ROOT, text=True).splitlines():
+    paths = [path for part in ("config", "envs", "workflow") for path in (ROOT / part).rglob("*")]
+    files = [path for path in paths if path.is_file() and "__pycache__" not in path.parts]
+    for name in (str(path.relative_to(ROOT)) for path in [ROOT / "Snakefile", *files]):
         inside = name.removeprefix("workflow/trisim/")
         assert (package / ("bundle" if inside == name else "") / inside).is_file()
     assert not os.access(package, os.W_OK)
