@@ -129,3 +129,21 @@ def test_no_keyword_is_taken_for_a_title(save):
     assert read_keywords(save("\n".join(words)))[0][0] == "ship"
     assert read_keywords(save("ship\n\nkeyword\nport\n"))[0][-1] == "port"
     assert read_keywords(save("1999\n2000\n"))[0] == ["1999", "2000"]
+
+
+@pytest.mark.parametrize(
+    "content", ["term,count\nship,3\nport,2\n", "# sea, mostly\n# draft, two\nship,port\n"]
+)
+def test_headings_counts_and_comments_are_not_keywords(save, content):
+    assert read_keywords(save(content))[0] == ["ship", "port"]
+
+
+def test_a_file_of_comments_has_no_keywords(save):
+    with pytest.raises(InputError, match="no keywords"):
+        read_keywords(save("# to do\n"))
+
+
+def test_the_summary_says_when_ids_are_made_up(save):
+    corpus = read_corpus(save("PMID,title,trial\n55,a,1\n"), features="trial")
+    assert "with 1 feature" in corpus.summary
+    assert "numbered them from 1" in corpus.summary

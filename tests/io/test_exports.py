@@ -33,6 +33,13 @@ def batch(**columns):
         {"Answer__pet": ["cat", "dog"], "Input__question": "Which pet?"},
         {"Answer__pet__cat": ["true", "false"], "Answer__pet__dog": ["false", "true"]},
         {"Answer__cat__on": ["true", "false"], "Answer__dog__on": ["false", "true"]},
+        {"Answer__cat__cat": ["true", "false"], "Answer__dog__dog": ["false", "true"]},
+        {"Answer__cat__yes": ["true", "false"], "Answer__dog__yes": ["false", "true"]},
+        {
+            "Answer__taskAnswers": [
+                json.dumps([{"btn1": {"cat": x}, "btn2": {"dog": not x}}]) for x in (True, False)
+            ]
+        },
         {"Answer__taskAnswers": [json.dumps([{"pet": {"label": x}}]) for x in ("cat", "dog")]},
         {
             "Answer__taskAnswers": [
@@ -99,6 +106,23 @@ def test_label_studio_json(save):
     assert read(save(json.dumps(tasks)), task="id")[1] == [["007", "a + b"]]
     with pytest.raises(InputError, match="has no annotations"):
         read(save('[{"id": 1, "data": {}, "annotations": []}]'))
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "last_action", "counts"),
+    [
+        ({1: False, 2: True}, None, True),
+        ({2: False, 1: True}, None, False),
+        ({1: True, 2: False}, "submitted", False),
+        ({1: False}, "updated", True),
+        ({}, "rejected", False),
+    ],
+)
+def test_label_studios_last_review_stands(save, verdicts, last_action, counts):
+    reviews = [{"id": id, "accepted": accepted} for id, accepted in verdicts.items()]
+    reviewed = annotation(2, {"rating": 1}, reviews=reviews, last_action=last_action)
+    task = {"id": 9, "data": {}, "annotations": [annotation(1, {"rating": 1}), reviewed]}
+    assert len(read(save(json.dumps([task])))[0]) == 1 + counts
 
 
 @pytest.mark.parametrize("saved_as", ["csv", "json"])

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import io
+import json
 import lzma
 import sys
 import zipfile
@@ -56,6 +57,8 @@ SAVED = {
     "a no-break space": TEXT.replace(" ", "\xa0"),
     "JSON Lines": FRAME.to_json(orient="records", lines=True),
     "a JSON array": FRAME.to_json(orient="records", indent=1),
+    "JSON by column": FRAME.to_json(),
+    "JSON of lists": json.dumps(FRAME.to_dict("list")),
     "Parquet": FRAME.to_parquet(),
     "Parquet with an index": FRAME.astype("category").set_index("worker").to_parquet(),
     "gzip": gzip.compress(TEXT.encode()),
@@ -138,6 +141,8 @@ def test_columns_are_chosen_by_name_or_position(save):
         ",w1,w2\na,cat,cat\nb,dog,\n",
         "Round 1\nimage;notes;w1;w2;gold\na;hard;cat;cat;cat\nb;;dog;;\n",
         "id,prompt,w1,w2\na,What is it?,cat,cat\nb,And this?,dog\n",
+        "task,w1,w2,Agree?,Final label\na,cat,cat,yes,cat\nb,dog,,,dog\nTotal,2,1,1,2\n",
+        "annotator,Score,a,b\nw1,1 / 2,cat,dog\nw2,1 / 2,cat,\n",
         "Timestamp,annotator,a,b\n9:00,w1,cat,dog\n9:05,w2,cat,\n",
     ],
 )
@@ -148,6 +153,24 @@ def test_a_wide_sheet_has_only_its_workers_read(save, sheet):
 @pytest.mark.parametrize("corner", ["task", ""])
 def test_labels_that_look_like_column_names_are_not_a_header(save, corner):
     assert len(read(save(f"{corner},w1,w2\na,business,product\nb,product,business\n"))) == 4
+
+
+@pytest.mark.parametrize("like_a_header", ["1,2,3", "7,1,2", "user,product,4"])
+def test_a_file_read_by_position_loses_no_row(save, like_a_header):
+    path = save(f"5,8,4\n6,8,5\n{like_a_header}\n")
+    assert len(read(path, worker="1", task="2", answer="3")) == 3
+
+
+def test_a_wide_sheets_constant_column_is_no_worker(save):
+    answers = load_answers(save("task,project,v,w\na,zoo,x,x\nb,zoo,y,x\nc,zoo,y,x\n"))
+    assert "each column as a worker (v, w); ignored the columns project" in answers.summary
+
+
+def test_a_rating_matrix_must_say_what_its_rows_are(save):
+    matrix = ",1,2\n1,4,5\n2,3,\n"
+    with pytest.raises(InputError, match="whether each row is a user or an item"):
+        read(save(matrix), ratings=True)
+    assert ["1", "2", 5] in read(save("user" + matrix), ratings=True)
 
 
 def test_questions_with_answers_of_their_own_and_measurements_are_kept(save):
@@ -178,6 +201,10 @@ def test_a_gold_column_is_gold_and_a_broken_one_is_set_aside(save):
         ("task,who,said\na,v,x\nb,w,y\n", "no worker column"),
         ("id,user,pic,label\n1,v,a,x\n2,w,a,x\n", "no task column"),
         ("user,item,timestamp\n1,2,3\n", "which column is the answer"),
+        ("item,uid,stars\n1,1,4\n2,1,3\n", "no worker column"),
+        ("photo,v,w\na,x,x\n", "a column for each worker needs only --task"),
+        ("B01,A7,5.0,1400000000\n", "no header"),
+        ("user,item,rating\nu,1.23457E+17,4\n", "a spreadsheet has rounded"),
         ("1,2,3\n4,5,6\n", "no header.*--worker 1 --task 2 --answer 3"),
         ("user,item,rating\n\nu,m,4\nu,n,4,5\n", "row 4: there are more cells"),
         ('user,item,rating\nu,"m\nn",4\nshort\n\nu,n,4,5\n', "row 5: there are more cells"),
@@ -221,6 +248,8 @@ def test_content_too_large_for_memory_is_refused(save, monkeypatch, pack):
         "Key\n\nQuestion ID;Ground truth\n007; cat\n",
         "item,label,truth\n007,dog,cat\n",
         "picture,species\n007,cat\n",
+        "label,picture\ncat,007\n",
+        "picture,label,notes\n007,cat,clear\n",
         "007,cat\n8,dog\n",
     ],
 )

@@ -22,6 +22,7 @@ ROLES = ("worker", "task", "answer")
 MAX_ANSWERS = 1000
 _NUMBER = r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?"
 _MAYBE_THOUSANDS = r"[+-]?[1-9][0-9]{0,2},[0-9]{3}"
+_ROUNDED_ID = r"[1-9](?:[.,][0-9]{1,5})?E\+[1-9][0-9]"  # as Excel saves 12 digits or more in CSV
 _EXACT = 2**53  # larger whole numbers do not survive as floats
 _YES = "yes y true t positive relevant include included はい"
 _NO = "no n false f negative irrelevant exclude excluded いいえ"
@@ -42,6 +43,8 @@ def clean_triplets(
     """
     columns = _columns(table, ROLES, "triplets")
     (workers, worker_ids), (tasks, task_ids), (answers, labels) = map(_encode, columns)
+    _refuse_rounded_ids("worker", worker_ids)
+    _refuse_rounded_ids("task", task_ids)
     said: list[str] = []
     keep = _filled(workers, worker_ids) & _filled(tasks, task_ids)
     _note(said, (~keep).sum(), "skipped {} with no worker or task", "row")
@@ -291,6 +294,14 @@ def _spelt_like(answers: pd.Series, given: pd.Series) -> pd.Series:
         return numbers.astype(given.dtype) if (numbers % 1 == 0).all() else numbers
     spellings = pd.concat([given, answers.sort_values(ascending=False)], ignore_index=True)
     return _fold(answers).map(spellings.groupby(_fold(spellings)).first())
+
+
+def _refuse_rounded_ids(role: str, ids: pd.Series) -> None:
+    if len(rounded := ids[ids.str.fullmatch(_ROUNDED_ID)]):
+        raise InputError(
+            f"the {role} {rounded.min()!r} is a long id that a spreadsheet has rounded, so "
+            f"different {role}s may now share it. Use the file as it was first exported."
+        )
 
 
 def _refuse_unclear_commas(labels: pd.Series) -> None:

@@ -188,3 +188,34 @@ def test_labelling_in_a_terminal(tmp_path, ending):
         assert queue.status().out == 0
     assert b"\x1b]0;" not in screen
     assert b"\x1b[43mtanker" in screen
+
+
+@pytest.mark.parametrize("row", [0, -1], ids=["corrected", "filled in"])
+def test_labels_typed_into_an_export_are_not_overwritten(order, queue, row):
+    queue.record(queue.next(3).assign(answer="no"))
+    for _ in range(2):
+        order("export --all --out labels.csv")
+    labels = read_table("labels.csv").cells
+    labels.loc[labels.index[row], "label"] = "yes"
+    write_table(labels, "labels.csv")
+    assert "may hold work" in order("export --out labels.csv", 2)
+    order("record labels.csv --replace")
+    assert "1 positive" in order("export --out labels.csv")
+
+
+def test_a_tilde_means_home_in_every_name(order, tmp_path, monkeypatch, corpus):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    LabellingQueue.start("~/queue.sqlite", corpus).close()
+    order("next --out=~/batch.csv")
+    write_table(read_table("~/batch.csv").cells.assign(answer="no"), "~/batch.csv")
+    assert "may hold work" in order("next --out=~/batch.csv", 2)
+    order("export --out labels.csv")
+    Path("votes.csv").write_text("worker,task,answer\nw,t,a\n")
+    assert main(["vote", "~/votes.csv", "--out", "votes.csv"]) == 2
+    assert not Path("~").exists()
+
+
+def test_an_index_called_id_holds_the_ids(tmp_path, corpus, truth):
+    with LabellingQueue.start(tmp_path / "queue.sqlite", corpus.set_index("id")) as queue:
+        queue.record(truth.head(4).to_frame("answer"))
+        assert queue.export()["id"].tolist() == ["000", "001", "002", "003"]

@@ -6,6 +6,7 @@ from importlib import import_module
 
 from trisim.cli import BAD_INPUT
 from trisim.cli.shared import add_encoding_option, at_least, command_parser
+from trisim.io.outputs import local_path
 from trisim.ordering.methods import DEFAULT_METHOD, METHODS
 
 # For each: what it does, an example's arguments, and the module with the function that runs it.
@@ -50,7 +51,7 @@ def main(argv: list[str]) -> int | None:
     summary, example, module = SUBCOMMANDS[name]
     description = f"{summary[0].upper()}{summary[1:]}."
     parser = command_parser(f"order {name}", description, f"trisim order {name} {example}")
-    parser.add_argument("queue", metavar="QUEUE", help="the queue's file")
+    parser.add_argument("queue", metavar="QUEUE", type=local_path, help="the queue's file")
     _add_options(parser, name)
     args = parser.parse_intermixed_args(rest)
     getattr(import_module(f"trisim.cli.{module}"), f"run_{name}")(args)

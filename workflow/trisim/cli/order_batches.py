@@ -1,15 +1,15 @@
 """`trisim order next`, `record`, `release` and `export`: files out of a queue and back in."""
 
 from argparse import Namespace
-from pathlib import Path
 
 import pandas as pd
 
-from trisim.clean import as_text, count
+from trisim.clean import as_text, count, to_numbers, yes_no
 from trisim.cli.shared import check_outputs, say
 from trisim.errors import InputError
 from trisim.io import names
 from trisim.io.exports import recognise
+from trisim.io.outputs import local_path
 from trisim.io.table import Table, read_table
 from trisim.io.write import write_table
 from trisim.ordering.queue.api import LabellingQueue
@@ -132,15 +132,24 @@ def _answer_rows(
     return rows.assign(rejected=False if export is None else export.rejected)
 
 
+def _has_corrections(queue: LabellingQueue, export: pd.DataFrame) -> bool:
+    """Whether a label was typed into an export: it is neither its votes' nor the queue's."""
+    lead = to_numbers(export["yes"]) - to_numbers(export["no"])
+    voted = (lead > 0).astype(float).where(lead != 0)
+    present = export["id"].map(queue.export().set_index("id")["label"].astype(float))
+    labels = yes_no(export["label"])
+    return bool(((export["label"] != "") & (labels != voted) & (labels != present)).any())
+
+
 def _check_out(queue: LabellingQueue, out: str) -> None:
     """Replace only a batch or an export, and none that holds answers the queue lacks."""
     check_outputs([out], [queue.path])
-    if not Path(out).exists() or not Path(out).stat().st_size:
+    if not (path := local_path(out)).exists() or not path.stat().st_size:
         return
     try:
         table = read_table(out)
         columns = list(table.cells)
-        if columns == _LABELS:
+        if columns == _LABELS and not _has_corrections(queue, table.cells):
             return
         if columns in (_BATCH, _ANSWERS) and queue.has_recorded(_answer_rows(table)):
             return

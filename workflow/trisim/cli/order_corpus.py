@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 from collections.abc import Sequence
-from pathlib import Path
 
 import pandas as pd
 
@@ -15,7 +14,7 @@ from trisim.ordering.queue.database import refuse_existing
 
 
 def run_start(args: Namespace) -> None:
-    refuse_existing(Path(args.queue))
+    refuse_existing(args.queue)
     check_outputs([args.queue], suffixes=None)
     keywords = _keywords(args)
     documents, features = _corpus(args, args.features)

@@ -8,7 +8,6 @@ import unicodedata
 from argparse import Namespace
 from contextlib import closing, suppress
 from itertools import groupby
-from pathlib import Path
 
 from trisim.cli.order_text import printable, printable_lines, wrap
 from trisim.cli.shared import say
@@ -26,7 +25,7 @@ _MARGIN = 200  # characters searched beyond the screen, for a keyword that its e
 
 
 def run_label(args: Namespace) -> None:
-    desk = Desk(Path(args.queue))
+    desk = Desk(args.queue)
     labelling = session.Session(desk, (args.labeller or "").strip() or _login_name())
     with closing(desk.database), closing(labelling):
         if not (os.isatty(0) and os.isatty(1)):

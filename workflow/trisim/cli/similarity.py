@@ -17,6 +17,7 @@ from trisim.cli.shared import (
     read_answers,
     say,
 )
+from trisim.io.outputs import local_path
 
 EXAMPLE = "trisim similarity examples/answers.csv --gold examples/gold.csv --out similarity"
 CHECKPOINT = ".checkpoint.npz"
@@ -56,7 +57,9 @@ def main(argv: list[str]) -> None:
 
 def _parser() -> argparse.ArgumentParser:
     parser = command_parser("similarity", __doc__, EXAMPLE)
-    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="where to write")
+    parser.add_argument(
+        "--out", required=True, type=local_path, metavar="DIR", help="where to write"
+    )
     parser.add_argument(
         "--top",
         type=at_least(1),

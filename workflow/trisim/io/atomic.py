@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
+from trisim.io.outputs import real_path
+
 
 @contextmanager
 def atomic_paths(paths: Iterable[str | Path]) -> Iterator[list[Path]]:
@@ -14,7 +16,7 @@ def atomic_paths(paths: Iterable[str | Path]) -> Iterator[list[Path]]:
     Each has its target's extension, so writers that choose a format by name still work.
     """
     names = [Path(path) for path in paths]
-    targets = [name.resolve() for name in names]  # write through a link, not over it
+    targets = [real_path(name) for name in names]  # write through a link, not over it
     partials = [
         target.with_name(f".partial-{uuid4().hex[:8]}{name.suffix}")
         for name, target in zip(names, targets, strict=True)

@@ -35,11 +35,12 @@ def read_corpus(
     `label` names a yes/no column; rows where it is empty are skipped. `features` names 0/1
     columns, or patterns such as "has_*"; with them the text is optional.
     """
+    features = [features] if isinstance(features, str) else features
     table = read_table(source, encoding=encoding, expect=(label, id, text, *features))
     id_column = table.find("id", names.ID, id, "")
     text_columns = _text_columns(table, text)
     if not text_columns and not features:
-        raise table.choice_error("found no text column", "text", table.cells, "")
+        raise table.choice_error("found no text column", "text", table.cells)
     documents = pd.DataFrame({"id": _ids(table, id_column), "text": _joined(table, text_columns)})
     if not features and (documents["text"] == "").all():
         raise table.error(
@@ -70,17 +71,7 @@ def read_keywords(source: Source, *, encoding: str | None = None) -> tuple[list[
     """Read one keyword or phrase a line, each once, in the file's order; and give a summary."""
     table = read_table(source, encoding=encoding, expect=names.KEYWORD, header=["keyword"])
     cells = table.cells.apply(as_text)
-    if headed := [
-        name for name in cells.columns if names.plain(cells[name].iloc[0]) in names.KEYWORD
-    ]:
-        words = cells[headed[0]].iloc[1:]
-    else:  # every cell is a keyword, but for columns of weights or counts
-        worded = [
-            name
-            for name in cells.columns
-            if to_numbers(cells[name][cells[name] != ""]).isna().any()
-        ]
-        words = pd.Series(cells[worded or ["keyword"]].to_numpy().ravel(), dtype=str)
+    words = _keyword_cells(cells[~cells.iloc[:, 0].str.startswith("# ")])
     words = words[(words != "") & ~words.str.startswith("# ")]
     if words.empty:
         raise table.error("there are no keywords. Write one on each line.")
@@ -90,9 +81,22 @@ def read_keywords(source: Source, *, encoding: str | None = None) -> tuple[list[
     return words[~repeated].tolist(), table.summary(count((~repeated).sum(), "keyword"))
 
 
+def _keyword_cells(cells: pd.DataFrame) -> pd.Series:
+    """The column headed "keyword", or else every cell but for columns of weights or counts."""
+    for _, column in cells.items():
+        if len(column) and names.plain(column.iloc[0]) in names.KEYWORD:
+            return column.iloc[1:]
+    is_word = (cells != "") & cells.apply(to_numbers).isna()
+    weights = ~is_word[1:].any() & (cells[1:] != "").any()
+    if (is_word.any() & weights).any() and (~weights).any():  # a word above numbers is a header
+        cells, is_word = cells[1:], is_word[1:]
+    worded = cells.loc[:, is_word.any()] if is_word.any(axis=None) else cells.iloc[:, :1]
+    return pd.Series(worded.to_numpy().ravel(), dtype=str)
+
+
 def _text_columns(table: Table, given: str | None) -> list[str]:
     if given is not None:
-        return [table.column("text", (), given, "")]
+        return [table.column("text", (), given)]
     parts = {"title": names.TITLE, "abstract": names.ABSTRACT, "text": names.TEXT}
     return [name for role, usual in parts.items() if (name := table.find(role, usual, option=""))]
 
@@ -104,6 +108,7 @@ def _joined(table: Table, columns: list[str]) -> pd.Series:
 
 def _ids(table: Table, column: str | None) -> pd.Series:
     if column is None or ((ids := as_text(table.cells[column])) == "").all():
+        table.notes.append("numbered them from 1, for want of an id column")
         return pd.Series(np.arange(len(table.cells)) + 1, index=table.cells.index).astype(str)
     if len(empty := ids.index[ids == ""]):
         raise table.error(f"{column!r} is empty. Give every document an id.", empty[0])

@@ -69,16 +69,24 @@ def _unpack(table: Table, column: str) -> pd.DataFrame:
 
 
 def _join_radio_buttons(table: Table, answers: dict[str, str]) -> dict[str, str]:
-    """One true/false column for each option, as "pet.cat" or "cat.on", becomes one answer."""
+    """Each button is a true/false column "NAME.VALUE". A group of them becomes one answer.
+
+    A group's buttons share a name ("pet.cat"), or have one each ("cat.cat", "cat.on").
+    """
     groups: dict[str, dict[str, str]] = {}
-    for short, name in answers.items():
-        if "." in short and table.cells[name].str.lower().isin(["true", "false", ""]).all():
-            question, option = short.rsplit(".", 1)
-            question, option = ("choice", question) if option == "on" else (question, option)
-            groups.setdefault(question, {})[option] = name
-    for question, options in groups.items():
+    for short, column in answers.items():
+        if "." in short and table.cells[column].str.lower().isin(["true", "false", ""]).all():
+            name, value = short.rsplit(".", 1)
+            groups.setdefault(name, {})[value] = column
+    lone = {name: group.popitem() for name, group in groups.items() if len(group) == 1}
+    values_differ = len({value for value, _ in lone.values()}) == len(lone)
+    own_names = {
+        value if values_differ and value != "on" else name: column
+        for name, (value, column) in lone.items()
+    }
+    for question, options in [*groups.items(), ("choice", own_names)]:
         ticks = pd.DataFrame({key: yes_no(table.cells[name]) == 1 for key, name in options.items()})
-        if len(options) > 1 and (ticks.sum(axis=1) <= 1).all():
+        if len(options) > 1 and question not in answers and (ticks.sum(axis=1) <= 1).all():
             table.cells[f"Answer.{question}"] = ticks.idxmax(axis=1).where(ticks.any(axis=1), "")
             answers = {
                 short: name for short, name in answers.items() if name not in options.values()

@@ -7,6 +7,7 @@ from trisim.clean import cell_text, count
 from trisim.errors import InputError
 
 Record = dict[str, Any]
+_AFTER_REVIEW = ("rejected", "accepted", "fixed_and_accepted", "updated")
 
 
 def is_export(records: list[Record]) -> bool:
@@ -40,9 +41,6 @@ def answer_in(cell: str) -> str:
 
 def _flat(task: Record, annotation: Record) -> Record:
     author = annotation.get("completed_by")
-    reviews = annotation.get("reviews") or [{}]
-    latest = max(reviews, key=lambda review: review.get("created_at") or "")
-    rejected = annotation.get("last_action") == "rejected" or latest.get("accepted") is False
     results: dict[str, list[Any]] = {}
     for result in annotation.get("result") or ():
         if "from_name" in result:  # a relation between regions has none
@@ -50,11 +48,20 @@ def _flat(task: Record, annotation: Record) -> Record:
     return {
         "id": task.get("id"),
         "completed_by": author.get("email") or author["id"] if isinstance(author, dict) else author,
-        "was_cancelled": bool(annotation.get("was_cancelled")) or rejected,
+        "was_cancelled": bool(annotation.get("was_cancelled")) or _is_rejected(annotation),
         "ground_truth": bool(annotation.get("ground_truth")),
         **{f"data.{name}": value for name, value in task["data"].items()},
         **{name: _answer(values) for name, values in results.items()},
     }
+
+
+def _is_rejected(annotation: Record) -> bool:
+    """The last review stands, unless the annotation was revised or judged after it."""
+    if (action := annotation.get("last_action")) in _AFTER_REVIEW:
+        return bool(action == "rejected")
+    reviews = annotation.get("reviews") or [{}]
+    last = max(reviews, key=lambda review: (review.get("created_at") or "", review.get("id") or 0))
+    return last.get("accepted") is False
 
 
 def _answer(value: Any) -> str:

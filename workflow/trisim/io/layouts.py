@@ -14,7 +14,7 @@ Selection = tuple[pd.DataFrame, pd.DataFrame | None]
 
 
 def select_answers(
-    table: Table, worker: str | None, task: str | None, answer: str | None
+    table: Table, worker: str | None, task: str | None, answer: str | None, ratings: bool
 ) -> Selection:
     if export := recognise(table):
         return _export(table, export, worker, task, answer)
@@ -24,7 +24,15 @@ def select_answers(
     tasks = find_task(table, task, without=(workers, answer))
     answers = table.find("answer", names.ANSWER, answer, without=(workers, tasks))
     if answers is None and not (workers and tasks) and (wide := _wide(table, workers, tasks)):
+        if ratings and not (workers or tasks):  # recommenders put users in rows; labellers, tasks
+            raise table.error(
+                "cannot tell whether each row is a user or an item. Head the first column with "
+                "'user' or 'item'."
+            )
         return wide
+    if not (workers or tasks or answers) and table.cells.shape[1] >= len(ROLES):
+        problem = "found no worker or task column (a column for each worker needs only --task)"
+        raise table.choice_error(problem, "task", table.cells, "--worker and one with --task")
 
     golds = table.find("gold", names.GOLD, option="", without=(workers, tasks, answers))
     workers = workers or table.column("worker", ())
@@ -53,7 +61,11 @@ def find_task(
 
 def positions(table: Table, **given: str | None) -> list[str]:
     """The columns of a file with no header: those given, or those of MovieLens' layout."""
-    movielens = table.cells.shape[1] == 4 and table.cells["4"].head().str.fullmatch(r"\d{9,}").all()
+    top = table.cells.head()
+    movielens = top.shape[1] == 4 and all(
+        top[column].str.fullmatch(digits).all()
+        for column, digits in (("1", r"\d+"), ("2", r"\d+"), ("4", r"\d{9,}"))
+    )
     if not movielens and not all(given.values()):
         options = " ".join(f"--{role} {place}" for place, role in enumerate(given, 1))
         raise table.error(
@@ -90,9 +102,13 @@ def _wide(table: Table, workers: str | None, tasks: str | None) -> Selection | N
     cells = table.cells[table.cells[key] != ""]
     if not cells[key].is_unique and not cells.drop_duplicates()[key].is_unique:
         return None
+    totals: list[str] = []
+    while len(cells) > 1 and names.plain(last := cells[key].iloc[-1]) in names.TOTAL:
+        cells, totals = cells.iloc[:-1], [last, *totals]
     golds = None if workers else table.find("gold", names.GOLD, option="")
     others = [name for name in cells.columns if name not in (key, golds)]
     columns = [name for name in others if not _is_remark(name)]
+    columns = [name for name in columns if names.plain(name) not in names.DERIVED]
     strangers = _strangers(cells[columns])
     if len(columns) - len(strangers) < 2:
         return None
@@ -100,7 +116,10 @@ def _wide(table: Table, workers: str | None, tasks: str | None) -> Selection | N
         strangers = {name for name in strangers if cells[name].is_unique}
     columns = [name for name in columns if name not in strangers]
     down, across = ("worker", "task") if workers else ("task", "worker")
-    table.notes.append(f"took each row as a {down} and each column as a {across}")
+    shown = ", ".join(columns if len(columns) <= 8 else [*columns[:4], "...", *columns[-3:]])
+    table.notes.append(f"took each row as a {down} and each column as a {across} ({shown})")
+    if totals:
+        table.notes.append(f"ignored the rows {', '.join(totals)}")
     if ignored := [name for name in others if name not in columns]:
         table.notes.append(f"ignored the columns {', '.join(ignored)}")
     answers = pd.concat([cells[name] for name in columns], ignore_index=True)
@@ -111,7 +130,7 @@ def _wide(table: Table, workers: str | None, tasks: str | None) -> Selection | N
         across: headings.array.take(filled // len(cells)),
         "answer": answers.array.take(filled),
     }
-    return pd.DataFrame(rows), _gold(table.cells[key], table.cells[golds] if golds else None)
+    return pd.DataFrame(rows), _gold(cells[key], cells[golds] if golds else None)
 
 
 def _strangers(cells: pd.DataFrame) -> set[str]:
@@ -125,7 +144,7 @@ def _strangers(cells: pd.DataFrame) -> set[str]:
     return {
         name
         for name, column in values.items()
-        if len(column) > 1
+        if (len(column) > 1 or (len(cells) > 2 and (cells[name] != "").all()))
         and all(spread[value] == 1 for value in column)
         and not (name in numeric and len(numeric) > 1)  # measurements need never agree
     }

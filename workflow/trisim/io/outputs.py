@@ -9,6 +9,16 @@ from trisim.errors import InputError
 TABLE_SUFFIXES = (".csv", ".parquet", ".xlsx")
 
 
+def local_path(name: str | Path) -> Path:
+    """With a leading ~ as the home folder, which Python and `--out=~/x` leave unexpanded."""
+    return Path(os.path.expanduser(name))  # noqa: PTH111  (pathlib's raises for "~draft.csv")
+
+
+def real_path(name: str | Path) -> Path:
+    """Where `name` leads, through any links."""
+    return Path(os.path.realpath(local_path(name)))
+
+
 def check_outputs(
     outputs: Iterable[str | Path | None],
     inputs: Iterable[str | Path | None] = (),
@@ -21,7 +31,7 @@ def check_outputs(
     sources = [found for name in inputs if name is not None and (found := _stat(name))]
     seen: set[Path] = set()
     for path in (Path(name) for name in outputs if name is not None):
-        real = Path(os.path.realpath(path))
+        real = real_path(path)
         if real.is_dir():
             raise InputError(f"the output {path} is a folder. Name a file.")
         if (old := _stat(real)) and any(os.path.samestat(old, source) for source in sources):
@@ -43,6 +53,6 @@ def check_outputs(
 
 def _stat(name: str | Path) -> os.stat_result | None:
     try:
-        return os.fstat(0) if str(name) == "-" else Path(name).stat()
+        return os.fstat(0) if str(name) == "-" else local_path(name).stat()
     except OSError:
         return None

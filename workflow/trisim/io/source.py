@@ -19,6 +19,7 @@ import pyarrow as pa
 
 from trisim.clean import count
 from trisim.errors import InputError
+from trisim.io.outputs import local_path
 from trisim.similarity.resources import available_memory
 
 Source = str | Path
@@ -45,7 +46,7 @@ def load(source: Source) -> bytes:
         if str(source) == STANDARD_INPUT:
             data = _drain(sys.stdin.buffer)
         else:
-            path = Path(source).expanduser()
+            path = local_path(source)
             check_fits(path.stat().st_size)
             data = path.read_bytes()
     except OSError as error:

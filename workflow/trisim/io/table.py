@@ -121,6 +121,8 @@ def read_table(
     asked = [name for name in expect if name]
     known = frozenset(map(names.plain, asked)) - {""}
     finder = HeaderFinder(known, optional=True) if header else HeaderFinder(known | names.KNOWN)
+    if _are_positions(asked):  # the row "1,2,3", or one of labels like names, is no header
+        finder = HeaderFinder(frozenset())
     with naming(table.name):
         data = load(source)
         if data.startswith(b"PAR1"):
@@ -172,7 +174,7 @@ def _text(text: bytes, finder: HeaderFinder, notes: list[str]) -> pd.DataFrame:
 
 
 def _json(text: str, notes: list[str]) -> pd.DataFrame:
-    """One array of objects, or objects one after another."""
+    """One array of objects, objects one after another, or one object of columns."""
     decoder, space = json.JSONDecoder(), re.compile(r"\s*")
     records: list[Any] = []
     end = 0
@@ -186,6 +188,9 @@ def _json(text: str, notes: list[str]) -> pd.DataFrame:
         raise InputError('each JSON record must be an object, such as {"task": "a", ...}')
     if label_studio.is_export(records):
         records = label_studio.annotations(records, notes)
+    elif len(records) == 1 and set(map(type, records[0].values())) in ({dict}, {list}):
+        columns = {name: pd.Series(cells, dtype=object) for name, cells in records[0].items()}
+        return from_frame(pd.DataFrame(columns))  # as pandas writes JSON by default
     return from_frame(pd.DataFrame(records, dtype=object))
 
 
@@ -213,10 +218,14 @@ def _without_empty_rows(cells: pd.DataFrame) -> pd.DataFrame:
     return cells.drop(empty.index)
 
 
+def _are_positions(asked: Sequence[str]) -> bool:
+    return bool(asked) and all(name.isdecimal() for name in asked)
+
+
 def _take_header(table: Table, asked: Sequence[str], header: Sequence[str] | None) -> None:
     grid = table.cells
     first = [cell.strip() for cell in grid.iloc[0]]
-    by_position = bool(asked) and all(name.isdecimal() for name in asked)
+    by_position = _are_positions(asked)
     like_data = by_position or (first[0] and re.fullmatch(r"-?[\d.,]+", first[-1]))
     expected = names.KNOWN if by_position else names.KNOWN | set(map(names.plain, asked))
     if header or (like_data and expected.isdisjoint(map(names.plain, first))):

@@ -38,7 +38,7 @@ def read_triplets(
     for note in table.notes:  # there is no summary here, and lost bytes can merge two ids
         if "undecodable" in note:
             warnings.warn(f"{table.name}: {note}. Check its encoding.", stacklevel=2)
-    rows, _ = select_answers(table, worker, task, answer)
+    rows, _ = select_answers(table, worker, task, answer, ratings)
     with naming(table.name):
         return clean_triplets(rows, ratings=ratings)
 
@@ -69,7 +69,7 @@ def answers_in(
     encoding: str | None = None,
 ) -> Answers:
     """As `load_answers`, from a table that is already read."""
-    rows, inside = select_answers(table, worker, task, answer)
+    rows, inside = select_answers(table, worker, task, answer, ratings)
     with naming(table.name):
         triplets = clean_triplets(rows, ratings=ratings, notes=table.notes)
     known = None
@@ -129,8 +129,10 @@ def _load_gold(
     table = read_table(source, encoding=encoding, expect=(task, answer))
     cells = table.cells
     tasks = find_task(table, _if_present(table, task), "")
-    if tasks is None and cells.shape[1] == 2:  # the join with the answers will show if it is not
-        tasks = cells.columns[0]
+    taken = names.GOLD | names.ANSWER | names.ANSWER_FALLBACK | names.REMARK
+    spare = [name for name in cells.columns if names.plain(name) not in taken]
+    if tasks is None and (cells.shape[1] == 2 or len(spare) == 1):
+        tasks = [*spare, *cells.columns][0]  # the join with the answers will show if it is not
         if table.headed and (triplets["task"] == tasks).any():  # that header was an answer
             cells = pd.concat([cells.columns.to_frame().T, cells])
     tasks = tasks or table.column("task", (), option="")

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from trisim.io.atomic import atomic_path
-from trisim.io.write import to_csv
+from trisim.io.write import to_csv, write_outputs
 from trisim.report.content import Table
 
 # A bracket is markup only where it could close a link or open a footnote.
@@ -37,13 +36,8 @@ _WIDE = 90  # characters in a row that still fit the text block at \small
 
 def write_table(stem: Path, data: pd.DataFrame, table: Table) -> None:
     """Write `data` in full as `stem`.csv, and `table` as `stem`.md and `stem`.tex."""
-    for suffix, text in {
-        "csv": to_csv(data, float_format="%.8g"),
-        "md": to_markdown(table),
-        "tex": to_latex(table),
-    }.items():
-        with atomic_path(stem.with_name(f"{stem.name}.{suffix}")) as path:
-            path.write_text(text, encoding="utf-8", newline="")
+    texts = {"csv": to_csv(data, "%.8g"), "md": to_markdown(table), "tex": to_latex(table)}
+    write_outputs({f"{stem}.{suffix}": text for suffix, text in texts.items()})
 
 
 def to_markdown(table: Table) -> str:

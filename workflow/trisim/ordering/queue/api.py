@@ -9,6 +9,7 @@ from typing import Self
 import pandas as pd
 
 from trisim.errors import InputError
+from trisim.io.outputs import local_path
 from trisim.ordering.methods import DEFAULT_METHOD, make_orderer
 from trisim.ordering.queue import loans
 from trisim.ordering.queue.database import Database, creating
@@ -27,7 +28,7 @@ class LabellingQueue:
     """
 
     def __init__(self, path: str | Path) -> None:
-        self.path = Path(path)
+        self.path = local_path(path)
         self._desk = Desk(self.path)
 
     @classmethod
@@ -47,7 +48,7 @@ class LabellingQueue:
         """
         if seed < 0:
             raise InputError("the seed must be 0 or more")
-        with creating(Path(path)) as partial, closing(Database(partial)) as database:
+        with creating(local_path(path)) as partial, closing(Database(partial)) as database:
             names = [] if features is None else list(map(str, features.columns))
             rows = to_documents(documents, features, names)
             pile = Pile([], [], names).extended(rows, _listed(keywords))

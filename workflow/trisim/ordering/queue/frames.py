@@ -9,9 +9,11 @@ from trisim.ordering.queue.pile import Document
 
 
 def column(table: pd.DataFrame, name: str, what: str, default: object = None) -> pd.Series:
-    """The column called `name`, or one filled with `default` if that is given."""
+    """The column or index called `name`, or one filled with `default` if that is given."""
     if not isinstance(table, pd.DataFrame):
         raise InputError(f"the {what} must be a DataFrame, not a {type(table).__name__}")
+    if name not in table and name == table.index.name:
+        return table.index.to_series()
     if name not in table and default is not None:
         return pd.Series([default] * len(table), index=table.index)
     if list(table.columns).count(name) != 1:
@@ -27,7 +29,8 @@ def to_documents(
     texts = column(table, "text", "documents", "" if names else None).fillna("").astype(str)
     if texts.empty:
         raise InputError("there are no documents")
-    ids = as_text(column(table, "id", "documents") if "id" in table else range(1, len(table) + 1))
+    has_ids = "id" in (*table.columns, table.index.name)
+    ids = as_text(column(table, "id", "documents") if has_ids else range(1, len(table) + 1))
     if (empty := (ids == "").to_numpy()).any():
         raise InputError(f"row {table.index[empty][0]}: the id is empty. Give every document one.")
     flags = pd.DataFrame(index=table.index) if flags is None else flags.rename(columns=str)
