@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from trisim.clean import as_text, check_categories, clean_gold, clean_triplets, yes_no
+from trisim.cells import as_text, yes_no
+from trisim.clean import check_categories, clean_gold, clean_triplets
 from trisim.errors import InputError
 
 

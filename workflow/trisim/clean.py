@@ -1,35 +1,27 @@
-"""The rules for ids and answers, the same for a file and for a caller's DataFrame.
+"""The rules for triplets, gold and pairs, the same for a file and for a caller's DataFrame.
 
 Each rule runs on a column's distinct values, so a million rows cost little more than hashing.
 Functions that take `notes` append to it what they skipped and merged.
 """
 
-import json
-import unicodedata
 import warnings
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from trisim.cells import Codes, encode, fold, to_numbers
+from trisim.cells import as_text as as_text
+from trisim.cells import yes_no as yes_no
 from trisim.errors import InputError
+from trisim.wording import count as count
 
 ROLES = ("worker", "task", "answer")
 MAX_ANSWERS = 1000
-_NUMBER = r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?"
 _MAYBE_THOUSANDS = r"[+-]?[1-9][0-9]{0,2},[0-9]{3}"
 _ROUNDED_ID = r"[1-9](?:[.,][0-9]{1,5})?E\+[1-9][0-9]"  # as Excel saves 12 digits or more in CSV
 _EXACT = 2**53  # larger whole numbers do not survive as floats
-_YES = "yes y true t positive relevant include included はい"
-_NO = "no n false f negative irrelevant exclude excluded いいえ"
-_YES_NO = dict.fromkeys(_YES.split(), 1.0) | dict.fromkeys([*_NO.split(), "not relevant"], 0.0)
-_NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
-
-Codes = NDArray[np.intp]
 
 
 def clean_triplets(
@@ -42,7 +34,7 @@ def clean_triplets(
     not a number is skipped (with a warning, unless `notes` takes the count).
     """
     columns = _columns(table, ROLES, "triplets")
-    (workers, worker_ids), (tasks, task_ids), (answers, labels) = map(_encode, columns)
+    (workers, worker_ids), (tasks, task_ids), (answers, labels) = map(encode, columns)
     _refuse_rounded_ids("worker", worker_ids)
     _refuse_rounded_ids("task", task_ids)
     said: list[str] = []
@@ -154,59 +146,6 @@ def check_categories(triplets: pd.DataFrame) -> None:
         )
 
 
-def as_text(values: Iterable[Any]) -> pd.Series:
-    """Ids as trimmed text: 1, 1.0 and "1" are all "1", "007" stays, and a missing one is ""."""
-    typed = isinstance(values, pd.Series | pd.Index | np.ndarray)
-    series = pd.Series(values) if typed else pd.Series(list(values), dtype=object)
-    codes, texts = _encode(series)
-    return pd.Series(texts.array.take(codes), index=series.index, name=series.name)
-
-
-def tidy(texts: pd.Series) -> pd.Series:
-    """Trim, and undo differences that cannot be seen: no-break spaces and detached accents."""
-    texts = texts.str.strip()
-    odd = _containing(texts, r"[\pM\x{1100}-\x{11FF}\x{A0}\r]")
-    if odd.any():
-        plain = texts[odd].str.normalize("NFC").str.replace("\xa0", " ")
-        texts[odd] = plain.str.replace(r"\r\n?", "\n", regex=True).to_numpy()
-    return texts
-
-
-def to_numbers(texts: pd.Series) -> pd.Series:
-    """Trimmed text as floats, with a point or a comma for decimals; NaN for anything else."""
-    texts = _narrow(texts).str.replace("\N{MINUS SIGN}", "-")
-    numbers = texts.where(texts.str.fullmatch(_NUMBER), "nan").str.replace(",", ".").astype(float)
-    return numbers.where(np.isfinite(numbers))
-
-
-def yes_no(values: Iterable[Any]) -> pd.Series:
-    """1.0 for yes, true, 1 and the like, 0.0 for their opposites, and NaN for anything else."""
-    texts = as_text(values)
-    codes, distinct = texts.factorize()
-    words = pd.Series(distinct, dtype=str)
-    numbers = to_numbers(words)
-    meanings = numbers.where(numbers.isin([0, 1]), words.str.lower().map(_YES_NO).astype(float))
-    return pd.Series(meanings.to_numpy()[codes], index=texts.index, name=texts.name)
-
-
-def cell_text(value: object) -> str:
-    """One value as the text that a person would have typed for it."""
-    if isinstance(value, str):
-        return value
-    if pd.api.types.is_scalar(value) and pd.isna(value):
-        return ""
-    if isinstance(value, float | np.floating) and value.is_integer():
-        return str(int(value))
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False, default=str)
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
-
-
-def count(number: int, noun: str) -> str:
-    """'1 row', '1,200 rows'."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _note(notes: list[str], number: int, template: str, noun: str) -> None:
     if number:
         notes.append(template.format(count(number, noun)))
@@ -219,24 +158,6 @@ def _columns(table: pd.DataFrame, names: Sequence[str], what: str) -> list[pd.Se
     if any(list(table.columns).count(name) != 1 for name in names):
         raise InputError(f"{wanted}; these have: {', '.join(map(str, table.columns))}")
     return [table[name] for name in names]
-
-
-def _encode(values: pd.Series) -> tuple[Codes, pd.Series]:
-    """A code for each value, and the distinct trimmed texts that the codes stand for."""
-    if values.dtype == object:  # may hold lists, or 1 beside True
-        values = values.map(cell_text).astype(str)
-    codes, distinct = values.factorize()
-    if isinstance(distinct.dtype, pd.StringDtype):
-        written = pd.Series(distinct).astype(str)
-    else:
-        written = pd.Series([cell_text(value) for value in np.asarray(distinct)], dtype=str)
-    if missing := (codes < 0).any():
-        written[len(written)] = ""  # the last, where the code -1 points
-    texts = tidy(written)
-    if texts.equals(written) and not missing:
-        return codes, texts
-    merged, distinct = texts.factorize()
-    return merged[codes], pd.Series(distinct, dtype=str)
 
 
 def _repeats(keys: Codes) -> int:
@@ -256,25 +177,9 @@ def _filled(codes: Codes, texts: pd.Series) -> NDArray[np.bool_]:
     return (texts != "").to_numpy()[codes]
 
 
-def _containing(texts: pd.Series, pattern: str) -> NDArray[np.bool_]:
-    """Arrow's regular expressions know Unicode's classes, and are faster than Python's."""
-    return np.asarray(pc.match_substring_regex(pa.array(texts, pa.large_string()), pattern), bool)
-
-
-def _narrow(texts: pd.Series) -> pd.Series:
-    """Full-width letters and digits, as a Japanese keyboard types them, in their ASCII forms."""
-    return texts.str.translate(_NARROW) if _containing(texts, "[\uff01-\uff5e]").any() else texts
-
-
-def _fold(texts: pd.Series) -> pd.Series:
-    return (
-        _narrow(texts).map(lambda text: unicodedata.normalize("NFC", text.casefold())).astype(str)
-    )
-
-
 def _commonest_spellings(labels: pd.Series, answers: Codes, pairs: Codes) -> pd.Series:
     """For each label, its commonest spelling. A repeated row counts once; lower case wins ties."""
-    keys = _fold(labels)
+    keys = fold(labels)
     if keys.is_unique:
         return labels
     uses = np.bincount(answers[_distinct_rows(pairs, answers)], minlength=len(labels))
@@ -293,7 +198,7 @@ def _spelt_like(answers: pd.Series, given: pd.Series) -> pd.Series:
             )
         return numbers.astype(given.dtype) if (numbers % 1 == 0).all() else numbers
     spellings = pd.concat([given, answers.sort_values(ascending=False)], ignore_index=True)
-    return _fold(answers).map(spellings.groupby(_fold(spellings)).first())
+    return fold(answers).map(spellings.groupby(fold(spellings)).first())
 
 
 def _refuse_rounded_ids(role: str, ids: pd.Series) -> None:

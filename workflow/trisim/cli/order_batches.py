@@ -4,7 +4,7 @@ from argparse import Namespace
 
 import pandas as pd
 
-from trisim.clean import as_text, count, to_numbers, yes_no
+from trisim.cells import as_text, to_numbers, yes_no
 from trisim.cli.shared import check_outputs, say
 from trisim.errors import InputError
 from trisim.io import names
@@ -13,6 +13,7 @@ from trisim.io.outputs import local_path
 from trisim.io.table import Table, read_table
 from trisim.io.write import write_table
 from trisim.ordering.queue.api import LabellingQueue
+from trisim.wording import count
 
 _BATCH = ["id", "text", "answer"]
 _LABELS = ["rank", "id", "label", "yes", "no", "text"]

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from trisim.clean import count
 from trisim.cli.shared import check_outputs, say
 from trisim.errors import InputError
 from trisim.io.corpus import read_corpus, read_keywords
 from trisim.ordering.queue.api import LabellingQueue
 from trisim.ordering.queue.database import refuse_existing
+from trisim.wording import count
 
 
 def run_start(args: Namespace) -> None:

@@ -5,10 +5,10 @@ from argparse import Namespace
 
 import pandas as pd
 
-from trisim.clean import count
 from trisim.cli.order_text import printable
 from trisim.ordering.queue.api import LabellingQueue
 from trisim.ordering.queue.status import Status
+from trisim.wording import count
 
 _KEYWORDS_SHOWN = 15
 

@@ -8,10 +8,11 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from trisim.clean import as_text, count, tidy, to_numbers, yes_no
+from trisim.cells import as_text, tidy, to_numbers, yes_no
 from trisim.io import names
 from trisim.io.source import Source
 from trisim.io.table import Table, read_table
+from trisim.wording import count
 
 
 @dataclass(frozen=True)

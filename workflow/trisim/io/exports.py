@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from trisim.clean import yes_no
+from trisim.cells import yes_no
 from trisim.io import label_studio, names
 from trisim.io.table import Table, from_frame
 

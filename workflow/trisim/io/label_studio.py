@@ -3,8 +3,9 @@
 import json
 from typing import Any
 
-from trisim.clean import cell_text, count
+from trisim.cells import cell_text
 from trisim.errors import InputError
+from trisim.wording import count
 
 Record = dict[str, Any]
 _AFTER_REVIEW = ("rejected", "accepted", "fixed_and_accepted", "updated")

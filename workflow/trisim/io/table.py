@@ -9,13 +9,14 @@ from typing import Any
 
 import pandas as pd
 
-from trisim.clean import as_text, count
+from trisim.cells import as_text
 from trisim.errors import InputError
 from trisim.io import label_studio, names
 from trisim.io.grid import parse_delimited
 from trisim.io.header import HeaderFinder
 from trisim.io.source import Source, check_fits, decode, load, name_of
 from trisim.io.workbook import parse_workbook
+from trisim.wording import count
 
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 

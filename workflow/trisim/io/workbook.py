@@ -5,7 +5,7 @@ import io
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
-from trisim.clean import cell_text
+from trisim.cells import cell_text
 from trisim.errors import InputError
 from trisim.io.header import TOP_ROWS, HeaderFinder
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from trisim.clean import as_text
+from trisim.cells import as_text
 from trisim.errors import InputError
 from trisim.ordering.queue.pile import Document
 

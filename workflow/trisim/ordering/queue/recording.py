@@ -7,7 +7,7 @@ from sqlite3 import Connection
 
 import pandas as pd
 
-from trisim.clean import as_text, yes_no
+from trisim.cells import as_text, yes_no
 from trisim.errors import InputError
 from trisim.ordering.queue import loans
 from trisim.ordering.queue.frames import column

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import ndtri
 
-from trisim.clean import ROLES, as_text, clean_gold
+from trisim.cells import as_text
+from trisim.clean import ROLES, clean_gold
 from trisim.errors import InputError
 
 Counts = NDArray[np.int64]

@@ -9,7 +9,6 @@ from typing import Any
 
 import pandas as pd
 
-from trisim.clean import count
 from trisim.report.page import templates
 from trisim.report.similarity.charts import convergence, heat_maps, worker_map
 from trisim.report.similarity.evidence import Responses
@@ -24,6 +23,7 @@ from trisim.report.similarity.tables import best
 from trisim.report.text import MISSING, number
 from trisim.similarity.combiners import NAMES
 from trisim.similarity.estimators import TripletSimRank
+from trisim.wording import count
 
 NEAREST = 5  # look-alikes of a worker who is looked up
 MOST_LINKS = 10
