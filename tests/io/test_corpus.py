@@ -147,3 +147,8 @@ def test_the_summary_says_when_ids_are_made_up(save):
     corpus = read_corpus(save("PMID,title,trial\n55,a,1\n"), features="trial")
     assert "with 1 feature" in corpus.summary
     assert "numbered them from 1" in corpus.summary
+
+
+def test_ids_that_a_spreadsheet_rounded_are_refused(save):
+    with pytest.raises(InputError, match=r"file\.csv: the document '1,2E\+17'"):
+        read_corpus(save("id;text\n1,2E+17;a\n"))

@@ -142,6 +142,7 @@ def test_columns_are_chosen_by_name_or_position(save):
         "Round 1\nimage;notes;w1;w2;gold\na;hard;cat;cat;cat\nb;;dog;;\n",
         "id,prompt,w1,w2\na,What is it?,cat,cat\nb,And this?,dog\n",
         "task,w1,w2,Agree?,Final label\na,cat,cat,yes,cat\nb,dog,,,dog\nTotal,2,1,1,2\n",
+        "Pets,2024\nNo.,#,task,w1,w2\n1,1,a,cat,cat\n2,2,b,dog,\n",
         "annotator,Score,a,b\nw1,1 / 2,cat,dog\nw2,1 / 2,cat,\n",
         "Timestamp,annotator,a,b\n9:00,w1,cat,dog\n9:05,w2,cat,\n",
     ],
@@ -164,6 +165,18 @@ def test_a_file_read_by_position_loses_no_row(save, like_a_header):
 def test_a_wide_sheets_constant_column_is_no_worker(save):
     answers = load_answers(save("task,project,v,w\na,zoo,x,x\nb,zoo,y,x\nc,zoo,y,x\n"))
     assert "each column as a worker (v, w); ignored the columns project" in answers.summary
+
+
+def test_a_sparse_sheets_header_is_found_under_a_title(save):
+    assert len(read(save("Pets,2024\nitem,u,v,w\n1,x,,\n2,y,,\n3,y,y,\n"))) == 4
+
+
+def test_a_missing_column_is_explained_with_the_sheet_that_was_read(tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        pd.DataFrame({"item": [1], "v": "x", "w": "x"}).to_excel(book, sheet_name="votes")
+        pd.DataFrame({"item": [1], "label": "x"}).to_excel(book, sheet_name="final")
+    with pytest.raises(InputError, match="used only the sheet 'final'"):
+        read(tmp_path / "a.xlsx")
 
 
 def test_a_rating_matrix_must_say_what_its_rows_are(save):
@@ -202,9 +215,10 @@ def test_a_gold_column_is_gold_and_a_broken_one_is_set_aside(save):
         ("id,user,pic,label\n1,v,a,x\n2,w,a,x\n", "no task column"),
         ("user,item,timestamp\n1,2,3\n", "which column is the answer"),
         ("item,uid,stars\n1,1,4\n2,1,3\n", "no worker column"),
-        ("photo,v,w\na,x,x\n", "a column for each worker needs only --task"),
+        ("photo,v,w\na,x,x\n", "if each worker has a column.*--task"),
         ("B01,A7,5.0,1400000000\n", "no header"),
-        ("user,item,rating\nu,1.23457E+17,4\n", "a spreadsheet has rounded"),
+        ("user,item,rating\nu,1.23457E+17,4\n", "was rounded as a number"),
+        ('{"user": 1.23456789012345e17, "item": 1, "rating": 3}', "was rounded as a number"),
         ("1,2,3\n4,5,6\n", "no header.*--worker 1 --task 2 --answer 3"),
         ("user,item,rating\n\nu,m,4\nu,n,4,5\n", "row 4: there are more cells"),
         ('user,item,rating\nu,"m\nn",4\nshort\n\nu,n,4,5\n', "row 5: there are more cells"),

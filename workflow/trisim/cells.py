@@ -11,6 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from trisim.errors import InputError
+
+EXACT = 2**53  # larger whole numbers do not survive as floats
+_ROUNDED_ID = r"[1-9](?:[.,][0-9]+(?i:e)|E)\+[1-9][0-9]"
 _NUMBER = r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?"
 _YES = "yes y true t positive relevant include included はい"
 _NO = "no n false f negative irrelevant exclude excluded いいえ"
@@ -62,10 +66,20 @@ def cell_text(value: object) -> str:
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
     if isinstance(value, float | np.floating) and value.is_integer():
-        return str(int(value))
+        whole = float(value)
+        return str(int(whole)) if abs(whole) <= EXACT else repr(whole).upper()
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False, default=str)
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def refuse_rounded_ids(role: str, ids: pd.Series) -> None:
+    """Excel saves 12 digits or more in CSV as 1.23457E+11, and no float holds 17."""
+    if len(rounded := ids[ids.str.fullmatch(_ROUNDED_ID)]):
+        raise InputError(
+            f"the {role} {rounded.min()!r} is a long id that was rounded as a number, so "
+            f"different {role}s may now share it. Go back to the original, and keep ids as text."
+        )
 
 
 def encode(values: pd.Series) -> tuple[Codes, pd.Series]:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from trisim.cells import Codes, encode, fold, to_numbers
+from trisim.cells import EXACT, Codes, encode, fold, refuse_rounded_ids, to_numbers
 from trisim.cells import as_text as as_text
 from trisim.cells import yes_no as yes_no
 from trisim.errors import InputError
@@ -20,8 +20,6 @@ from trisim.wording import count as count
 ROLES = ("worker", "task", "answer")
 MAX_ANSWERS = 1000
 _MAYBE_THOUSANDS = r"[+-]?[1-9][0-9]{0,2},[0-9]{3}"
-_ROUNDED_ID = r"[1-9](?:[.,][0-9]{1,5})?E\+[1-9][0-9]"  # as Excel saves 12 digits or more in CSV
-_EXACT = 2**53  # larger whole numbers do not survive as floats
 
 
 def clean_triplets(
@@ -35,8 +33,8 @@ def clean_triplets(
     """
     columns = _columns(table, ROLES, "triplets")
     (workers, worker_ids), (tasks, task_ids), (answers, labels) = map(encode, columns)
-    _refuse_rounded_ids("worker", worker_ids)
-    _refuse_rounded_ids("task", task_ids)
+    refuse_rounded_ids("worker", worker_ids)
+    refuse_rounded_ids("task", task_ids)
     said: list[str] = []
     keep = _filled(workers, worker_ids) & _filled(tasks, task_ids)
     _note(said, (~keep).sum(), "skipped {} with no worker or task", "row")
@@ -60,11 +58,11 @@ def clean_triplets(
     pairs = workers * len(task_ids) + tasks
     used = np.flatnonzero(np.bincount(answers))
     values: pd.Series
-    if ratings or (np.abs(numbers[used]) < _EXACT).all():
+    if ratings or (np.abs(numbers[used]) < EXACT).all():
         _refuse_unclear_commas(labels.iloc[used])
         whole = not ratings and (numbers[used] % 1 == 0).all()
         values = pd.Series(np.where(np.isnan(numbers), 0, numbers) + 0.0)
-        values = values.clip(-_EXACT, _EXACT).astype(np.int64) if whole else values
+        values = values.clip(-EXACT, EXACT).astype(np.int64) if whole else values
     else:
         values = _commonest_spellings(labels, answers, pairs)
         respelt = (values != labels).to_numpy()[answers].sum()
@@ -199,14 +197,6 @@ def _spelt_like(answers: pd.Series, given: pd.Series) -> pd.Series:
         return numbers.astype(given.dtype) if (numbers % 1 == 0).all() else numbers
     spellings = pd.concat([given, answers.sort_values(ascending=False)], ignore_index=True)
     return fold(answers).map(spellings.groupby(fold(spellings)).first())
-
-
-def _refuse_rounded_ids(role: str, ids: pd.Series) -> None:
-    if len(rounded := ids[ids.str.fullmatch(_ROUNDED_ID)]):
-        raise InputError(
-            f"the {role} {rounded.min()!r} is a long id that a spreadsheet has rounded, so "
-            f"different {role}s may now share it. Use the file as it was first exported."
-        )
 
 
 def _refuse_unclear_commas(labels: pd.Series) -> None:

@@ -8,10 +8,10 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from trisim.cells import as_text, tidy, to_numbers, yes_no
+from trisim.cells import as_text, refuse_rounded_ids, tidy, to_numbers, yes_no
 from trisim.io import names
 from trisim.io.source import Source
-from trisim.io.table import Table, read_table
+from trisim.io.table import Table, naming, read_table
 from trisim.wording import count
 
 
@@ -113,6 +113,8 @@ def _ids(table: Table, column: str | None) -> pd.Series:
         return pd.Series(np.arange(len(table.cells)) + 1, index=table.cells.index).astype(str)
     if len(empty := ids.index[ids == ""]):
         raise table.error(f"{column!r} is empty. Give every document an id.", empty[0])
+    with naming(table.name):
+        refuse_rounded_ids("document", ids)
     return ids
 
 

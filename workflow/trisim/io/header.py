@@ -43,4 +43,6 @@ class HeaderFinder:
             return best
         if max(hits) and max(map(len, filled)) == 1:
             return hits.index(1)
+        if max(hits) and reaches[first := hits.index(1)] > max(2, *reaches[:first], width):
+            return first  # a sparse sheet's rows may reach no further than its title
         return next(i for i, reach in enumerate(reaches) if reach >= width)

@@ -30,9 +30,9 @@ def select_answers(
                 "'user' or 'item'."
             )
         return wide
-    if not (workers or tasks or answers) and table.cells.shape[1] >= len(ROLES):
-        problem = "found no worker or task column (a column for each worker needs only --task)"
-        raise table.choice_error(problem, "task", table.cells, "--worker and one with --task")
+    if not (workers or answers) and table.cells.shape[1] >= len(ROLES):
+        otherwise = "if each worker has a column, give each task one row, and pass --task"
+        raise table.choice_error(f"found no worker column ({otherwise})", "worker", table.cells)
 
     golds = table.find("gold", names.GOLD, option="", without=(workers, tasks, answers))
     workers = workers or table.column("worker", ())
@@ -90,7 +90,7 @@ def _gold(tasks: pd.Series, answers: pd.Series | None) -> pd.DataFrame | None:
 
 
 def _is_remark(name: str) -> bool:
-    return names.plain(name) in names.REMARK or not written_name(name)
+    return names.plain(name) in names.REMARK or written_name(name) in ("", "#")
 
 
 def _wide(table: Table, workers: str | None, tasks: str | None) -> Selection | None:

@@ -46,11 +46,10 @@ REMARK = TEXT | TITLE | TASK_FALLBACK | _names(
     "mean average median total majority consensus agreement confidence",
     "s",
 )  # fmt: skip
-# What people work out from a wide sheet's answers: in rows below them, and in columns beside them.
+# What people add to a wide sheet's answers: in rows below them, and in columns beside them.
 TOTAL = _names("total grandtotal sum mean average avg median count 合計 平均", "s")
-DERIVED = TOTAL | ANSWER_FALLBACK | _names("agree disagree match mode sd std batch") | _names(
-    "final majority consensus adjudicated resolved", "label", "answer", "vote", "decision"
-)  # fmt: skip
+DERIVED = TOTAL | ANSWER_FALLBACK | _names("agree disagree match mode sd std batch no row number")
+DERIVED |= _names("final majority consensus adjudicated", "label", "answer", "vote", "decision")
 
 KNOWN = frozenset().union(
     WORKER, TASK, TASK_FALLBACK, ANSWER, ANSWER_FALLBACK, GOLD, ID, TEXT, TITLE, ABSTRACT, KEYWORD

@@ -76,7 +76,8 @@ class Table:
             if option == ""
             else f"Choose one with {option or '--' + role}"
         )
-        return self.error(f"{problem}. {remedy}: {listed}")
+        so_far = f" ({'; '.join(self.notes)})" if self.notes else ""  # the wrong sheet, perhaps
+        return self.error(f"{problem}. {remedy}: {listed}{so_far}")
 
     def error(self, problem: str, row: Any = None) -> InputError:
         return InputError(f"{self.name}{'' if row is None else f', row {row}'}: {problem}")

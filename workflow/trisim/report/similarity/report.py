@@ -4,13 +4,14 @@ from pathlib import Path
 
 import pandas as pd
 
+from trisim.clean import ROLES
 from trisim.errors import InputError
 from trisim.io.write import write_outputs
 from trisim.report.similarity.evidence import Responses
 from trisim.report.similarity.page import render
 from trisim.report.similarity.tables import DEFAULT_TOP, best, kept_per_object, metadata
 from trisim.report.text import listing
-from trisim.similarity.estimators import ROLES, TripletSimRank
+from trisim.similarity.estimators import TripletSimRank
 
 TABLE_FILES = {role: f"{role}s.parquet" for role in ROLES}
 PAGE_FILE = "report.html"
