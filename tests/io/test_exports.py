@@ -52,6 +52,12 @@ def test_every_kind_of_mechanical_turk_form(save, columns):
     assert read(save(batch(**columns))) == ([["w", "a", "cat"], ["w", "b", "dog"]], None)
 
 
+def test_radio_buttons_keep_their_whole_names_if_their_values_repeat(save):
+    ticks = {"Answer__q__0__5": [True, False], "Answer__q__1__5": [False, True]}
+    triplets, _ = read(save(batch(**ticks, Answer__q__2=False)))
+    assert [answer for *_, answer in triplets] == ["q.0.5", "q.1.5"]
+
+
 def test_mechanical_turk_offline_rejections_and_gold_inputs(save):
     path = save(batch(Answer__pet="cat", Input__gold=["Cat", ""], Reject=["", "too fast"]))
     assert read(path) == ([["w", "a", "cat"]], [["a", "cat"]])

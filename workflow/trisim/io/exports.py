@@ -79,11 +79,11 @@ def _join_radio_buttons(table: Table, answers: dict[str, str]) -> dict[str, str]
             name, value = short.rsplit(".", 1)
             groups.setdefault(name, {})[value] = column
     lone = {name: group.popitem() for name, group in groups.items() if len(group) == 1}
-    values_differ = len({value for value, _ in lone.values()}) == len(lone)
-    own_names = {
-        value if values_differ and value != "on" else name: column
-        for name, (value, column) in lone.items()
-    }
+    own_names = dict(lone.values())  # called by their values, if those tell them apart
+    if len(own_names) == 1:
+        own_names = {name: column for name, (_, column) in lone.items()}
+    elif len(own_names) < len(lone):
+        own_names = {f"{name}.{value}": column for name, (value, column) in lone.items()}
     for question, options in [*groups.items(), ("choice", own_names)]:
         ticks = pd.DataFrame({key: yes_no(table.cells[name]) == 1 for key, name in options.items()})
         if len(options) > 1 and question not in answers and (ticks.sum(axis=1) <= 1).all():
