@@ -19,7 +19,7 @@ def test_a_wrong_key_is_named_before_any_job(project):
 def test_bad_data_is_explained_without_a_traceback(project):
     project.configure("ratings: {datasets: {mine: {answer: score}}}")
     output = project.snakemake(succeeds=False)
-    assert "ratings.datasets.mine: no column 'score'" in output
+    assert "ratings.datasets.mine: my ratings.csv: no column is called 'score'" in output
     assert "Traceback" not in output
 
 

@@ -11,8 +11,7 @@ wildcard_constraints:
     crowd="|".join(TEAMS.datasets),
 
 
-def crowd_settings(wildcards):
-    return TEAMS.datasets[wildcards.crowd]
+crowd_settings = lambda wildcards: TEAMS.datasets[wildcards.crowd]
 
 
 rule teams_ingest:

@@ -42,6 +42,7 @@ class Table:
 
         Messages tell the user to pass `option`, which is --`role` unless stated; "" if none.
         """
+        given = None if given is None else str(given)  # a position may come as a number
         if given is not None and given in self.cells:
             return given
         wanted = {names.plain(name) for name in (usual if given is None else [given])}

@@ -12,7 +12,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
-from trisim.clean import as_text
+from trisim.cells import as_text
 from trisim.errors import InputError
 from trisim.progress import progress
 from trisim.similarity.budget import least_memory, working_budget

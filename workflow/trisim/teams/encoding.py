@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from trisim.clean import ROLES, as_text, check_categories, clean_gold, clean_triplets
+from trisim.cells import as_text
+from trisim.clean import ROLES, check_categories, clean_gold, clean_triplets
 from trisim.teams.crowd import UNKNOWN, Codes, Crowd
 
 Gold = pd.DataFrame | pd.Series | None
