@@ -1,11 +1,12 @@
 """Choose the text model's setting, on tasks that no reported result uses.
 
-    python benchmarks/ordering_tuning.py
+    python benchmarks/ordering_tuning.py [NAME ...]
 
-Prints the score of the current setting, and of each value moved down and up. The tasks are other
-Reuters categories than ship and interest, and other GoEmotions labels than sadness.
+Prints the score of the current setting, and of each value (or those named) moved down and up. The
+tasks are other Reuters categories than ship and interest, and other GoEmotions labels than sadness.
 """
 
+import sys
 from dataclasses import replace
 from functools import cache
 
@@ -13,6 +14,7 @@ import numpy as np
 import pandas as pd
 import yaml
 from datasets import ROOT, workflow_file
+from scipy.sparse import csr_array
 
 from trisim.ordering.features import Features
 from trisim.ordering.keywords import KeywordMatcher, normalise
@@ -57,6 +59,25 @@ WITHOUT = {
     "hard news": "money-fx trade money-supply gnp cpi reserves grain ipi bop nat-gas veg-oil",
     "threads": "1 14 15 17 18 20 24 26",
 }
+# Piles like a review's: a corpus, the sibling categories that fill it, and those to be found.
+SIBLINGS = {
+    "economy": (
+        "news",
+        "money-fx trade money-supply gnp cpi reserves bop ipi jobs dlr yen interest retail wpi "
+        "housing",
+        "money-fx trade money-supply gnp reserves bop cpi ipi",
+    ),
+    "goods": (
+        "news",
+        "grain wheat corn oilseed soybean veg-oil sugar coffee cocoa livestock cotton rice barley "
+        "crude nat-gas gas gold copper alum iron-steel ship",
+        "grain sugar veg-oil crude nat-gas gold",
+    ),
+    "firms": ("news", "earn acq", "acq earn"),
+    "unhappy": ("comments", "2 3 9 10 11 12 14 16 19 24 25", "2 9 10 11 14 24"),
+    "happy": ("comments", "0 1 4 5 8 13 15 17 18 20 21 23", "5 8 13 17 20 0"),
+}
+FORMS = {"whole": ("news", "comments"), "excerpts": ("news",), "blends": ("news",)}
 STEPS = {"stem": (4, 6, 30)}  # the others are halved and doubled
 DRAWS = 3
 
@@ -97,11 +118,38 @@ def task(pile: str, category: str):
 
 def model(pile: str, category: str, tuning: Tuning, rows: np.ndarray):
     labels, matches = task(pile, category)
-    inputs = vectors_and_prior(
-        terms(pile, tuning.stem, tuning.idf_power)[rows], matches[rows], tuning
-    )
-    features = Features((), matches[rows], *inputs, rows.astype(np.uint64))
-    return TextModel(features, tuning=tuning), labels[rows]
+    matrix = terms(pile, tuning.stem, tuning.idf_power)
+    return text_model(matrix[rows], matches[rows], rows, tuning), labels[rows]
+
+
+def text_model(matrix, matches, rows: np.ndarray, tuning: Tuning) -> TextModel:
+    inputs = vectors_and_prior(matrix, matches, tuning)
+    return TextModel(Features((), matches, *inputs, rows.astype(np.uint64)), tuning=tuning)
+
+
+@cache
+def among_siblings(family: str, category: str, form: str, draw: int, stem: int, idf_power: float):
+    """Up to 2,000 documents, at most 4% positive. Whole news is easy, so two forms obscure it."""
+    corpus, siblings, _ = SIBLINGS[family]
+    table, rng = corpora()[0][corpus], np.random.default_rng(draw)
+    table = table[~table["categories"].map(set(siblings.split()).isdisjoint)]
+    positive = np.array([category in categories for categories in table["categories"]])
+    negatives = rng.permutation(table["text"][~positive].to_numpy())[:1920]
+    positives = rng.permutation(table["text"][positive].to_numpy())[: len(negatives) // 24]
+
+    def excerpt(text: str, length: int) -> str:
+        words = text.split()
+        return " ".join(words[rng.integers(max(len(words) - length, 0) + 1) :][:length])
+
+    texts = [*positives, *negatives]
+    if form == "excerpts":
+        texts = [excerpt(text, 30) for text in texts]
+    elif form == "blends":
+        texts = [
+            " ".join(map(excerpt, [text, *rng.choice(negatives, 2)], (80, 40, 40)))
+            for text in texts
+        ]
+    return term_matrix(texts, Tuning(stem, idf_power)), np.arange(len(texts)) < len(positives)
 
 
 def early_precision(pile: str, category: str, tuning: Tuning, draw: int) -> float:
@@ -114,8 +162,17 @@ def early_precision(pile: str, category: str, tuning: Tuning, draw: int) -> floa
 
 
 def saving(pile: str, category: str, tuning: Tuning, draw: int) -> float:
+    return saved(*model(pile, category, tuning, np.arange(len(corpora()[0][pile]))), draw)
+
+
+def saving_among_siblings(form: str, target: tuple[str, str], tuning: Tuning, draw: int) -> float:
+    matrix, labels = among_siblings(*target, form, draw, tuning.stem, tuning.idf_power)
+    matches = csr_array((len(labels), 0), dtype=np.float32)
+    return saved(text_model(matrix, matches, np.arange(len(labels)), tuning), labels, draw)
+
+
+def saved(orderer: TextModel, labels: np.ndarray, draw: int) -> float:
     """Work saved at 95% recall, from one positive and one negative."""
-    orderer, labels = model(pile, category, tuning, np.arange(len(corpora()[0][pile])))
     rng = np.random.default_rng(draw)
     orderer.tell([rng.choice(np.flatnonzero(labels == kind)) for kind in (1, 0)], [True, False])
     while orderer.answers.sum() < 0.95 * labels.sum():
@@ -126,6 +183,10 @@ def saving(pile: str, category: str, tuning: Tuning, draw: int) -> float:
 def report(name: str, tuning: Tuning) -> None:
     groups = [(early_precision, *entry) for entry in WITH_KEYWORDS.items()]
     groups += [(saving, pile, categories.split()) for pile, categories in WITHOUT.items()]
+    for form, sources in FORMS.items():
+        families = [family for family in SIBLINGS if SIBLINGS[family][0] in sources]
+        targets = [(family, c) for family in families for c in SIBLINGS[family][2].split()]
+        groups.append((saving_among_siblings, form, targets))
     scores = [
         np.mean([measure(pile, c, tuning, draw) for c in categories for draw in range(DRAWS)])
         for measure, pile, categories in groups
@@ -134,8 +195,9 @@ def report(name: str, tuning: Tuning) -> None:
 
 
 if __name__ == "__main__":
-    print(" " * 24, *(f"{name:>10}" for name in [*WITH_KEYWORDS, *WITHOUT, "mean"]))
+    print(" " * 24, *(f"{name:>10}" for name in [*WITH_KEYWORDS, *WITHOUT, *FORMS, "mean"]))
     report("current", TUNED)
-    for name, value in vars(TUNED).items():
+    for name in sys.argv[1:] or vars(TUNED):
+        value = getattr(TUNED, name)
         for other in STEPS.get(name, (value / 2, value * 2)):
             report(f"{name} = {other}", replace(TUNED, **{name: other}))
