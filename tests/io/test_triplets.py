@@ -130,6 +130,7 @@ def test_an_accent_far_into_a_file_is_decoded(save):
 def test_columns_are_chosen_by_name_or_position(save):
     assert read(save("Survey\ns,d,y\n1,2,3\n"), worker="S", task="d") == [["1", "2", 3]]
     assert read(save("t,w,cat\n"), worker="2", task="1", answer="3") == [["w", "t", "cat"]]
+    assert read(save("t,w,cat\n"), worker=2, task=1, answer=3) == [["w", "t", "cat"]]
     assert read(save("userId,movieId,rating,timestamp\n1,2,3.5,964982703\n")) == [["1", "2", 3.5]]
     assert read(save("user,item,label\n1,2,3\n"), task="label", answer="item") == [["1", "3", 2]]
 

@@ -11,11 +11,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from trisim.cells import EXACT, Codes, encode, fold, refuse_rounded_ids, to_numbers
-from trisim.cells import as_text as as_text
-from trisim.cells import yes_no as yes_no
+from trisim.cells import EXACT, Codes, as_text, encode, fold, refuse_rounded_ids, to_numbers
 from trisim.errors import InputError
-from trisim.wording import count as count
+from trisim.wording import count
 
 ROLES = ("worker", "task", "answer")
 MAX_ANSWERS = 1000

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from trisim.clean import as_text, yes_no
+from trisim.cells import as_text, yes_no
 from trisim.errors import InputError
 from trisim.ordering.features import build_features
 from trisim.ordering.methods import DEFAULT_METHOD, make_orderer

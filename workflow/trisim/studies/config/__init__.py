@@ -23,15 +23,13 @@ class Config(Section):
     local_copies: Path | None
     figures: Figures
     ratings: Ratings
-    teams: Droppable[Teams] = None
-    ordering: Droppable[Ordering] = None
+    teams: Droppable[Teams]
+    ordering: Droppable[Ordering]
 
     @property
     def sources(self) -> list[Source]:
-        others = [
-            source for study in (self.teams, self.ordering) if study for source in study.sources
-        ]
-        return [dataset.source for dataset in self.ratings.datasets.values()] + others
+        studies = self.ratings, self.teams, self.ordering
+        return [source for study in studies if study for source in study.sources]
 
 
 def load_config(values: Mapping[str, Any]) -> Config:

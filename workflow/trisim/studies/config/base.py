@@ -1,10 +1,11 @@
 """What the sections of the configuration share."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Generic, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 T = TypeVar("T")
 
@@ -67,3 +68,45 @@ class Source(Section):
 
     def __str__(self) -> str:
         return str(self.path or self.url or self.package)
+
+
+def choice_of(known: Collection[str], kind: str) -> AfterValidator:
+    """For a list of names: each must be known, and they come out in the known order."""
+
+    def check(names: list[str]) -> list[str]:
+        if unknown := [name for name in names if name not in known]:
+            raise ValueError(f"no {kind} {unknown[0]!r}; choose from {', '.join(known)}")
+        return [name for name in known if name in names]
+
+    return AfterValidator(check)
+
+
+class DatasetEntry(Section):
+    title: str | None = None
+
+    @property
+    def sources(self) -> list[Source]:
+        raise NotImplementedError
+
+
+Entry = TypeVar("Entry", bound=DatasetEntry)
+
+
+class Study(Section, Generic[Entry]):
+    """A study's settings, of which every study has its data sets."""
+
+    datasets: Entries[Entry]
+
+    @model_validator(mode="after")
+    def _has_data(self) -> Self:
+        if not self.datasets:
+            raise ValueError("datasets is empty; keep or add at least one")
+        return self
+
+    @property
+    def sources(self) -> list[Source]:
+        return [source for dataset in self.datasets.values() for source in dataset.sources]
+
+    @property
+    def titles(self) -> dict[str, str]:
+        return {name: dataset.title or name for name, dataset in self.datasets.items()}

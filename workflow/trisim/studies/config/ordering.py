@@ -5,13 +5,14 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
 from trisim.ordering.methods import METHODS
-from trisim.studies.config.base import Droppable, Entries, Section, Source
-
-
-def _check_methods(names: list[str]) -> list[str]:
-    if unknown := [name for name in names if name not in METHODS]:
-        raise ValueError(f"no method {unknown[0]!r}; choose from {', '.join(METHODS)}")
-    return [name for name in METHODS if name in names]
+from trisim.studies.config.base import (
+    DatasetEntry,
+    Droppable,
+    Section,
+    Source,
+    Study,
+    choice_of,
+)
 
 
 def _keywords_from_path(keywords: Any) -> Any:
@@ -28,9 +29,8 @@ class Keywords(Section):
     _from_path = model_validator(mode="before")(_keywords_from_path)
 
 
-class Dataset(Section):
+class Dataset(DatasetEntry):
     source: Source
-    title: str | None = None
     keywords: Droppable[Keywords] = None
     format: Literal["table", "orange", "goemotions"] = "table"
     members: tuple[str, ...] = ()
@@ -58,9 +58,8 @@ class Protocol(Section):
     switch_at: NonNegativeInt
 
 
-class Ordering(Section):
-    datasets: Entries[Dataset]
-    methods: Annotated[list[str], AfterValidator(_check_methods)]
+class Ordering(Study[Dataset]):
+    methods: Annotated[list[str], choice_of(METHODS, "method")]
     protocol: Protocol
     precision_at: Annotated[
         list[PositiveInt], Field(min_length=1), AfterValidator(lambda ns: sorted(set(ns)))
@@ -69,16 +68,6 @@ class Ordering(Section):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if not self.datasets:
-            raise ValueError("datasets is empty; keep or add at least one, or set ordering to null")
         if "random" not in self.methods:
             raise ValueError("methods must include random, which the others are compared with")
         return self
-
-    @property
-    def sources(self) -> list[Source]:
-        return [source for dataset in self.datasets.values() for source in dataset.sources]
-
-    @property
-    def titles(self) -> dict[str, str]:
-        return {name: dataset.title or name for name, dataset in self.datasets.items()}

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from trisim.ratings.methods import BASELINES
-from trisim.studies.config.base import Entries, Section, Source
+from trisim.studies.config.base import DatasetEntry, Entries, Section, Source, Study, choice_of
 
 
 def _check_ranks(ranks: tuple[int, int]) -> tuple[int, int]:
@@ -26,12 +26,6 @@ def _expand_patterns(patterns: list[str]) -> list[str]:
     return sorted(combinations)
 
 
-def _check_baselines(names: list[str]) -> list[str]:
-    if unknown := [name for name in names if name not in BASELINES]:
-        raise ValueError(f"no baseline {unknown[0]!r}; choose from {', '.join(BASELINES)}")
-    return [name for name in BASELINES if name in names]
-
-
 Ranks = Annotated[tuple[PositiveInt, PositiveInt], AfterValidator(_check_ranks)]
 
 
@@ -45,9 +39,12 @@ class Layout(Section):
     round_up: bool = False
 
 
-class Dataset(Layout):
+class Dataset(Layout, DatasetEntry):
     source: Source
-    title: str | None = None
+
+    @property
+    def sources(self) -> list[Source]:
+        return [self.source]
 
     @property
     def layout(self) -> Layout:
@@ -71,20 +68,17 @@ class Solver(Section):
     max_iter: PositiveInt
 
 
-class Ratings(Section):
-    datasets: Entries[Dataset]
+class Ratings(Study[Dataset]):
     slices: Entries[Slice]
     ranking_slice: str
     sampling: Sampling
     combinations: Annotated[list[str], Field(min_length=1), AfterValidator(_expand_patterns)]
     top: Annotated[int, Field(ge=1, le=40)]
-    baselines: Annotated[list[str], AfterValidator(_check_baselines)]
+    baselines: Annotated[list[str], choice_of(BASELINES, "baseline")]
     solver: Solver
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if not self.datasets:
-            raise ValueError("datasets is empty; keep or add at least one")
         if self.ranking_slice not in self.slices:
             raise ValueError(f"ranking_slice {self.ranking_slice!r} is not one of the slices")
         if not self.comparison_slices:
@@ -94,7 +88,3 @@ class Ratings(Section):
     @property
     def comparison_slices(self) -> list[str]:
         return [name for name in self.slices if name != self.ranking_slice]
-
-    @property
-    def titles(self) -> dict[str, str]:
-        return {name: dataset.title or name for name, dataset in self.datasets.items()}

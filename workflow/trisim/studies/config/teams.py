@@ -1,17 +1,22 @@
 """Settings of the teams study."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    model_validator,
+)
 
-from trisim.studies.config.base import Entries, Section, Source
-from trisim.teams.methods import TEAM_METHODS, look_up
+from trisim.studies.config.base import DatasetEntry, Section, Source, Study, choice_of
+from trisim.teams.methods import TEAM_METHODS
 
 
-def _check_methods(names: list[str]) -> list[str]:
-    for name in names:
-        look_up(TEAM_METHODS, name)
-    return [name for name in TEAM_METHODS if name in names or name == "random"]
+def _with_random(names: Any) -> Any:
+    return ["random", *names] if isinstance(names, list) else names
 
 
 Sizes = Annotated[list[PositiveInt], Field(min_length=1), AfterValidator(lambda s: sorted(set(s)))]
@@ -35,10 +40,9 @@ class Layout(Section):
     simulate: Simulation | None = None
 
 
-class Dataset(Layout):
+class Dataset(Layout, DatasetEntry):
     source: Source | None = None
     gold: Source | None = None
-    title: str | None = None
     sizes: Sizes | None = None
     repeats: PositiveInt | None = None
 
@@ -58,27 +62,16 @@ class Dataset(Layout):
         return [source for source in (self.source, self.gold) if source] if self.source else []
 
 
-class Teams(Section):
-    datasets: Entries[Dataset]
+class Teams(Study[Dataset]):
     sizes: Sizes
     repeats: PositiveInt
-    methods: Annotated[list[str], AfterValidator(_check_methods)]
+    methods: Annotated[list[str], BeforeValidator(_with_random), choice_of(TEAM_METHODS, "method")]
     combinations: list[Annotated[str, Field(pattern="^[1-5]{3}$")]]
     top: NonNegativeInt
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if not self.datasets:
-            raise ValueError("datasets is empty; keep or add one, or set teams to null")
-        return self
-
-    @property
-    def sources(self) -> list[Source]:
-        return [source for dataset in self.datasets.values() for source in dataset.sources]
 
     @property
     def titles(self) -> dict[str, str]:
         return {
-            name: (dataset.title or name) + " (simulated)" * bool(dataset.simulate)
-            for name, dataset in self.datasets.items()
+            name: title + " (simulated)" * bool(self.datasets[name].simulate)
+            for name, title in super().titles.items()
         }
