@@ -1,4 +1,4 @@
-"""The engine's four kernels beside what one core of this machine can do at best."""
+"""The engine's three kernels beside what one core of this machine can do at best."""
 
 import time
 from collections import Counter
@@ -29,11 +29,11 @@ def multiply_add(array, rounds):
 @numba.njit
 def read(array, rounds):
     v = vectors(array)
-    even = odd = zero(v)
+    a = b = c = d = zero(v)
     for _ in range(rounds):
-        for index in range(0, len(v), 2):
-            even, odd = even + v[index], odd + v[index + 1]
-    v[0] = even + odd
+        for i in range(0, len(v), 4):
+            a, b, c, d = a + v[i], b + v[i + 1], c + v[i + 2], d + v[i + 3]
+    v[0] = a + b + c + d
 
 
 @numba.njit
@@ -68,7 +68,7 @@ def kernel_seconds(table):
 
     next(steps := model.steps(table))
     with ExitStack() as stack:
-        for name in "collect", "spread", "fold", "commit":
+        for name in "gather", "spread", "fold":
             stack.enter_context(patch.object(kernels, name, timing(name, getattr(kernels, name))))
         next(steps)
     return spent, model._layout
@@ -88,11 +88,6 @@ def limits():
     # Only each kernel's sparse loop is counted as work, though all of it is timed.
     by_rows = layout.n_triplets * layout.sizes[1]
     by_tiles = LANES * int((layout.n_triplets - layout.columns.first_triplet[:-1:LANES]).sum())
-    for name, adds in {
-        "collect": by_rows,
-        "spread": by_tiles,
-        "fold": by_tiles,
-        "commit": by_rows,
-    }.items():
+    for name, adds in {"gather": 2 * by_rows, "spread": by_tiles, "fold": by_tiles}.items():
         rate = adds / spent[name] / 1e9
         print(f"{name}: {spent[name]:.2f} s, {4 * rate:.0f} GB/s, {rate:.0f} GFLOP/s")

@@ -8,7 +8,7 @@ from functools import lru_cache
 @lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """'Worker ID', 'workerId' and 'worker_id' are all 'workerid'."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(name)).casefold())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def _names(words: str, *endings: str) -> frozenset[str]:

@@ -121,7 +121,7 @@ def read_table(
     columns of a file that has no header.
     """
     table = Table(name_of(source), pd.DataFrame())
-    asked = [name for name in expect if name]
+    asked = [str(name) for name in expect if name]
     known = frozenset(map(names.plain, asked)) - {""}
     finder = HeaderFinder(known, optional=True) if header else HeaderFinder(known | names.KNOWN)
     if _are_positions(asked):  # the row "1,2,3", or one of labels like names, is no header

@@ -7,6 +7,7 @@ the next y and z matrices. Tiles are taken in *waves* whose rows fit the memory 
 import math
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ from trisim.similarity.resources import share_out
 from trisim.similarity.simd import LANES, Floats, padded, zeros
 
 STRIPE_BYTES = 2**19  # of a y matrix, to stay in one core's cache while a wave passes over it
-SMALL_WAVE, LARGE_WAVE = 2**23, 2**28  # bytes; a small one stays in the shared cache
+SMALL_WAVE, LARGE_WAVE = 2**25, 2**28  # bytes; with less, threads wait on one another
 WORK_PER_THREAD = 2**22  # triplets times objects; below this a thread costs more than it saves
 
 
@@ -67,7 +68,7 @@ class Engine:
             # Each row of y is read once per triplet, so curve it once beforehand.
             matrices = self.zeros(len(curves), *y.shape)
             singly = np.arange(self.n_y + 1, dtype=np.uint32)
-            self._stripes(kernels.collect, singly, singly, y[None], curves, matrices)
+            self._gather(singly, singly, y[None], curves, matrices)
             curves = np.zeros_like(curves)
         weights = np.ascontiguousarray(terms.weights(z[:, : self.n_z], slice(None)))
         return Streamed(matrices, curves, weights, decay, self.zeros(self.n_x), {})
@@ -184,7 +185,8 @@ class Engine:
             share_out(work, wave.tiles, self.threads)
             kernels.add_rows(z_rows, groups.z[wave.base : wave.base + count], z_sums)
             if len(weights):
-                self._stripes(kernels.commit, wave.first_triplet, groups.y, y_rows, y_sums)
+                by_y = kernels.groups_by_y(wave.first_triplet, groups.y, self.n_y)
+                self._gather(*by_y, y_rows[None], plain[:1], y_sums[None], add=True)
                 self.advance(count / len(groups.z))
 
     def _weigh(self, expansion: Expansion, terms: slice, y: Floats) -> Floats:
@@ -236,22 +238,33 @@ class Engine:
         self, name: str, groups: Groups, wave: Wave, matrices: Floats, curves: Floats
     ) -> Floats:
         rows = self._buffer(name, len(curves), len(wave.first_triplet) - 1, self.width)
-        self._stripes(kernels.collect, wave.first_triplet, groups.y, matrices, curves, rows)
+        self._gather(wave.first_triplet, groups.y, matrices, curves, rows)
         return rows
 
-    def _stripes(self, kernel: Callable[..., None], starts: Indices, *arguments: object) -> None:
-        """Run `collect` or `commit`. Threads own columns, so every sum has one fixed order."""
-        chunks = self.width // LANES
-        reuse = int(starts[-1] - starts[0]) // self.n_y
-        chunk_bytes = self.dtype.itemsize * LANES * self.n_y
-        stripe = max(2, STRIPE_BYTES // chunk_bytes) if reuse >= 8 else chunks
-        stripes = self.threads * -(-chunks // (stripe * self.threads))
-        edges = [chunks * index // stripes for index in range(stripes + 1)]
+    def _gather(
+        self,
+        starts: Indices,
+        picks: Indices,
+        matrices: Floats,
+        curves: Floats,
+        sums: Floats,
+        add: bool = False,
+    ) -> None:
+        """Run `kernels.gather`. Threads own whole sums, so each has one fixed order."""
+        chunks, height = self.width // LANES, matrices.shape[1]
+        stripe, first, entries = chunks, int(starts[0]), int(starts[-1] - starts[0])
+        if entries >= 8 * height:  # each source row is read many times
+            stripe = max(2, STRIPE_BYTES // (self.dtype.itemsize * LANES * height))
+        # Threads that write narrow ranges of columns would fight over cache lines.
+        across, down = (self.threads, 1) if chunks >= 16 * self.threads else (1, self.threads)
+        shares = np.array([first + entries * part // down for part in range(down)], starts.dtype)
+        rows = pairwise([*starts.searchsorted(shares).tolist(), len(starts) - 1])
+        columns = pairwise(chunks * part // across for part in range(across + 1))
 
-        def work(index: int, _: int) -> None:
-            kernel(starts, *arguments, edges[index], edges[index + 1])
+        def work(part: tuple[tuple[int, int], tuple[int, int]], _: int) -> None:
+            kernels.gather(starts, picks, matrices, curves, sums, add, *part, stripe)
 
-        share_out(work, range(stripes), self.threads)
+        share_out(work, product(rows, columns), self.threads)
 
     @cached_property
     def _scratch(self) -> list[kernels.Scratch]:

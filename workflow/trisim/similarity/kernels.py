@@ -1,7 +1,7 @@
 """The engine's inner loops. docs/methods.md derives them.
 
 A *tile* is LANES consecutive x objects, one in each lane. A *slot* is the first, second, ...
-group of each of them. `collect` and `commit` move between y matrices and one row per group;
+group of each of them. `gather` moves between y matrices and one row per group, either way;
 `spread` and `fold` move between those rows and a tile's similarities.
 """
 
@@ -41,40 +41,52 @@ def _curve(value: Floats, curves: Floats, term: int) -> Floats:
 
 
 @kernel
-def collect(
-    first_triplet: Indices,
-    y: Indices,
+def gather(
+    starts: Indices,
+    picks: Indices,
     matrices: Floats,
     curves: Floats,
-    rows: Floats,
-    start: int,
-    stop: int,
+    sums: Floats,
+    add: bool,
+    rows: tuple[int, int],
+    columns: tuple[int, int],
+    stripe: int,
 ) -> None:
-    """rows[term, group] = sum of curve(matrix[y]) over the group, in vectors start to stop."""
-    source, target = vectors(matrices), vectors(rows)
+    """sums[term, row] = the sum of curve(matrix[pick]) over the row's picks, within two ranges.
+
+    With `add`, it goes on from what is there. It takes `stripe` vectors of every row at a time.
+    """
+    source, target = vectors(matrices), vectors(sums)
     for term in range(len(curves)):
         matrix = term % len(matrices)
         curved = curves[term, 0] or curves[term, 3]
-        for group in range(len(first_triplet) - 1):
-            for chunk in range(np.uint32(start), np.uint32(stop)):
-                total = zero(source)
-                for triplet in range(first_triplet[group], first_triplet[group + 1]):
-                    value = source[matrix, y[triplet], chunk]
-                    total += _curve(value, curves, term) if curved else value
-                target[term, group, chunk] = total
+        for left in range(columns[0], columns[1], stripe):
+            chunks = range(np.uint32(left), np.uint32(min(left + stripe, columns[1])))
+            for row in range(np.uint32(rows[0]), np.uint32(rows[1])):
+                if add and starts[row] == starts[row + 1]:
+                    continue
+                for chunk in chunks:
+                    total = target[term, row, chunk] if add else zero(source)
+                    for entry in range(starts[row], starts[row + 1]):
+                        value = source[matrix, picks[entry], chunk]
+                        total += _curve(value, curves, term) if curved else value
+                    target[term, row, chunk] = total
 
 
 @kernel
-def commit(
-    first_triplet: Indices, y: Indices, rows: Floats, matrix: Floats, start: int, stop: int
-) -> None:
-    """matrix[y] += rows[group] for each triplet of each group, in vectors start to stop."""
-    source, target = vectors(rows), vectors(matrix)
+def groups_by_y(first_triplet: Indices, y: Indices, n_y: int) -> tuple[Indices, Indices]:
+    """Turn some groups' lists of y objects into each y object's list of groups, in order."""
+    starts = np.zeros(n_y + 2, np.uint32)
+    for triplet in range(first_triplet[0], first_triplet[-1]):
+        starts[y[triplet] + 2] += 1
+    for row in range(n_y):
+        starts[row + 2] += starts[row + 1]
+    groups = np.empty(starts[-1], np.uint32)
     for group in range(len(first_triplet) - 1):
-        for chunk in range(np.uint32(start), np.uint32(stop)):
-            value = source[group, chunk]
-            for triplet in range(first_triplet[group], first_triplet[group + 1]):
-                target[y[triplet], chunk] += value
+        for triplet in range(first_triplet[group], first_triplet[group + 1]):
+            groups[starts[y[triplet] + 1]] = group
+            starts[y[triplet] + 1] += 1
+    return starts[:-1], groups
 
 
 @kernel
@@ -161,7 +173,7 @@ def spread(
 ) -> None:
     """tile[x2 - start, lane] = similarity of x2 and object `first + lane` of `groups`.
 
-    `rows` is `collect`'s result from group `base` on, and `weights` each term's z matrix.
+    `rows` is `gather`'s result from group `base` on, and `weights` each term's z matrix.
     `own` receives the self-similarities that the diagonal's 1 replaces.
     """
     sums, squares, mix = vectors(scratch.columns), vectors(scratch.squares), vectors(scratch.mix)
