@@ -31,8 +31,8 @@ def read(array, rounds):
     v = vectors(array)
     a = b = c = d = zero(v)
     for _ in range(rounds):
-        for i in range(0, len(v), 4):
-            a, b, c, d = a + v[i], b + v[i + 1], c + v[i + 2], d + v[i + 3]
+        for i in range(len(v) // 4):
+            a, b, c, d = a + v[4 * i], b + v[4 * i + 1], c + v[4 * i + 2], d + v[4 * i + 3]
     v[0] = a + b + c + d
 
 

@@ -14,9 +14,9 @@ from trisim import TripletSimRank
 BASE = {"workers": 4000, "tasks": 2000, "count": 100_000, "answers": 5, "skew": (1, 1)}
 AXES = {
     "count": ("triplets", [10_000, 30_000, 100_000, 300_000, 1_000_000]),
-    "workers": ("workers", [2000, 6000, 20_000, 60_000]),
+    "workers": ("workers", [2000, 5000, 12_000, 30_000, 60_000]),
     "tasks": ("tasks", [125, 500, 2000, 4000, 16_000]),
-    "answers": ("answer values", [2, 5, 20, 100]),
+    "answers": ("answer values", [2, 5, 12, 40, 100]),
 }
 
 
@@ -46,7 +46,7 @@ def scaling():
             )
             for axes, series in zip(column, zip(*found, strict=True), strict=True):
                 axes.loglog(values, series, marker, label=str(combiners).replace(" ", ""))
-        column[1].set_xlabel(label)
+        column[1].set(xlabel=label, xticks=[values[0], values[len(values) // 2], values[-1]])
     for axes in grid.flat:
         axes.grid(which="both", alpha=0.25)
         for axis in axes.xaxis, axes.yaxis:

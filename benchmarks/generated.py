@@ -25,6 +25,8 @@ def simulated_ratings(workers, tasks, count, answers=5, skew=(1.75, 2.0), seed=0
     worker, task = draw(max(workers, tasks))
     worker[:workers], task[:tasks] = np.arange(workers), np.arange(tasks)
     cells = worker * tasks + rng.permutation(task)
+    if count == workers * tasks:
+        cells = np.arange(count)
     while len(cells := pd.unique(cells)) < count:
         worker, task = draw(count - len(cells))
         cells = np.concatenate([cells, worker * tasks + task])
