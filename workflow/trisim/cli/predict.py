@@ -13,10 +13,10 @@ from trisim.cli.shared import (
     at_least,
     check_outputs,
     command_parser,
+    parse_combiners,
     read_answers,
     say,
 )
-from trisim.cli.similarity import parse_combiners
 from trisim.ratings.methods import DEFAULT, METHODS
 
 EXAMPLE = "trisim predict examples/ratings.csv --pairs examples/pairs.csv --out predictions.csv"

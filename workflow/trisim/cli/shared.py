@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 import sys
 import textwrap
 from collections.abc import Callable
@@ -34,6 +35,12 @@ def at_least(lowest: int) -> Callable[[str], int]:
         return int(text)
 
     return whole_number
+
+
+def parse_combiners(text: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"[(\[]?\s*[1-5]([,\s]*[1-5]){2}\s*[)\]]?", text):
+        raise argparse.ArgumentTypeError(f"give three of 1 to 5, such as 1,3,1, not {text!r}")
+    return tuple(map(int, re.findall(r"\d", text)))
 
 
 def add_encoding_option(parser: argparse._ActionsContainer) -> None:

@@ -14,6 +14,7 @@ from trisim.cli.shared import (
     at_least,
     check_outputs,
     command_parser,
+    parse_combiners,
     read_answers,
     say,
 )
@@ -94,12 +95,6 @@ def _parser() -> argparse.ArgumentParser:
         help="the most that the fit may use, such as 8G or 500M (default: what is free)",
     )
     return parser
-
-
-def parse_combiners(text: str) -> tuple[int, ...]:
-    if not re.fullmatch(r"[(\[]?\s*[1-5]([,\s]*[1-5]){2}\s*[)\]]?", text):
-        raise argparse.ArgumentTypeError(f"give three of 1 to 5, such as 1,3,1, not {text!r}")
-    return tuple(map(int, re.findall(r"\d", text)))
 
 
 def _size(text: str) -> int:
