@@ -1,7 +1,8 @@
 """The table of ordering methods, which the commands, the config and the study all read."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from trisim.errors import InputError
@@ -15,27 +16,27 @@ if TYPE_CHECKING:
 class Method:
     title: str
     summary: str
-    home: str  # module and class, imported on first use so that `--help` is quick
+    home: str  # MODULE:CLASS, below trisim.ordering; imported on first use to keep `--help` quick
     needs_keywords: bool = True
 
     @property
     def module(self) -> str:
-        return self.home.partition(".")[0]
+        return self.home.partition(":")[0]
 
 
 DEFAULT_METHOD = "text"
 METHODS = {
-    "random": Method("Random", "a random order", "orderer.RandomOrder", needs_keywords=False),
-    "sfselect": Method("SFSelect", "drops keywords that test worse", "sfselect.SFSelect"),
-    "ml": Method("ML", "logistic regression on the keywords", "logistic.Logistic"),
-    "ml_pca": Method("ML_PCA", "ML on principal components", "logistic.LogisticOnComponents"),
-    "switch": Method("SFSelect, then ML", "ML after 1,000 answers", "logistic.Switch"),
-    "ucb1": Method("UCB1", "the keyword with the best upper bound", "bandits.UCB1"),
-    "thompson": Method("Thompson", "the keyword with the best random draw", "bandits.Thompson"),
+    "random": Method("Random", "a random order", "orderer:RandomOrder", needs_keywords=False),
+    "sfselect": Method("SFSelect", "drops keywords that test worse", "sfselect:SFSelect"),
+    "ml": Method("ML", "logistic regression on the keywords", "logistic:Logistic"),
+    "ml_pca": Method("ML_PCA", "ML on principal components", "logistic:LogisticOnComponents"),
+    "switch": Method("SFSelect, then ML", "ML after 1,000 answers", "logistic:Switch"),
+    "ucb1": Method("UCB1", "the keyword with the best upper bound", "bandits:UCB1"),
+    "thompson": Method("Thompson", "the keyword with the best random draw", "bandits:Thompson"),
     "text": Method(
         "Text model",
         "starts from the keywords, if any, and learns from the whole text",
-        "text_model.TextModel",
+        "text_model:TextModel",
         needs_keywords=False,
     ),
 }
@@ -49,8 +50,5 @@ def make_orderer(method: str, features: "Features", seed: int = 0, **options: An
             f"method {method!r} needs keywords or 0/1 feature columns that match some document; "
             f"give some, or use method {DEFAULT_METHOD!r}"
         )
-    module, _, name = METHODS[method].home.partition(".")
-    orderer: Orderer = getattr(import_module(f"trisim.ordering.{module}"), name)(
-        features, seed, **options
-    )
-    return orderer
+    make: Callable[..., Orderer] = resolve_name(f"trisim.ordering.{METHODS[method].home}")
+    return make(features, seed, **options)
