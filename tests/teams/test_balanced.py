@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from made_up_crowd import crowd_from_matrix
 from trisim.teams.balanced import assign, k_means, k_medoids
-from trisim.teams.crowd import Crowd
 from trisim.teams.trial import Trial
 
 
@@ -37,7 +37,7 @@ def test_planted_clusters_are_found():
 def test_the_papers_methods_keep_copies_apart(method):
     rng = np.random.default_rng(0)
     kind = np.arange(12) % 3
-    crowd = Crowd.from_matrix(rng.integers(4, size=(3, 40))[kind], np.full(40, -1))
+    crowd = crowd_from_matrix(rng.integers(4, size=(3, 40))[kind], np.full(40, -1))
     team = Trial(crowd).form(method, 4, rng)
     if method == "direct":  # it keeps members unlike the medoid, not unlike one another
         assert all(len(set(kind[team == number])) > 1 for number in range(4))

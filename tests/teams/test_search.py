@@ -3,9 +3,9 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
+from made_up_crowd import crowd_from_matrix
 from trisim.studies.teams.simulation import simulate_crowd
 from trisim.teams.chances import right_chances
-from trisim.teams.crowd import Crowd
 from trisim.teams.forecast import Forecast, win_chances
 from trisim.teams.scoring import team_credit
 from trisim.teams.search import climb
@@ -19,13 +19,13 @@ def rng():
 
 def test_a_tied_vote_scores_its_share():
     answers = np.array([[0, 0, 1, -1], [1, 0, 1, -1], [2, 1, 2, -1], [0, 1, -1, 0]])
-    credit = team_credit(Crowd.from_matrix(answers, np.zeros(4, int)), np.array([0, 0, 0, 1]))
+    credit = team_credit(crowd_from_matrix(answers, np.zeros(4, int)), np.array([0, 0, 0, 1]))
     np.testing.assert_allclose(credit.T, [[1 / 3, 1, 0, np.nan], [1, 0, np.nan, 1]])
 
 
 @pytest.mark.parametrize("size", [3, 4])
 def test_the_forecast_is_the_sum_over_every_outcome(size, rng):
-    forecast = Forecast(Crowd.from_matrix(*simulate_crowd(8, 20, 2, rng)), 3, rng)
+    forecast = Forecast(crowd_from_matrix(*simulate_crowd(8, 20, 2, rng)), 3, rng)
     right, expected = forecast.right[:size], 0
     for outcome in map(np.array, product([0, 1], repeat=size)):
         chance = np.where(outcome[:, None], right, 1 - right).prod(axis=0).mean()
@@ -38,13 +38,13 @@ def test_the_forecast_is_the_sum_over_every_outcome(size, rng):
 
 def test_scattered_mistakes_are_easier_to_outvote(rng):
     answers = np.array([[1, 1], [1, 2], [1, 3], [1, 4]])
-    wins = win_chances(Crowd.from_matrix(answers, np.zeros(2, int)), 3, rng)
+    wins = win_chances(crowd_from_matrix(answers, np.zeros(2, int)), 3, rng)
     assert wins[0].tolist() == [0, 0, 1, 1]
     assert wins[1] == pytest.approx([0, 3 / 4 / 3, 1, 1], abs=0.06)
 
 
 def test_no_swap_improves_the_result(rng):
-    forecast = Forecast(Crowd.from_matrix(*simulate_crowd(14, 60, 4, rng)), 3, rng)
+    forecast = Forecast(crowd_from_matrix(*simulate_crowd(14, 60, 4, rng)), 3, rng)
     start = np.arange(14) % 4
     team = climb(start, forecast)
     reached = forecast.of_teams(team).sum()
@@ -57,13 +57,13 @@ def test_no_swap_improves_the_result(rng):
 
 def test_luck_is_not_taken_for_skill(rng):
     answers = (rng.random((60, 20)) < 0.3).astype(int)
-    chances = right_chances(Crowd.from_matrix(answers, np.zeros(20, int)), np.ones(20, bool))
+    chances = right_chances(crowd_from_matrix(answers, np.zeros(20, int)), np.ones(20, bool))
     assert chances.mean(axis=1).std() < answers.mean(axis=1).std() / 3
 
 
 @pytest.mark.parametrize("with_gold", [True, False])
 def test_the_search_beats_random_teams_on_new_tasks(with_gold, rng):
-    crowd = Crowd.from_matrix(*simulate_crowd(30, 3000, 7, rng))
+    crowd = crowd_from_matrix(*simulate_crowd(30, 3000, 7, rng))
     first = np.arange(3000) < 300
     train, test = crowd.of_tasks(first), crowd.of_tasks(~first)
     trial = Trial(train if with_gold else train.without_gold())
@@ -73,5 +73,5 @@ def test_the_search_beats_random_teams_on_new_tasks(with_gold, rng):
 
 def test_snake_order(rng):
     answers = (np.arange(6) >= np.array([6, 5, 4, 3, 2, 1])[:, None]).astype(int)
-    trial = Trial(Crowd.from_matrix(answers, np.zeros(6, int)))
+    trial = Trial(crowd_from_matrix(answers, np.zeros(6, int)))
     assert trial.form("snake", 2, rng).tolist() == [0, 1, 1, 0, 0, 1]

@@ -25,13 +25,6 @@ class Crowd:
     n_workers: int
     n_labels: int
 
-    @classmethod
-    def from_matrix(cls, answers: Codes, gold: Codes) -> Self:
-        """From workers x tasks, with UNKNOWN where a worker gave no answer."""
-        task, worker = np.nonzero(answers.T != UNKNOWN)
-        n_labels = int(max(answers.max(), gold.max())) + 1
-        return cls(worker, task, answers[worker, task], gold, len(answers), n_labels)
-
     @property
     def n_tasks(self) -> int:
         return len(self.gold)
