@@ -18,7 +18,7 @@ SECONDS_BETWEEN_SAVES = 2  # so that quick steps are not slowed by the disk
 
 
 class Checkpoint:
-    """A file for one fit. One left by other data, settings or format is started over."""
+    """A file for one fit. Another fit's is started over; any other file is refused and kept."""
 
     def __init__(self, path: str | Path, equations: Equations, schedule: str) -> None:
         self.path, self.engine = Path(path), equations.engine

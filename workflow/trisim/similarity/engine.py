@@ -52,7 +52,8 @@ class Engine:
         self.width = padded(self.n_y)
         self.threads = max(1, min(threads, layout.n_triplets * self.n_x // WORK_PER_THREAD))
         self._buffers: dict[str, Floats] = {}
-        self.advance: Callable[[float], object] = float  # told what part of a step has been done
+        # Told what part of a step has been done, for a progress bar.
+        self.advance: Callable[[float], object] = lambda part: None
 
     def fresh(self) -> "Engine":
         """The same engine with working memory of its own, not yet taken."""
@@ -102,7 +103,7 @@ class Engine:
         sums, largest = np.zeros(len(tiles)), np.zeros(len(tiles))
         offsets = np.cumsum([0, *(self.n_x - first for first in tiles)])
         keep = self.dtype.itemsize * LANES * offsets[-1] <= self.budget // 4
-        kept = self._buffer("tiles", keep * offsets[-1], LANES)
+        kept = self._buffer("tiles", offsets[-1] if keep else 0, LANES)
 
         def visit(first: int, tile: Floats) -> None:
             index = first // LANES

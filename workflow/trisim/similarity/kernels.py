@@ -1,4 +1,4 @@
-"""The engine's inner loops. docs/methods.md derives them.
+"""The engine's inner loops. docs/methods/similarity.md derives them.
 
 A *tile* is LANES consecutive x objects, one in each lane. A *slot* is the first, second, ...
 group of each of them. `gather` moves between y matrices and one row per group, either way;
