@@ -81,7 +81,7 @@ def test_labels_given_to_fit_or_told_later_are_the_same():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: TaskOrder("best").fit(CORPUS), "unknown method 'best'"),
+        (lambda: TaskOrder("best").fit(CORPUS), "no method 'best'"),
         (lambda: TaskOrder("ml", ["zebra"]).fit(CORPUS), "needs keywords"),
         (lambda: TaskOrder().fit(CORPUS[["id"]]), "'text' column"),
         (lambda: TaskOrder().fit(CORPUS[:0]), "at least one row"),

@@ -87,7 +87,9 @@ def _parser() -> argparse.ArgumentParser:
     steps.add_argument(
         "--max-iter", type=at_least(1), metavar="N", help="give up after N steps (default: 300)"
     )
-    fit.add_argument("--threads", type=at_least(1), metavar="N", help="(default: every core)")
+    fit.add_argument(
+        "--threads", type=at_least(1), metavar="N", help="(default: OMP_NUM_THREADS, or every core)"
+    )
     fit.add_argument(
         "--memory",
         type=_size,

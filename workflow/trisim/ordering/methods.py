@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-from trisim.errors import InputError
+from trisim.errors import InputError, look_up
 
 if TYPE_CHECKING:
     from trisim.ordering.features import Features
@@ -43,9 +43,7 @@ METHODS = {
 
 
 def make_orderer(method: str, features: "Features", seed: int = 0, **options: Any) -> "Orderer":
-    if method not in METHODS:
-        raise InputError(f"unknown method {method!r}: choose from {', '.join(METHODS)}")
-    if METHODS[method].needs_keywords and not features.matches.nnz:
+    if look_up(METHODS, method).needs_keywords and not features.matches.nnz:
         raise InputError(
             f"method {method!r} needs keywords or 0/1 feature columns that match some document; "
             f"give some, or use method {DEFAULT_METHOD!r}"

@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.exceptions import NotFittedError
 
 from trisim.clean import check_categories, clean_pairs, clean_triplets
-from trisim.errors import InputError
+from trisim.errors import InputError, look_up
 from trisim.ratings.bipartite import LeftAsWorkers, answer_edges
-from trisim.ratings.methods import DEFAULT
-from trisim.ratings.predict import learn, method_named, predict_with_basis
+from trisim.ratings.methods import DEFAULT, METHODS
+from trisim.ratings.predict import learn, predict_with_basis
 from trisim.ratings.query import Floats, Query
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class RatingPredictor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
         A missing or non-numeric rating is skipped.
         """
-        kind = method_named(self.method).similarity
+        kind = look_up(METHODS, self.method).similarity
         if not (isinstance(self.seed, Integral) and self.seed >= 0):
             raise InputError(f"seed must be a whole number, 0 or more, not {self.seed!r}.")
         if self.similarity is not None and kind is None:
@@ -87,14 +87,14 @@ class RatingPredictor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     @property
     def weights_(self) -> pd.DataFrame:
         _, method, model = self._state()
-        if not method_named(method).learner:
+        if not look_up(METHODS, method).learner:
             raise AttributeError(f"The method {method!r} has no weights_.")
         return pd.DataFrame(model.weights)
 
     @property
     def similarity_(self) -> Any:
         _, method, model = self._state()
-        if not method_named(method).similarity:
+        if not look_up(METHODS, method).similarity:
             raise AttributeError(f"The method {method!r} has no similarity_.")
         return model.graph if isinstance(model, LeftAsWorkers) else model
 
@@ -111,7 +111,7 @@ class RatingPredictor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         from trisim.similarity.estimators import SimRank, TripletSimRank
 
         check_categories(triplets)
-        on_triplets = method_named(self.method).similarity == "triplet"
+        on_triplets = look_up(METHODS, self.method).similarity == "triplet"
         kind = TripletSimRank if on_triplets else SimRank
         model = kind() if self.similarity is None else self.similarity
         if not isinstance(model, kind):

@@ -7,23 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trisim.errors import InputError
-from trisim.ratings.methods import METHODS, Method
+from trisim.errors import look_up
+from trisim.ratings.methods import METHODS
 from trisim.ratings.query import Floats, Query
 
 # From a query and the method's model, one estimate for each pair, or NaN where it has no evidence.
 Predictor = Callable[[Query, Any], Floats]
 
 
-def method_named(name: str) -> Method:
-    if not isinstance(name, str) or name not in METHODS:
-        raise InputError(f"no method {name!r}; choose from {', '.join(METHODS)}")
-    return METHODS[name]
-
-
 def learn(query: Query, method: str, seed: int = 0) -> Any:
     """The model of a method that learns its own, else None."""
-    learner = method_named(method).learner
+    learner = look_up(METHODS, method).learner
     return resolve_name(f"trisim.{learner}")(query, seed) if learner else None
 
 
@@ -43,7 +37,7 @@ def predict_with_basis(query: Query, method: str, model: Any) -> tuple[Floats, N
 
 
 def _estimates(query: Query, method: str, model: Any) -> Floats:
-    predictor: Predictor = resolve_name(f"trisim.{method_named(method).predictor}")
+    predictor: Predictor = resolve_name(f"trisim.{look_up(METHODS, method).predictor}")
     return predictor(query, learn(query, method) if model is None else model)
 
 

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+from trisim.errors import look_up
 from trisim.teams.agreement import agreement
 from trisim.teams.encoding import Gold, encode
-from trisim.teams.methods import DEFAULT_VOTE_METHOD, VOTE_METHODS, look_up
+from trisim.teams.methods import DEFAULT_VOTE_METHOD, VOTE_METHODS
 from trisim.teams.votes import Voter, checkable
 
 

@@ -5,8 +5,6 @@ They name functions instead of importing them, so that reading them costs nothin
 
 from typing import NamedTuple
 
-from trisim.errors import InputError
-
 
 class Method(NamedTuple):
     title: str
@@ -33,9 +31,3 @@ VOTE_METHODS = {
     "dawid_skene": Method("Dawid-Skene", "teams.dawid_skene:dawid_skene", uses_gold=True),
 }
 DEFAULT_VOTE_METHOD = "dawid_skene"
-
-
-def look_up(methods: dict[str, Method], name: str) -> Method:
-    if not isinstance(name, str) or name not in methods:
-        raise InputError(f"no method {name!r}; choose from {', '.join(methods)}")
-    return methods[name]

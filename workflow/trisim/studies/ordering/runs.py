@@ -38,14 +38,18 @@ def run(folder: Path, methods: list[str], protocol: Protocol, seed: int) -> None
             continue
         options = {"switch_at": protocol.switch_at} if method == "switch" else {}
         seeds = np.random.SeedSequence(seed).generate_state(protocol.repeats).tolist()
+        orders = []
         for repeat, its_seed in enumerate(seeds):
             orderer = make_orderer(method, features, its_seed, **options)
             for _ in simulate(orderer, labels, refit_each_until=protocol.refit_each_until):
                 pass
             ranks = np.flatnonzero(orderer.answers) + 1
             runs.append(pd.DataFrame({"method": method, "repeat": repeat, "rank": ranks}))
-            if not repeat and method in ("sfselect", "ml"):
-                evolution += _snapshots(method, features, orderer.tasks, labels)
+            orders.append((ranks.sum(), repeat, orderer.tasks))
+        if method in ("sfselect", "ml"):
+            # ML now and then stalls for thousands of tasks, so any one repeat could mislead.
+            _, _, typical = sorted(orders)[len(orders) // 2]
+            evolution += _snapshots(method, features, typical, labels)
     write_parquet(pd.concat(runs).assign(documents=len(labels)), folder / "runs.parquet")
     write_parquet(keyword_quality(features, labels), folder / "quality.parquet")
     write_parquet(pd.concat(evolution[1:] or evolution), folder / "evolution.parquet")

@@ -62,7 +62,7 @@ def write_tables(
                 picture(
                     "evolution",
                     "How the feature sets and the weights evolve",
-                    "In the first repeat. Left: the sizes of SFSelect's three sets; an active "
+                    "In the median repeat. Left: the sizes of SFSelect's three sets; an active "
                     "feature has weight 1 and the others 0. Right: ML's weight for each keyword, "
                     "naming those that end highest, with their precision in the whole corpus.",
                 )
