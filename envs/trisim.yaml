@@ -18,6 +18,7 @@ dependencies:
       - psutil==7.2.2
       - pyarrow==27.0.0
       - pydantic==2.14.4
+      - pypi-simple==1.8.0
       - python-calamine==0.12.0
       - requests==2.34.2
       - rispy==0.10.0

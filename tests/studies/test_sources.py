@@ -51,6 +51,8 @@ def test_an_sdist_is_found_on_the_users_index(site, address, tmp_path):
         assert member.read_text() == RATINGS
     with pytest.raises(InputError, match="lists no file with that checksum"):
         fetch(Source(package="My_Data==1.0", sha256="1" * 64), tmp_path / "other")
+    with pytest.raises(InputError, match="cannot download absent==1"):
+        fetch(Source(package="absent==1", sha256=sha256), tmp_path / "other")
 
 
 @pytest.mark.parametrize(

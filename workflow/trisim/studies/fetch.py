@@ -4,10 +4,9 @@ import os
 import re
 import shutil
 import subprocess
-from html import unescape
 from pathlib import Path
-from urllib.parse import urljoin
 
+import pypi_simple
 import requests
 
 from trisim.errors import InputError
@@ -47,7 +46,10 @@ def _find_copy(folder: Path, source: Source) -> Path | None:
 def _download(source: Source, path: Path) -> None:
     url = source.url or _archive_url(source)
     # Ask for the bytes as stored, since the checksum is theirs.
-    with _get(url, {"Accept-Encoding": "identity"}) as response, path.open("wb") as file:
+    headers = {"Accept-Encoding": "identity"}
+    response = requests.get(url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS)
+    with response, path.open("wb") as file:
+        response.raise_for_status()
         file.writelines(response.iter_content(1 << 20))
     if (found := sha256_of(path)) != source.sha256:
         raise InputError(f"the file that arrived has SHA-256 {found}")
@@ -55,12 +57,16 @@ def _download(source: Source, path: Path) -> None:
 
 def _archive_url(source: Source) -> str:
     """Look the archive up by checksum (PEP 503). `pip download` would run an sdist's build."""
-    name = re.sub(r"[-_.]+", "-", str(source.package).partition("==")[0]).lower()
-    page = _get(f"{_index_url().rstrip('/')}/{name}/", {"Accept": "text/html"})
-    link = re.search(rf"""href=["']([^"'#]+)#sha256={source.sha256}""", page.text)
-    if link is None:
-        raise InputError(f"{page.url} lists no file with that checksum")
-    return urljoin(page.url, unescape(link[1]))
+    name = str(source.package).partition("==")[0]
+    with pypi_simple.PyPISimple(_index_url()) as index:
+        try:
+            files = index.get_project_page(name, timeout=TIMEOUT_SECONDS).packages
+        except (pypi_simple.NoSuchProjectError, pypi_simple.UnsupportedContentTypeError) as error:
+            raise InputError(str(error)) from None
+    for file in files:
+        if file.digests.get("sha256") == source.sha256:
+            return file.url
+    raise InputError(f"{index.endpoint} lists no file with that checksum")
 
 
 def _index_url() -> str:
@@ -72,10 +78,4 @@ def _index_url() -> str:
         listing = subprocess.run([pip, "config", "list"], capture_output=True, text=True).stdout
         if setting := re.search(r"^\w+\.index-url='(.+)'$", listing, re.MULTILINE):
             return setting[1]
-    return str(__import__("pypi_simple").PYPI_SIMPLE_ENDPOINT)
-
-
-def _get(url: str, headers: dict[str, str]) -> requests.Response:
-    response = requests.get(url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS)
-    response.raise_for_status()
-    return response
+    return pypi_simple.PYPI_SIMPLE_ENDPOINT
