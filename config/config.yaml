@@ -68,7 +68,7 @@ teams:
   repeats: 10  # the paper has 5
   methods: [random, direct, dealt, one_hot, snake, search]
   combinations: [111, 233, 331, 444]  # for direct and dealt, along with...
-  top: 3  # ...the best of experiment 1 on the first rating data set
+  top: 3  # ...the best of experiment 1 on MovieLens
 
 ordering:
   # Add yours as `mine: {source: corpus.csv, label: relevant, keywords: keywords.txt}`.

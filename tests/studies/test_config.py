@@ -54,3 +54,11 @@ def test_a_default_is_dropped_from_a_file_or_the_command_line(nothing):
 def test_a_fault_is_named(overrides, message):
     with pytest.raises(InputError, match=message):
         load(overrides)
+
+
+def test_an_added_data_set_does_not_change_whose_ranking_the_teams_use():
+    values = yaml.safe_load(DEFAULTS.read_text())
+    datasets = values["ratings"]["datasets"]
+    values["ratings"]["datasets"] = {"added": datasets["insteval"], **datasets}
+    assert load_config(values).ratings.main_dataset == "movielens"
+    assert load("ratings: {datasets: {movielens: null}}").ratings.main_dataset == "insteval"

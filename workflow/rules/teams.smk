@@ -41,7 +41,7 @@ rule teams_scores:
         crowd=rules.teams_ingest.output,
         ranking=expand(
             rules.ratings_experiment1.output.ranking,
-            dataset=list(settings.ratings.datasets)[: bool(TEAMS.top)],
+            dataset=[settings.ratings.main_dataset] if TEAMS.top else [],
         ),
         engine=rules.compile_engine.output,
     output:

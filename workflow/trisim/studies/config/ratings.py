@@ -88,3 +88,8 @@ class Ratings(Study[Dataset]):
     @property
     def comparison_slices(self) -> list[str]:
         return [name for name in self.slices if name != self.ranking_slice]
+
+    @property
+    def main_dataset(self) -> str:
+        """Whose ranking other studies use. Adding a data set must not change it."""
+        return "movielens" if "movielens" in self.datasets else min(self.datasets)
