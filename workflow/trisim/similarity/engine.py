@@ -53,7 +53,7 @@ class Engine:
         self.threads = max(1, min(threads, layout.n_triplets * self.n_x // WORK_PER_THREAD))
         self._buffers: dict[str, Floats] = {}
         # Told what part of a step has been done, for a progress bar.
-        self.advance: Callable[[float], object] = lambda part: None
+        self.advance: Callable[[float], object] | None = None
 
     def fresh(self) -> "Engine":
         """The same engine with working memory of its own, not yet taken."""
@@ -188,7 +188,8 @@ class Engine:
             if len(weights):
                 by_y = kernels.groups_by_y(wave.first_triplet, groups.y, self.n_y)
                 self._gather(*by_y, y_rows[None], plain[:1], y_sums[None], add=True)
-                self.advance(count / len(groups.z))
+                if self.advance:
+                    self.advance(count / len(groups.z))
 
     def _weigh(self, expansion: Expansion, terms: slice, y: Floats) -> Floats:
         """Some terms' weights for the y matrix, made in pieces that stay in cache."""
