@@ -46,7 +46,7 @@ AT_ONCE = 4
 
 @pytest.fixture(scope="module")
 def corpus(corpus):
-    copies = corpus.loc[corpus.index.repeat(max(4, KILLS // 8))]
+    copies = corpus.loc[corpus.index.repeat(max(40, KILLS // 8))]
     return copies.assign(id=range(len(copies)))
 
 
@@ -71,6 +71,8 @@ def test_no_acknowledged_answer_is_lost_and_no_task_is_shared(queue):
                 parent.stdin.write(b"%d\n" % name)
                 hear_until(lambda name=name: len(alive) > min(name, AT_ONCE - 1))
                 hear_until(lambda name=name: len(acknowledged) > 3 * name)
+                if name < 2:  # one of each kind must get through, however slowly it starts
+                    hear_until(lambda name=name: str(name) in dict(acknowledged))
                 time.sleep(moments.uniform(0, 0.1))
                 if len(alive) == AT_ONCE:
                     os.kill(alive.pop(moments.randrange(AT_ONCE)), signal.SIGKILL)
