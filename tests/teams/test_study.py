@@ -72,7 +72,5 @@ def test_gains_and_verdicts_follow_the_scores():
     data, _ = table5([setting])
     assert data["gain_mean"].tolist() == pytest.approx([0, -0.1, 0.02, 0.05])
     assert data["worst_team"].tolist() == pytest.approx([0.72, 0.42, 0.74, 0.77])
-    verdicts = [
-        c.findings[0].verdict for c in claims.judge(claims.OF_PAPER + claims.OURS, [setting])
-    ]
+    verdicts = [check.on([setting]).findings[0].verdict for check in claims.OF_PAPER + claims.OURS]
     assert verdicts == [Verdict.HELD, Verdict.FAILED, Verdict.HELD, *[Verdict.UNTESTED] * 2]

@@ -1,9 +1,40 @@
-"""From intervals to a verdict on a claim."""
+"""From results to a verdict on a claim, for every study."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
 
 from trisim.intervals import Interval
-from trisim.report.content import Verdict
+from trisim.report.content import Claim, Finding, Verdict
+
+Outcome = tuple[Verdict, str]  # and the evidence for it
+
+
+class Titled(Protocol):
+    @property
+    def title(self) -> str: ...
+
+
+Subject = TypeVar("Subject", bound=Titled)
+
+
+@dataclass(frozen=True)
+class Check(Generic[Subject]):
+    """A claim, and the rule that decides it on each of a study's data sets."""
+
+    statement: str
+    source: str
+    test: str
+    decide: Callable[[Subject], Outcome]
+
+    def on(self, study: Sequence[Subject]) -> Claim:
+        findings = []
+        for subject in study:
+            verdict, evidence = self.decide(subject)
+            findings.append(Finding(subject=subject.title, verdict=verdict, evidence=evidence))
+        return Claim(
+            statement=self.statement, source=self.source, test=self.test, findings=findings
+        )
 
 
 def verdict_on(gains: Sequence[Interval]) -> Verdict:

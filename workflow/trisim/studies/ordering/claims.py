@@ -9,11 +9,9 @@ from numpy.typing import NDArray
 from trisim.intervals import paired_interval
 from trisim.ordering.methods import METHODS
 from trisim.report import text
-from trisim.report.content import Claim, Finding, Verdict
+from trisim.report.content import Claim, Verdict
 from trisim.studies.ordering.results import Results
-from trisim.studies.verdicts import verdict_on
-
-Outcome = tuple[Verdict, str]
+from trisim.studies.verdicts import Check, Outcome, verdict_on
 
 _LEARNERS = ("ml", "ml_pca")
 _PAPERS = ("sfselect", *_LEARNERS)
@@ -94,11 +92,10 @@ def _claim(
     test: str,
     decide: Callable[[Results], Outcome],
 ) -> Claim:
-    findings = []
-    for results in study:
-        verdict, evidence = decide(results) if len(results.keywords) else _untested("keywords")
-        findings.append(Finding(subject=results.title, verdict=verdict, evidence=evidence))
-    return Claim(statement=statement, source=source, test=test, findings=findings)
+    def given_keywords(results: Results) -> Outcome:
+        return decide(results) if len(results.keywords) else _untested("keywords")
+
+    return Check(statement, source, test, given_keywords).on(study)
 
 
 def _keywords_are_noisy(results: Results) -> Outcome:

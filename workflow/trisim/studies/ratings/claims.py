@@ -1,7 +1,5 @@
 """Paper 1's claims about ratings, each with a rule that decides it from the results."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from statistics import fmean
 
@@ -10,33 +8,15 @@ import pandas as pd
 from trisim.intervals import Interval, paired_interval
 from trisim.ratings.methods import DEFAULT
 from trisim.report import text
-from trisim.report.content import Claim, Finding, Verdict
+from trisim.report.content import Verdict
 from trisim.studies.ratings import published
 from trisim.studies.ratings.results import Results, chosen_elsewhere, label
-
-Outcome = tuple[Verdict, str]
+from trisim.studies.verdicts import Check, Outcome
 
 _ROLES = ("worker", "task", "answer")
 _COMBINATIONS = 125
 _NEEDS_ALL = (Verdict.UNTESTED, f"Needs all {_COMBINATIONS} combinations.")
 _SMALL_SPREAD = 0.02
-
-
-@dataclass(frozen=True)
-class Check:
-    statement: str
-    source: str
-    test: str
-    decide: Callable[[Results], Outcome]
-
-    def on(self, study: Sequence[Results]) -> Claim:
-        findings = []
-        for results in study:
-            verdict, evidence = self.decide(results)
-            findings.append(Finding(subject=results.title, verdict=verdict, evidence=evidence))
-        return Claim(
-            statement=self.statement, source=self.source, test=self.test, findings=findings
-        )
 
 
 def worker_matters_most(results: Results) -> Outcome:

@@ -1,15 +1,11 @@
 """Paper 1's claims about teams, and ours, each with a rule that decides it from the results."""
 
-from collections.abc import Callable, Sequence
-
 from trisim.intervals import paired_interval
 from trisim.report import text
-from trisim.report.content import Claim, Finding, Verdict
+from trisim.report.content import Verdict
 from trisim.studies.teams.results import RANDOM, Entry, Setting, label
 from trisim.studies.teams.variants import WEIGHTED
-from trisim.studies.verdicts import verdict_on
-
-Outcome = tuple[Verdict, str]
+from trisim.studies.verdicts import Check, Outcome, verdict_on
 
 ARGUED = ("233", "331")  # section 4.3.2 derives the first; section 7.2.4 prints the second
 IN_FIGURE = "111"
@@ -67,49 +63,37 @@ def _ahead(setting: Setting, pairs: list[tuple[Entry, Entry]]) -> Outcome:
     )
 
 
-# Statement, source, test and rule.
-Check = tuple[str, str, str, Callable[[Setting], Outcome]]
-
-OF_PAPER: list[Check] = [
-    (
+OF_PAPER: list[Check[Setting]] = [
+    Check(
         "Dealt teams beat random teams",
         "Section 8, Table 5",
         "Every combination is ahead beyond noise.",
         dealt_beats_random,
     ),
-    (
+    Check(
         "With the combination argued for labelling, dealt teams beat one-hot teams",
         "Section 8, Table 5",
         "Both readings of that combination, (2,3,3) and (3,3,1), are ahead beyond noise.",
         argued_beats_one_hot,
     ),
-    (
+    Check(
         "Direct teams lose through a few very poor teams",
         "Section 8, Figure 1",
         "They are behind random teams, and their worst team more so than their middle one.",
         direct_has_poor_teams,
     ),
 ]
-OURS: list[Check] = [
-    (
+OURS: list[Check[Setting]] = [
+    Check(
         "With gold answers, the search beats the paper's best method and snake order",
         "Not in the paper",
         "It is ahead of both beyond noise. The paper's best is chosen with hindsight.",
         search_is_best,
     ),
-    (
+    Check(
         "A weighted vote beats the majority, within the same teams",
         "Not in the paper",
         "It is ahead beyond noise, in random and in searched teams.",
         weights_help,
     ),
 ]
-
-
-def judge(checks: list[Check], study: Sequence[Setting]) -> list[Claim]:
-    claims = []
-    for statement, source, test, decide in checks:
-        outcomes = ((setting.title, *decide(setting)) for setting in study)
-        findings = [Finding(subject=s, verdict=v, evidence=e) for s, v, e in outcomes]
-        claims.append(Claim(statement=statement, source=source, test=test, findings=findings))
-    return claims

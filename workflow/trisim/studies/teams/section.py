@@ -128,7 +128,7 @@ def build_section(study: Sequence[Setting], table: Table, figures: str) -> Secti
         parts=[
             Part(
                 heading="The paper's teams",
-                claims=claims.judge(claims.OF_PAPER, study),
+                claims=[check.on(study) for check in claims.OF_PAPER],
                 exhibits=[beside_the_paper(study), spread],
             ),
             Part(
@@ -138,7 +138,7 @@ def build_section(study: Sequence[Setting], table: Table, figures: str) -> Secti
                     "accuracy of the votes rises. It raises the mean, at times by giving up a "
                     "team: see the worst teams in Table 5."
                 ],
-                claims=claims.judge(claims.OURS, study),
+                claims=[check.on(study) for check in claims.OURS],
                 exhibits=[gains, table],
             ),
         ],
