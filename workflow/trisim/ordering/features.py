@@ -114,8 +114,8 @@ def build_features(
         titles = [len(normalise(t[: t.index("\n")])) + 1 if "\n" in t else 0 for t in chunk]
         found.append(matcher.matrix(texts))
         counts.append(terms.count_terms(texts, titles, tuning))
-    if matcher.keywords and not any(map(normalise, corpus.texts)):
-        raise InputError("the corpus has no text to search. Add some, or leave the keywords out.")
+    if matcher.keywords:
+        check_searchable(corpus.texts)
     matches, columns = _stack(found), tuple[str, ...]()
     if corpus.features is not None:
         columns = tuple(corpus.features.columns)
@@ -125,6 +125,12 @@ def build_features(
     hashes = (blake2b(f"1 {id}".encode(), digest_size=8) for id in corpus.text_ids.tolist())
     keys = np.frombuffer(b"".join(each.digest() for each in hashes), "<u8")
     return Features(matcher.keywords, columns, matches, _stack(counts), keys, tuning)
+
+
+def check_searchable(texts: Iterable[str]) -> None:
+    """Keywords need some text to be found in. Reading stops at the first that is not blank."""
+    if not any(map(normalise, texts)):
+        raise InputError("the corpus has no text to search. Add some, or leave the keywords out.")
 
 
 def _chunks(texts: Iterable[str], total: int) -> Iterator[list[str]]:
