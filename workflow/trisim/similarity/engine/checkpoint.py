@@ -13,7 +13,7 @@ from trisim.core.errors import InputError, writing
 from trisim.similarity.engine.equations import Equations, Stored
 from trisim.similarity.engine.schedules import State, Stride
 
-FORMAT = 2
+FORMAT = 3
 SECONDS_BETWEEN_SAVES = 2  # so that quick steps are not slowed by the disk
 
 

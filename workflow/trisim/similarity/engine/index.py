@@ -28,6 +28,7 @@ from trisim.similarity.engine.simd import LANES, padded
 SPAN_SLOTS = 64  # so that a span's squares for one stripe stay in a core's own cache
 SPAN_CELLS = 2**17  # slots times y objects; a span is the least that is held in memory
 CACHED_ROWS = 2**13  # of a tile, which that cache holds
+RAREST_COST = 200  # in triplets, of keeping every y object in use; 100 to 400 do as well
 
 
 class Tiles(NamedTuple):
@@ -79,9 +80,9 @@ class Columns(NamedTuple):
 
 
 class TripletIndex:
-    """A set of (x, y, z) codes. The x objects are ranked from busiest to quietest.
+    """A set of (x, y, z) codes. The last x objects have few triplets, all with busy y objects.
 
-    Each pair of x objects is computed once, at a cost proportional to the quieter one's number of
+    Each pair of x objects is computed once, at a cost proportional to the later one's number of
     triplets. The y objects are ranked by the last tile that has them, so a late tile needs only the
     first few. On long-tailed data the two save far more than half the work.
     """
@@ -94,10 +95,11 @@ class TripletIndex:
         first = groups.starts[:-1]
         self._groups = Lists.of(xs[first], np.arange(len(first)), n_x)  # by code
         self._group_z = zs[first]
-        self.order = np.lexsort((-self._groups.lengths, -objects.lengths))  # rank -> code
+        y_counts = np.bincount(ys, minlength=n_y)
+        self.order = _by_cost(objects, self._groups.lengths, y_counts)  # rank -> code
         self.rank = np.argsort(self.order)  # code -> rank
 
-        ranks, y_counts = objects.for_entries(self.rank), np.bincount(ys, minlength=n_y)
+        ranks = objects.for_entries(self.rank)
         y_last = largest(ys, ranks, n_y) // LANES
         self.y_order = np.lexsort((-y_counts, -y_last))
         self.y_rank = np.argsort(self.y_order)
@@ -148,6 +150,20 @@ class TripletIndex:
             Tiles(ranks, ends, first_slot, z, stripes, first_square, strides[span]),
             Sums.of(span[tile], place, self._rows.select(groups.entries), len(first_tile)),
         )
+
+
+def _by_cost(objects: Lists, groups: Codes, y_counts: Codes) -> Codes:
+    """The x objects, from those that cost the earlier tiles most to those that cost them least.
+
+    Within a band of cost, like objects are together: tiles have few empty slots, and the processor
+    can predict where each object's list ends.
+    """
+    rarity = np.argsort(np.argsort(-y_counts, kind="stable")).astype(np.uint32)
+    triplets, owners = objects.lengths, objects.for_entries(np.arange(len(groups)))
+    rarest = largest(owners, rarity.take(objects.entries), len(groups))
+    cost = triplets + RAREST_COST * (rarest + 1) // len(y_counts)
+    band = np.frexp(np.float64(cost) ** 3)[1]  # a third of an octave
+    return np.lexsort((-rarest, -triplets, -groups, -band))
 
 
 def _reversed(sums: Sums) -> Sums:

@@ -100,14 +100,15 @@ def gather(
     low, high, first_stripe, step = part
     height, groups = matrices.shape[2], vectors(scratch.groups, 0)
     (starts, picks), places = sums.picks, sums.place
-    reads_most = starts[sums.first_sum[high]] - starts[sums.first_sum[low]] > height
-    cached = len(pairs) > 0 or (reads_most and height <= CACHED_HEIGHT)
+    in_use = tiles.stripes[tiles.first_tile[low]] * LANES
+    reads_most = starts[sums.first_sum[high]] - starts[sums.first_sum[low]] > in_use
+    cached = len(pairs) > 0 or (reads_most and in_use <= CACHED_HEIGHT)
     for term in range(len(curves)):
         curve = _curve(curves, term)
         for stripe in range(first_stripe, tiles.stripes[tiles.first_tile[low]], step):
             matrix = matrices[term % len(matrices), stripe]
             source, curved = vectors(matrix, 0), curve.centres or curve.squashes
-            for row in range(height * reads_most):
+            for row in range(in_use * reads_most):
                 prefetch(source, row)
             if len(pairs):
                 apply_curve(matrix, curves, term, scratch.rows)

@@ -5,6 +5,7 @@ the next y and z matrices. Tiles are taken in *waves* whose rows fit the memory 
 """
 
 import math
+import weakref
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from itertools import pairwise
@@ -53,6 +54,7 @@ class Engine:
         self.threads = threads
         self.parts = PARTS_PER_THREAD * self.threads if self.threads > 1 else 1
         self._buffers: dict[str, Floats] = {}
+        self._spare: list[Floats] = []
         # Called with each fraction of a step that is finished, for a progress bar.
         self.advance: Callable[[float], object] | None = None
 
@@ -123,7 +125,7 @@ class Engine:
         self, x: Streamed, y_terms: Expansion, z_terms: Expansion, y: Floats, z: Floats
     ) -> tuple[Floats, Floats]:
         """Sums over half the pairs of triplets, for the next y and z matrices."""
-        y_sums, z_sums = self.zeros(*y.shape), np.zeros((self.n_z, self.n_z))
+        y_sums, z_sums = self._new_y(y), np.zeros((self.n_z, self.n_z))
         y_curves, weights = y_terms.curves, self._weigh_z(y_terms, z)
         # Each z term needs a weight matrix as large as y. Those that do not fit take another pass.
         at_once = max(1, self.budget // 4 // y.nbytes)
@@ -280,6 +282,15 @@ class Engine:
             loops.Scratch._make(self.zeros(rows, LANES) for rows in self.index.scratch_rows)
             for _ in range(self.threads)
         ]
+
+    def _new_y(self, y: Floats) -> Floats:
+        """Zeros like `y`, in the memory of an earlier step's matrix that nothing reads any more."""
+        memory = self._spare.pop() if self._spare else self.zeros(y.size)
+        flat = np.frombuffer(memory.data, y.dtype)  # every view of it keeps this one alive
+        weakref.finalize(flat, self._spare.append, memory).atexit = False
+        matrix = flat.reshape(y.shape)
+        self.by_stripe(lambda stripe: matrix[stripe].fill(0), matrix)
+        return matrix
 
     def _buffer(self, name: str, *shape: int) -> Floats:
         """Reused working memory, since fresh pages cost as much as filling them."""
