@@ -4,6 +4,8 @@ The roles are called x, y and z from the one with the most objects to the one wi
 A *tile* is LANES consecutive x objects, one in each lane, and a *span* is a few tiles. A *group*
 is the triplets with the same x and z, and a *slot* is the first, second, ... group of each object
 in a tile. A *square* is one slot's sums for one stripe of a y matrix.
+
+X objects with the same triplets are *twins*. They share a rank, and the loops take them as one.
 """
 
 from typing import NamedTuple, Self
@@ -12,7 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from trisim.core.arrays import Codes, Doubles
+from trisim.core.arrays import Codes, Doubles, Singles
 from trisim.similarity.engine.lists import (
     Indices,
     Lists,
@@ -76,7 +78,8 @@ class Columns(NamedTuple):
     lanes: Lists  # of each run's columns: their y, within the stripe
     last: Indices  # per column and pair: the last tile that has it
     pairs: Indices
-    share: Doubles  # per x object: one over its number of triplets
+    share: Doubles  # per rank: one over its number of triplets
+    twins: Singles  # per rank: its number of objects
 
 
 class TripletIndex:
@@ -91,31 +94,37 @@ class TripletIndex:
         self.sizes = n_x, n_y, n_z = sizes
         xs, zs, ys = sorted_rows(x, z, y)
         self.codes, self.n_triplets = (xs, ys, zs), len(xs)
+        y_counts, z_counts = np.bincount(ys, minlength=n_y), np.bincount(zs, minlength=n_z)
+        self.pattern = _patterns(xs, ys, zs, sizes)  # code -> the number that its twins share
+        _, eldest, twins = np.unique(self.pattern, return_index=True, return_counts=True)
+        if len(eldest) < n_x:
+            rows = Lists.of(xs, np.arange(len(xs)), n_x).select(eldest)
+            xs, ys, zs = rows.for_entries(self.pattern[eldest]), ys[rows.entries], zs[rows.entries]
+            n_x = len(eldest)
+
         groups, objects = Lists(run_starts(xs, zs), ys), Lists.of(xs, ys, n_x)
         first = groups.starts[:-1]
-        self._groups = Lists.of(xs[first], np.arange(len(first)), n_x)  # by code
+        self._groups = Lists.of(xs[first], np.arange(len(first)), n_x)  # by pattern
         self._group_z = zs[first]
-        y_counts = np.bincount(ys, minlength=n_y)
-        self.order = _by_cost(objects, self._groups.lengths, y_counts)  # rank -> code
-        self.rank = np.argsort(self.order)  # code -> rank
+        self.order = _by_cost(objects, self._groups.lengths, y_counts)  # rank -> pattern
+        rank = np.argsort(self.order)
+        self.rank, ranks = rank[self.pattern], objects.for_entries(rank)
 
-        ranks = objects.for_entries(self.rank)
         y_last = largest(ys, ranks, n_y) // LANES
         self.y_order = np.lexsort((-y_counts, -y_last))
         self.y_rank = np.argsort(self.y_order)
         y_ranks = self.y_rank.astype(np.uint32).take(ys)
-        counts = objects.lengths[self.order], y_counts[self.y_order]
-        z_counts = np.bincount(self._group_z, groups.lengths, n_z)
-        x_share, self.y_share, self.z_share = (1 / np.maximum(c, 1) for c in (*counts, z_counts))
+        counts = objects.lengths[self.order], y_counts[self.y_order], z_counts
+        x_share, self.y_share, self.z_share = (1 / np.maximum(count, 1) for count in counts)
 
-        rows = sorted_rows(groups.for_entries(np.arange(len(first))), y_ranks)[1]
+        picks = sorted_rows(groups.for_entries(np.arange(len(first))), y_ranks)[1]
         self._rows, self.y_pairs, _ = paired(
-            Lists(groups.starts, rows), rows, padded(n_y), np.ones(len(first))
+            Lists(groups.starts, picks), picks, padded(n_y), np.ones(len(first))
         )
         in_use = np.bincount(y_last, minlength=padded(n_x) // LANES)[::-1].cumsum()[::-1]
         self.tiling = self.tiling_of(np.arange(n_x), -(-in_use // LANES))
         self.of_groups = _reversed(self.tiling.of_rows)
-        self.columns = _columns(ranks, y_ranks, zs, sizes, x_share)
+        self.columns = _columns(ranks, y_ranks, zs, (n_x, n_y, n_z), x_share, twins[self.order])
 
         slots = int(self._groups.lengths.max())
         # The height of each array in `loops.Scratch`.
@@ -152,6 +161,15 @@ class TripletIndex:
         )
 
 
+def _patterns(x: Indices, y: Indices, z: Indices, sizes: tuple[int, int, int]) -> Codes:
+    """A number for each x object, the same for twins, by a 64-bit hash of its sorted triplets."""
+    rng = np.random.default_rng(0)
+    of_y, of_z = (rng.integers(2**64, size=size, dtype=np.uint64) for size in sizes[1:])
+    first, hashes = run_starts(x, z)[:-1], np.zeros(sizes[0], np.uint64)
+    np.add.at(hashes, x[first], np.add.reduceat(of_y.take(y), first) * of_z[z[first]])
+    return pd.factorize(hashes)[0]
+
+
 def _by_cost(objects: Lists, groups: Codes, y_counts: Codes) -> Codes:
     """The x objects, from those that cost the earlier tiles most to those that cost them least.
 
@@ -176,7 +194,7 @@ def _reversed(sums: Sums) -> Sums:
 
 
 def _columns(
-    x: Indices, y: Indices, z: Indices, sizes: tuple[int, int, int], share: Doubles
+    x: Indices, y: Indices, z: Indices, sizes: tuple[int, int, int], share: Doubles, twins: Codes
 ) -> Columns:
     n_x, n_y, n_z = sizes
     x, y, z = sorted_rows(x, y, z)
@@ -201,4 +219,5 @@ def _columns(
         np.append(last[order], last_object // LANES).astype(np.uint32),
         pairs,
         share,
+        twins.astype(np.float32),
     )

@@ -229,8 +229,8 @@ def spread(
 ) -> None:
     """scratch.tile[x2 - start, lane] = the similarity of x2 and the tile's object in that lane.
 
-    `weights` is each term's z matrix. `own` receives the self-similarities that the diagonal's 1
-    replaces.
+    `weights` is each term's z matrix. The diagonal is not 1 but the similarity of two twins, which
+    is also written to `own`.
     """
     sums, mix, last = vectors(scratch.columns, 0), vectors(scratch.mix, 0), columns.last
     z = tiles.z[tiles.first_slot[tile] : tiles.first_slot[tile + 1]]
@@ -265,7 +265,6 @@ def spread(
         target[other] = total * (scale * columns.share[other])
     for lane in range(len(members)):
         own[members[lane]] = scratch.tile[members[lane] - start, lane]
-        scratch.tile[members[lane] - start, lane] = 1
 
 
 @compiled
@@ -274,14 +273,26 @@ def _add_to_columns(
 ) -> None:
     """scratch.columns[column] = the sum of curve(values[x2]) over the column's triplets.
 
-    Pairs within the tile come up in both orders, and so count half.
+    A value counts for every pair of twins, but is 1 for an object with itself. Pairs within the
+    tile come up in both orders, and so count half.
     """
     first, last, sums = tile * LANES, columns.last, vectors(scratch.columns, 0)
-    if len(values) <= len(scratch.curved):  # in the cache, reading is faster than adding in place
-        apply_curve(values, curves, term, scratch.curved)
-        source, (starts, picks) = vectors(scratch.curved, -first), columns.objects
-        for other in range(first, first + min(LANES, len(values))):
-            source[other] *= 0.5
+    twins, curve, size = columns.twins, _curve(curves, term), min(LANES, len(values))
+    raw, source = vectors(values, -first), vectors(scratch.curved, -first)
+    cached = len(values) <= len(scratch.curved)  # then reading is faster than adding in place
+    source[first] = _curved(zero(raw) + 1, curve)
+    with_itself = scratch.curved[0, 0]
+    for lane in range(LANES):
+        scratch.curved[0, lane] = twins[first + lane] if lane < size else 0
+    in_lanes = source[first]
+    for other in range(np.uint32(first), np.uint32(first + (len(values) if cached else size))):
+        source[other] = _curved(raw[other], curve) * (in_lanes * twins[other])
+    for lane in range(size):
+        count, as_twins = twins[first + lane], scratch.curved[lane, lane]
+        scratch.curved[lane, lane] = as_twins * (1 - 1 / count) + with_itself * count
+        source[first + lane] *= 0.5
+    if cached:
+        starts, picks = columns.objects
         for column in range(len(last)):
             if last[column] >= tile:
                 total = zero(sums)
@@ -294,10 +305,12 @@ def _add_to_columns(
         for column in range(len(last)):
             if last[column] >= tile:
                 sums[column] = zero(sums)
-        source, curve = vectors(values, -first), _curve(curves, term)
         starts, picks = columns.of_object
         for other in range(np.uint32(first), np.uint32(first + len(values))):
-            value = _curved(source[other], curve) * (0.5 if other < first + LANES else 1)
+            if other < first + LANES:
+                value = source[other]
+            else:
+                value = _curved(raw[other], curve) * (in_lanes * twins[other])
             for entry in range(starts[other], starts[other + 1]):
                 sums[picks[entry]] += value
     pairs, first_pair = columns.pairs, len(columns.lanes.entries)

@@ -55,26 +55,29 @@ class StreamedMatrix(NamedTuple):
     x: Streamed
 
     def whole(self) -> Floats:
-        size, index = self.engine.n_x, self.engine.index
+        size, ranks, index = self.engine.n_x, self.engine.ranks, self.engine.index
         matrix = np.empty((size, size), np.float32)
 
         def fill(first: int, tile: Floats) -> None:
-            count = min(LANES, size - first)
+            count = min(LANES, ranks - first)
             block = np.maximum(tile[:, :count], 0)
             block[:count] = np.tril(block[:count]) + np.tril(block[:count], -1).T
             matrix[index.order[first:], first : first + count] = block
-            matrix[index.order[first : first + count], first:] = block.T
+            matrix[index.order[first : first + count], first:ranks] = block.T
 
         self._scan(fill)
-        for low in range(0, size, LANES):  # the columns are still by rank
-            matrix[low : low + LANES] = matrix[low : low + LANES].take(index.rank, axis=1)
+        # The columns are still by rank, and the rows by pattern, which is never above the code.
+        for low in reversed(range(0, size, LANES)):
+            rows = slice(low, low + LANES)
+            matrix[rows] = matrix[index.pattern[rows]].take(index.rank, axis=1)
+        np.fill_diagonal(matrix, 1)
         return matrix
 
     def pairs(self, a: Codes, b: Codes) -> Floats:
         rank = self.engine.index.rank
         low, high = np.minimum(rank[a], rank[b]), np.maximum(rank[a], rank[b])
         order, values = np.argsort(low), np.empty(len(a), np.float32)
-        starts = np.searchsorted(low[order], np.arange(0, self.engine.n_x + LANES, LANES))
+        starts = np.searchsorted(low[order], np.arange(0, self.engine.ranks + LANES, LANES))
 
         def pick(first: int, tile: Floats) -> None:
             here = order[starts[first // LANES] : starts[first // LANES + 1]]
@@ -83,6 +86,7 @@ class StreamedMatrix(NamedTuple):
 
         with progress("Similarities", len(starts) - 1) as bar:
             self._scan(pick)
+        values[a == b] = 1
         return values
 
     def rows(self, codes: Codes) -> Floats:
@@ -95,6 +99,7 @@ class StreamedMatrix(NamedTuple):
             rows[members] = np.maximum(tile.take(rank, axis=0)[:, : len(members)], 0).T
 
         self._scan(fill, rank[codes[order]])
+        rows[np.arange(len(codes)), codes] = 1
         return rows
 
     def own(self) -> Floats:

@@ -50,6 +50,7 @@ class Engine:
         """`budget` is the memory, in bytes, for working space beside the stored matrices."""
         self.index, self.dtype, self.budget = index, np.dtype(dtype), budget
         self.n_x, self.n_y, self.n_z = index.sizes
+        self.ranks = len(index.order)  # of x, where twins share one
         self.width = padded(self.n_y)
         self.threads = threads
         self.parts = PARTS_PER_THREAD * self.threads if self.threads > 1 else 1
@@ -77,12 +78,14 @@ class Engine:
                     loops.apply_curve(y[stripe], terms.curves, term, curved[stripe])
 
             self.by_stripe(work, y)
-        return Streamed(matrices, curves, self._weigh_z(terms, z), decay, self.zeros(self.n_x), {})
+        return Streamed(
+            matrices, curves, self._weigh_z(terms, z), decay, self.zeros(self.ranks), {}
+        )
 
     def identity(self, y: Floats) -> Streamed:
         """The x matrix that the iteration starts from."""
         nothing = self.zeros(1, self.n_z, self.n_z)
-        return Streamed(y[None], curve_table(IDENTITY), nothing, 0.0, self.zeros(self.n_x), {})
+        return Streamed(y[None], curve_table(IDENTITY), nothing, 0.0, self.zeros(self.ranks), {})
 
     def scan(
         self, x: Streamed, visit: Callable[[int, Floats], object], ranks: Codes | None = None
@@ -91,6 +94,7 @@ class Engine:
 
         `tile[other, lane]` belongs to the objects ranked `first + lane` and `first + other`: the
         upper triangle. Given `ranks`, it belongs to `ranks[first + lane]` and `other`: whole rows.
+        A rank with itself has the similarity of two twins, not 1.
         """
         tiling = self.index.tiling if ranks is None else self.index.tiling_of(ranks)
         tiles = tiling.tiles
@@ -105,9 +109,9 @@ class Engine:
 
     def survey(self, x: Streamed) -> tuple[float, float]:
         """The x matrix's mean and largest off-diagonal value. Keeps its tiles if they fit."""
-        tiles = range(0, self.n_x, LANES)
+        tiles = range(0, self.ranks, LANES)
         sums, largest = np.zeros(len(tiles)), np.zeros(len(tiles))
-        offsets = np.cumsum([0, *(self.n_x - first for first in tiles)])
+        offsets = np.cumsum([0, *(self.ranks - first for first in tiles)])
         keep = self.dtype.itemsize * LANES * offsets[-1] <= self.budget // 4
         kept = self._buffer("tiles", offsets[-1] if keep else 0, LANES)
 
@@ -116,7 +120,7 @@ class Engine:
             if keep:
                 x.tiles[first] = kept[offsets[index] : offsets[index + 1]]
                 x.tiles[first][:] = tile
-            sums[index], largest[index] = totals.tile_totals(tile)
+            sums[index], largest[index] = totals.tile_totals(tile, self.index.columns.twins[first:])
 
         self.scan(x, visit)
         return float((sums.sum() + self.n_x) / self.n_x**2), float(largest.max())
@@ -243,7 +247,7 @@ class Engine:
         scratch = self._scratch[thread]
         inputs = squares, wave.base, x.weights, x.decay
         loops.spread(tiles, self.index.columns, tile, start, *inputs, x.own, scratch)
-        return scratch.tile[: self.n_x - start]
+        return scratch.tile[: self.ranks - start]
 
     def _waves(self, tiles: Tiles, copies: int) -> Iterator[Wave]:
         """Runs of spans, long enough to use each stripe of y many times if the budget allows."""

@@ -3,22 +3,25 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from trisim.core.arrays import Doubles
+from trisim.core.arrays import Doubles, Singles
 from trisim.core.jit import compiled
 from trisim.similarity.engine.simd import LANES, Floats, prefetch, transpose, vectors, zero
 
 
 @compiled
-def tile_totals(tile: Floats) -> tuple[float, float]:
+def tile_totals(tile: Floats, twins: Singles) -> tuple[float, float]:
     """What an upper-triangle tile adds to the off-diagonal sum, and its largest such value."""
     sums, largest = np.zeros(LANES), np.zeros(LANES, tile.dtype)
     for other in range(len(tile)):
+        count = np.float64(twins[other])
         for lane in range(min(other, tile.shape[1])):
-            sums[lane] += tile[other, lane]
+            sums[lane] += count * tile[other, lane]
             largest[lane] = max(largest[lane], tile[other, lane])
     total = top = 0.0
-    for lane in range(LANES):
-        total, top = total + 2 * sums[lane], max(top, largest[lane])
+    for lane in range(min(LANES, len(tile))):
+        count, own = np.float64(twins[lane]), tile[lane, lane]
+        total += count * (2 * sums[lane] + (count - 1) * own)
+        top = max(top, largest[lane], own if count > 1 else 0)
     return total, top
 
 
