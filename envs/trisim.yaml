@@ -2,6 +2,7 @@
 name: trisim
 channels:
   - conda-forge
+  - nodefaults
 dependencies:
   - python=3.11
   - pip
