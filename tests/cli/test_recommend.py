@@ -45,6 +45,14 @@ def test_the_ratings_encoding_is_not_forced_on_workers_in_unicode(run):
     assert pd.read_csv("o.csv")[["worker", "basis"]].to_numpy().tolist() == [["Zoë", "ratings"]]
 
 
+@pytest.mark.parametrize("marks", [["unseen"] * 6, ["n/a", "NA", "-", "?"] * 2])
+def test_mostly_missing_ratings_are_still_ratings(run, capsys, marks):
+    rows = (f"{n % 2},{n},{rating}\n" for n, rating in enumerate([5, 1, *marks]))
+    Path("c.csv").write_text("user,item,rating\n" + "".join(rows))
+    assert run("recommend c.csv --out o.csv") == 0
+    assert f"skipped {len(marks)} non-numeric ratings" in capsys.readouterr().err
+
+
 def test_predict_sends_clicks_to_recommend(run, capsys):
     Path("c.csv").write_text("user,item\na,x\na,y\nb,x\n")
     assert run("predict c.csv --pairs c.csv --out o.csv") == 2
@@ -69,6 +77,10 @@ def test_evaluation_needs_no_output(run, capsys, command, last):
         ("recommend r.csv --for f.csv --out f.csv", "f.csv"),
         ("recommend r.csv --for f.csv --out o.csv", "needs a header"),
         ("recommend r.csv --for g.csv --out o.csv", "only a list of workers"),
+        ("recommend r.csv --for h.csv --out o.csv", "Rename one of these to 'worker': 'town'"),
+        ("recommend r.csv --for i.csv --out o.csv", "only a list of workers"),
+        ("recommend tags.csv --out o.csv", "keep only the worker and the task"),
+        ("predict tags.csv --pairs tags.csv --out o.csv", "ratings must be numbers"),
         ("recommend r.csv --liked 9 --out o.csv", "--liked must"),
         ("predict r.csv --evaluate --out o.csv", "--pairs"),
     ],
@@ -76,6 +88,11 @@ def test_evaluation_needs_no_output(run, capsys, command, last):
 def test_bad_usage_writes_nothing(run, capsys, command, cause):
     Path("f.csv").write_text("u01\nu02\n")
     Path("g.csv").write_text("user,name\nu01,Ann\n")
+    Path("h.csv").write_text("town,size,river\nBonn,3,Rhine\nUlm,1,Danube\n")
+    Path("i.csv").write_text("user,town,river\nu01,Bonn,Rhine\nu02,Ulm,Danube\n")
+    tags = ["funny", "1984", "dark", "007", "slow", "funny"]
+    rows = (f"{n % 2},{n},{tag},144571499{n}\n" for n, tag in enumerate(tags))
+    Path("tags.csv").write_text("userId,movieId,tag,timestamp\n" + "".join(rows))
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert run(command) == 2
     assert cause in capsys.readouterr().err

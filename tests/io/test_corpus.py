@@ -127,6 +127,11 @@ def test_keywords(save, content):
     assert read_keywords(save(content))[0] == ["ship", "cargo ship", "NA"]
 
 
+def test_keywords_are_merged_as_the_search_compares_them(save):
+    text = "Straße\nSTRASSE\ntug crew\nTug  crew\n\uff34\uff35\uff27\ntug\n"
+    assert read_keywords(save(text)).keywords == ["Straße", "tug crew", "\uff34\uff35\uff27"]
+
+
 def test_no_keyword_is_taken_for_a_title(save):
     words = ["ship", "port, harbour", "sea, ocean", "tug, barge"]
     assert read_keywords(save("\n".join(words)))[0][0] == "ship"

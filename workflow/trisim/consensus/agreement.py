@@ -36,12 +36,11 @@ def alpha(crowd: Triplets, scale: str = "nominal") -> float:
 
 
 def kappa(crowd: Triplets) -> float:
-    """Fleiss' kappa, which needs the same number of workers on every task.
+    """Fleiss' kappa: nominal alpha, but with its chance pairs drawn with replacement.
 
-    Nominal alpha then differs from it only in drawing its chance pairs without replacement.
+    Fleiss defined it only for the same number of workers on every task.
     """
-    total = crowd.voters.sum()
-    if np.ptp(crowd.voters) or total < 2:
+    if not (total := crowd.voters[crowd.voters > 1].sum()):
         return np.nan
     return float(1 - (1 - alpha(crowd)) * total / (total - 1))
 

@@ -117,7 +117,8 @@ class Poll:
 
     @property
     def kappa(self) -> float:
-        return agreement.kappa(self.crowd) if self.scale == "nominal" else np.nan
+        is_defined = self.scale == "nominal" and not np.ptp(self.crowd.voters)
+        return agreement.kappa(self.crowd) if is_defined else np.nan
 
     @cached_property
     def _copies(self) -> pd.DataFrame:

@@ -53,9 +53,14 @@ def number_answers(
     if ratings:
         _refuse_unclear_numbers(spellings[usable])
         if words.any():
-            example = spellings[words].min()
-            if not (usable := usable & ~words).any():
-                raise InputError(f"ratings must be numbers, but the answers are like {example!r}")
+            example, usable = spellings[words].min(), usable & ~words
+            # One word, such as "unseen", may mark a missing rating, however common it is.
+            others = np.sort(uses[words & ~is_missing(spellings)])[:-1]
+            if others.sum() >= uses[usable].sum():
+                raise InputError(
+                    f"ratings must be numbers, but the answers are like {example!r}. Use a column "
+                    "of ratings or, for clicks or tags, keep only the worker and the task."
+                )
             skipped = count(uses[words].sum(), "non-numeric rating")
             notes.add(f"skipped {skipped}, such as {example!r}", risky=True)
         meanings = numbers[usable]

@@ -79,6 +79,8 @@ def cell_text(value: object) -> str:
     """One value as the text that a person would have typed for it."""
     if isinstance(value, str):  # JSON can hold half an emoji, and UTF-8 cannot
         return value if value.isascii() else _HALF_CHARACTER.sub("\ufffd", value)
+    if isinstance(value, int):
+        return str(value)
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
     if isinstance(value, float | np.floating) and value.is_integer():

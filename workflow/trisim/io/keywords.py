@@ -15,6 +15,7 @@ from trisim.data.table import Table, distinct_names
 from trisim.io.platforms import recognise
 from trisim.io.source import Sources, name_of
 from trisim.io.table import read_tables
+from trisim.ordering.keywords import normalise
 
 LONGEST_KEYWORD = 100
 # Not at plain spaces, which phrases have. Japanese lists use the wide one.
@@ -80,7 +81,7 @@ def distinct_keywords(suggestions: list[Suggestion]) -> list[str]:
     spellings: dict[str, str] = {}
     for keyword, _, stands in suggestions:
         if stands:
-            spellings.setdefault(keyword.lower(), keyword)
+            spellings.setdefault(normalise(keyword), keyword)
     return list(spellings.values())
 
 

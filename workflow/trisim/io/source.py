@@ -38,6 +38,7 @@ DETECTED = (
 )  # fmt: skip
 _LEAST_CONFIDENCE = 0.003  # below this, chardet is more often wrong than right
 MEMORY_PER_BYTE, MEMORY_PER_ROW = 5, 200  # measured on answers and on abstracts
+_SURELY_FREE = 100_000  # bytes: asking would take longer than reading such a file
 _CHUNK = 1 << 22
 _DAMAGED = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
@@ -124,8 +125,9 @@ def _is_hidden(path: Path) -> bool:
 
 def check_fits(size: int, rows: int = 0, free: int | None = None) -> None:
     """Refuse content of `size` bytes, uncompressed, that could not be read in the free memory."""
-    free = available_memory() if free is None else free
-    if (needed := size * MEMORY_PER_BYTE + rows * MEMORY_PER_ROW) > free:
+    if (needed := size * MEMORY_PER_BYTE + rows * MEMORY_PER_ROW) < _SURELY_FREE:
+        return
+    if needed > (free := available_memory() if free is None else free):
         raise InputError(
             f"needs at least {needed / 1e6:,.0f} MB of memory to read, and the free memory is "
             f"{free / 1e6:,.0f} MB. Keep only the rows and columns that you need."

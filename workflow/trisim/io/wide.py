@@ -6,11 +6,14 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from trisim.consensus.agreement import kappa
 from trisim.core.arrays import Codes
 from trisim.data import names
 from trisim.data.cells import fold, is_missing, to_numbers, yes_no
 from trisim.data.columns import is_remark
+from trisim.data.notes import Notes
 from trisim.data.table import Table, written_name
+from trisim.data.triplets import Triplets
 
 # The workers, tasks and answers as three columns of text, and any gold (task, answer) beside them.
 Selection = tuple[list[pd.Series], pd.DataFrame | None]
@@ -44,7 +47,9 @@ def read_wide(
     while len(cells) > 1 and names.plain(last := cells[key or corner].iloc[-1]) in names.TOTAL:
         cells, totals = cells.iloc[:-1], [last, *totals]
 
-    odd = _odd_columns(cells[columns])
+    codes, spellings = pd.concat([cells[name] for name in columns], ignore_index=True).factorize()
+    coded = dict(zip(columns, codes.reshape(len(columns), -1), strict=True))
+    odd = _odd_columns(coded, spellings)
     raters = [] if workers else [name for name in columns if _is_rater(name)]
     if workers:  # each column is a question, and may have its own labels if they repeat
         ignorable = {name for name in odd if cells[name].is_unique}
@@ -77,13 +82,13 @@ def read_wide(
         table.notes.add(f"ignored the rows {', '.join(totals)}", risky=True)
     if ignored := [name for name in ignored if name != rows.name]:
         table.notes.add(f"ignored the columns {', '.join(ignored)}", risky=True)
-    answers = pd.concat([cells[name] for name in columns], ignore_index=True)
-    across_at, down_at = np.divmod(filled := np.flatnonzero(answers != ""), len(cells))
+    codes = np.concatenate([coded[name] for name in columns])
+    across_at, down_at = np.divmod(filled := np.flatnonzero((spellings != "")[codes]), len(cells))
     headings = pd.Series([written_name(name) for name in columns], dtype=str)
     by_row, by_column = _repeated(rows, down_at), _repeated(headings, across_at)
     ids = (by_row, by_column) if workers else (by_column, by_row)
-    answers = answers if len(filled) == len(answers) else pd.Series(answers.array.take(filled))
-    return [*ids, answers.rename(None)], gold_rows(rows, cells[golds] if golds else None)
+    answers = pd.Series(pd.Categorical.from_codes(codes[filled], spellings))
+    return [*ids, answers], gold_rows(rows, cells[golds] if golds else None)
 
 
 def _repeated(ids: pd.Series, positions: Codes) -> pd.Series:
@@ -139,12 +144,10 @@ def _rows_are_tasks(cells: pd.DataFrame, columns: list[str]) -> bool:
 
 def _agree(cells: pd.DataFrame) -> bool:
     """Whether the columns' Fleiss' kappa is above 0.2."""
-    given = pd.concat([column for _, column in cells.items()])
-    given = given[given != ""]
-    sizes, alike = given.groupby(level=0).size(), given.groupby(level=0).value_counts()
-    agreement = (alike * (alike - 1)).sum() / max((sizes * (sizes - 1)).sum(), 1)
-    chance = (given.value_counts(normalize=True) ** 2).sum()
-    return bool(agreement - chance > 0.2 * (1 - chance))
+    given = cells.to_numpy()
+    task, worker = np.nonzero(given != "")
+    columns = [pd.Series(c) for c in (worker, task, pd.factorize(given[task, worker])[0])]
+    return len(task) > 0 and kappa(Triplets.from_columns(columns, False, Notes())) > 0.2
 
 
 def _describes_the_task(cells: pd.Series) -> bool:
@@ -211,24 +214,21 @@ def _refuse_other_columns(
             )
 
 
-def _odd_columns(cells: pd.DataFrame) -> set[str]:
+def _odd_columns(coded: dict[str, Codes], spellings: pd.Index) -> set[str]:
     """The columns, such as the question's text or the seconds taken, that are unlike the rest."""
-    codes, distinct = pd.concat([column for _, column in cells.items()]).factorize()
-    texts = pd.Series(distinct, dtype=str).str.strip()
+    texts, rows = pd.Series(spellings, dtype=str).str.strip(), max(map(len, coded.values()))
     numbers = to_numbers(texts).to_numpy()
     keys = fold(texts).map(lambda text: names.plain(text) or text).factorize()[0]
     filled = (texts != "").to_numpy() & ~(is_missing(texts) & np.isfinite(numbers).any())
-    given = {
-        n: c[filled[c]] for n, c in zip(cells.columns, codes.reshape(-1, len(cells)), strict=True)
-    }
-    used = {name: np.unique(keys[column]) for name, column in given.items() if len(column)}
+    given = {name: codes[filled[codes]] for name, codes in coded.items()}
+    used = {name: pd.unique(keys[column]) for name, column in given.items() if len(column)}
     spread = Counter(key for some in used.values() for key in some.tolist())
     values = {
         name: numbers[given[name]] for name in used if np.isfinite(numbers[given[name]]).all()
     }
     lows = sorted((column.min(), name) for name, column in values.items())[:2]
     highs = sorted((column.max(), name) for name, column in values.items())[:-3:-1]
-    is_full = sum(map(len, given.values())) > 0.8 * cells.size
+    is_full = sum(map(len, given.values())) > 0.8 * rows * len(coded)
     usual = np.percentile([len(some) for some in used.values()] or [0], 50, method="lower")
 
     def is_odd(name: str) -> bool:
@@ -239,7 +239,7 @@ def _odd_columns(cells: pd.DataFrame) -> set[str]:
             margin = max(high - low, 1) / 2
             outside = (values[name] < low - margin) | (values[name] > high + margin)
             return len(outside) > 4 and outside.mean() > 0.5 and len(used[name]) > 1
-        is_telling = len(used[name]) > 1 or len(given[name]) == len(cells) > 2
+        is_telling = len(used[name]) > 1 or len(given[name]) == rows > 2
         return is_telling and all(spread[key] == 1 for key in used[name].tolist())
 
     return set(filter(is_odd, used))

@@ -86,10 +86,11 @@ def _parse(text: bytes, separator: str, width: int) -> pd.DataFrame:
         return "skip"
 
     names = [str(column) for column in range(width)]
+    block = min(len(text) + 1, _LONGEST_ROW)  # Arrow sets aside memory for a whole one
     try:
         table = pyarrow.csv.read_csv(
             pa.py_buffer(text),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=_LONGEST_ROW, use_threads=False),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=block, use_threads=False),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
                 newlines_in_values=True,

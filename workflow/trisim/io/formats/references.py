@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
@@ -25,6 +26,12 @@ class Dialect:
     line: str  # a line with a tag
     fields: Mapping[str, str]  # by tag. RIS has more, which rispy names
     closing: str = ""
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        from rispy import TAG_KEY_MAPPING
+
+        return {**(TAG_KEY_MAPPING if self.name == "RIS" else {}), **self.fields}
 
 
 def _fields(**tags: str) -> dict[str, str]:
@@ -65,12 +72,14 @@ _DIALECTS = (
 )  # fmt: skip
 _FIRST_RECORD = "|".join(rf"^{d.start}\n\s*^{d.line}" for d in _DIALECTS)
 _START = re.compile("|".join(f"^({dialect.start})$" for dialect in _DIALECTS), re.MULTILINE)
-_CLOSING = re.compile(r"^ ?ER(?: *-? *|  -.*)$", re.MULTILINE)
+# A search is several times as fast if its pattern starts with a character, not with an assertion.
+_CLOSING = re.compile(r"\n ?ER(?: *-? *|  -.*)$", re.MULTILINE)
 _NEXT_FILE = re.compile(r"\n(?=FN .*\s+VR |Provider: |\d+\.\s+TY  -)")
 _PUBMED_END = re.compile(rf"\n\n(?=\S)(?![A-Z0-9 ]{{4}}-)|{_NEXT_FILE.pattern}")
 # Where a file that lacked its last line end was joined to the next.
-_JOINT = re.compile(r"(?<=[^\n])(?=TY  - [A-Z]+ *\n|PMID- \d+\nOWN |%0 [A-Z][A-Za-z ]+\n%)")
-_TYPESET = re.compile(r"^([A-Z][A-Z0-9 ]{3})\N{EN DASH} ?", re.MULTILINE)  # by a word processor
+_JOINT = re.compile(r"T(?<=.T)Y  - [A-Z]+ *\n|P(?<=.P)MID- \d+\nOWN |%(?<=.%)0 [A-Z][A-Za-z ]+\n%")
+# A word processor turns the hyphen after a tag into a dash.
+_TYPESET = re.compile(r"\N{EN DASH}(?<=^[A-Z][A-Z0-9 ]{3}.) ?", re.MULTILINE)
 _TEXT_TAG = re.compile(r"\s*(?:(?:TI|T1|AB|N2) +\S|%[TX] )")
 _BOILERPLATE = re.compile(
     r"\s*(?:\d+\.|<\d+>|Record #\d.*|Link to .*|(?:FN|VR) .*|E[RF]\b.*|EFFN .*)?\s*"
@@ -102,12 +111,11 @@ def parse_references(data: bytes, finder: HeaderFinder, notes: Notes) -> pd.Data
         return None
     if is_table:
         raise InputError("holds a table, and then tagged records. Save each in its own file.")
-    found = list(
-        _records(_JOINT.sub("\n", _TYPESET.sub(r"\1- ", text.replace("\xa0", " "))), notes)
-    )
-    for name, number in Counter(dialect.name for dialect, _ in found).items():
+    text = _JOINT.sub(r"\n\g<0>", _TYPESET.sub("- ", text.replace("\xa0", " ")))
+    found = [(dialect.name, _named(dialect, lines)) for dialect, lines in _records(text, notes)]
+    for name, number in Counter(name for name, _ in found).items():
         notes.add_count("found {}", number, f"{name} record")
-    return text_cells(pd.DataFrame([_named(*record) for record in found], dtype=object))
+    return text_cells(pd.DataFrame([record for _, record in found], dtype=object))
 
 
 def _records(text: str, notes: Notes) -> Iterator[tuple[Dialect, Lines]]:
@@ -147,16 +155,15 @@ def _count_strays(between: str) -> int:
 
 
 def _named(dialect: Dialect, lines: Lines) -> Fields:
-    from rispy import TAG_KEY_MAPPING
-
     values: dict[str, list[str]] = {}
+    fields, wraps = dialect.names, dialect.name == "PubMed"  # there a list's long item is wrapped
     for tag, value in lines:
-        name = (
-            dialect.fields.get(tag) or (dialect.name == "RIS" and TAG_KEY_MAPPING.get(tag)) or tag
-        )
-        is_list = name in _LISTS and dialect.name != "PubMed"  # there a long item is wrapped
-        items = value.split("\n") if is_list else [" ".join(value.split())]
-        values.setdefault(name, []).extend(filter(None, map(str.strip, items)))
+        items, value = values.setdefault(name := fields.get(tag, tag), []), value.strip()
+        if name in _LISTS and not wraps:
+            items += filter(None, map(str.strip, value.split("\n")))
+        elif value:
+            is_tidy = value.isprintable() and "  " not in value  # splitting is slow
+            items.append(value if is_tidy else " ".join(value.split()))
     record: Fields = {"title": "", "abstract": ""}
     record |= {n: v if n in _LISTS else " ".join(dict.fromkeys(v)) for n, v in values.items()}
     record["title"] = record["title"] or record.get("book_title") or record.get("translated_title")

@@ -29,14 +29,15 @@ def mechanical_turk(table: Table, columns: Columns) -> Export | None:
 
 def _unpack(table: Table, column: str) -> pd.DataFrame:
     """A crowd-form's answers, from one JSON cell to the columns that other batches have."""
-    forms = []
-    for row, cell in table.cells[column].items():
+    forms, (codes, _) = [], table.cells[column].factorize()
+    for row, cell in table.cells[column].drop_duplicates().items():
         try:
             form = json.loads(cell or "{}")
             forms.append(dict(form[0] if form and isinstance(form, list) else form))
         except (ValueError, TypeError):
             raise table.error(f"{column} is not a form's JSON. Download it again.", row) from None
-    return text_cells(pd.json_normalize(forms)).add_prefix("Answer.").set_axis(table.cells.index)
+    distinct = text_cells(pd.json_normalize(forms)).add_prefix("Answer.")
+    return distinct.take(codes).set_axis(table.cells.index)
 
 
 def _join_buttons(table: Table, answers: Columns) -> Columns:
