@@ -38,7 +38,7 @@ def model():
 
 def test_ease_is_a_ridge_regression_of_each_task_on_the_others():
     rated = csr_array(random_array((30, 8), density=0.4, random_state=0, dtype=np.float32))
-    weights, dense = candidates.ease(rated.T @ rated, 3), rated.toarray()
+    weights, dense = candidates.ease(rated, rated, 3), rated.toarray()
     for task in range(8):
         others = dense * (np.arange(8) != task)
         expected = Ridge(3, fit_intercept=False).fit(others, dense[:, task]).coef_

@@ -9,6 +9,7 @@ from scipy.linalg import lapack
 from scipy.sparse import csr_array, diags_array
 
 from trisim.core.arrays import UNKNOWN, Codes, Doubles, Singles
+from trisim.core.jit import compiled
 
 HEAD = 1024, 4096  # within these sizes, it has as many tasks as have HEAD_RATINGS or more
 HEAD_RATINGS = 5
@@ -35,10 +36,10 @@ class Catalogue:
         # and there the busiest workers count for less.
         rated, liking = self._rated[:, : self.head], liking[:, : self.head]
         damping = _inverse(np.sqrt(activity) * np.average(activity**-0.5, weights=activity))
-        self._sharp = ease(rated.T @ rated, 30)
-        self._broad = self._tastes = ease(rated.T @ (damping @ rated), 100, 2)
+        self._sharp = ease(rated, rated, 30)
+        self._broad = self._tastes = ease(rated, damping @ rated, 100, 2)
         if np.ptp(ratings.data):
-            self._tastes = ease(liking.T @ (damping @ liking), 100, 2)
+            self._tastes = ease(liking, damping @ liking, 100, 2)
 
         # A worker with one rating has nothing more to offer. Of the others, every crowded task
         # keeps the same ones, so that their cosines stay exact.
@@ -94,15 +95,36 @@ class Catalogue:
         return [csr_array(_inverse(w.sum(axis=1)) @ w @ self._rated) for w in weights]
 
 
-def ease(together: csr_array, penalty: float, per_count: float = 0) -> Singles:
-    """The ridge regression of each task on all the others (Steck 2019), from their Gram matrix."""
-    gram = together.toarray(order="F")
+def ease(rated: csr_array, weighted: csr_array, penalty: float, per_count: float = 0) -> Singles:
+    """The ridge regression of each task on all the others (Steck 2019).
+
+    `weighted` is `rated`, whose indices are sorted, with each row times its worker's weight.
+    """
+    raters = weighted.tocsc()
+    gram = _upper_product(
+        rated.indptr, rated.indices, rated.data, raters.indptr, raters.indices, raters.data
+    )
     gram[np.diag_indices_from(gram)] += penalty + per_count * gram.diagonal()
     upper = lapack.spotri(lapack.spotrf(gram, overwrite_a=True)[0], overwrite_c=True)[0]
     weights: Singles = np.add(upper, upper.T, order="C")
     weights /= -upper.diagonal()
     np.fill_diagonal(weights, 0)
     return weights
+
+
+@compiled
+def _upper_product(
+    starts: Codes, tasks: Codes, values: Singles, firsts: Codes, raters: Codes, weights: Singles
+) -> Singles:
+    """The upper triangle of a CSR matrix's transpose times a CSC matrix, as LAPACK takes it."""
+    product = np.zeros((len(firsts) - 1, len(firsts) - 1), np.float32)
+    for task, column in enumerate(product):
+        for rating in range(firsts[task], firsts[task + 1]):
+            for other in range(starts[raters[rating]], starts[raters[rating] + 1]):
+                if tasks[other] > task:
+                    break
+                column[tasks[other]] += values[other] * weights[rating]
+    return product.T
 
 
 def strongest(matrix: csr_array, count: int) -> csr_array:
@@ -116,8 +138,22 @@ def strongest(matrix: csr_array, count: int) -> csr_array:
 
 def entries(matrix: csr_array, columns: Codes) -> Singles:
     """`np.take_along_axis`, for the rows of a sparse matrix."""
-    rows = np.repeat(np.arange(len(columns)), columns.shape[1])
-    return matrix[rows, columns.ravel()].reshape(columns.shape)
+    values = matrix.data.astype(np.float32, copy=False)
+    return _entries(matrix.indptr, matrix.indices, values, matrix.shape[1], columns)
+
+
+@compiled
+def _entries(starts: Codes, indices: Codes, values: Singles, width: int, columns: Codes) -> Singles:
+    """SciPy would search the whole row for each entry."""
+    found, dense = np.empty(columns.shape, np.float32), np.zeros(width, np.float32)
+    for row in range(len(columns)):
+        for entry in range(starts[row], starts[row + 1]):
+            dense[indices[entry]] = values[entry]
+        for place, column in enumerate(columns[row]):
+            found[row, place] = dense[column]
+        for entry in range(starts[row], starts[row + 1]):
+            dense[indices[entry]] = 0
+    return found
 
 
 def _best_of_head(scores: Singles, excluded: csr_array, count: int) -> Codes:
