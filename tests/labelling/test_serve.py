@@ -34,10 +34,18 @@ def log(path):
 @pytest.fixture
 def app(queue):
     with queue.connection.writing() as db:
-        links.make_lead(db)
-        links.make(db, "ann")
-        lead, ann = (link.token for link in links.current(db))
+        lead, ann = (link.token for link in links.prepare(db, [], "ann"))
     return make_app(queue), lead, ann
+
+
+def test_only_the_first_time_is_a_link_made_unasked(queue, app):
+    _, lead, ann = app
+    with queue.connection.writing() as db:
+        again = links.prepare(db, [], "bob", new_lead=True)
+        assert [link.worker for link in again] == ["(lead)", "ann"]
+        assert (again[1].token, links.find(db, lead)) == (ann, None)
+        links.revoke(db, again[1].number)
+        assert links.prepare(db, [], "ann") == again[:1]
 
 
 def test_each_link_does_its_own_work_only(queue, app):
@@ -91,6 +99,13 @@ def test_bad_requests_are_refused_and_fields_stay_hidden(queue, app):
     for query in ("?recall=nan", "lead/export?format=exe", "lead/export?rows=answers&format=ris"):
         assert client.get(f"/{lead}/{query}").status_code == 400
     assert (log(queue.path), len(queue.status().keywords)) == ([], 3)
+
+
+def test_an_export_that_fails_says_why_and_names_no_temporary_file(queue, app):
+    queue.add({"id": ["long"], "text": ["ship " * 7000]})
+    reply = app[0].test_client().get(f"/{app[1]}/lead/export?rows=all&format=xlsx")
+    assert reply.status_code == 400
+    assert 'role="alert">Column &#39;text&#39; has a text of more than' in reply.text
 
 
 @pytest.mark.parametrize("queue", [{"answers": 1}, {"answers": 2}], indirect=True)
@@ -192,7 +207,10 @@ def site(tmp_path_factory):
     )
     with (
         LabellingQueue.start(path, corpus, ["ship"], question="About ships?", answers=2) as queue,
-        serving(path, *(f"--labeller={n}" for n in ("keys", "phone", "lost"))) as (_, found),
+        serving(path, *(f"--labeller={n}" for n in ("keys", "phone", "lost", "slow"))) as (
+            _,
+            found,
+        ),
     ):
         yield queue, found
 
@@ -219,7 +237,7 @@ def test_labelling_by_keyboard(site, page):
     expect(page.locator("mark")).to_have_text(["ship"])
     expect(page.locator("#title")).to_contain_text(MARKUP)
     assert "secret" not in page.content()
-    page.keyboard.type("kharb*, sunny\n")
+    page.keyboard.type("kharb*\nsunny\n\n")
     expect(page.locator("#suggested")).to_have_text("You suggested: harb*, sunny")
     expect(page.locator("#text mark").first).to_have_text("harbour")
     page.keyboard.type(f"t{MARKUP}\ny")
@@ -242,6 +260,23 @@ def test_labelling_by_keyboard(site, page):
     assert all(url.startswith(found["keys"]) for url in fetched)
 
 
+def test_what_is_typed_for_a_field_is_never_an_answer(site, page):
+    queue, found = site
+    page.goto(found["slow"])
+    first, held = shown(page), []
+    page.keyboard.type("t\ntnoisy\n")  # the field is open already the second time
+    expect(page.locator("#note")).to_have_value("noisy")
+    page.route("**/answer", lambda route: held.append(route))
+    with page.expect_request("**/answer"):
+        page.keyboard.type("yt")
+    page.wait_for_timeout(100)
+    held[0].continue_()
+    shown(page, first)  # the next document came while the note was in use
+    page.keyboard.type("sunny")
+    expect(page.locator("#note")).to_have_value("sunny")
+    assert answers_of(queue, "slow") == [(first, 1)]
+
+
 def test_labelling_on_a_phone(site, browser):
     queue, found = site
     phone = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
@@ -249,9 +284,11 @@ def test_labelling_on_a_phone(site, browser):
         page = context.new_page()
         page.goto(found["phone"])
         first = shown(page)
-        for button in page.locator("footer button:visible").all():
-            expect(button).to_be_in_viewport(ratio=1)
-            assert button.bounding_box()["height"] >= 44
+        for width, height in (640, 280), (360, 640):
+            page.set_viewport_size({"width": width, "height": height})
+            for button in page.locator("footer button:visible").all():
+                expect(button).to_be_in_viewport(ratio=1)
+                assert button.bounding_box()["height"] >= 44
         page.tap("#yes")
         shown(page, first)
         assert answers_of(queue, "phone") == [(first, 1)]
@@ -279,11 +316,15 @@ def test_the_leads_jobs(site, page):
     page.goto(found["(lead)"])
     expect(page.locator(".verdict")).to_contain_text("95% recall is not yet shown")
     expect(page.locator("#labellers tr", has_text="yea")).to_contain_text("0%")
+    page.get_by_label("Recall").fill("80")
+    page.keyboard.press("Enter")
+    expect(page.locator(".verdict")).to_contain_text("80% recall")
     case = page.locator(".case", has_text="number 59")
     expect(case).to_contain_text(f"{MARKUP}: no")
     page.wait_for_timeout(400)
     case.get_by_text("Settle as yes").click()
     expect(case).to_contain_text("settled as yes")
+    expect(page.locator(".verdict")).to_contain_text("80% recall")
     expect(page.locator(".curve polyline")).to_be_visible()
     with page.expect_download() as download:
         page.get_by_label("Labelled records as CSV").click()

@@ -15,7 +15,7 @@ from trisim.labelling import stored
 from trisim.labelling.database import Database
 from trisim.labelling.documents import Addition
 from trisim.labelling.keywords import KeywordLog
-from trisim.ordering.features import Features, build_features
+from trisim.ordering.features import Features, build_features, check_searchable
 
 _ROWS_AT_ONCE = 5000  # in one transaction, which labellers wait for
 _KEYWORD_ARRAYS = ("keywords", "matches_")
@@ -104,8 +104,8 @@ def rebuild_cache(database: Database, revision: stored.Revision) -> stored.Block
 
 
 def _check_searchable(db: Connection, log: KeywordLog) -> None:
-    if log.unsaved and not db.execute("SELECT 1 FROM documents WHERE text != ''").fetchone():
-        raise InputError("the corpus has no text to search. Add some, or leave the keywords out.")
+    if log.unsaved:
+        check_searchable(text for (text,) in db.execute("SELECT text FROM documents"))
 
 
 def _rows(database: Database, start: int, stop: int) -> Iterator[tuple[str, str, str]]:

@@ -26,7 +26,7 @@ def doi_fingerprint(cell: str, flags: str = "") -> int | None:
 
 def same_text(given: str, stored: str) -> bool:
     """Whether `given` is `stored`, or a part of it, after a spreadsheet or a platform."""
-    if given == stored or not given.strip():
+    if given == stored or given.split() in ([], stored.split()):
         return True
     lines = stored.split("\n")
     # A sheet may hold the title alone, or the text without it.

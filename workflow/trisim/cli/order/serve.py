@@ -27,7 +27,6 @@ def serve(
     new_lead_link: bool,
 ) -> None:
     """Serve the queue as a web page, and print its links."""
-    from trisim.labelling.schema import LEAD
     from trisim.labelling.web import links
     from trisim.labelling.web.server import Server
 
@@ -36,11 +35,7 @@ def serve(
         if question:
             queue.question = question
         with queue.connection.writing() as db:
-            is_first_time = not links.current(db)
-            links.make_lead(db, anew=new_lead_link)
-            for name in labeller or [login_name()] * is_first_time:
-                links.make(db, name)
-            current = sorted(links.current(db), key=lambda link: link.worker != LEAD)
+            current = links.prepare(db, labeller, login_name(), new_lead_link)
         for link in current:
             print(f"{server.address}/{link.token}/  {printable(link.worker)}", flush=True)
         if not server.is_local:

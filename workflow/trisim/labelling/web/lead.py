@@ -3,6 +3,7 @@
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.parse import urlsplit
 
 import numpy as np
 from flask import Blueprint, abort, redirect, render_template, request, send_file
@@ -107,7 +108,10 @@ def export() -> Response:
         abort(400, "There is no such export.")
     with TemporaryDirectory() as folder:
         path = Path(folder, f"{rows}.{kind}")
-        write_export(shared().queue, path, answers=rows == "answers", unlabelled=rows == "all")
+        try:
+            write_export(shared().queue, path, answers=rows == "answers", unlabelled=rows == "all")
+        except InputError as error:  # such as a text too long for Excel
+            raise InputError(str(error).removeprefix(f"{path}: ")) from None
         return send_file(BytesIO(path.read_bytes()), as_attachment=True, download_name=path.name)
 
 
@@ -118,4 +122,5 @@ def _number(name: str) -> int:
 
 
 def _back_to(section: str) -> Response:
-    return redirect(f"../#{section}", 303)
+    query = urlsplit(request.referrer or "").query  # the stopping test's settings
+    return redirect(f"../?{query}#{section}", 303)

@@ -1,6 +1,7 @@
 """Secret links. Each is one person's, and revoking it keeps their answers."""
 
 import secrets
+from collections.abc import Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -40,10 +41,21 @@ def make(db: Connection, name: str) -> None:
     _make(db, name)
 
 
-def make_lead(db: Connection, anew: bool = False) -> None:
-    if anew:
+def prepare(
+    db: Connection, labellers: Sequence[str], first: str, new_lead: bool = False
+) -> list[Link]:
+    """Give the lead and these labellers links, and return all that are valid, the lead's first.
+
+    If the queue has none yet and nobody is named, `first` gets one, so that someone can label.
+    """
+    if not labellers and not current(db):
+        labellers = [first]
+    if new_lead:
         db.execute("UPDATE links SET token = NULL WHERE worker = ?", (LEAD,))
     _make(db, LEAD)
+    for name in labellers:
+        make(db, name)
+    return sorted(current(db), key=lambda link: link.worker != LEAD)
 
 
 def revoke(db: Connection, number: int) -> None:

@@ -64,10 +64,11 @@ function show(next) {
   }
   if (isNew) {
     $("note").value = task?.note ?? "";
-    open($("open-note"), Boolean(task?.note));
+    open($("open-note"), Boolean(task?.note) || document.activeElement === $("note"));
     $("scroller").scrollTop = 0;
     // Space then scrolls the document, and does not press the last button again.
-    if (document.activeElement !== $("keywords")) $("scroller").focus();
+    // A field keeps the focus, or the rest of what is typed there would be taken for answers.
+    if (!document.activeElement.matches("input")) $("scroller").focus();
     shownAt = performance.now();
   }
 }
@@ -76,18 +77,19 @@ async function act(action, body, message = () => "") {
   if (busy) return;
   busy = true;
   actions += 1;
-  document.body.ariaBusy = true;
+  $("scroller").ariaBusy = true;
   const next = await post(action, body);
   if (next) {
     show(next);
     tell(message(next), next.saved === false);
   }
-  document.body.ariaBusy = busy = false;
+  $("scroller").ariaBusy = busy = false;
 }
 
 function answer(outcome) {
   if (!state.task) return;
   const { loan, id } = state.task;
+  $("scroller").focus(); // a tap does not take it from a field in every browser
   act("answer", { loan, outcome, note: $("note").value }, ({ saved }) =>
     saved ? `${OUTCOMES[outcome]} (${id})` : `${id} was already answered in another window.`);
 }
@@ -108,38 +110,49 @@ async function renew() {
 }
 
 function onClick(id, action) {
-  $(id).addEventListener("click", ({ detail: clicks }) => {
+  $(id).addEventListener("click", ({ detail: clicks, isTrusted }) => {
     const wait = id.startsWith("open") ? 0 : TOO_SOON_MS[clicks ? "click" : "key"];
-    if (clicks !== 2 && performance.now() - shownAt >= wait) action();
+    if (clicks !== 2 && performance.now() - shownAt >= wait) action(!isTrusted);
   });
 }
 for (const outcome of Object.keys(OUTCOMES)) onClick(outcome, () => answer(outcome));
 onClick("undo", undo);
 onClick("revisit", () => act("revisit"));
 for (const [button, field] of [["open-note", "note"], ["open-keywords", "keywords"]]) {
-  onClick(button, () => {
-    open($(button), $(button).ariaExpanded !== "true" || Boolean($(field).value));
+  // Its key never closes a field, since the letters that follow are meant for it.
+  onClick(button, (isKey) => {
+    open($(button), isKey || $(button).ariaExpanded !== "true" || Boolean($(field).value));
     $(field).focus();
   });
 }
 
+function leaveKeywords() {
+  $("scroller").focus();
+  open($("open-keywords"), false);
+}
+
+// The field stays in use after Enter, for those who give one keyword at a time.
 $("suggesting").addEventListener("submit", async (event) => {
   event.preventDefault();
-  const reply = await post("suggest", { keywords: $("keywords").value });
-  if (!reply) return;
+  const keywords = $("keywords").value;
+  if (!keywords.trim()) return leaveKeywords();
   $("keywords").value = "";
+  const reply = await post("suggest", { keywords });
+  if (!reply) {
+    $("keywords").value = keywords + $("keywords").value;
+    return;
+  }
   $("suggested").textContent = `You suggested: ${reply.suggested.join(", ")}`;
-  tell("Saved your keywords.");
-  $("scroller").focus();
+  tell("Saved your keywords. Suggest more, or press Enter to go back.");
   setTimeout(renew, 1000); // they are in use by then, unless the queue is large
 });
 
 const KEYS = { y: "yes", 1: "yes", n: "no", 0: "no", s: "skip", u: "undo", t: "open-note", k: "open-keywords" };
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.isComposing) return;
-  if (event.key === "Escape") open($("open-keywords"), false);
+  if (event.key === "Escape") leaveKeywords();
   if (event.target.matches("input")) {
-    if (event.key === "Escape" || (event.key === "Enter" && event.target === $("note"))) $("scroller").focus();
+    if (event.key === "Enter" && event.target === $("note")) $("scroller").focus();
     return;
   }
   // On a keyboard with another alphabet, the key's position decides.

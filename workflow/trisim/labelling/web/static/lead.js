@@ -7,7 +7,7 @@ document.addEventListener("click", async ({ target }) => {
   const link = target.form.querySelector("a").href;
   try {
     await navigator.clipboard.writeText(link);
-    target.textContent = "Copied";
+    for (const button of document.querySelectorAll(".copy")) button.textContent = button === target ? "Copied" : "Copy";
   } catch {
     prompt("Copy this link:", link); // the clipboard needs HTTPS or this machine
   }
