@@ -15,7 +15,7 @@ from trisim.data.corpus import as_corpus
 from trisim.ordering.features import build_features
 from trisim.ordering.methods import make_orderer
 from trisim.ordering.sfselect import ACTIVE, FINISHED, INACTIVE, differ
-from trisim.ordering.simulation import keyword_quality, simulate, work_saved
+from trisim.ordering.simulation import keyword_quality, precision_at, simulate, work_saved
 
 
 def sample(seed, size=150, width=6):
@@ -137,5 +137,6 @@ def test_the_measures_on_a_worked_example():
     features = build_features(as_corpus({"text": ["a", "a b", "a", "c"]}), ["a"])
     row = keyword_quality(features, np.array([1, 0, 0, 1], bool)).iloc[0]
     assert row[["selectivity", "precision", "recall", "f"]].tolist() == [3 / 4, 1 / 3, 1 / 2, 0.4]
+    assert precision_at(np.array([1, 4, 5]), 4) == 0.5
     assert work_saved(np.arange(1, 21) * 2, 100, 20) == pytest.approx(0.95 - 0.38)
     assert np.isnan(work_saved(np.arange(1, 19), 100, 20))

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,10 @@ from trisim.data.triplets import Triplets
 from trisim.similarity.closeness import MOST_VOTERS
 from trisim.similarity.evidence import Responses
 
+if TYPE_CHECKING:
+    from trisim.similarity.estimators import TripletSimRank
+
+DOUBTFUL = 0.7  # a confidence
 _UNCHECKED = "so nothing supports the confidence"
 
 
@@ -84,6 +88,11 @@ class Poll:
         table.insert(0, "worker", ids)
         return table
 
+    def to_relabel(self) -> pd.DataFrame:
+        """The rows of `answers` that are tied or doubtful, the least sure first."""
+        doubtful = self.answers().query(f"confidence < {DOUBTFUL} or tied")
+        return doubtful.sort_values("confidence", kind="stable")
+
     def to_review(self) -> pd.DataFrame:
         """The flagged workers, busiest first, each with the evidence in words as `reason`."""
         flagged = self._assessed.assign(worker=self.crowd.workers).query("flag != ''")
@@ -97,6 +106,14 @@ class Poll:
         ids = {side: self.crowd.workers[self._copies[side].to_numpy(np.intp)] for side in "ab"}
         pairs = self.responses.evidence("worker", self._copies.assign(**ids))
         return pairs.assign(outvoted=self.responses.alike_among(~self.decision.upheld, pairs))
+
+    @cached_property
+    def similarity(self) -> "TripletSimRank":
+        """The default model, fitted to these answers. Past its limits, an `InputError`."""
+        from trisim.similarity.estimators import TripletSimRank  # a vote alone needs no engine
+
+        self.crowd.check_categories()
+        return TripletSimRank().fit(self.crowd)
 
     @cached_property
     def responses(self) -> Responses:

@@ -28,6 +28,11 @@ def simulate(
         yield orderer.answer_next(min(size, end - orderer.count), labels)
 
 
+def precision_at(ranks: Codes, depth: int) -> float:
+    """The share of positives among the first `depth` tasks. `ranks` is as for `work_saved`."""
+    return int(np.count_nonzero(ranks <= depth)) / depth
+
+
 def work_saved(ranks: Codes, documents: int, positives: int) -> float:
     """WSS@95: the share of the documents unread at 95% recall, less the 5% that chance saves.
 

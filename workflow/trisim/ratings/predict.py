@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trisim.core.arrays import Doubles
+from trisim.core.arrays import Doubles, Flags
 from trisim.ratings.methods import METHODS
 from trisim.ratings.query import Query
 
@@ -21,13 +21,18 @@ def predict(query: Query, method: str, model: Any = None) -> Doubles:
 
     Without evidence it is the worker's mean, else the task's, else the mean of all ratings.
     """
-    return predict_with_basis(query, method, model)[0]
+    return _estimate(query, method, model)[0]
 
 
 def predict_with_basis(query: Query, method: str, model: Any) -> tuple[Doubles, NDArray[np.str_]]:
     """The predictions, and whose ratings each rests on: both, worker, task or overall."""
-    estimates = METHODS[method].load()(query, learn(query, method) if model is None else model)
-    missing, (workers, tasks) = np.isnan(estimates), query.codes
+    predictions, missing = _estimate(query, method, model)
+    workers, tasks = query.codes
     sides = [query.known & ~missing, workers >= 0, tasks >= 0]
-    basis = np.select(sides, ["both", "worker", "task"], "overall")
-    return np.where(missing, query.fallback, estimates).clip(*query.limits), basis
+    return predictions, np.select(sides, ["both", "worker", "task"], "overall")
+
+
+def _estimate(query: Query, method: str, model: Any) -> tuple[Doubles, Flags]:
+    estimates = METHODS[method].load()(query, learn(query, method) if model is None else model)
+    missing = np.isnan(estimates)
+    return np.where(missing, query.fallback, estimates).clip(*query.limits), missing

@@ -12,11 +12,10 @@ from trisim.core.estimator import Estimator
 from trisim.core.progress import progress
 from trisim.data.table import TableLike
 from trisim.data.triplets import Triplets, as_triplets
-from trisim.similarity.estimators import TripletSimRank
 from trisim.teams.forecast import Forecast
 from trisim.teams.methods import DEFAULT_TEAM_METHOD, TEAM_METHODS
 from trisim.teams.scoring import cross_validate
-from trisim.teams.trial import Trial, count_teams
+from trisim.teams.trial import Trial, count_teams, new_similarity
 
 MAX_WORKERS = 3000
 
@@ -114,4 +113,4 @@ class VotingTeams(Estimator):
         return self.fit(triplets, gold).teams_
 
     def _trial(self, crowd: Triplets) -> Trial:
-        return Trial(crowd, TripletSimRank(self.combiners))
+        return Trial(crowd, lambda: new_similarity(combiners=self.combiners))

@@ -1,8 +1,9 @@
 """What a method of forming teams is given."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,8 +12,17 @@ from trisim.consensus.votes import checkable
 from trisim.core.arrays import UNKNOWN, Codes, Doubles
 from trisim.core.errors import InputError, check_whole, parameter
 from trisim.data.triplets import Triplets
-from trisim.similarity.estimators import TripletSimRank
 from trisim.teams.methods import TEAM_METHODS
+
+if TYPE_CHECKING:
+    from trisim.similarity.estimators import TripletSimRank
+
+
+def new_similarity(**settings: Any) -> "TripletSimRank":
+    """Most methods need none, so its engine is imported only now."""
+    from trisim.similarity.estimators import TripletSimRank
+
+    return TripletSimRank(**settings)
 
 
 @dataclass(frozen=True)
@@ -20,7 +30,11 @@ class Trial:
     """The answers that teams are formed from, and what is derived from them on first use."""
 
     crowd: Triplets
-    similarity_model: TripletSimRank = field(default_factory=TripletSimRank)
+    make_similarity: Callable[[], "TripletSimRank"] = new_similarity
+
+    @cached_property
+    def similarity_model(self) -> "TripletSimRank":
+        return self.make_similarity()
 
     @cached_property
     def similarity(self) -> Doubles:

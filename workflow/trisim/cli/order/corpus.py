@@ -93,7 +93,7 @@ def simulate(
     check_outputs([out], [*files, reading["keywords"]])
 
     from trisim.io.write import write_table
-    from trisim.ordering.simulation import work_saved
+    from trisim.ordering.simulation import precision_at, work_saved
 
     corpus, suggestions = _read(files, **reading)
     assert corpus is not None
@@ -106,7 +106,7 @@ def simulate(
     found = f"{len(ranks):,} of {count(positives, 'positive')}"
     say(f"Wrote {count(len(order), 'task')} to {out}; they hold {found}.")
     if depths := [n for n in (10, 50, 100, 500, 1000) if n <= len(order)]:
-        shares = ", ".join(f"{(ranks <= n).sum() / n:.0%} at {n:,}" for n in depths)
+        shares = ", ".join(f"{precision_at(ranks, n):.0%} at {n:,}" for n in depths)
         say(f"Precision: {shares}; a random order has {positives / len(corpus):.1%}.")
     if positives and len(ranks) >= 0.95 * positives:
         say(f"Work saved at 95% recall: {work_saved(ranks, len(corpus), positives):.1%}.")

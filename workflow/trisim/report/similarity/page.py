@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from trisim.consensus import summary
-from trisim.consensus.poll import Poll
+from trisim.consensus.poll import DOUBTFUL, Poll
 from trisim.core.wording import count
 from trisim.report.page import templates
 from trisim.report.similarity.charts import convergence, heat_maps, worker_map
@@ -22,7 +22,6 @@ from trisim.similarity.estimators import TripletSimRank
 from trisim.similarity.evidence import worker_rates
 from trisim.similarity.pairs import best_pairs, ids_in, task_pairs
 
-DOUBTFUL = 0.7  # a confidence
 MOST_ROWS = 100
 MOST_WORKERS = 1_000
 NEAREST = 5  # look-alikes of a worker who is looked up
@@ -47,7 +46,7 @@ def render(
     workers = workers.join(worker_rates(counts)[["peers", "checked", "on_gold"]])
     workers["reason"] = review.set_index("worker")["reason"].reindex(workers.index, fill_value="")
     copiers, alone = poll.copies.head(MOST_ROWS), review[review["flag"] != "copying"]
-    doubtful = poll.answers().query(f"confidence < {DOUBTFUL} or tied")
+    doubtful = poll.to_relabel()
     pairs = nearest = responses.evidence("worker", copiers[["a", "b"]].head(0).assign(score=0.0))
     if model is not None:
         pairs = responses.evidence("worker", best_pairs(neighbours["worker"], MOST_ROWS))
@@ -66,8 +65,7 @@ def render(
             "map": worker_map(model, workers.loc[featured[:MOST_ON_MAP]], pairs.head(MOST_LINKS)),
             "curve": convergence(model),
         }
-    relabel = doubtful.sort_values("confidence", kind="stable").head(MOST_ROWS)
-    relabel = relabel.astype({"runner_up": object}).fillna({"runner_up": ""})
+    relabel = doubtful.head(MOST_ROWS).astype({"runner_up": object}).fillna({"runner_up": ""})
     tasks = [*relabel["task"], *(row[side] for row in similar["tasks"] for side in "ab")]
     answers, lookup = heat_maps(model, responses), _lookup(workers, listed, nearest)
     worker_names = short_names(lookup["ids"], _IN_TABLES)

@@ -114,8 +114,7 @@ class SimilarityReport:
 def vote_page(poll: Poll, source: str) -> str:
     """The same page for a vote. Similarities that are past their limits are left out of it."""
     try:
-        poll.crowd.check_categories()
-        model = TripletSimRank().fit(poll.crowd)
+        model = poll.similarity
         nearest = {role: model.neighbours(role, DEFAULT_TOP) for role in ("worker", "task")}
     except InputError as error:
         return render(poll, None, {}, source, f"The similarities are left out: {error}")

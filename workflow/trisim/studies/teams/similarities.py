@@ -28,7 +28,7 @@ def similarities(
 ) -> pd.DataFrame:
     rows = []
     for labels, train, _ in halves(crowd, halving):
-        trial = Trial(train.without_gold(), estimator(combination, solver))
+        trial = Trial(train.without_gold(), lambda: estimator(combination, solver))
         row = {"combination": combination, "similarity": trial.similarity.ravel()}
         rows.append(labels | row | {"capped": not finished(trial.similarity_model)})
     return pd.DataFrame(rows)
