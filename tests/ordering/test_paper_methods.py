@@ -140,3 +140,12 @@ def test_the_measures_on_a_worked_example():
     assert precision_at(np.array([1, 4, 5]), 4) == 0.5
     assert work_saved(np.arange(1, 21) * 2, 100, 20) == pytest.approx(0.95 - 0.38)
     assert np.isnan(work_saved(np.arange(1, 19), 100, 20))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_documents_share_a_pattern_only_if_they_have_the_same_features(seed):
+    features, matches, _ = sample(seed, size=400, width=9)
+    orderer = make_orderer("ml", features)
+    rows = orderer.patterns.toarray()
+    np.testing.assert_array_equal(rows[orderer.pattern_of], np.c_[matches, np.ones(400)])
+    assert len(rows) == len(np.unique(matches, axis=0)) < 400

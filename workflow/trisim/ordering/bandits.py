@@ -7,10 +7,12 @@ feature's index, so the next task comes from the best arm that still has one.
 import numpy as np
 from numpy.typing import NDArray
 
-from trisim.core.arrays import Doubles
+from trisim.core.arrays import Codes, Doubles, Flags
 from trisim.core.jit import compiled
 from trisim.ordering.features import Features
 from trisim.ordering.orderer import WeightedFeatures
+
+Indices = NDArray[np.int32]
 
 
 class Bandit(WeightedFeatures):
@@ -21,15 +23,15 @@ class Bandit(WeightedFeatures):
 
     def counts(self) -> Doubles:
         """Each feature's negative answers, then its positive ones."""
-        indptr, indices = self.matches.indptr, self.matches.indices
-        new = slice(self._counted, None)
-        for task, answer in zip(self.tasks[new], self.answers[new], strict=True):
-            self._counts[int(answer), indices[indptr[task] : indptr[task + 1]]] += 1
+        new, rows = slice(self._counted, None), (self.patterns.indptr, self.patterns.indices)
+        _count(*rows, self.pattern_of[self.tasks[new]], self.answers[new], self._counts)
         self._counted = self.count
         return self._counts
 
     def scores(self) -> Doubles:
-        return _best_of_rows(self.matches.indptr, self.matches.indices, self.weights())
+        best = np.zeros(self.patterns.shape[0])
+        _best_of_rows(self.patterns.indptr, self.patterns.indices, self.weights(), best)
+        return best.take(self.pattern_of)
 
 
 class UCB1(Bandit):
@@ -52,11 +54,14 @@ class Thompson(Bandit):
 
 
 @compiled
-def _best_of_rows(
-    indptr: NDArray[np.int32], indices: NDArray[np.int32], weights: Doubles
-) -> Doubles:
-    best = np.zeros(len(indptr) - 1)
+def _count(indptr: Indices, indices: Indices, rows: Codes, answers: Flags, counts: Doubles) -> None:
+    for step, row in enumerate(rows):
+        for entry in range(indptr[row], indptr[row + 1]):
+            counts[int(answers[step]), indices[entry]] += 1
+
+
+@compiled
+def _best_of_rows(indptr: Indices, indices: Indices, weights: Doubles, best: Doubles) -> None:
     for row in range(len(best)):
         for entry in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
             best[row] = max(best[row], weights[np.uint32(indices[entry])])
-    return best

@@ -9,7 +9,7 @@ import re
 import unicodedata
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -76,21 +76,25 @@ class KeywordMatcher:
         """Texts by keywords: 1 where the text holds the keyword."""
         columns, ends = array("i"), array("i", [0])
         for text in normalised_texts:
-            columns.extend(sorted({keyword for keyword, _, _ in self._occurrences(text)}))
+            found: set[int] = set()
+            for keyword, _, _ in self._occurrences(text, skip=found):
+                found.add(keyword)
+            columns.extend(sorted(found))
             ends.append(len(columns))
         return csr_array(
             (np.ones(len(columns), np.float32), np.array(columns), np.array(ends)),
             shape=(len(ends) - 1, len(self.keywords)),
         )
 
-    def _occurrences(self, text: str) -> Iterator[tuple[int, int, int]]:
-        def splits_word(at: int) -> bool:
-            return 0 < at < len(text) and continues_word(text[at - 1]) and continues_word(text[at])
-
+    def _occurrences(self, text: str, skip: Container[int] = ()) -> Iterator[tuple[int, int, int]]:
         for keyword, start, end in self._automaton.find_matches_as_indexes(text, overlapping=True):
-            if splits_word(start):
+            if keyword in skip or _splits_word(text, start):
                 continue
-            while self._open_ended[keyword] and splits_word(end):
+            while self._open_ended[keyword] and _splits_word(text, end):
                 end += 1
-            if not splits_word(end):
+            if not _splits_word(text, end):
                 yield keyword, start, end
+
+
+def _splits_word(text: str, at: int) -> bool:
+    return 0 < at < len(text) and continues_word(text[at - 1]) and continues_word(text[at])

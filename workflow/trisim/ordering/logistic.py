@@ -4,12 +4,14 @@ The fit is scikit-learn's with C = 1. It is written out because the study refits
 times, and a warm Newton step is many times quicker than a call to a library.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
-from trisim.core.arrays import Codes, Doubles, Flags
+from trisim.core.arrays import Codes, Doubles
 from trisim.core.errors import InputError
-from trisim.core.jit import compiled_fastmath
+from trisim.core.jit import compiled, compiled_fastmath
 from trisim.ordering.features import Features
 from trisim.ordering.orderer import WeightedFeatures
 from trisim.ordering.sfselect import SFSelect
@@ -26,11 +28,21 @@ class Logistic(WeightedFeatures):
         super().__init__(features, seed)
         self._weights = np.zeros(len(self.names))
         self._basis = np.empty((0, len(self.names)))
+        self._totals, self._positives = np.zeros((2, self.patterns.shape[0]))  # of each pattern
+        self._fitted = 0
 
     def weights(self) -> Doubles:
-        if 0 < np.count_nonzero(self.answers) < self.count:
-            rows = self.matches.indptr, self.matches.indices, self.tasks
-            self._weights = _fit(rows, self.answers, self._basis, self._weights)
+        if self._fitted < self.count and 0 < np.count_nonzero(self.answers) < self.count:
+            new = self.pattern_of[self.tasks[self._fitted :]]
+            np.add.at(self._totals, new, 1.0)
+            np.add.at(self._positives, new[self.answers[self._fitted :]], 1.0)
+            seen = (self._totals > 0).nonzero()[0]
+            self._weights, self._fitted = self._weights.copy(), self.count
+            _fit(
+                (self.patterns.indptr, self.patterns.indices, seen),
+                self._totals[seen], self._positives[seen], self._basis, self._weights,
+                np.empty((2, len(seen))), np.empty((5, len(self.names))),
+            )  # fmt: skip
         return self._weights
 
 
@@ -41,8 +53,9 @@ class LogisticOnComponents(Logistic):
         super().__init__(features, seed)
         if len(self.names) - 1 > MOST_FEATURES_FOR_PCA:
             raise InputError(f"ml_pca takes at most {MOST_FEATURES_FOR_PCA:,} features. Use ml.")
-        mean = self.matches.mean(axis=0)
-        moments = (self.matches.T @ self.matches).toarray() / len(features)
+        shares = np.bincount(self.pattern_of) / len(features)
+        mean = shares @ self.patterns
+        moments = (self.patterns.T @ self.patterns.multiply(shares[:, None])).toarray()
         covariance = moments - np.outer(mean, mean)
         variances, components = np.linalg.eigh(covariance[:-1, :-1])
         reached = np.cumsum(variances[::-1])
@@ -67,66 +80,94 @@ class Switch(Logistic):
         return self._first.weights()
 
 
-AnsweredRows = tuple[NDArray[np.int32], NDArray[np.int32], Codes]  # indptr, indices, tasks
+Rows = tuple[NDArray[np.int32], NDArray[np.int32], Codes]  # indptr, indices, the rows to use
 
 
-@compiled_fastmath
-def _fit(rows: AnsweredRows, answers: Flags, basis: Doubles, weights: Doubles) -> Doubles:
-    """Newton's method from `weights`, within the span of `basis` unless that is empty."""
-    margins = _times(rows, weights)
+@compiled
+def _fit(
+    rows: Rows,
+    totals: Doubles,
+    positives: Doubles,
+    basis: Doubles,
+    weights: Doubles,
+    by_row: Doubles,
+    by_feature: Doubles,
+) -> None:
+    """Newton's method on `weights`, within the span of `basis` unless that is empty.
+
+    The last two are room to work in. Array expressions would take seconds more to compile.
+    """
+    values, curvatures = by_row[0], by_row[1]
+    step, residual, direction = by_feature[0], by_feature[1], by_feature[2]
+    product, spare = by_feature[3], by_feature[4]
     for _ in range(100):
-        chances = 1 / (1 + np.exp(-np.maximum(margins, -500)))
-        gradient = _gather(rows, chances - answers, weights, basis)
-        if gradient @ gradient < _TOLERANCE**2:
-            break
-        step = _newton_step(rows, chances * (1 - chances), gradient, basis)
-        change = _times(rows, step)
+        for row in range(len(totals)):
+            chance = 1 / (1 + math.exp(-max(_sum(rows, row, weights), -500.0)))
+            values[row] = totals[row] * chance - positives[row]
+            curvatures[row] = totals[row] * chance * (1 - chance)
+        _gather(rows, values, weights, basis, residual, spare)
+        size = _dot(residual, residual)
+        if size < _TOLERANCE**2:
+            return
+        # Conjugate gradients, until the residual is a thirtieth of the gradient.
+        enough = max(size / 900, _TOLERANCE**2 / 4)
+        for feature in range(len(weights)):
+            step[feature], direction[feature] = 0, residual[feature]
+        for _ in range(2 * len(weights)):
+            for row in range(len(totals)):
+                values[row] = curvatures[row] * _sum(rows, row, direction)
+            _gather(rows, values, direction, basis, product, spare)
+            length = size / _dot(direction, product)
+            for feature in range(len(weights)):
+                step[feature] += length * direction[feature]
+                residual[feature] -= length * product[feature]
+            size, before = _dot(residual, residual), size
+            if size < enough:
+                break
+            for feature in range(len(weights)):
+                direction[feature] = residual[feature] + size / before * direction[feature]
         # The curvature along the step grows at most e-fold for each unit that a margin moves,
         # so this length is sure to descend, and it tends to 1 near the minimum.
-        largest = max(np.abs(change).max(), 1e-9)
-        length = np.log1p(largest) / largest
-        weights = weights + length * step
-        margins += length * change
-    return weights
+        largest = 1e-9
+        for row in range(len(totals)):
+            largest = max(largest, abs(_sum(rows, row, step)))
+        for feature in range(len(weights)):
+            weights[feature] -= math.log1p(largest) / largest * step[feature]
 
 
-@compiled_fastmath
-def _newton_step(
-    rows: AnsweredRows, curvatures: Doubles, gradient: Doubles, basis: Doubles
-) -> Doubles:
-    """Conjugate gradients, until the residual is a thirtieth of the gradient."""
-    step, residual, direction = np.zeros_like(gradient), -gradient, -gradient
-    size = float(residual @ residual)
-    enough = max(size / 900, _TOLERANCE**2 / 4)
-    for _ in range(2 * len(gradient)):
-        product = _gather(rows, curvatures * _times(rows, direction), direction, basis)
-        length = size / (direction @ product)
-        step += length * direction
-        residual -= length * product
-        size, before = float(residual @ residual), size
-        if size < enough:
-            break
-        direction = residual + size / before * direction
-    return step
-
-
-@compiled_fastmath
-def _times(rows: AnsweredRows, weights: Doubles) -> Doubles:
-    indptr, indices, tasks = rows
-    sums = np.zeros(len(tasks))
-    for row, task in enumerate(tasks):
-        for entry in range(np.uint64(indptr[task]), np.uint64(indptr[task + 1])):
-            sums[row] += weights[np.uint32(indices[entry])]
-    return sums
-
-
-@compiled_fastmath
-def _gather(rows: AnsweredRows, values: Doubles, penalised: Doubles, basis: Doubles) -> Doubles:
-    """X.T @ values + penalised (without the intercept), projected on the basis."""
-    indptr, indices, tasks = rows
-    sums = penalised.copy()
+@compiled
+def _gather(
+    rows: Rows, values: Doubles, penalised: Doubles, basis: Doubles, sums: Doubles, spare: Doubles
+) -> None:
+    """Set `sums` to X.T @ values + penalised (without the intercept), projected on the basis."""
+    indptr, indices, used = rows
+    for feature in range(len(sums)):
+        sums[feature] = penalised[feature]
     sums[-1] = 0
-    for row, task in enumerate(tasks):
-        for entry in range(np.uint64(indptr[task]), np.uint64(indptr[task + 1])):
-            sums[np.uint32(indices[entry])] += values[row]
-    return (basis @ sums) @ basis if len(basis) else sums
+    for row, value in enumerate(values):
+        for entry in range(np.uint64(indptr[used[row]]), np.uint64(indptr[used[row] + 1])):
+            sums[np.uint32(indices[entry])] += value
+    if len(basis):
+        for feature in range(len(sums)):
+            spare[feature], sums[feature] = sums[feature], 0
+        for component in range(len(basis)):
+            length = _dot(basis[component], spare)
+            for feature in range(len(sums)):
+                sums[feature] += length * basis[component, feature]
+
+
+@compiled
+def _sum(rows: Rows, row: int, weights: Doubles) -> float:
+    indptr, indices, used = rows
+    total = 0.0
+    for entry in range(np.uint64(indptr[used[row]]), np.uint64(indptr[used[row] + 1])):
+        total += weights[np.uint32(indices[entry])]
+    return total
+
+
+@compiled_fastmath
+def _dot(first: Doubles, second: Doubles) -> float:
+    total = 0.0
+    for index in range(len(first)):
+        total += first[index] * second[index]
+    return total

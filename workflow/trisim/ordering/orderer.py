@@ -49,6 +49,9 @@ class Orderer(ABC):
             raise ValueError(f"{len(tasks)} tasks but {len(answers)} answers")
         if len(set(tasks.tolist())) < len(tasks) or not self.unanswered[tasks].all():
             raise ValueError("a task can be answered only once")
+        self._record(tasks, answers)
+
+    def _record(self, tasks: Codes, answers: Flags) -> None:
         self.unanswered[tasks] = False
         start, self.count = self.count, self.count + len(tasks)
         self._tasks[start : self.count] = tasks
@@ -58,19 +61,23 @@ class Orderer(ABC):
         """The best `k` unanswered tasks outside `exclude`, best first; fewer if they run out."""
         scores = np.where(self.unanswered, self.scores(), -np.inf)
         scores[np.asarray(exclude, np.intp)] = -np.inf
+        keys = self.tie_break_keys
         if k == 1:  # the usual call, and much cheaper than a partition
-            tied = np.flatnonzero(scores == scores.max())
-            best = tied[[self.tie_break_keys[tied].argmax()]]
+            best = (scores == scores[scores.argmax()]).nonzero()[0]
+            best = best[keys[best].argmax(keepdims=True)]
         else:
             last = np.partition(scores, -k)[-k] if 0 < k < len(scores) else -np.inf
-            best = np.flatnonzero(scores >= last)
-            best = best[np.lexsort((~self.tie_break_keys[best], -scores[best]))[:k]]
+            tied = np.flatnonzero(scores == last)
+            if len(tied) > k:  # thousands may tie, and sorting them is slow
+                tied = tied[np.argpartition(~keys[tied], k)[:k]]
+            best = np.concatenate([np.flatnonzero(scores > last), tied])
+            best = best[np.lexsort((~keys[best], -scores[best]))[:k]]
         return best[scores[best] > -np.inf]
 
     def answer_next(self, k: int, labels: Flags) -> int:
         """Answer up to `k` next tasks from known labels, and return how many were answered."""
         tasks = self.next(k)
-        self.tell(tasks, labels[tasks])
+        self._record(tasks, labels[tasks])
         return len(tasks)
 
     @abstractmethod
@@ -87,21 +94,27 @@ class WeightedFeatures(Orderer):
     """The paper's scheme: weight the 0/1 features, and hand out the task with the highest sum.
 
     Features that match nothing are dropped, and the empty one, which matches everything, is added.
+    Documents with the same features share a row of `patterns`, so they are scored and fitted once.
     """
 
     def __init__(self, features: Features, seed: int = 0) -> None:
         super().__init__(features, seed)
-        used = np.unique(features.matches.indices)
+        matches, used = features.matches, np.unique(features.matches.indices)
         self.names = (*(features.names[column] for column in used), EMPTY_FEATURE)
-        everything = csr_array(np.ones((len(features), 1)))
-        self.matches = csr_array(hstack([features.matches[:, used], everything], format="csr"))
+        # Rows are told apart by a 64-bit hash. Loops over them are quicker if like lengths adjoin.
+        hashes = matches.astype(np.uint64) @ _scramble(np.arange(1, matches.shape[1] + 1, 1, "u8"))
+        _, examples, kinds = np.unique(hashes, return_index=True, return_inverse=True)
+        by_length = np.argsort(np.diff(matches.indptr)[examples], kind="stable")
+        parts = matches[examples[by_length]][:, used], csr_array(np.ones((len(examples), 1)))
+        self.patterns = csr_array(hstack(parts, format="csr"))
+        self.pattern_of = np.argsort(by_length)[kinds]
 
     @abstractmethod
     def weights(self) -> Doubles:
         """One for each of `names`, given the answers so far."""
 
     def scores(self) -> Doubles:
-        return np.asarray(self.matches @ self.weights())
+        return np.asarray(self.patterns @ self.weights()).take(self.pattern_of)
 
 
 def _scramble(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:

@@ -23,7 +23,7 @@ class SFSelect(WeightedFeatures):
         super().__init__(features, seed)
         self._states = np.full(len(self.names), ACTIVE, np.int64)
         self._counts = np.zeros((len(self.names), 2), np.int64)  # negatives, positives
-        self._sizes = np.bincount(self.matches.indices)
+        self._sizes = (np.bincount(self.pattern_of) @ self.patterns).astype(np.int64)
         self._untested = np.zeros(len(self.names), bool)
         self._replayed = 0
         self._scores: Doubles | None = None
@@ -46,7 +46,7 @@ class SFSelect(WeightedFeatures):
         """Stop at the first change of weights, so a batch has the order of single tasks."""
         tasks = self.next(k)
         done = self._apply(tasks, labels[tasks])
-        self.tell(tasks[:done], labels[tasks[:done]])
+        self._record(tasks[:done], labels[tasks[:done]])
         return done
 
     def _catch_up(self) -> None:
@@ -55,8 +55,8 @@ class SFSelect(WeightedFeatures):
 
     def _apply(self, tasks: Codes, answers: Flags) -> int:
         done, changed = _replay(
-            self.matches.indptr, self.matches.indices, tasks, answers,
-            self._sizes, self._counts, self._states, self._untested,
+            self.patterns.indptr, self.patterns.indices, self.pattern_of[tasks], answers,
+            self._sizes, self._counts, self._states, self._states.copy(), self._untested,
         )  # fmt: skip
         self._replayed += done
         if changed:
@@ -68,21 +68,21 @@ class SFSelect(WeightedFeatures):
 def _replay(
     indptr: NDArray[np.int32],
     indices: NDArray[np.int32],
-    tasks: Codes,
+    patterns: Codes,
     answers: Flags,
     sizes: NDArray[np.int64],
     counts: NDArray[np.int64],
     states: NDArray[np.int64],
+    before: NDArray[np.int64],
     untested: Flags,
 ) -> tuple[int, bool]:
     """Apply answers until one changes a state. Return how many, and whether a state changed."""
     changed = False
-    for step, task in enumerate(tasks):
-        for feature in indices[indptr[task] : indptr[task + 1]]:
+    for step, pattern in enumerate(patterns):
+        for feature in indices[indptr[pattern] : indptr[pattern + 1]]:
             counts[feature, int(answers[step])] += 1
             untested[feature] = True
         # Only a pair in which one feature has new answers needs testing again.
-        before = states.copy()
         exhausted = True
         for first in range(len(states)):
             if before[first] == ACTIVE and untested[first]:
@@ -103,7 +103,7 @@ def _replay(
                 untested[feature] = changed = True
         if changed:
             return step + 1, True
-    return len(tasks), False
+    return len(patterns), False
 
 
 @compiled
