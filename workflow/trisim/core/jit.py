@@ -30,7 +30,9 @@ _STARTED = time.time()
 
 def compiled(function: Function, fastmath: bool = False) -> Function:
     """Compile on first use, release the GIL, and cache on disk wherever a folder is writable."""
-    dispatcher = numba.njit(function, nogil=True, error_model="numpy", fastmath=fastmath)
+    dispatcher = numba.njit(
+        function, nogil=True, error_model="numpy", fastmath=fastmath, no_cfunc_wrapper=True
+    )
     with suppress(RuntimeError, OSError):  # no folder to write in, or no source to go by
         dispatcher._cache = _Cache(function, fastmath)
     return cast(Function, dispatcher)

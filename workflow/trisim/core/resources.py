@@ -75,6 +75,8 @@ def share_out(work: Callable[[Item, int], object], items: Iterable[Item], thread
         for item in pending:
             work(item, thread)
 
+    if threads == 1:
+        return drain(0)
     helpers = [_POOL.submit(drain, thread) for thread in range(1, threads)]
     try:
         drain(0)

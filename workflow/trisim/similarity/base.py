@@ -31,6 +31,7 @@ from trisim.similarity.scores import AgreementScorer, AnswerScorer, Scorer
 
 USUAL_STEPS = 7  # the progress bar's estimate, until the residuals give a better one
 WORK_PER_THREAD = 2**22  # triplets times objects; below this a thread costs more than it saves
+FEW_OBJECTS = 500  # their matrix is made sooner than the free memory is read
 BYTES_PER_NEIGHBOUR = 120  # at the peak of `neighbours`
 
 
@@ -219,7 +220,8 @@ class SimilarityEstimator(Estimator):
             raise AttributeError(f"This model has no {role}; it has {', '.join(self._ids)}.")
         matrix, ids = self._matrix(role), self._ids[role]
         if role not in self._frames:
-            work = f"The whole matrix of {len(ids):,} {role}s"
-            require_memory(4 * len(ids) ** 2, None, work, "Use `neighbours` or `rows` instead.")
+            if len(ids) > FEW_OBJECTS:
+                work = f"The whole matrix of {len(ids):,} {role}s"
+                require_memory(4 * len(ids) ** 2, None, work, "Use `neighbours` or `rows` instead.")
             self._frames[role] = pd.DataFrame(matrix.whole(), index=ids, columns=ids, copy=False)
         return self._frames[role]

@@ -57,15 +57,16 @@ def expand(
     slope, offset = squash_line(mean)
     slope *= combiner.gain
     u, v = _samples(a, centres_a, slope), _samples(b, centres_b, slope)
-    table = sigmoid(np.outer(slope * u, v) - offset)
+    table = sigmoid(slope * u[:, None] * v - offset)
     rows, nodes = _cross_pivots(table, error * mean)
-    pivots = table[np.ix_(rows, nodes)]
+    # The pivots' matrix is nearly singular. Its two factors, applied in turn, lose no accuracy.
+    lower, upper = _inverse_factors(table[rows][:, nodes])
 
     def weights(values: Floats, terms: slice) -> Floats:
         flat = values.ravel().astype(np.float64)
         flat = centre(flat, b.mean) if centres_b else flat
-        at_rows = sigmoid(np.outer(slope * u[rows], flat) - offset)
-        solved = np.linalg.solve(pivots, at_rows)[terms]
+        at_rows = sigmoid(slope * u[rows, None] * flat - offset)
+        solved = upper[terms] @ (lower @ at_rows)
         return solved.astype(values.dtype).reshape(-1, *values.shape)
 
     curves = [
@@ -93,7 +94,31 @@ def _samples(side: Summary, centred: bool, slope: float) -> Doubles:
     ends = np.array([0, side.largest, 1], np.float64)
     low, high, diagonal = centre(ends, side.mean) if centred else ends
     count = 16 + int(2 * slope * (high - low))
-    return np.append(low + (high - low) * np.sin(np.linspace(0, np.pi / 2, count)) ** 2, diagonal)
+    samples: Doubles = (
+        low + (high - low) * np.sin(np.arange(count + 1) * (np.pi / 2 / (count - 1))) ** 2
+    )
+    samples[-1] = diagonal
+    return samples
+
+
+@compiled
+def _inverse_factors(matrix: Doubles) -> tuple[Doubles, Doubles]:
+    """Triangular matrices with upper @ lower @ matrix = I, by elimination in the order given."""
+    size, rest = len(matrix), matrix.copy()
+    lower, upper = np.zeros_like(rest), np.zeros_like(rest)
+    for k in range(size):
+        lower[k, k] = 1
+        for i in range(k + 1, size):
+            factor = rest[i, k] / rest[k, k]
+            for j in range(size):
+                rest[i, j] -= factor * rest[k, j]
+                lower[i, j] -= factor * lower[k, j]
+    for k in range(size - 1, -1, -1):
+        upper[k, k] = 1 / rest[k, k]
+        for i in range(k + 1, size):
+            for j in range(size):
+                upper[k, j] -= rest[k, i] / rest[k, k] * upper[i, j]
+    return lower, upper
 
 
 @compiled
