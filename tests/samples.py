@@ -22,6 +22,7 @@ SHAPES = {
     "sparse": lambda seed: random_triplets(45, 70, 5, 130, seed),
     "complete": lambda seed: random_triplets(12, 9, 4, 108, seed),
     "disconnected": disconnected,
+    "twins": lambda seed: random_triplets(3, 110, 2, 230, seed),
     "one answer": lambda seed: random_triplets(14, 10, 1, 50, seed),
     "one task": lambda seed: random_triplets(14, 1, 3, 14, seed),
     "many answers": lambda seed: random_triplets(40, 36, 25, 150, seed),

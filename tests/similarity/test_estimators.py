@@ -1,5 +1,6 @@
 """What a caller of the estimators can rely on."""
 
+import copy
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
@@ -41,6 +42,15 @@ def test_rows_are_rows_of_the_matrix(role):
     assert_frame_equal(model.rows(role, wanted), whole.reindex(wanted, fill_value=0))
     assert model.rows(role, []).shape == (0, len(whole))
     assert (whole.to_numpy() == whole.to_numpy().T).all()
+
+
+def test_a_copy_kept_from_one_step_is_not_changed_by_later_ones():
+    triplets = SHAPES["sparse"](0)
+    kept = [copy.copy(model) for model in TripletSimRank(iterations=5).steps(triplets)]
+    for steps, model in enumerate(kept, 1):
+        alone = TripletSimRank(iterations=steps).fit(triplets)
+        assert model.workers_.equals(alone.workers_)
+        assert model.tasks_.equals(alone.tasks_)
 
 
 def test_threads_may_read_at_once():

@@ -15,9 +15,10 @@ from trisim import InputError, SimRank, TripletSimRank
 MATRICES = {"worker": "workers_", "task": "tasks_", "answer": "answers_"}
 
 
-@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("shape", [*SHAPES, "long tails"])
 def test_neighbours_are_the_best_scores_with_their_similarities(shape):
-    model = TripletSimRank().fit(SHAPES[shape](3))
+    triplets = SHAPES[shape](3) if shape in SHAPES else long_tailed(500, 150, 1500, seed=3)
+    model = TripletSimRank().fit(triplets)
     for role, name in MATRICES.items():
         whole = getattr(model, name)
         scores = model.scores(role, whole.index)
@@ -75,6 +76,14 @@ def test_two_way_models_have_neighbours_too(directed):
     assert list(found.similarity) == [
         whole.loc[pair] for pair in zip(found.a, found.b, strict=True)
     ]
+
+
+def test_a_hundred_thousand_tasks_with_three_labellers_are_eight_patterns():
+    model = TripletSimRank().fit(random_triplets(3, 100_000, 2, 300_000, seed=0))
+    assert len(model._index.order) == 8
+    found = model.neighbours("task", 2)
+    assert (found.a != found.b).all()
+    assert found.score.nunique() <= 8
 
 
 def test_self_similarity_is_the_formula_on_the_diagonal():

@@ -76,7 +76,8 @@ def share_out(work: Callable[[Item, int], object], items: Iterable[Item], thread
             work(item, thread)
 
     if threads == 1:
-        return drain(0)
+        drain(0)
+        return
     helpers = [_POOL.submit(drain, thread) for thread in range(1, threads)]
     try:
         drain(0)

@@ -1,8 +1,11 @@
 """The loops that score pairs and keep each object's best. scores.py defines the score.
 
 A *key* is a score's bits and then the other object's code, negated: larger keys are better
-neighbours, and ties go to the lower code.
+neighbours, and ties go to the lower code. Twins are scored once, as their *pattern*. `pairs` lists
+each pattern's pairs of partners, and `holders` each pair's patterns.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,10 +20,20 @@ PROFILE_WEIGHT = 0.5
 NORMAL_QUANTILE = 1.96
 AT_ONCE = 4  # profiles, so that their sums do not wait for one another
 LAST_CODE = 2**32 - 1
+SLACK = 1e-5  # in a quick test, so that it lets ties and rounding errors through
 
 Keys = NDArray[np.int64]
 
 _wilson_end = compiled(wilson_end)
+
+
+class Profiles(NamedTuple):
+    """The longest first."""
+
+    vectors: Singles  # with AT_ONCE rows of zeros at the end
+    lengths: Singles
+    pattern: Codes  # per row
+    row: Codes  # per pattern
 
 
 def to_keys(scores: Floats) -> Keys:
@@ -32,88 +45,111 @@ def from_keys(keys: Keys) -> tuple[Codes, Singles]:
     return LAST_CODE - (keys & LAST_CODE), (keys >> 32).astype(np.int32).view(np.float32)
 
 
+def by_length(profiles: Singles) -> Profiles:
+    lengths = np.sqrt(np.einsum("ij,ij->i", profiles, profiles))
+    order = np.argsort(-lengths, kind="stable")
+    padded = np.zeros((len(order) + AT_ONCE, profiles.shape[1]), np.float32)
+    profiles.take(order, axis=0, out=padded[: len(order)])
+    return Profiles(padded, lengths[order], order, np.argsort(order))
+
+
 @compiled
-def score_rows(
-    profiles: Singles, pairs: Lists, objects: Lists, chosen: Codes, out: Singles
-) -> None:
-    """The scores of up to LANES objects with every object."""
+def score_rows(profiles: Profiles, pairs: Lists, holders: Lists, chosen: Codes) -> Singles:
+    """The scores of up to LANES patterns with every pattern."""
+    size = len(profiles.pattern)
     lanes, block = _in_lanes(profiles, chosen), np.empty((AT_ONCE, LANES), np.float32)
-    size = out.shape[1]
+    scores = np.empty((len(chosen), size), np.float32)
     for first in range(0, size, AT_ONCE):
-        _products(vectors(lanes, 0), profiles, first, vectors(block, 0))
-        for other in range(first, min(first + AT_ONCE, size)):
+        _products(vectors(lanes, 0), profiles.vectors, first, vectors(block, 0))
+        for row in range(first, min(first + AT_ONCE, size)):
             for lane in range(len(chosen)):
-                out[lane, other] = block[other - first, lane]
+                scores[lane, profiles.pattern[row]] = block[row - first, lane]
     repeats, met = np.zeros(size, np.uint32), np.empty(size + 1, np.uint32)
     for lane, this in enumerate(chosen):
-        for other in met[: _count_repeats(pairs, objects, this, repeats, met)]:
+        for other in met[: _count_repeats(pairs, holders, this, repeats, met)]:
             agreement = _agreement(repeats[other], _fewer(pairs.starts, this, other))
-            out[lane, other], repeats[other] = max(out[lane, other], agreement), 0
-        out[lane, this] = 1
+            scores[lane, other], repeats[other] = max(scores[lane, other], agreement), 0
+    return scores
 
 
 @compiled
-def best_keys(profiles: Singles, pairs: Lists, objects: Lists, chosen: Codes, out: Keys) -> None:
-    """The best keys of up to LANES objects, in no order.
+def best_keys(
+    profiles: Profiles, pairs: Lists, holders: Lists, members: Lists, chosen: Codes, count: int
+) -> Keys:
+    """The keys of the best objects for each of up to LANES patterns, in no order.
 
-    They are among the best by profile and the best by agreement, which are found apart.
+    Their patterns are among the best by profile, the best by agreement and, at 0, the first.
     """
-    size = len(pairs.starts) - 1
-    by_profile = _best_by_profile(profiles, size, chosen, out.shape[1])
+    size, heaps = len(profiles.pattern), _best_by_profile(profiles, chosen, count)
     repeats, met = np.zeros(size, np.uint32), np.empty(size + 1, np.uint32)
-    by_agreement, best = np.empty(out.shape[1], np.int64), np.empty(size, np.int64)
+    found, best = np.empty((3, count), np.int64), np.empty(size, np.int64)
     for lane, this in enumerate(chosen):
-        by_agreement[:] = by_profile[lane, 0]
-        floor = _score(by_agreement[0])
-        for index in range(_count_repeats(pairs, objects, this, repeats, met)):
+        for index in range(count):
+            found[0, index], found[1, index] = heaps[lane, index], heaps[lane, 0]
+            found[2, index] = _key(np.float32(0), min(index, size - 1))
+        floor = _score(heaps[lane, 0])
+        for index in range(_count_repeats(pairs, holders, this, repeats, met)):
             other = met[index]
             k, n, repeats[other] = repeats[other], _fewer(pairs.starts, this, other), 0
             # The bound is at most k / (n + z²), which is much quicker to test.
-            if k * 1.001 > floor * (n + NORMAL_QUANTILE**2) and other != this:
+            if k * 1.001 > floor * (n + NORMAL_QUANTILE**2):
                 key = _key(_agreement(k, n), other)
-                if key > by_agreement[0]:
-                    floor = _score(_replace_least(by_agreement, key))
-        for key in by_agreement:
-            best[LAST_CODE - (key & LAST_CODE)] = -1
-        for key in by_profile[lane]:
-            best[LAST_CODE - (key & LAST_CODE)] = key
-        for key in by_agreement:
-            other = LAST_CODE - (key & LAST_CODE)
-            best[other] = max(best[other], key)
-        out[lane] = -1
-        for keys in by_profile[lane], by_agreement:
-            for key in keys:
-                other = LAST_CODE - (key & LAST_CODE)
-                if best[other] > out[lane, 0]:
-                    _replace_least(out[lane], best[other])
-                best[other] = -1
-
-
-@compiled
-def _best_by_profile(profiles: Singles, size: int, chosen: Codes, count: int) -> Keys:
-    """A heap for each object. Few scores enter one, so a whole vector is tested at once."""
-    heaps, lanes = np.full((len(chosen), count), -1), _in_lanes(profiles, chosen)
-    block, floors = np.empty((AT_ONCE, LANES), np.float32), np.full(LANES, 2, np.float32)
-    floors[: len(chosen)] = -1
-    scores, floor = vectors(block, 0), vectors(floors, 0)
-    for first in range(0, size, AT_ONCE):
-        if above(_products(vectors(lanes, 0), profiles, first, scores), floor[0]):
-            for row in range(min(AT_ONCE, size - first)):
-                better = above(scores[row], floor[0])
-                while better:
-                    lane, better = lowest_bit(better), better & (better - 1)
-                    if first + row != chosen[lane]:
-                        least = _replace_least(heaps[lane], _key(block[row, lane], first + row))
-                        floors[lane] = _score(least) if least >= 0 else -1
+                if key > found[1, 0]:
+                    floor = _score(_replace_least(found[1], key))
+        heaps[lane] = -1
+        _merge(found.ravel(), members, best, heaps[lane])
     return heaps
 
 
 @compiled
-def _in_lanes(profiles: Singles, chosen: Codes) -> Singles:
-    lanes = np.zeros((profiles.shape[1], LANES), np.float32)
+def _merge(keys: Keys, members: Lists, best: Keys, heap: Keys) -> None:
+    """Fill a heap with the objects of some patterns, each at its pattern's best key."""
+    for key in keys:
+        best[_code(key)] = key
+    for key in keys:
+        best[_code(key)] = max(best[_code(key)], key)
+    for key in keys:
+        pattern = _code(key)
+        if best[pattern] == key:
+            best[pattern] = -1
+            for entry in range(members.starts[pattern], members.starts[pattern + 1]):
+                own_key = _key(_score(key), members.entries[entry])
+                if own_key < heap[0]:
+                    break
+                _replace_least(heap, own_key)
+
+
+@compiled
+def _best_by_profile(profiles: Profiles, chosen: Codes, count: int) -> Keys:
+    """A heap for each pattern. Few scores enter one, so a whole vector is tested at once.
+
+    The search ends when the other profiles are too short to enter any.
+    """
+    heaps, lanes = np.full((len(chosen), count), LAST_CODE), _in_lanes(profiles, chosen)
+    block, limits = np.empty((AT_ONCE, LANES), np.float32), np.zeros((2, LANES), np.float32)
+    for lane, this in enumerate(chosen):
+        limits[1, lane] = PROFILE_WEIGHT * (1 + SLACK) * profiles.lengths[profiles.row[this]]
+    scores, floor, reach = vectors(block, 0), vectors(limits, 0), vectors(limits, 1)[0]
+    for first in range(0, len(profiles.pattern), AT_ONCE):
+        if not above(reach * profiles.lengths[first], floor[0]):
+            break
+        if above(_products(vectors(lanes, 0), profiles.vectors, first, scores), floor[0]):
+            for row in range(AT_ONCE):
+                better = above(scores[row], floor[0])
+                while better:
+                    lane, better = lowest_bit(better), better & (better - 1)
+                    key = _key(block[row, lane], profiles.pattern[first + row])
+                    if key > heaps[lane, 0]:
+                        limits[0, lane] = _score(_replace_least(heaps[lane], key)) * (1 - SLACK)
+    return heaps
+
+
+@compiled
+def _in_lanes(profiles: Profiles, chosen: Codes) -> Singles:
+    lanes = np.zeros((profiles.vectors.shape[1], LANES), np.float32)
     for lane, this in enumerate(chosen):
         for axis in range(len(lanes)):
-            lanes[axis, lane] = PROFILE_WEIGHT * profiles[this, axis]
+            lanes[axis, lane] = PROFILE_WEIGHT * profiles.vectors[profiles.row[this], axis]
     return lanes
 
 
@@ -132,12 +168,12 @@ def _products(lanes: Floats, profiles: Singles, first: int, out: Floats) -> Floa
 
 
 @compiled
-def _count_repeats(pairs: Lists, objects: Lists, this: int, repeats: Indices, met: Indices) -> int:
-    """Count the pairs that each object shares with this one, and list in `met` those that do."""
-    found, (starts, members) = np.uint32(0), objects
+def _count_repeats(pairs: Lists, holders: Lists, this: int, repeats: Indices, met: Indices) -> int:
+    """Count the pairs that each pattern shares with this one, and list in `met` those that do."""
+    found, (starts, patterns) = np.uint32(0), holders
     for pair in pairs.entries[pairs.starts[this] : pairs.starts[this + 1]]:
         for entry in range(starts[pair], starts[pair + 1]):
-            other = met[found] = members[entry]
+            other = met[found] = patterns[entry]
             found = np.uint32(found + (repeats[other] == 0))
             repeats[other] += 1
     return int(found)
@@ -156,6 +192,11 @@ def _agreement(repeats: int, triplets: int) -> np.float32:
 @compiled
 def _key(score: np.float32, other: int) -> np.int64:
     return np.int64(np.float32(score).view(np.int32)) << 32 | LAST_CODE - np.int64(other)
+
+
+@compiled
+def _code(key: np.int64) -> np.int64:
+    return LAST_CODE - (key & LAST_CODE)
 
 
 @compiled

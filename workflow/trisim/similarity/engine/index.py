@@ -4,8 +4,7 @@ The roles are called x, y and z from the one with the most objects to the one wi
 A *tile* is LANES consecutive x objects, one in each lane, and a *span* is a few tiles. A *group*
 is the triplets with the same x and z, and a *slot* is the first, second, ... group of each object
 in a tile. A *square* is one slot's sums for one stripe of a y matrix.
-
-X objects with the same triplets are *twins*. They share a rank, and the loops take them as one.
+Twins share a rank, and the loops take them as one.
 """
 
 from typing import NamedTuple, Self
@@ -26,6 +25,7 @@ from trisim.similarity.engine.lists import (
     starts_of,
 )
 from trisim.similarity.engine.simd import LANES, padded
+from trisim.similarity.engine.twins import Twins
 
 SPAN_SLOTS = 64  # so that a span's squares for one stripe stay in a core's own cache
 SPAN_CELLS = 2**17  # slots times y objects; a span is the least that is held in memory
@@ -95,12 +95,8 @@ class TripletIndex:
         xs, zs, ys = sorted_rows(x, z, y)
         self.codes, self.n_triplets = (xs, ys, zs), len(xs)
         y_counts, z_counts = np.bincount(ys, minlength=n_y), np.bincount(zs, minlength=n_z)
-        self.pattern = _patterns(xs, ys, zs, sizes)  # code -> the number that its twins share
-        _, eldest, twins = np.unique(self.pattern, return_index=True, return_counts=True)
-        if len(eldest) < n_x:
-            rows = Lists.of(xs, np.arange(len(xs)), n_x).select(eldest)
-            xs, ys, zs = rows.for_entries(self.pattern[eldest]), ys[rows.entries], zs[rows.entries]
-            n_x = len(eldest)
+        self.twins = Twins.of(xs, ys, zs, n_x)
+        (xs, ys, zs), n_x = self.twins.distinct(xs, ys, zs), len(self.twins.counts)
 
         groups, objects = Lists(run_starts(xs, zs), ys), Lists.of(xs, ys, n_x)
         first = groups.starts[:-1]
@@ -108,7 +104,7 @@ class TripletIndex:
         self._group_z = zs[first]
         self.order = _by_cost(objects, self._groups.lengths, y_counts)  # rank -> pattern
         rank = np.argsort(self.order)
-        self.rank, ranks = rank[self.pattern], objects.for_entries(rank)
+        self.rank, ranks = rank[self.twins.pattern], objects.for_entries(rank)
 
         y_last = largest(ys, ranks, n_y) // LANES
         self.y_order = np.lexsort((-y_counts, -y_last))
@@ -124,7 +120,9 @@ class TripletIndex:
         in_use = np.bincount(y_last, minlength=padded(n_x) // LANES)[::-1].cumsum()[::-1]
         self.tiling = self.tiling_of(np.arange(n_x), -(-in_use // LANES))
         self.of_groups = _reversed(self.tiling.of_rows)
-        self.columns = _columns(ranks, y_ranks, zs, (n_x, n_y, n_z), x_share, twins[self.order])
+        self.columns = _columns(
+            ranks, y_ranks, zs, (n_x, n_y, n_z), x_share, self.twins.counts[self.order]
+        )
 
         slots = int(self._groups.lengths.max())
         # The height of each array in `loops.Scratch`.
@@ -159,15 +157,6 @@ class TripletIndex:
             Tiles(ranks, ends, first_slot, z, stripes, first_square, strides[span]),
             Sums.of(span[tile], place, self._rows.select(groups.entries), len(first_tile)),
         )
-
-
-def _patterns(x: Indices, y: Indices, z: Indices, sizes: tuple[int, int, int]) -> Codes:
-    """A number for each x object, the same for twins, by a 64-bit hash of its sorted triplets."""
-    rng = np.random.default_rng(0)
-    of_y, of_z = (rng.integers(2**64, size=size, dtype=np.uint64) for size in sizes[1:])
-    first, hashes = run_starts(x, z)[:-1], np.zeros(sizes[0], np.uint64)
-    np.add.at(hashes, x[first], np.add.reduceat(of_y.take(y), first) * of_z[z[first]])
-    return pd.factorize(hashes)[0]
 
 
 def _by_cost(objects: Lists, groups: Codes, y_counts: Codes) -> Codes:

@@ -12,6 +12,8 @@ from trisim.similarity.engine.equations import Stored
 from trisim.similarity.engine.simd import LANES, Floats
 from trisim.similarity.engine.step import Engine, Streamed
 
+ROWS_AT_ONCE = 2**10  # of a stripe; BLAS multiplies so small a block without first copying it
+
 
 class StoredMatrix(NamedTuple):
     stored: Stored
@@ -39,10 +41,12 @@ class StoredMatrix(NamedTuple):
         stripes = self.stored.matrix
         ranked = np.zeros((stripes.shape[1], vectors.shape[1]), stripes.dtype)
         ranked[self.rank] = vectors
-        product = np.empty((len(stripes), LANES, vectors.shape[1]), stripes.dtype)
+        product = np.zeros((len(stripes), LANES, vectors.shape[1]), stripes.dtype)
 
         def work(stripe: int, _: int) -> None:
-            np.matmul(stripes[stripe].T, ranked, out=product[stripe])
+            for low in range(0, len(ranked), ROWS_AT_ONCE):
+                rows = slice(low, low + ROWS_AT_ONCE)
+                product[stripe] += (ranked[rows].T @ stripes[stripe, rows]).T
 
         share_out(work, range(len(stripes)), threads)
         return product.reshape(ranked.shape)[self.rank]
@@ -69,7 +73,7 @@ class StreamedMatrix(NamedTuple):
         # The columns are still by rank, and the rows by pattern, which is never above the code.
         for low in reversed(range(0, size, LANES)):
             rows = slice(low, low + LANES)
-            matrix[rows] = matrix[index.pattern[rows]].take(index.rank, axis=1)
+            matrix[rows] = matrix[index.twins.pattern[rows]].take(index.rank, axis=1)
         np.fill_diagonal(matrix, 1)
         return matrix
 
