@@ -127,9 +127,8 @@ class SimilarityEstimator(Estimator):
         check_neighbours_fit(role, len(ids), count)
         others, scores = self._scorer(role).best(count, self._threads)
         a, b = np.arange(len(ids)).repeat(count), others.ravel()
-        return pd.DataFrame(
-            {"a": ids[a], "b": ids[b], "similarity": matrix.pairs(a, b), "score": scores.ravel()}
-        )
+        values = {"similarity": matrix.pairs(a, b), "score": scores.ravel()}
+        return pd.DataFrame({"a": ids[a], "b": ids[b], **values}, copy=False)
 
     def self_similarity(self, role: str) -> "pd.Series[float]":
         """What the formula gives each object with itself, before the diagonal is set to 1."""

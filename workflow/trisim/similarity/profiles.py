@@ -60,7 +60,8 @@ def profiles(
 
     `partners` has, for the two other roles, each pair's code and the role's embedding.
     """
-    uses, total = np.bincount(pairs.entries, pairs.for_entries(twins)), pairs.lengths @ twins
+    uses = np.bincount(pairs.entries, pairs.for_entries(twins)).astype(np.intp)
+    total = uses.sum()
     (a, left), (b, right) = ((c, _standardised(embedding, c, uses)) for c, embedding in partners)
     crossed = left[:, :CROSSED_DIMENSIONS].shape[1] * right[:, :CROSSED_DIMENSIONS].shape[1]
     features = np.empty((len(uses), left.shape[1] + right.shape[1] + crossed))
@@ -94,7 +95,7 @@ def profiles(
     return unit
 
 
-def _standardised(embedding: Doubles, codes: Codes, uses: Doubles) -> Doubles:
+def _standardised(embedding: Doubles, codes: Codes, uses: Codes) -> Doubles:
     """Mean 0 and variance 1 over the triplets; drops dimensions that vary only by rounding."""
     weights = np.bincount(codes, uses, len(embedding)) / uses.sum()
     centred = embedding - weights @ embedding

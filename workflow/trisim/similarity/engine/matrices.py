@@ -9,7 +9,8 @@ from trisim.core.arrays import Codes, Doubles
 from trisim.core.progress import progress
 from trisim.core.resources import share_out
 from trisim.similarity.engine.equations import Stored
-from trisim.similarity.engine.simd import LANES, Floats
+from trisim.similarity.engine.lists import Lists
+from trisim.similarity.engine.simd import LANES, Floats, padded
 from trisim.similarity.engine.step import Engine, Streamed
 
 ROWS_AT_ONCE = 2**10  # of a stripe; BLAS multiplies so small a block without first copying it
@@ -78,14 +79,15 @@ class StreamedMatrix(NamedTuple):
         return matrix
 
     def pairs(self, a: Codes, b: Codes) -> Floats:
-        rank = self.engine.index.rank
-        low, high = np.minimum(rank[a], rank[b]), np.maximum(rank[a], rank[b])
-        order, values = np.argsort(low), np.empty(len(a), np.float32)
-        starts = np.searchsorted(low[order], np.arange(0, self.engine.ranks + LANES, LANES))
+        rank, values = self.engine.index.rank, np.empty(len(a), np.float32)
+        tile_of = (rank // LANES).astype(np.uint32)
+        tiles, positions = np.minimum(tile_of.take(a), tile_of.take(b)), np.arange(len(a))
+        starts, order = Lists.of_rows(tiles, positions, padded(self.engine.ranks) // LANES)
 
         def pick(first: int, tile: Floats) -> None:
             here = order[starts[first // LANES] : starts[first // LANES + 1]]
-            values[here] = np.maximum(tile[high[here] - first, low[here] - first], 0)
+            one, other = rank[a[here]] - first, rank[b[here]] - first
+            values[here] = np.maximum(tile[np.maximum(one, other), np.minimum(one, other)], 0)
             bar.update()
 
         with progress("Similarities", len(starts) - 1) as bar:
