@@ -18,7 +18,6 @@ from trisim.core.statistics import paired_interval
 from trisim.ratings.predict import predict
 from trisim.ratings.query import Query
 from trisim.report import text
-from trisim.studies.ratings.config import Slice
 from trisim.studies.ratings.slices import cut, mark_test_rows
 
 SEED = 611
@@ -45,7 +44,7 @@ def parts(name):
 
 for name in sys.argv[1:] or ["movielens", "insteval", "movietweetings"]:
     for part, table in parts(name).items():
-        slices = [cut(table, Slice(**ranks), "all") for ranks in SLICES.values()]
+        slices = [cut(table, **ranks, rank_tasks_among="all") for ranks in SLICES.values()]
         for on, tables in {"whole": [table], "slices": slices}.items():
             runs = np.mean([[gains(t, r) for r in range(REPEATS[on])] for t in tables], axis=0)
             cells = (text.interval(paired_interval(column, 0), "+.1f") for column in runs.T)

@@ -12,11 +12,9 @@ from datasets import ROOT, workflow_file
 
 from trisim.core.statistics import paired_interval
 from trisim.report.text import interval
-from trisim.studies.ratings.config import Solver
-from trisim.studies.teams.config import Halving
 from trisim.studies.teams.results import RANDOM, TeamResults, label
 from trisim.studies.teams.similarities import similarities
-from trisim.studies.teams.trials import read_crowd, scores
+from trisim.studies.teams.trials import Halving, read_crowd, scores
 from trisim.teams.methods import TEAM_METHODS
 
 SETTINGS = [
@@ -40,7 +38,7 @@ def main() -> None:
     if (top := args.top) is None:
         top = workflow_file("results/ratings/movielens/ranking.txt").read_text().split()[:3]
     combinations = sorted({*map(str, config["teams"]["combinations"]), *top})
-    solver = Solver(**config["ratings"]["solver"])
+    solver = config["ratings"]["solver"]
 
     study = []
     for name, size in SETTINGS:

@@ -19,8 +19,7 @@ from trisim import Triplets
 from trisim.consensus.tempered import fit_workers, tempered, weigh
 from trisim.consensus.votes import majority
 from trisim.core.statistics import margin_of_mean
-from trisim.studies.teams.config import Halving
-from trisim.studies.teams.trials import RANDOM_DRAWS, halves, read_crowd
+from trisim.studies.teams.trials import RANDOM_DRAWS, Halving, halves, read_crowd
 from trisim.teams.forecast import Forecast
 from trisim.teams.scoring import mean_credit, team_credit, turnout
 from trisim.teams.search import WEIGHTED_PART, climb

@@ -1,31 +1,60 @@
-"""The job time and the critical path of a finished run: `python benchmarks/workflow.py FOLDER`.
+"""Run the workflow of each checkout from nothing, and give its job time and critical path.
 
-The critical path is the run's length on unlimited cores. Times are from the rules' benchmark
-files, or for a job without one, from Snakemake's record of it.
+    python benchmarks/workflow.py PATH/TO/RELEASE .
+
+Times are each job's CPU seconds on one core, with imports and compilation but not downloads. The
+critical path is the run's length on unlimited cores. A checkout runs in its own `.venv`, if any.
 """
 
 import argparse
 import json
+import os
 import re
+import shutil
+import subprocess
+import sys
+import tempfile
 from base64 import urlsafe_b64decode
 from functools import cache
 from pathlib import Path
 
 import pandas as pd
 
+# Every job's shell reads this first. `benchmark:` will not do: the release has none, and it looks
+# at a job's CPU time only twice a second.
+TIMER = """trap '{ times; echo "$BASH_EXECUTION_STRING"; } >"${BASH_ENV%/*}/$$.times"' EXIT"""
+LEFT_OUT = "fetch", "ratings_rescaled"  # the release's rescaling study is no longer run
 
-def jobs_of(folder: Path, column: str) -> pd.DataFrame:
-    """A row for each output file, with its job's rule, log, inputs, seconds and peak memory."""
+
+def run(checkout: Path, folder: Path, everything: bool) -> None:
+    (timer := folder / "times/timer.sh").parent.mkdir(parents=True)
+    timer.write_text(TIMER)
+    if (downloads := checkout / "resources/downloads").is_dir():
+        shutil.copytree(downloads, folder / "resources/downloads")
+    python = own if (own := checkout / ".venv/bin/python").exists() else sys.executable
+    command = [python, "-m", "snakemake", "--cores", "1", "--snakefile", checkout / "Snakefile"]
+    if (config := checkout / "benchmarks/released_outputs.yaml").exists() and not everything:
+        command += ["--configfile", config]
+    env = os.environ | {"BASH_ENV": str(timer), "NUMBA_CACHE_DIR": str(folder / "numba")}
+    env |= {"PYTHONPATH": "", "PYTHONDONTWRITEBYTECODE": "", "LC_NUMERIC": "C"}
+    done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+
+
+def jobs_of(folder: Path) -> pd.DataFrame:
+    """A row for each output file, with its job's rule, log, inputs and seconds."""
+    timings = [path.read_text() for path in folder.glob("times/*.times")]
     records, rows = folder / ".snakemake/metadata", {}
     for path in filter(Path.is_file, records.rglob("*")):
         record = json.loads(path.read_bytes())
-        output = urlsafe_b64decode(re.sub("[@/]", "", str(path.relative_to(records)))).decode()
-        log, seconds, mb = record["log"][0], record["endtime"] - record["starttime"], None
-        if (benchmark := (folder / log).with_suffix(".tsv")).exists():
-            seconds, mb = pd.read_csv(benchmark, sep="\t").loc[0, [column, "max_rss"]]
-        rows[output] = record["rule"], log, record["input"], seconds, mb
-    jobs = pd.DataFrame.from_dict(rows, "index", columns=["rule", "log", "inputs", "seconds", "mb"])
-    return jobs.astype({"mb": float}).fillna({"seconds": 0})
+        if record["rule"] not in LEFT_OUT:
+            output = urlsafe_b64decode(re.sub("[@/]", "", str(path.relative_to(records)))).decode()
+            (timing,) = (text for text in timings if record["shellcmd"].strip() in text)
+            user_and_system = re.findall(r"(\d+)m([\d.]+)s", timing)[:4]  # the shell's, its child's
+            seconds = sum(60 * int(m) + float(s) for m, s in user_and_system)
+            rows[output] = record["rule"], record["log"][0], record["input"], seconds
+    return pd.DataFrame.from_dict(rows, "index", columns=["rule", "log", "inputs", "seconds"])
 
 
 def critical_path(jobs: pd.DataFrame) -> list[tuple[str, float]]:
@@ -56,20 +85,22 @@ def chosen_by(job: pd.Series, jobs: pd.DataFrame) -> str | None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--column", choices=["s", "cpu_time"], default="s", help="clock or CPU")
-    parser.add_argument("--without", default="$^", help="leave out jobs whose log's name matches")
+    parser.add_argument("checkouts", type=Path, nargs="+")
+    parser.add_argument("--everything", action="store_true", help="not just the release's outputs")
+    parser.add_argument("--keep", type=Path, help="a new folder in which to keep the runs")
     args = parser.parse_args()
-    outputs = jobs_of(args.folder, args.column)
-    outputs = outputs[~outputs["log"].str.contains(args.without)]
-    jobs = outputs.drop_duplicates("log")
-    by_rule = jobs.groupby("rule").agg(
-        jobs=("log", "size"), seconds=("seconds", "sum"), most=("seconds", "max"), mb=("mb", "max")
-    )
-    print(by_rule.round(1), f"\nJob time: {jobs['seconds'].sum():.0f} s in {len(jobs)} jobs")
-    path = critical_path(outputs)
-    print(f"Critical path: {sum(seconds for _, seconds in path):.1f} s")
-    print(*(f"{seconds:6.1f}  {log}" for log, seconds in path), sep="\n")
+    totals = []
+    for number, checkout in enumerate(args.checkouts, 1):
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(args.keep or scratch, str(number)).absolute()
+            run(checkout.absolute(), folder, args.everything)
+            outputs = jobs_of(folder)
+        jobs, path = outputs.drop_duplicates("log"), critical_path(outputs)
+        print(checkout, jobs.groupby("rule")["seconds"].agg(["size", "sum", "max"]).round(1))
+        print("Critical path:", *(f"{seconds:6.1f}  {log}" for log, seconds in path), sep="\n")
+        totals.append((checkout, len(jobs), jobs["seconds"].sum(), sum(s for _, s in path)))
+    table = pd.DataFrame(totals, columns=["checkout", "jobs", "job time", "critical path"])
+    print(table.assign(ratio=table["job time"] / table["job time"][0]).round(2))
 
 
 if __name__ == "__main__":

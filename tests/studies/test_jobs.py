@@ -1,18 +1,38 @@
+import subprocess
 import sys
 from pathlib import Path
 
-from trisim.studies.jobs import main
+import pytest
+
+from trisim.studies.__main__ import parse
 from trisim.studies.ratings.config import Slice
 
 
-def test_options_are_read_as_the_parameters_are_annotated(monkeypatch):
-    calls = []
+def job(sizes: list[int], files: list[Path], titles: dict[str, str], ranks: Slice, out: Path):
+    pass
 
-    def job(sizes: list[int], files: list[Path], titles: dict[str, str], ranks: Slice, out: Path):
-        calls.append((sizes, files, titles, ranks, out))
 
+def test_options_are_read_as_the_parameters_are_annotated():
     words = '--sizes 3 5 --files --titles {"a":"A"} --ranks {"tasks":[1,2],"workers":[3,4]} --out x'
-    monkeypatch.setattr(sys, "argv", ["job", *words.split()])
-    monkeypatch.setattr("logging.captureWarnings", lambda capture: None)
-    main(job)
-    assert calls == [([3, 5], [], {"a": "A"}, Slice(tasks=(1, 2), workers=(3, 4)), Path("x"))]
+    expected = [[3, 5], [], {"a": "A"}, Slice(tasks=(1, 2), workers=(3, 4)), Path("x")]
+    assert list(parse(job, words.split())[1].values()) == expected
+
+
+def test_the_recipe_gives_what_the_options_do_not(tmp_path, capsys):
+    recipe = tmp_path / "recipe.json"
+    recipe.write_text('{"code": "", "sizes": [1], "files": ["a"], "titles": {}, "out": "x"}')
+    words = ["--recipe", str(recipe), "--sizes", "2"]
+    _, arguments = parse(job, [*words, "--ranks", '{"tasks": "all", "workers": "all"}'])
+    assert (arguments["sizes"], arguments["files"]) == ([2], [Path("a")])
+    with pytest.raises(SystemExit):
+        parse(job, words)
+    assert "--ranks is required" in capsys.readouterr().err
+
+
+def test_the_many_short_jobs_do_without_the_slow_imports():
+    modules = "join", "ratings.evaluation", "ratings.slices", "ratings.whole", "teams.similarities"
+    imports = ", ".join(f"trisim.studies.{name}" for name in (*modules, "ordering.runs"))
+    code = f"import sys, {imports}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "pandas" in loaded
+    assert not {"pydantic", "matplotlib", "sklearn", "pyarrow.dataset"} & set(loaded)

@@ -14,14 +14,13 @@ from trisim.ordering.methods import ORDERING_METHODS
 from trisim.report.content import Section, Verdict
 from trisim.studies.join import join
 from trisim.studies.ordering import claims, figures
-from trisim.studies.ordering.config import CorpusDataset, Noise, Protocol
+from trisim.studies.ordering.config import CorpusDataset
 from trisim.studies.ordering.ingest import ingest
 from trisim.studies.ordering.report import STUDY
 from trisim.studies.ordering.results import OrderingResults
 from trisim.studies.ordering.runs import noisy_answers, prepare, run
 
-PROTOCOL = Protocol(repeats=2, refit_each_until=20, switch_at=30)
-NOISE = Noise(workers=3, kappa=0.667, tasks=50)
+NOISE = {"workers": 3, "kappa": 0.667, "tasks": 50}
 TABLES = "runs", "variants", "evolution"
 
 
@@ -38,10 +37,10 @@ def run_methods(folder, methods, noise=NOISE):
     files = "corpus.parquet", "keywords.json", "features.npz", "quality.parquet"
     prepare("x", *(folder / name for name in files))
     for method in methods:
-        parts = (folder / f"{method}-{table}.parquet" for table in TABLES)
-        run(folder / "features.npz", method, PROTOCOL, [0, 500], noise, 0, *parts)
+        parts = (folder / table / f"{method}.parquet" for table in TABLES)
+        run(folder / "features.npz", method, 2, 20, 30, [0, 500], noise, 0, *parts)
     for table in TABLES:
-        join([folder / f"{m}-{table}.parquet" for m in methods], folder / f"{table}.parquet")
+        join([folder / table / f"{m}.parquet" for m in methods], [folder / f"{table}.parquet"])
 
 
 def made_up_results(**ranks):
@@ -83,7 +82,7 @@ def test_corpora_with_keywords_with_columns_and_with_neither(tmp_path):
     assert list(words.ranks) == list(ORDERING_METHODS) and list(neither.ranks) == ["random", "text"]
     assert columns.ranks["sfselect"].tolist() == [list(range(1, 13))] * 2
 
-    tables_from("ordering", tmp_path, titles, tmp_path, precision_at=[10, 50], noise=dict(NOISE))
+    tables_from("ordering", tmp_path, titles, tmp_path, precision_at=[10, 50], noise=NOISE)
     section = Section.model_validate_json((tmp_path / "section.json").read_bytes())
     assert section.parts[0].claims[0].findings[2].verdict == Verdict.UNTESTED
     assert set(pd.read_csv(tmp_path / "table4.csv")["keyword"]) == {*KEYWORDS, "has_a"}
@@ -102,7 +101,7 @@ def test_noisy_runs_learn_from_the_votes_and_are_scored_by_the_truth(tmp_path, k
     (tmp_path / "words.txt").write_text("\n".join(KEYWORDS))
     files = {"source": str(tmp_path / "corpus.csv"), "keywords": str(tmp_path / "words.txt")}
     ingested(tmp_path / "x", **files)
-    run_methods(tmp_path / "x", ["random", "ml"], Noise(workers=3, kappa=kappa, tasks=60))
+    run_methods(tmp_path / "x", ["random", "ml"], {"workers": 3, "kappa": kappa, "tasks": 60})
     (results,) = results_from("ordering", tmp_path, {"x": "X"})
     same = {
         m: (results.with_noise.found(m, 60) == results.found(m, 60)).all() for m in results.ranks
@@ -113,7 +112,7 @@ def test_noisy_runs_learn_from_the_votes_and_are_scored_by_the_truth(tmp_path, k
 @pytest.mark.parametrize("share", [0.016, 0.3])
 def test_simulated_workers_have_the_kappa_asked_for(share):
     labels = np.random.default_rng(1).random(400_000) < share
-    answers = noisy_answers(labels, NOISE, seed=0)
+    answers = noisy_answers(labels, 3, 0.667, seed=0)
     worker, task = np.indices(answers.shape).reshape(2, -1)
     table = pd.DataFrame({"worker": worker, "task": task, "answer": answers.ravel().astype(int)})
     assert kappa(Triplets.from_frame(table)) == pytest.approx(0.667, abs=0.02)
@@ -158,7 +157,7 @@ def test_every_claim_can_hold_and_can_fail(verdict):
         results,
         switches={100: results.ranks["switch"]},
         noisy=results.ranks,
-        noise=dict(NOISE),
+        noise=NOISE,
         quality=results.quality.assign(precision=0.3)
         if verdict == Verdict.FAILED
         else results.quality,

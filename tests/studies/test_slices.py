@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from trisim.studies.ratings.config import Slice
 from trisim.studies.ratings.slices import cut, mark_test_rows
 
 # Workers a, b, c and d have 3, 2, 2 and 1 ratings; tasks x, y and z have 4, 3 and 1.
@@ -21,7 +20,7 @@ RATINGS.columns = ["worker", "task"]
     ],
 )
 def test_ranks_include_ties(workers, tasks, among, kept):
-    chosen = cut(RATINGS, Slice(workers=workers, tasks=tasks), among)
+    chosen = cut(RATINGS, workers, tasks, among)
     assert (chosen["worker"] + chosen["task"]).tolist() == kept.split()
 
 

@@ -10,12 +10,12 @@ from trisim.consensus.tempered import fit_workers, weigh
 from trisim.data.triplets import as_triplets
 from trisim.report.content import Verdict
 from trisim.studies.teams import WEIGHTED, claims, figures, published
-from trisim.studies.teams.config import CrowdDataset, Halving
+from trisim.studies.teams.config import CrowdDataset
 from trisim.studies.teams.ingest import ingest
 from trisim.studies.teams.results import TeamResults
 from trisim.studies.teams.similarities import similarities
 from trisim.studies.teams.tables import accuracy as table5
-from trisim.studies.teams.trials import scores
+from trisim.studies.teams.trials import Halving, scores
 
 
 def test_an_exam_archive_is_sampled_among_complete_rows(tmp_path):
@@ -41,7 +41,7 @@ def test_a_crowd_without_gold_is_refused(tmp_path, simulated):
 def test_a_row_does_not_depend_on_the_others(simulated):
     crowd = as_triplets(*simulated(workers=11))
     halving = Halving(sizes=[3], repeats=2, seed=0)
-    stored = [similarities(crowd, combination, halving, None) for combination in ("111", "233")]
+    stored = [similarities(crowd, combination, halving, {}) for combination in ("111", "233")]
     alone = scores(crowd, "dealt", halving, stored[:1])
     among = pd.concat(scores(crowd, m, halving, stored) for m in ("random", "dealt", "search"))
     same = among.query("method == 'dealt' and variant == '111'")

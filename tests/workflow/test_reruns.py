@@ -78,7 +78,7 @@ def test_a_kernel_edit_reruns_only_predictions_and_their_scores(project):
 
 def test_a_metric_edit_reruns_no_similarity_and_no_prediction(project):
     project.edit("ratings/metrics.py")
-    assert project.jobs("ratings_evaluation").keys() == SCORES | {"ratings_answers"}
+    assert project.jobs("ratings_evaluation").keys() == SCORES
 
 
 def test_an_engine_edit_reruns_the_sweep_but_no_split(project):

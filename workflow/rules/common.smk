@@ -64,10 +64,10 @@ os.environ.update(
 )
 
 
-def job(command, options="", recipe="--recipe {input.recipe[0]:q}"):
-    """The shell command for `python -m trisim.studies.COMMAND OPTIONS`, with the rule's log."""
+def job(function, options="", recipe="--recipe {input.recipe[0]:q}"):
+    """The shell command for `python -m trisim.studies MODULE:FUNCTION OPTIONS`, with the rule's log."""
     python = 'PYTHONPATH="$TRISIM_PATH" "$TRISIM_PYTHON" -P'
-    return f"{python} -m trisim.studies.{command} {options} {recipe} --log {{log:q}}"
+    return f"{python} -m trisim.studies {function} {options} {recipe} --log {{log:q}}"
 
 
 def needs(mem_mb=(500, 0), runtime=(5, 0)):

@@ -44,7 +44,11 @@ rule fetch:
         source=lambda wildcards, output: DOWNLOADS[wildcards.name].model_dump_json(),
         copies=lambda wildcards, output: settings.local_copies or [],
     shell:
-        job("fetch", "--source {params.source:q} --copies {params.copies:q} --out {output:q}", "")
+        job(
+            "fetch:fetch",
+            "--source {params.source:q} --copies {params.copies:q} --out {output:q}",
+            "",
+        )
 
 
 rule compile_engine:
@@ -63,4 +67,4 @@ rule compile_engine:
     resources:
         **needs((1000, 0)),
     shell:
-        job("compile_engine", "--precision {wildcards.precision}")
+        job("compile_engine:compile_engine", "--precision {wildcards.precision}")

@@ -3,6 +3,7 @@
 from trisim.ordering.methods import ORDERING_METHODS
 
 ORDERING = settings.ordering
+RUN_TABLES = "runs", "variants", "evolution"
 
 
 rule ordering_ingest:
@@ -32,7 +33,7 @@ rule ordering_ingest:
         **needs((500, 30), (5, 0.02)),
     shell:
         job(
-            "ordering.ingest",
+            "ordering.ingest:ingest",
             "--name {wildcards.dataset:q} --files {input.files:q}"
             " --corpus {output.corpus:q} --keywords {output.keywords:q}",
         )
@@ -57,7 +58,7 @@ rule ordering_features:
         **needs((1000, 200), (5, 0.2)),
     shell:
         job(
-            "ordering.runs prepare",
+            "ordering.runs:prepare",
             "--name {wildcards.dataset:q} --corpus {input.corpus:q} --keywords {input.keywords:q}"
             " --features {output.features:q} --quality {output.quality:q}",
         )
@@ -69,12 +70,12 @@ rule ordering_run:
         recipe=recipe(
             "ordering_run/{method}",
             lambda wildcards: ["studies.ordering.runs", ORDERING_METHODS[wildcards.method].load],
-            protocol=ORDERING.protocol,
             switch_sweep=lambda wildcards: ORDERING.switch_sweep * (wildcards.method == "switch"),
             noise=lambda wildcards: (
                 ORDERING.noise if wildcards.method in ORDERING.noisy_methods else None
             ),
             seed=settings.seed,
+            **dict(ORDERING.protocol),
         ),
     output:
         runs="results/ordering/{dataset}/runs/{method}.parquet",
@@ -91,7 +92,7 @@ rule ordering_run:
         **needs((1000, 10), (15, 1)),
     shell:
         job(
-            "ordering.runs run",
+            "ordering.runs:run",
             "--features {input.features:q} --method {wildcards.method:q}"
             " --runs {output.runs:q} --variants {output.variants:q}"
             " --evolution {output.evolution:q}",
@@ -101,19 +102,21 @@ rule ordering_run:
 rule ordering_join:
     input:
         parts=expand(
-            "results/ordering/{{dataset}}/{{table}}/{method}.parquet", method=ORDERING.methods
+            "results/ordering/{{dataset}}/{table}/{method}.parquet",
+            table=RUN_TABLES,
+            method=ORDERING.methods,
         ),
         recipe=recipe("ordering_join", ["studies.join"]),
     output:
-        "results/ordering/{dataset}/{table,runs|variants|evolution}.parquet",
+        expand("results/ordering/{{dataset}}/{table}.parquet", table=RUN_TABLES),
     log:
-        "logs/ordering/{dataset}/{table}.log",
+        "logs/ordering/{dataset}/join.log",
     benchmark:
-        "logs/ordering/{dataset}/{table}.tsv"
+        "logs/ordering/{dataset}/join.tsv"
     conda:
         CONDA_ENV
     threads: 1
     resources:
         **needs(),
     shell:
-        job("join", "--parts {input.parts:q} --out {output:q}")
+        job("join:join", "--parts {input.parts:q} --out {output:q}")

@@ -30,7 +30,10 @@ rule ratings_ingest:
     resources:
         **needs((500, 30), (5, 0.02)),
     shell:
-        job("ratings.ingest", "--name {wildcards.dataset:q} --file {input.file:q} --out {output:q}")
+        job(
+            "ratings.ingest:ingest",
+            "--name {wildcards.dataset:q} --file {input.file:q} --out {output:q}",
+        )
 
 
 rule ratings_split:
@@ -40,8 +43,8 @@ rule ratings_split:
             "ratings_split/{slice}",
             ["studies.ratings.slices"],
             ranks=lambda wildcards: RATINGS.slices[wildcards.slice],
-            sampling=RATINGS.sampling,
             seed=settings.seed,
+            **dict(RATINGS.sampling),
         ),
     output:
         SPLIT,
@@ -59,7 +62,7 @@ rule ratings_split:
         **needs((500, 300), (5, 0.1)),
     shell:
         job(
-            "ratings.slices split",
+            "ratings.slices:split",
             "--ratings {input.ratings:q} --dataset {wildcards.dataset:q} --name {wildcards.slice:q}"
             " --out {output:q}",
         )
@@ -81,7 +84,7 @@ rule ratings_slices:
     resources:
         **needs((1000, 0)),
     shell:
-        job("ratings.slices summarise", "--splits {input.splits:q} --out {output:q}")
+        job("ratings.slices:summarise", "--splits {input.splits:q} --out {output:q}")
 
 
 rule ratings_similarity:
@@ -102,7 +105,7 @@ rule ratings_similarity:
     resources:
         **needs(*ENGINE_NEEDS),
     shell:
-        job("ratings.similarities fit", "--split {input.split:q} --out {output:q}")
+        job("ratings.similarities:fit", "--split {input.split:q} --out {output:q}")
 
 
 rule ratings_trace:
@@ -123,7 +126,7 @@ rule ratings_trace:
     resources:
         **needs(*ENGINE_NEEDS),
     shell:
-        job("ratings.similarities trace", "--split {input.split:q} --out {output:q}")
+        job("ratings.similarities:trace", "--split {input.split:q} --out {output:q}")
 
 
 rule ratings_predict:
@@ -150,7 +153,7 @@ rule ratings_predict:
         **needs((1000, 40), (5, 0.5)),
     shell:
         job(
-            "ratings.predictions",
+            "ratings.predictions:write",
             "--split {input.split:q} --similarities {input.similarities:q} --out {output:q}",
         )
 
@@ -158,12 +161,19 @@ rule ratings_predict:
 checkpoint ratings_experiment1:
     input:
         predictions=expand(PREDICTIONS, slice=RATINGS.ranking_slice, allow_missing=True),
+        similarities=expand(
+            SIMILARITY, slice=RATINGS.ranking_slice, batch=SWEEP_BATCHES, allow_missing=True
+        ),
         recipe=recipe(
-            "ratings_experiment1", ["studies.ratings.evaluation"], ranked=RATINGS.combinations
+            "ratings_experiment1",
+            ["studies.ratings.evaluation"],
+            ranked=RATINGS.combinations,
+            also=RATINGS.also,
         ),
     output:
         scores="results/ratings/{dataset}/experiment1.parquet",
         ranking="results/ratings/{dataset}/ranking.txt",
+        answers="results/ratings/{dataset}/answers.parquet",
     log:
         "logs/ratings/{dataset}/experiment1.log",
     benchmark:
@@ -176,8 +186,9 @@ checkpoint ratings_experiment1:
         **needs((500, 50)),
     shell:
         job(
-            "ratings.evaluation experiment1",
-            "--predictions {input.predictions:q} --out {output.scores:q} --ranking {output.ranking:q}",
+            "ratings.evaluation:experiment1",
+            "--predictions {input.predictions:q} --similarities {input.similarities:q}"
+            " --out {output.scores:q} --ranking {output.ranking:q} --answers {output.answers:q}",
         )
 
 
@@ -198,7 +209,7 @@ rule ratings_experiment2:
         **needs((500, 50)),
     shell:
         job(
-            "ratings.evaluation experiment2",
+            "ratings.evaluation:experiment2",
             "--predictions {input.predictions:q} --out {output:q}",
         )
 
@@ -221,33 +232,8 @@ rule ratings_steps:
         **needs((500, 40)),
     shell:
         job(
-            "ratings.evaluation steps",
+            "ratings.evaluation:steps",
             "--split {input.split:q} --trace {input.trace:q} --out {output:q}",
-        )
-
-
-rule ratings_answers:
-    input:
-        similarities=expand(
-            SIMILARITY, slice=RATINGS.ranking_slice, batch=SWEEP_BATCHES, allow_missing=True
-        ),
-        ranking=rules.ratings_experiment1.output.ranking,
-        recipe=recipe("ratings_answers", ["studies.ratings.evaluation"], also=RATINGS.also),
-    output:
-        "results/ratings/{dataset}/answers.parquet",
-    log:
-        "logs/ratings/{dataset}/answers.log",
-    benchmark:
-        "logs/ratings/{dataset}/answers.tsv"
-    conda:
-        CONDA_ENV
-    threads: 1
-    resources:
-        **needs(),
-    shell:
-        job(
-            "ratings.evaluation answers",
-            "--similarities {input.similarities:q} --ranking {input.ranking:q} --out {output:q}",
         )
 
 
@@ -270,7 +256,7 @@ rule ratings_one_combination:
         **needs((500, 40)),
     shell:
         job(
-            "ratings.evaluation one_combination",
+            "ratings.evaluation:one_combination",
             "--split {input.split:q} --similarity {input.similarity:q} --out {output:q}",
         )
 

@@ -25,7 +25,7 @@ rule ratings_simulate:
     resources:
         **needs((1000, 0)),
     shell:
-        job("ratings.simulation", "--out {output:q}")
+        job("ratings.simulation:write", "--out {output:q}")
 
 
 rule ratings_whole_entry:
@@ -35,9 +35,10 @@ rule ratings_whole_entry:
         recipe=recipe(
             "ratings_whole_entry/{experiment}/{entry}",
             entry_code,
-            curve=lambda wildcards: EXPERIMENTS[wildcards.experiment][1],
+            shares=lambda wildcards: WHOLE.shares if wildcards.experiment == "whole" else [1.0],
+            repeats=lambda wildcards: WHOLE.repeats if wildcards.experiment == "whole" else 1,
             test_share=RATINGS.sampling.test_share,
-            solver=lambda wildcards: WHOLE_SOLVER if uses_engine(wildcards) else None,
+            solver=lambda wildcards: WHOLE_SOLVER if uses_engine(wildcards) else {},
             seed=settings.seed,
         ),
     output:
@@ -53,7 +54,7 @@ rule ratings_whole_entry:
         **needs(lambda wildcards: (1000, 2500 if uses_engine(wildcards) else 300), (15, 20)),
     shell:
         job(
-            "ratings.whole run",
+            "ratings.whole:run",
             "--ratings {input.ratings:q} --dataset {wildcards.dataset:q} --entry {wildcards.entry}"
             " --out {output:q}",
         )
@@ -75,7 +76,7 @@ rule ratings_whole:
     resources:
         **needs(),
     shell:
-        job("join", "--parts {input.scores:q} --out {output:q}")
+        job("join:join", "--parts {input.scores:q} --out {output:q}")
 
 
 rule ratings_whole_ranking:
@@ -98,7 +99,7 @@ rule ratings_whole_ranking:
     resources:
         **needs(),
     shell:
-        job("ratings.whole rank", "--parts {input.scores:q} --out {output:q}")
+        job("ratings.whole:rank", "--parts {input.scores:q} --out {output:q}")
 
 
 rule whole_sweep:

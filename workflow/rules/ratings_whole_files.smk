@@ -1,16 +1,13 @@
 # Which files and code the rules on whole data ask for.
 
-from trisim.studies.ratings.config import Curve
-
 WHOLE = RATINGS.whole
 WHOLE_DATASETS = [name for name, dataset in RATINGS.datasets.items() if dataset.whole]
 WHOLE_SOLVER = RATINGS.solver.model_copy(update={"max_iter": WHOLE.max_iter})
-ONCE = Curve(shares=[1], repeats=1)
-# By experiment: its entries, and the training sets that each is run on.
+# The entries of each experiment.
 EXPERIMENTS = {
-    "whole": ([*WHOLE.combinations, *RATINGS.baselines, DEFAULT], WHOLE.curve),
-    "whole_sweep": ([*RATINGS.combinations, "constant"], ONCE),
-    "full_size": ([*WHOLE.full_size.combinations, "constant", DEFAULT], ONCE),
+    "whole": [*WHOLE.combinations, *RATINGS.baselines, DEFAULT],
+    "whole_sweep": [*RATINGS.combinations, "constant"],
+    "full_size": [*WHOLE.full_size.combinations, "constant", DEFAULT],
 }
 ENTRY_SCORES = "results/ratings/{dataset}/{experiment}/{entry}.parquet"
 
@@ -41,5 +38,5 @@ def whole_ratings(wildcards):
 
 def entry_scores(wildcards):
     wanted = wildcards.experiment != "whole" or wildcards.dataset in WHOLE_DATASETS
-    entries = EXPERIMENTS[wildcards.experiment][0] if wanted else []
+    entries = EXPERIMENTS[wildcards.experiment] if wanted else []
     return expand(ENTRY_SCORES, entry=entries, **wildcards)

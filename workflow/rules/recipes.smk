@@ -32,7 +32,7 @@ def recipe(name, code, files=(), shows_titles=False, **arguments):
 
         key = name.format(**wildcards)
         RECIPES[key] = lambda: {
-            "code": code_hash(*value(code), files=files, titles=shows_titles),
+            "code": code_hash("studies.__main__", *value(code), files=files, titles=shows_titles),
             **{argument: value(given) for argument, given in arguments.items()},
         }
         return [f"results/recipes/{key}.json", *unless_made(name.partition("/")[0], wildcards)]

@@ -26,7 +26,7 @@ for study in settings.studies:
             **needs((1000, 20)),
         shell:
             job(
-                "tables",
+                "tables:write_tables",
                 "--files {input.results:q} --out {output.tables:q} --section {output.section:q}",
             )
 
@@ -54,7 +54,7 @@ for study in settings.studies:
         resources:
             **needs((1000, 20)),
         shell:
-            job("figures", "--files {input.results:q} --out {output:q}")
+            job("figures:draw_figures", "--files {input.results:q} --out {output:q}")
 
     rule:
         """One study's tables and figures."""
@@ -99,4 +99,7 @@ rule report_page:
     resources:
         **needs(),
     shell:
-        job("page", "--sections {input.sections:q} --figures {input.figures:q} --out {output:q}")
+        job(
+            "page:write_report",
+            "--sections {input.sections:q} --figures {input.figures:q} --out {output:q}",
+        )

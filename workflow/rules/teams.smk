@@ -28,7 +28,10 @@ rule teams_ingest:
     resources:
         **needs((500, 30), (5, 0.02)),
     shell:
-        job("teams.ingest", "--name {wildcards.crowd:q} --files {input.files:q} --out {output:q}")
+        job(
+            "teams.ingest:ingest",
+            "--name {wildcards.crowd:q} --files {input.files:q} --out {output:q}",
+        )
 
 
 rule teams_similarity:
@@ -39,7 +42,7 @@ rule teams_similarity:
             "teams_similarity/{crowd}",
             ["studies.teams.similarities"],
             halving=halving,
-            solver=settings.ratings and settings.ratings.solver,
+            solver=settings.ratings.solver if settings.ratings else {},
         ),
     output:
         CROWD_SIMILARITY,
@@ -54,7 +57,7 @@ rule teams_similarity:
         **needs((1000, 1000), (15, 60)),
     shell:
         job(
-            "teams.similarities",
+            "teams.similarities:write_similarities",
             "--name {wildcards.crowd:q} --crowd {input.crowd:q}"
             " --combination {wildcards.combination} --out {output:q}",
         )
@@ -64,7 +67,6 @@ rule teams_method:
     input:
         crowd=rules.teams_ingest.output,
         similarities=crowd_similarities,
-        engine=ENGINE,
         recipe=recipe(
             "teams_method/{crowd}/{method}",
             lambda wildcards: ["studies.teams.trials", TEAM_METHODS[wildcards.method].load],
@@ -83,7 +85,7 @@ rule teams_method:
         **needs((1000, 200), (15, 20)),
     shell:
         job(
-            "teams.trials",
+            "teams.trials:write_scores",
             "--name {wildcards.crowd:q} --crowd {input.crowd:q} --method {wildcards.method}"
             " --similarities {input.similarities:q} --out {output:q}",
         )
@@ -105,4 +107,4 @@ rule teams_scores:
     resources:
         **needs(),
     shell:
-        job("join", "--parts {input.parts:q} --out {output:q}")
+        job("join:join", "--parts {input.parts:q} --out {output:q}")

@@ -9,7 +9,9 @@ from pathlib import Path
 import matplotlib as mpl
 import matplotlib.style
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from trisim.io.atomic import atomic_path
 
@@ -18,6 +20,7 @@ COLOURS: tuple[str, ...] = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00
 COLOURS += ("#882255", "#999933", "#332288", "#8C510A")
 INK, GREY = "#222222", "#888888"
 WIDTH = 7.2  # inches: the two columns of a journal page
+_MARGIN = 0.04  # inches
 _PRINT_DPI = 450  # for the parts of a PDF that are drawn as pixels
 
 
@@ -45,8 +48,6 @@ def house_style(font_size: float = 9, dpi: int = 200) -> Iterator[None]:
         "figure.labelsize": "medium",
         "figure.constrained_layout.use": True,
         "savefig.dpi": dpi,
-        "savefig.bbox": "tight",  # a long label widens the figure instead of being cut off
-        "savefig.pad_inches": 0.04,
         "legend.fontsize": "small",
         "pdf.fonttype": 42,  # journals refuse Type 3 fonts
         **{f"{axis}tick.labelsize": "small" for axis in "xy"},
@@ -93,11 +94,24 @@ def power_of_ten(value: float) -> str:
 def save_figure(figure: Figure, stem: Path) -> None:
     """Write `stem`.png and `stem`.pdf, with no date or version in them."""
     blanks = {"png": ["Software"], "pdf": ["CreationDate", "Creator", "Producer"]}
+    box = _lay_out(figure)
     for suffix, keys in blanks.items():
-        with atomic_path(stem.with_name(f"{stem.name}.{suffix}")) as path:
-            dpi = _PRINT_DPI if suffix == "pdf" else None
-            figure.savefig(path, format=suffix, dpi=dpi, metadata=dict.fromkeys(keys))
-        figure.set_layout_engine("none")  # lay out once: both files match, in half the time
+        dpi, blank = _PRINT_DPI if suffix == "pdf" else None, dict.fromkeys(keys)
+        with (
+            atomic_path(stem.with_name(f"{stem.name}.{suffix}")) as path,
+            mpl.rc_context({"figure.constrained_layout.use": False}),
+        ):
+            figure.set_layout_engine(None)  # even "none" would cost a trial drawing
+            figure.savefig(path, format=suffix, dpi=dpi, metadata=blank, bbox_inches=box)
+
+
+def _lay_out(figure: Figure) -> Bbox:
+    """Lay out once for both files. Gives the box around everything, so that no label is cut off."""
+    figure.set_dpi(mpl.rcParams["savefig.dpi"])
+    renderer = FigureCanvasAgg(figure).get_renderer()  # type: ignore[no-untyped-call]
+    if figure.axes and (layout := figure.get_layout_engine()):
+        layout.execute(figure)
+    return figure.get_tightbbox(renderer).padded(_MARGIN)
 
 
 @cache

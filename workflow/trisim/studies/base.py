@@ -112,10 +112,10 @@ class Study(Generic[R]):
         return [self.reader.__module__, self.reader, *(e.load for e in self.figures)]
 
     def read(self, files: list[Path], titles: dict[str, str], settings: dict[str, Any]) -> list[R]:
-        import pandas as pd
+        from trisim.studies.stored import read_stored  # Snakemake plans without pandas
 
         results = []
         for dataset, title in titles.items():
-            tables = {f.stem: pd.read_parquet(f) for f in files if f.parent.name == dataset}
+            tables = {f.stem: read_stored(f) for f in files if f.parent.name == dataset}
             results += self.reader()(dataset, title, **tables, **settings)
         return results

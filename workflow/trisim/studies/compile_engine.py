@@ -1,7 +1,6 @@
 """Fill Numba's cache on disk once, so that later jobs need not each compile the engine."""
 
 from trisim.similarity.estimators import SimRank, TripletSimRank
-from trisim.studies.jobs import main
 
 # The engine's loops are compiled for each precision. Between them, these take every path.
 COMBINATIONS = {"single": [(1, 1, 1), (1, 3, 1), (5, 5, 5), (2, 1, 2)], "double": [(4, 4, 4)]}
@@ -15,7 +14,3 @@ def compile_engine(precision: str) -> None:
             model.rows("task", [0])
     if precision == "single":
         SimRank().fit([row[:2] for row in rows])
-
-
-if __name__ == "__main__":
-    main(compile_engine)

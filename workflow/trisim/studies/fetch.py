@@ -12,7 +12,6 @@ from trisim.core.errors import InputError
 from trisim.io.atomic import atomic_path
 from trisim.studies.archives import sha256_of
 from trisim.studies.downloader import Downloader
-from trisim.studies.jobs import main
 from trisim.studies.settings import Source
 
 
@@ -69,7 +68,3 @@ def _archive_urls(source: Source, downloader: Downloader, faults: list[str]) -> 
             faults.append(f"{place} lists no file with that checksum")
         except (OSError, pypi_simple.UnsupportedContentTypeError) as error:
             faults.append(str(error))
-
-
-if __name__ == "__main__":
-    main(fetch)

@@ -5,7 +5,6 @@ from typing import Any
 
 from trisim.report.figures import house_style, save_figure
 from trisim.studies.config import STUDIES, Style
-from trisim.studies.jobs import main
 
 
 def draw_figures(
@@ -22,7 +21,3 @@ def draw_figures(
     with house_style(style.font_size, style.dpi):
         for exhibit in STUDIES[study].figures:
             save_figure(exhibit.load()(results), stems[exhibit.name])
-
-
-if __name__ == "__main__":
-    main(draw_figures)

@@ -9,7 +9,6 @@ from trisim import __version__
 from trisim.io.write import write_outputs
 from trisim.report.content import Section, TextTable, Verdict
 from trisim.report.page import render_page
-from trisim.studies.jobs import main
 from trisim.studies.verdicts import RULE
 
 _PRIVATE = {"url", "path"}  # may hold a token or a user's name
@@ -57,7 +56,3 @@ def _flattened(settings: dict[str, Any], prefix: str = "") -> Iterator[list[str]
         elif value not in (None, []) and key not in _PRIVATE:
             words = value if isinstance(value, list) else [value]
             yield [prefix + key, ", ".join(map(str, words))]
-
-
-if __name__ == "__main__":
-    main(write_report)

@@ -9,7 +9,6 @@ from trisim.report.tables import save_table
 from trisim.report.text import listing
 from trisim.studies.base import FigureExhibit, TableExhibit
 from trisim.studies.config import STUDIES
-from trisim.studies.jobs import main
 
 
 def write_tables(
@@ -57,7 +56,3 @@ def write_tables(
     introduction = [text.format(data=listing(titles.values())) for text in outline.introduction]
     content = Section(title=outline.title, paragraphs=introduction, parts=parts)
     write_outputs({section: content.model_dump_json()})
-
-
-if __name__ == "__main__":
-    main(write_tables)

@@ -10,7 +10,6 @@ from trisim.io.corpus import read_corpus
 from trisim.io.keywords import read_keywords
 from trisim.io.write import write_outputs
 from trisim.studies.archives import checked_file
-from trisim.studies.jobs import main
 from trisim.studies.ordering import FEATURE_PREFIX
 from trisim.studies.ordering.config import CorpusDataset, KeywordSource
 from trisim.studies.ordering.public_formats import CATEGORISED, read_empath
@@ -47,7 +46,3 @@ def _keywords(file: Path, keywords: KeywordSource) -> list[str]:
         if keywords.categories:
             return read_empath(path, keywords.categories)
         return read_keywords(path).keywords
-
-
-if __name__ == "__main__":
-    main(ingest)

@@ -15,9 +15,8 @@ from trisim.io.write import write_outputs
 from trisim.ordering.features import Features, build_features
 from trisim.ordering.methods import ORDERING_METHODS, make_orderer
 from trisim.ordering.simulation import keyword_quality, simulate
-from trisim.studies.jobs import main
 from trisim.studies.ordering import FEATURE_PREFIX, NOISY
-from trisim.studies.ordering.config import Noise, Protocol
+from trisim.studies.stored import read_stored
 
 _SNAPSHOTS = 150
 _TRACED = {"sfselect": "states", "ml": "weights"}
@@ -25,7 +24,7 @@ _TRACED = {"sfselect": "states", "ml": "weights"}
 
 def prepare(name: str, corpus: Path, keywords: Path, features: Path, quality: Path) -> None:
     """Write the `features` and labels that every method reads, and the keywords' `quality`."""
-    table = pd.read_parquet(corpus)
+    table = read_stored(corpus)
     columns = table.filter(regex=f"^{FEATURE_PREFIX}")
     columns = columns.rename(columns=lambda column: column.removeprefix(FEATURE_PREFIX))
     documents = Corpus(pd.Index(table["id"]), table["text"], None if columns.empty else columns)
@@ -41,9 +40,11 @@ def prepare(name: str, corpus: Path, keywords: Path, features: Path, quality: Pa
 def run(
     features: Path,
     method: str,
-    protocol: Protocol,
+    repeats: int,
+    refit_each_until: int,
+    switch_at: int,
     switch_sweep: list[int],
-    noise: Noise | None,
+    noise: dict[str, Any] | None,
     seed: int,
     runs: Path,
     variants: Path,
@@ -58,30 +59,31 @@ def run(
 
     def order(seed: int, answers: Flags, budget: int | None = None, **options: Any) -> Codes:
         orderer = make_orderer(method, built, seed, **options)
-        for _ in simulate(orderer, answers, budget, protocol.refit_each_until):
+        for _ in simulate(orderer, answers, budget, refit_each_until):
             pass
         return orderer.tasks
 
     orders: dict[str, list[Codes]] = {}
-    seeds = np.random.SeedSequence(seed).generate_state(protocol.repeats).tolist()
+    seeds = np.random.SeedSequence(seed).generate_state(repeats).tolist()
     if built.names or not ORDERING_METHODS[method].needs_keywords:
         if method == "switch":
-            for at in sorted({protocol.switch_at, *switch_sweep}):
+            for at in sorted({switch_at, *switch_sweep}):
                 orders[str(at)] = [order(each, labels, switch_at=at) for each in seeds]
-            orders[""] = orders[str(protocol.switch_at)]
+            orders[""] = orders[str(switch_at)]
         else:
             orders[""] = [order(each, labels) for each in seeds]
         if noise:
-            options = {"switch_at": protocol.switch_at} if method == "switch" else {}
-            votes = (majority_of(noisy_answers(labels, noise, each)) for each in seeds)
+            options = {"switch_at": switch_at} if method == "switch" else {}
+            crowd = noise["workers"], noise["kappa"]
+            votes = (majority_of(noisy_answers(labels, *crowd, each)) for each in seeds)
             orders[NOISY] = [
-                order(each, answers, noise.tasks, **options)
+                order(each, answers, noise["tasks"], **options)
                 for each, answers in zip(seeds, votes, strict=True)
             ]
     rows = [
         (method, variant, repeat, rank, len(labels))
-        for variant, repeats in orders.items()
-        for repeat, tasks in enumerate(repeats)
+        for variant, its_orders in orders.items()
+        for repeat, tasks in enumerate(its_orders)
         for rank in _ranks(tasks, labels)
     ]
     snapshots = pd.DataFrame(columns=["method", "answers", "feature", "value"])
@@ -95,14 +97,14 @@ def run(
     write_outputs({runs: main_runs, variants: table[~plain], evolution: snapshots})
 
 
-def noisy_answers(labels: Flags, noise: Noise, seed: int) -> Flags:
+def noisy_answers(labels: Flags, workers: int, kappa: float, seed: int) -> Flags:
     """Workers x documents. Each answer is the truth, or else a guess at the true base rate.
 
     Two workers agree beyond chance only when both give the truth, so Fleiss' kappa is the square
     of the chance that one does.
     """
-    rng, shape = np.random.default_rng(seed), (noise.workers, len(labels))
-    return np.where(rng.random(shape) < noise.kappa**0.5, labels, rng.random(shape) < labels.mean())
+    rng, shape = np.random.default_rng(seed), (workers, len(labels))
+    return np.where(rng.random(shape) < kappa**0.5, labels, rng.random(shape) < labels.mean())
 
 
 def majority_of(answers: Flags) -> Flags:
@@ -126,7 +128,3 @@ def _snapshots(method: str, features: Features, order: Codes, labels: Flags) -> 
         snapshot = {"method": method, "answers": answers, "feature": orderer.names, "value": values}
         snapshots.append(pd.DataFrame(snapshot))
     return pd.concat(snapshots)
-
-
-if __name__ == "__main__":
-    main(prepare, run)

@@ -1,11 +1,12 @@
 """Settings of the rating study."""
 
-from typing import Annotated, Final, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from trisim.ratings.methods import BASELINES
 from trisim.similarity.combiners import expand_combinations, format_combination
+from trisim.studies.ratings import ALL
 from trisim.studies.settings import (
     Dataset,
     Droppable,
@@ -34,7 +35,6 @@ Ranks = Annotated[tuple[PositiveInt, PositiveInt], AfterValidator(_check_ranks)]
 Share = Annotated[float, Field(gt=0, le=1)]
 Decay = Annotated[float, Field(gt=0, lt=1)]
 
-ALL: Final = "all"
 MOST_STORED_WORKERS = 300  # a larger slice's matrices would take more disk than its predictions
 
 
@@ -75,13 +75,6 @@ class Solver(Settings):
     iterations: Droppable[PositiveInt]
 
 
-class Curve(Settings):
-    """The training sets on which errors are measured."""
-
-    shares: Annotated[list[Share], AfterValidator(lambda shares: sorted({*shares, 1.0}))]
-    repeats: PositiveInt
-
-
 class FullSize(Settings):
     workers: PositiveInt
     tasks: PositiveInt
@@ -95,14 +88,12 @@ class FullSize(Settings):
         return self
 
 
-class Whole(Curve):
+class Whole(Settings):
+    shares: Annotated[list[Share], AfterValidator(lambda shares: sorted({*shares, 1.0}))]
+    repeats: PositiveInt
     combinations: Combinations
     max_iter: PositiveInt
     full_size: FullSize
-
-    @property
-    def curve(self) -> Curve:
-        return Curve(shares=self.shares, repeats=self.repeats)
 
 
 class RatingSettings(StudySettings[RatingDataset]):

@@ -7,25 +7,37 @@ import pandas as pd
 from trisim.core.errors import InputError
 from trisim.io.write import write_outputs, write_table
 from trisim.ratings.metrics import score
-from trisim.studies.jobs import main
 from trisim.studies.ratings.predictions import predict_held_out
 from trisim.studies.ratings.store import read_fits
+from trisim.studies.stored import read_stored
 
 KEYS = ["dataset", "slice", "repeat", "method", "combination"]
 SOLVER = ["converged", "steps"]
 
 
-def experiment1(predictions: Path, ranked: list[str], out: Path, ranking: Path) -> None:
-    """Write the scores, and the `ranked` combinations one a line from the lowest mean MAE."""
-    scores = _scores([pd.read_parquet(predictions)], predictions)
+def experiment1(
+    predictions: Path,
+    similarities: list[Path],
+    ranked: list[str],
+    also: list[str],
+    out: Path,
+    ranking: Path,
+    answers: Path,
+) -> None:
+    """Write the scores, and the `ranked` combinations one a line from the lowest mean MAE.
+
+    `answers` gets the similarity of each pair of ratings, under the winner and those `also` named.
+    """
+    scores = _scores([read_stored(predictions)], predictions)
     means = scores[scores["combination"].isin(ranked)].groupby("combination")["mae"].mean()
     best_first = means.sort_values(kind="stable").index
-    write_outputs({out: scores, ranking: "\n".join(best_first) + "\n"})
+    pairs = _answer_pairs(similarities, {best_first[0], *also})
+    write_outputs({out: scores, ranking: "\n".join(best_first) + "\n", answers: pairs})
 
 
 def experiment2(predictions: list[Path], out: Path) -> None:
     """Write the scores of the other slices."""
-    write_table(_scores([pd.read_parquet(path) for path in predictions], *predictions), out)
+    write_table(_scores([read_stored(path) for path in predictions], *predictions), out)
 
 
 def one_combination(split: Path, similarity: Path, out: Path) -> None:
@@ -40,19 +52,17 @@ def steps(split: Path, trace: Path, out: Path) -> None:
     write_table(score(predictions, keys)[[*keys, "mae"]], out)
 
 
-def answers(similarities: list[Path], ranking: Path, also: list[str], out: Path) -> None:
-    """Write the similarity of each pair of ratings, under the winner and those `also` named."""
-    chosen = {ranking.read_text().split()[0], *also}
+def _answer_pairs(similarities: list[Path], combinations: set[str]) -> pd.DataFrame:
     repeats = [
         fit.matrices["answer"]
         .reset_index(names="a")
         .melt("a", var_name="b", value_name="similarity")
         .assign(**fit.labels)
         for path in similarities
-        for fit in read_fits(path, chosen)
+        for fit in read_fits(path, "answer", combinations)
     ]
     columns = ["dataset", "slice", "repeat", "combination", "a", "b", "similarity", "converged"]
-    write_table(pd.concat(repeats)[columns], out)
+    return pd.concat(repeats)[columns]
 
 
 def _scores(slices: list[pd.DataFrame], *origins: Path) -> pd.DataFrame:
@@ -63,7 +73,3 @@ def _scores(slices: list[pd.DataFrame], *origins: Path) -> pd.DataFrame:
             "Widen the ranks in ratings.slices, or drop this data set."
         )
     return pd.concat(scores)[[*KEYS, "mae", "rmse", *SOLVER]]
-
-
-if __name__ == "__main__":
-    main(experiment1, experiment2, one_combination, steps, answers)

@@ -12,7 +12,6 @@ from trisim.io.write import write_table
 from trisim.ratings.methods import METHODS
 from trisim.ratings.predict import learn, predict
 from trisim.ratings.query import Query, SimilarityRows
-from trisim.studies.jobs import main
 from trisim.studies.ratings.store import NO_SOLVER, Repeat, read_fits, read_repeats
 
 RUN = ["dataset", "slice", "repeat", "method", "combination", "converged", "steps", "residual"]
@@ -36,7 +35,7 @@ def _runs(
     repeats: dict[int, Repeat], similarities: list[Path], methods: list[str], seed: int
 ) -> Iterator[tuple[dict[str, Any], Doubles]]:
     queries = {number: Query(repeat.train, repeat.test) for number, repeat in repeats.items()}
-    for fit in (fit for path in similarities for fit in read_fits(path)):
+    for fit in (fit for path in similarities for fit in read_fits(path, "worker")):
         for method in methods:
             if METHODS[method].similarity == fit.labels["model"]:
                 found = fit.predictions
@@ -58,7 +57,3 @@ def by_similarity(repeat: Repeat, model: SimilarityRows) -> Doubles:
 
 def write(split: Path, similarities: list[Path], methods: list[str], seed: int, out: Path) -> None:
     write_table(predict_held_out(split, similarities, methods, seed), out)
-
-
-if __name__ == "__main__":
-    main(write)

@@ -10,8 +10,6 @@ from trisim.ratings.bipartite import LeftAsWorkers, answer_edges
 from trisim.ratings.query import SimilarityRows
 from trisim.similarity.combiners import parse_combination
 from trisim.similarity.estimators import SimRank, TripletSimRank
-from trisim.studies.jobs import main
-from trisim.studies.ratings.config import Solver
 from trisim.studies.ratings.store import Fit, Repeat, read_repeats, write_fits
 
 if TYPE_CHECKING:
@@ -19,6 +17,7 @@ if TYPE_CHECKING:
 else:  # so that only the large slices' similarities depend on the predictor
     predictions = LazyModule("trisim.studies.ratings.predictions")
 
+Solver = dict[str, Any]  # the settings of `ratings.solver`; none mean the estimators' defaults
 Labelled = tuple[dict[str, Any], SimilarityRows]
 
 
@@ -46,19 +45,19 @@ def trace(split: Path, models: list[str], solver: Solver, predicting: bool, out:
     write_fits(fits, out)
 
 
-def fitted(repeat: Repeat, name: str, solver: Solver | None) -> Labelled:
+def fitted(repeat: Repeat, name: str, solver: Solver) -> Labelled:
     if name != "bipartite":
         model = estimator(name, solver).fit(repeat.train)
         return _labels(repeat, name, model), model
-    options = solver.model_dump(exclude={"p"}) if solver else {}
-    if isinstance(options.get("decay"), tuple):
+    options = {key: value for key, value in solver.items() if key != "p"}
+    if isinstance(options.get("decay"), list):
         options["decay"] = options["decay"][:2]  # the workers', and the tasks' for the other side
     graph = SimRank(**options).fit(answer_edges(repeat.train))
     return _labels(repeat, name, graph), LeftAsWorkers(graph)
 
 
-def estimator(combination: str, solver: Solver | None) -> TripletSimRank:
-    return TripletSimRank(parse_combination(combination), **solver.model_dump() if solver else {})
+def estimator(combination: str, solver: Solver) -> TripletSimRank:
+    return TripletSimRank(parse_combination(combination), **solver)
 
 
 def finished(model: SimRank | TripletSimRank) -> bool:
@@ -81,7 +80,3 @@ def _labels(repeat: Repeat, name: str, model: SimRank | TripletSimRank) -> dict[
     if name == "bipartite":
         return labels | {"model": name, "combination": ""}
     return labels | {"model": "triplet", "combination": name, "residual": model.residuals_[-1]}
-
-
-if __name__ == "__main__":
-    main(fit, trace)

@@ -7,7 +7,6 @@ import pandas as pd
 from scipy.special import ndtri
 
 from trisim.io.write import write_table
-from trisim.studies.jobs import main
 
 
 def simulated_ratings(
@@ -55,7 +54,3 @@ def write(workers: int, tasks: int, count: int, seed: int, out: Path) -> None:
     """Write `count` ratings, as `ingest` would."""
     ratings = simulated_ratings(workers, tasks, count, seed=seed)
     write_table(ratings.astype({"worker": str, "task": str, "answer": float}), out)
-
-
-if __name__ == "__main__":
-    main(write)

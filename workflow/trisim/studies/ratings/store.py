@@ -20,6 +20,7 @@ from trisim.core.arrays import Doubles
 from trisim.data.columns import ROLES
 from trisim.data.triplets import Triplets
 from trisim.io.atomic import atomic_path
+from trisim.studies.stored import read_stored
 
 LABELS = {
     "dataset": pa.string(),
@@ -69,7 +70,7 @@ class Fit:
 def read_repeats(path: Path) -> Iterator[Repeat]:
     """The repeats of a split. A slice too small to hold anything out has none."""
     keys = ["dataset", "slice", "repeat"]
-    for labels, rows in pd.read_parquet(path).groupby(keys):
+    for labels, rows in read_stored(path).groupby(keys):
         if (test := rows["test"]).any():
             yield Repeat.of(dict(zip(keys, labels, strict=True)), rows[~test], rows[test])
 
@@ -95,14 +96,14 @@ def _record(fit: Fit) -> dict[str, Any]:
     return record
 
 
-def read_fits(path: Path, combinations: Container[str] | None = None) -> Iterator[Fit]:
-    """Every fit, or those of some combinations."""
+def read_fits(path: Path, role: str, combinations: Container[str] | None = None) -> Iterator[Fit]:
+    """Every fit, or those of some combinations, with that role's matrix if it was stored."""
     with pq.ParquetFile(path) as file:
         for batch in file.iter_batches(FITS_IN_MEMORY):
             for row, labels in enumerate(batch.select(list(LABELS)).to_pylist()):
                 if combinations is None or labels["combination"] in combinations:
-                    roles = (role for role in STORED_ROLES if batch[f"{role}_ids"][row].is_valid)
-                    matrices = {role: _matrix(batch, role, row) for role in roles}
+                    has_matrix = batch[f"{role}_ids"][row].is_valid
+                    matrices = {role: _matrix(batch, role, row)} if has_matrix else {}
                     stored = batch["predictions"][row]
                     yield Fit(
                         labels, matrices, stored.values.to_numpy() if stored.is_valid else None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -14,10 +14,10 @@ from trisim.ratings.methods import METHODS
 from trisim.ratings.metrics import score
 from trisim.ratings.predict import learn, predict
 from trisim.ratings.query import Query
-from trisim.studies.jobs import main
-from trisim.studies.ratings.config import ALL, Curve, Solver
+from trisim.studies.ratings import ALL
 from trisim.studies.ratings.slices import generator, mark_test_rows
 from trisim.studies.ratings.store import NO_SOLVER, Repeat
+from trisim.studies.stored import read_stored
 
 if TYPE_CHECKING:
     from trisim.studies.ratings import similarities
@@ -29,16 +29,17 @@ def run(
     ratings: Path,
     dataset: str,
     entry: str,
-    curve: Curve,
+    shares: list[float],
+    repeats: int,
     test_share: float,
-    solver: Solver | None,
+    solver: dict[str, Any],
     seed: int,
     out: Path,
 ) -> None:
     """Write the errors of a combination, such as 131, or of a method, such as `pearson`."""
     method, rows = "triplet" if entry.isdigit() else entry, []
     with naming(f"ratings.datasets.{dataset}, whole"):
-        for repeat in _repeats(pd.read_parquet(ratings), dataset, curve, test_share, seed):
+        for repeat in _repeats(read_stored(ratings), dataset, shares, repeats, test_share, seed):
             query = Query(repeat.train, repeat.test)
             if METHODS[method].similarity:
                 labels, model = similarities.fitted(repeat, entry, solver)
@@ -52,16 +53,21 @@ def run(
 
 
 def _repeats(
-    ratings: pd.DataFrame, dataset: str, curve: Curve, test_share: float, seed: int
+    ratings: pd.DataFrame,
+    dataset: str,
+    shares: list[float],
+    repeats: int,
+    test_share: float,
+    seed: int,
 ) -> Iterator[Repeat]:
     """A repeat's shares are nested, and have the same test ratings as a slice called `all`."""
-    for repeat in range(1, curve.repeats + 1):
+    for repeat in range(1, repeats + 1):
         rng = generator(seed, repeat, ALL)
         test = mark_test_rows(ratings, test_share, rng)
         if not test.any():
             raise InputError("too few ratings to hold any out. Set `whole: false`.")
         shuffled = rng.permutation(np.flatnonzero(~test))
-        for share in curve.shares:
+        for share in shares:
             train = np.sort(shuffled[: max(1, round(share * len(shuffled)))])
             labels = {"dataset": dataset, "slice": ALL, "repeat": repeat, "share": share}
             yield Repeat.of(labels | {"ratings": len(train)}, ratings.iloc[train], ratings[test])
@@ -71,9 +77,5 @@ def rank(parts: list[Path], out: Path) -> None:
     """Write the scores of each data set, from the lowest MAE."""
     if not parts:
         raise InputError("no data set in ratings.datasets has `whole: true`.")
-    scores = pd.concat(map(pd.read_parquet, parts)).drop(columns=["slice", "share", "repeat"])
+    scores = pd.concat(map(read_stored, parts)).drop(columns=["slice", "share", "repeat"])
     write_table(scores.sort_values(["dataset", "mae"], kind="stable"), out)
-
-
-if __name__ == "__main__":
-    main(run, rank)

@@ -25,14 +25,6 @@ class Simulation(Settings):
     labels: Annotated[int, Field(ge=2)]
 
 
-class Halving(Settings):
-    """How a crowd's tasks are halved, into those that form teams and those that test them."""
-
-    sizes: Counts
-    repeats: PositiveInt
-    seed: NonNegativeInt
-
-
 class CrowdDataset(Dataset):
     source: Source | None = None
     gold: Source | None = None

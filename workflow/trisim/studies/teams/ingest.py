@@ -13,7 +13,6 @@ from trisim.core.errors import InputError, naming
 from trisim.io.triplets import load_answers
 from trisim.io.write import write_table
 from trisim.studies.archives import checked_file
-from trisim.studies.jobs import main
 from trisim.studies.teams.config import CrowdDataset
 from trisim.studies.teams.simulation import simulate_crowd
 
@@ -67,7 +66,3 @@ def _sample(table: pd.DataFrame, count: int, rng: np.random.Generator) -> pd.Dat
     tasks = table.groupby("worker")["task"].nunique()
     order = np.lexsort((rng.random(len(tasks)), -tasks.to_numpy()))
     return table[table["worker"].isin(tasks.index[order[:count]])]
-
-
-if __name__ == "__main__":
-    main(ingest)

@@ -7,16 +7,13 @@ import pandas as pd
 from trisim.core.errors import naming
 from trisim.data.triplets import Triplets
 from trisim.io.write import write_table
-from trisim.studies.jobs import main
-from trisim.studies.ratings.config import Solver
-from trisim.studies.ratings.similarities import estimator, finished
-from trisim.studies.teams.config import Halving
-from trisim.studies.teams.trials import halves, read_crowd
+from trisim.studies.ratings.similarities import Solver, estimator, finished
+from trisim.studies.teams.trials import Halving, halves, read_crowd
 from trisim.teams.trial import Trial
 
 
 def write_similarities(
-    name: str, crowd: Path, combination: str, halving: Halving, solver: Solver | None, out: Path
+    name: str, crowd: Path, combination: str, halving: Halving, solver: Solver, out: Path
 ) -> None:
     """Store the matrix of each size and repeat, row after row."""
     with naming(f"teams.datasets.{name}"):
@@ -24,7 +21,7 @@ def write_similarities(
 
 
 def similarities(
-    crowd: Triplets, combination: str, halving: Halving, solver: Solver | None
+    crowd: Triplets, combination: str, halving: Halving, solver: Solver
 ) -> pd.DataFrame:
     rows = []
     for labels, train, _ in halves(crowd, halving):
@@ -32,7 +29,3 @@ def similarities(
         row = {"combination": combination, "similarity": trial.similarity.ravel()}
         rows.append(labels | row | {"capped": not finished(trial.similarity_model)})
     return pd.DataFrame(rows)
-
-
-if __name__ == "__main__":
-    main(write_similarities)

@@ -16,14 +16,22 @@ from trisim.core.arrays import Doubles
 from trisim.core.errors import InputError, naming
 from trisim.data.triplets import Triplets
 from trisim.io.write import write_table
-from trisim.studies.jobs import main
+from trisim.studies.stored import read_stored
 from trisim.studies.teams import WEIGHTED
-from trisim.studies.teams.config import Halving
 from trisim.teams.methods import DEFAULT_TEAM_METHOD, TEAM_METHODS
 from trisim.teams.scoring import mean_credit, team_credit, turnout
 from trisim.teams.trial import Trial, count_teams
 
 RANDOM_DRAWS = 10  # random teams are the baseline of every gain, so average out their luck
+
+
+@dataclass(frozen=True)
+class Halving:
+    """How a crowd's tasks are halved, into those that form teams and those that test them."""
+
+    sizes: list[int]
+    repeats: int
+    seed: int
 
 
 @dataclass(frozen=True)
@@ -38,12 +46,12 @@ def write_scores(
 ) -> None:
     """Score one method's teams, under each of the stored `similarities` if it uses them."""
     with naming(f"teams.datasets.{name}"):
-        stored = [pd.read_parquet(path) for path in similarities]
+        stored = [read_stored(path) for path in similarities]
         write_table(scores(read_crowd(crowd), method, halving, stored), out)
 
 
 def read_crowd(path: Path) -> Triplets:
-    table = pd.read_parquet(path)
+    table = read_stored(path)
     crowd = Triplets.from_frame(table, "worker", "task", "answer")
     return crowd.with_gold(table.groupby("task")["gold"].first())
 
@@ -103,7 +111,3 @@ def _variants(train: Triplets, method: str, fits: Sequence[Any]) -> list[tuple[s
     if TEAM_METHODS[method].uses_gold:
         return [("", Trial(train), False), ("no gold", Trial(blind), False)]
     return [("", Trial(blind), False)]
-
-
-if __name__ == "__main__":
-    main(write_scores)
