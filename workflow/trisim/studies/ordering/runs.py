@@ -58,9 +58,11 @@ def run(
         built, labels = Features.from_arrays(arrays), arrays["labels"]
 
     def order(seed: int, answers: Flags, budget: int | None = None, **options: Any) -> Codes:
-        orderer = make_orderer(method, built, seed, **options)
-        for _ in simulate(orderer, answers, budget, refit_each_until):
-            pass
+        orderer, missing = make_orderer(method, built, seed, **options), labels.sum()
+        for batch in simulate(orderer, answers, budget, refit_each_until):
+            missing -= np.count_nonzero(labels[orderer.tasks[-batch:]])
+            if not missing and method not in _TRACED:  # nothing is kept of the rest
+                break
         return orderer.tasks
 
     orders: dict[str, list[Codes]] = {}
