@@ -111,18 +111,5 @@ def fit_cores_to_machine():
         workflow.register_resource("_cores", cores)
 
 
-def lift_rate_limit(wildcards):
-    """An input function that adds no file, since this setting exists only once jobs are planned.
-
-    To keep to its default of 100 jobs a second, Snakemake looks through the waiting jobs once a
-    second for each job that has ended. On a small machine that takes a good part of a core.
-    """
-    scheduling = workflow.scheduling_settings
-    limit = scheduling and scheduling.max_jobs_per_timespan
-    if limit and (limit.max_jobs, limit.timespan) == (100, 1) and not ON_CLUSTER and IS_MAIN:
-        scheduling.max_jobs_per_timespan = None
-    return []
-
-
 if IS_MAIN:
     fit_cores_to_machine()

@@ -8,7 +8,6 @@ rule write_recipe:
     input:
         # New if the records are lost, and with them the means to see a change in `params`.
         local(str(FIRST_RUN)),
-        lift_rate_limit,
     output:
         "results/recipes/{name}.json",
     log:
