@@ -47,9 +47,9 @@ def read_wide(
     while len(cells) > 1 and names.plain(last := cells[key or corner].iloc[-1]) in names.TOTAL:
         cells, totals = cells.iloc[:-1], [last, *totals]
 
-    codes, spellings = pd.concat([cells[name] for name in columns], ignore_index=True).factorize()
+    codes, distinct = pd.concat([cells[name] for name in columns], ignore_index=True).factorize()
     coded = dict(zip(columns, codes.reshape(len(columns), -1), strict=True))
-    odd = _odd_columns(coded, spellings)
+    odd = _odd_columns(coded, spellings := pd.Index(distinct))
     raters = [] if workers else [name for name in columns if _is_rater(name)]
     if workers:  # each column is a question, and may have its own labels if they repeat
         ignorable = {name for name in odd if cells[name].is_unique}

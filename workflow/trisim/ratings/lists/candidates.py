@@ -5,6 +5,7 @@ Only the head has dense squares; the rest is reached through each worker's neigh
 """
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import lapack
 from scipy.sparse import csr_array, diags_array
 
@@ -15,6 +16,8 @@ HEAD = 1024, 4096  # within these sizes, it has as many tasks as have HEAD_RATIN
 HEAD_RATINGS = 5
 NEIGHBOURS = 100
 MAX_RATERS = 1000  # of each task, in the search for neighbours
+
+_Index = NDArray[np.integer]  # as SciPy keeps it, in 32 or 64 bits
 
 
 class Catalogue:
@@ -114,7 +117,7 @@ def ease(rated: csr_array, weighted: csr_array, penalty: float, per_count: float
 
 @compiled
 def _upper_product(
-    starts: Codes, tasks: Codes, values: Singles, firsts: Codes, raters: Codes, weights: Singles
+    starts: _Index, tasks: _Index, values: Singles, firsts: _Index, raters: _Index, weights: Singles
 ) -> Singles:
     """The upper triangle of a CSR matrix's transpose times a CSC matrix, as LAPACK takes it."""
     product = np.zeros((len(firsts) - 1, len(firsts) - 1), np.float32)
@@ -143,7 +146,9 @@ def entries(matrix: csr_array, columns: Codes) -> Singles:
 
 
 @compiled
-def _entries(starts: Codes, indices: Codes, values: Singles, width: int, columns: Codes) -> Singles:
+def _entries(
+    starts: _Index, indices: _Index, values: Singles, width: int, columns: Codes
+) -> Singles:
     """SciPy would search the whole row for each entry."""
     found, dense = np.empty(columns.shape, np.float32), np.zeros(width, np.float32)
     for row in range(len(columns)):
