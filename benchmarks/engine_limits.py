@@ -86,8 +86,10 @@ def limits():
 
     spent, index = loop_seconds(simulated_ratings(**MILLION))
     # Only each loop's sparse part is counted as work, though all of it is timed.
-    by_rows = index.n_triplets * index.sizes[1]
-    by_tiles = LANES * int((index.n_triplets - index.columns.of_object.starts[:-1:LANES]).sum())
+    (tiles, sums), starts = index.tiling, index.columns.of_object.starts.astype(int)
+    stripes = tiles.stripes[tiles.first_tile[:-1]]
+    by_rows = LANES * int(np.diff(sums.picks.starts[sums.first_sum]) @ stripes)
+    by_tiles = LANES * int((starts[-1] - starts[:-1:LANES]).sum())
     work = {"gather": by_rows, "spread": by_tiles, "fold": by_tiles, "scatter": by_rows}
     for name, adds in work.items():
         rate = adds / spent[name] / 1e9
