@@ -1,7 +1,9 @@
 """What a caller of the estimators can rely on."""
 
 import copy
+import gc
 import pickle
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import joblib
@@ -155,3 +157,14 @@ def test_nothing_can_be_read_before_fit():
     for read in model.neighbours, model.self_similarity, lambda role: model.scores(role, [1]):
         with pytest.raises(NotFittedError):
             read("worker")
+
+
+def test_a_fitted_model_holds_one_stored_matrix():
+    triplets = long_tailed(3000, 3000, 9000, seed=0)
+    TripletSimRank().fit(triplets[:50])  # loading the loops takes memory too
+    tracemalloc.start()
+    model = TripletSimRank().fit(triplets)
+    gc.collect()
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert 1 < held / (4 * model._index.sizes[1] ** 2) < 1.5

@@ -55,7 +55,7 @@ class Engine:
         self.threads = threads
         self.parts = PARTS_PER_THREAD * self.threads if self.threads > 1 else 1
         self._buffers: dict[str, Floats] = {}
-        self._spare: list[Floats] = []
+        self._lent: list[tuple[weakref.ref[Floats], Floats]] = []
         # Called with each fraction of a step that is finished, for a progress bar.
         self.advance: Callable[[float], object] | None = None
 
@@ -289,9 +289,10 @@ class Engine:
 
     def _new_y(self, y: Floats) -> Floats:
         """Zeros like `y`, in the memory of an earlier step's matrix that nothing reads any more."""
-        memory = self._spare.pop() if self._spare else self.zeros(y.size)
+        unused = [index for index, (user, _) in enumerate(self._lent) if user() is None]
+        memory = self._lent.pop(unused[0])[1] if unused else self.zeros(y.size)
         flat = np.frombuffer(memory.data, y.dtype)  # every view of it keeps this one alive
-        weakref.finalize(flat, self._spare.append, memory).atexit = False
+        self._lent.append((weakref.ref(flat), memory))
         matrix = flat.reshape(y.shape)
         self.by_stripe(lambda stripe: matrix[stripe].fill(0), matrix)
         return matrix
