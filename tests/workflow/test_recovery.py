@@ -54,7 +54,7 @@ def test_older_results_do_not_hide_a_failed_job(project):
 def test_an_output_that_is_late_hides_nothing(project):
     """Snakemake erases the job's record, and so forgets why the job ran and with what."""
     target, late = "results/ratings/mine/slices.parquet", "results/ratings/mine/splits/A.parquet"
-    project.replace("studies/ratings/slices.py", "(repeats), out)", "(repeats), delayed(out))")
+    project.replace("studies/ratings/slices.py", "(tables), out)", "(tables), delayed(out))")
     project.replace(
         "studies/ratings/slices.py",
         "def split(",

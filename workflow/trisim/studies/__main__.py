@@ -65,7 +65,7 @@ def parse(function: Callable[..., None], words: list[str]) -> tuple[Path | None,
 
 def _built(kind: Any, value: Any) -> Any:
     if get_origin(kind) is list:
-        return [_built(*get_args(kind), each) for each in value]
+        return [_built(get_args(kind)[0], each) for each in value]
     if isinstance(value, dict) and inspect.isclass(kind):
         return kind(**value)
     return Path(value) if kind is Path else value

@@ -1,3 +1,5 @@
 """The rating study of paper 1, sections 5-6."""
 
-ALL = "all"  # in place of a slice's ranks, and as its name: the whole data set
+from typing import Final
+
+ALL: Final = "all"  # in place of a slice's ranks, and as its name: the whole data set
