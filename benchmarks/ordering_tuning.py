@@ -3,8 +3,8 @@
     python benchmarks/ordering_tuning.py --reviews FOLDER [NAME ...]
 
 Prints the score of the current setting, and of each value (or those named) moved down and up. The
-tasks are twelve systematic reviews, other Reuters categories than ship and interest, and other
-GoEmotions labels than sadness.
+tasks are other Reuters categories than ship and interest, other GoEmotions labels than sadness, and
+twelve systematic reviews: first whole, then cut down to under 300 records.
 """
 
 import argparse
@@ -98,12 +98,24 @@ def task(pile: str, category: str, stem: int, title_count: int) -> tuple[Feature
     return counted(texts, stem, title_count).with_keywords(keywords, texts), labels
 
 
+def part(features: Features, rows: np.ndarray) -> Features:
+    return replace(
+        features, **{n: getattr(features, n)[rows] for n in ("matches", "counts", "keys")}
+    )
+
+
+def small(features: Features, labels: np.ndarray, draw: int) -> tuple[Features, np.ndarray]:
+    """At most 45 of a review's positives, and 250 of its negatives."""
+    rows = np.random.default_rng(draw).permutation(len(labels))
+    rows = np.concatenate([rows[labels[rows]][:45], rows[~labels[rows]][:250]])
+    return part(features, rows), labels[rows]
+
+
 def early_precision(pile: str, category: str, tuning: Tuning, draw: int) -> float:
     """Positives at 50 and 100, as shares of the most possible, in a random 60% of the pile."""
     features, labels = task(pile, category, tuning.stem, tuning.title_count)
     rows = np.flatnonzero(np.random.default_rng(draw).random(len(labels)) < 0.6)
-    parts = {name: getattr(features, name)[rows] for name in ("matches", "counts", "keys")}
-    orderer, labels = TextModel(replace(features, tuning=tuning, **parts)), labels[rows]
+    orderer, labels = TextModel(replace(part(features, rows), tuning=tuning)), labels[rows]
     while orderer.count < 100:
         orderer.answer_next(1 + orderer.count // 16, labels)
     return np.mean([orderer.answers[:n].sum() / min(n, labels.sum()) for n in (50, 100)])
@@ -130,8 +142,11 @@ def report(name: str, tuning: Tuning, reviews: list[tuple[list[str], np.ndarray]
     for pile, categories in WITHOUT.items():
         runs = [screened(*task(pile, c, *shape), tuning, DRAWS) for c in categories.split()]
         scores.append(np.mean(runs, axis=0)[-1])
-    runs = [screened(counted(tuple(texts), *shape), y, tuning, STARTS) for texts, y in reviews]
-    print(f"{name:24}", *(f"{x:11.4f}" for x in [*scores, *np.mean(runs, axis=0)]), flush=True)
+    whole = [(counted(tuple(texts), *shape), labels) for texts, labels in reviews]
+    parts = [small(*each, draw) for each in whole for draw in range(DRAWS)]
+    for tasks in whole, parts:
+        scores.extend(np.mean([screened(*each, tuning, STARTS) for each in tasks], axis=0))
+    print(f"{name:24}", *(f"{score:11.4f}" for score in scores), flush=True)
 
 
 if __name__ == "__main__":
@@ -140,7 +155,7 @@ if __name__ == "__main__":
     parser.add_argument("names", nargs="*", default=vars(TUNED))
     args = parser.parse_args()
     reviews = [review(name, args.reviews) for name in TUNING]
-    print(" " * 24, *(f"{name:>11}" for name in [*WITH_KEYWORDS, *WITHOUT, *MEASURES]))
+    print(" " * 24, *(f"{name:>11}" for name in [*WITH_KEYWORDS, *WITHOUT, *MEASURES * 2]))
     report("current", TUNED, reviews)
     for name in args.names:
         value = getattr(TUNED, name)

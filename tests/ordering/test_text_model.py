@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer
 
 from made_up_corpus import KEYWORDS, made_up_corpus
 from trisim.data.corpus import as_corpus
@@ -39,17 +39,23 @@ def test_the_scores_follow_the_documented_equations(keywords):
         return weights @ weights / 2 + costs @ shortfall**2
 
     best = minimize(objective, np.zeros(vectors.shape[1])).x
-    direction = np.sqrt(vectors[tasks[positive]].mean(axis=0)) - np.sqrt(vectors.mean(axis=0))
-    best += TUNED.feedback * np.linalg.norm(best[:-1]) * direction / np.linalg.norm(direction)
+    power = TUNED.feedback_power
+    direction = vectors[tasks[positive]].mean(axis=0) ** power - vectors.mean(axis=0) ** power
+    feedback = TUNED.feedback + TUNED.feedback_growth * 80 / len(CORPUS)
+    best += feedback * np.linalg.norm(best[:-1]) * direction / np.linalg.norm(direction)
     model = TextModel(features)
     model.tell(tasks, positive)
     np.testing.assert_allclose(model.scores(), prior + vectors @ best, atol=0.01)
 
 
-def test_whole_words_give_scikit_learns_tf_idf():
-    texts = [*CORPUS["text"], "market unique unique"]
-    peer = TfidfVectorizer(sublinear_tf=True).fit_transform(texts).toarray()
-    peer = peer[:, np.count_nonzero(peer, axis=0) > 1]
+def test_the_vectors_follow_the_documented_equations():
+    texts = [*CORPUS["text"], "market unique"]
+    counts = CountVectorizer().fit_transform(texts).toarray()
+    holders, lengths = np.count_nonzero(counts, axis=0), counts.sum(axis=1, keepdims=True)
+    peer = counts / (counts + 1 + lengths / lengths.mean())
+    peer *= (1 + np.log((1 + len(texts)) / (1 + holders))) ** 0.75
+    peer *= np.where(holders > 1, (counts.sum(axis=0) + 10) / (holders + 10), 1) ** 0.35
+    peer = (peer / np.linalg.norm(peer, axis=1, keepdims=True))[:, holders > 1]
     ours = dense(build_features(as_corpus({"text": texts}), (), replace(TUNED, stem=99)))[:, :-1]
     np.testing.assert_allclose(ours @ ours.T, peer @ peer.T, atol=1e-6)
 

@@ -31,7 +31,7 @@ class Bandit(WeightedFeatures):
     def scores(self) -> Doubles:
         best = np.zeros(self.patterns.shape[0])
         _best_of_rows(self.patterns.indptr, self.patterns.indices, self.weights(), best)
-        return best.take(self.pattern_of)
+        return np.asarray(best[self.pattern_of])
 
 
 class UCB1(Bandit):

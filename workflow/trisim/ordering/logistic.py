@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from trisim.core.arrays import Codes, Doubles
 from trisim.core.errors import InputError
@@ -53,9 +54,9 @@ class LogisticOnComponents(Logistic):
         super().__init__(features, seed)
         if len(self.names) - 1 > MOST_FEATURES_FOR_PCA:
             raise InputError(f"ml_pca takes at most {MOST_FEATURES_FOR_PCA:,} features. Use ml.")
-        shares = np.bincount(self.pattern_of) / len(features)
-        mean = shares @ self.patterns
-        moments = (self.patterns.T @ self.patterns.multiply(shares[:, None])).toarray()
+        weighted = csr_array(self.patterns.multiply(np.bincount(self.pattern_of)[:, None]))
+        moments = (self.patterns.T @ weighted).toarray() / len(features)
+        mean = moments[-1]  # the products with the empty feature
         covariance = moments - np.outer(mean, mean)
         variances, components = np.linalg.eigh(covariance[:-1, :-1])
         reached = np.cumsum(variances[::-1])

@@ -72,7 +72,7 @@ class Orderer(ABC):
                 tied = tied[np.argpartition(~keys[tied], k)[:k]]
             best = np.concatenate([np.flatnonzero(scores > last), tied])
             best = best[np.lexsort((~keys[best], -scores[best]))[:k]]
-        return best[scores[best] > -np.inf]
+        return np.asarray(best[scores[best] > -np.inf])
 
     def answer_next(self, k: int, labels: Flags) -> int:
         """Answer up to `k` next tasks from known labels, and return how many were answered."""
@@ -102,7 +102,8 @@ class WeightedFeatures(Orderer):
         matches, used = features.matches, np.unique(features.matches.indices)
         self.names = (*(features.names[column] for column in used), EMPTY_FEATURE)
         # Rows are told apart by a 64-bit hash. Loops over them are quicker if like lengths adjoin.
-        hashes = matches.astype(np.uint64) @ _scramble(np.arange(1, matches.shape[1] + 1, 1, "u8"))
+        keys = _scramble(np.arange(1, matches.shape[1] + 1, dtype=np.uint64))
+        hashes = np.asarray(matches.astype(np.uint64) @ keys)
         _, examples, kinds = np.unique(hashes, return_index=True, return_inverse=True)
         by_length = np.argsort(np.diff(matches.indptr)[examples], kind="stable")
         parts = matches[examples[by_length]][:, used], csr_array(np.ones((len(examples), 1)))
@@ -114,7 +115,7 @@ class WeightedFeatures(Orderer):
         """One for each of `names`, given the answers so far."""
 
     def scores(self) -> Doubles:
-        return np.asarray(self.patterns @ self.weights()).take(self.pattern_of)
+        return np.asarray(self.patterns @ self.weights())[self.pattern_of]
 
 
 def _scramble(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:

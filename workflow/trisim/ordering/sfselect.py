@@ -23,7 +23,7 @@ class SFSelect(WeightedFeatures):
         super().__init__(features, seed)
         self._states = np.full(len(self.names), ACTIVE, np.int64)
         self._counts = np.zeros((len(self.names), 2), np.int64)  # negatives, positives
-        self._sizes = (np.bincount(self.pattern_of) @ self.patterns).astype(np.int64)
+        self._sizes = np.asarray(self.patterns.T @ np.bincount(self.pattern_of), np.int64)
         self._untested = np.zeros(len(self.names), bool)
         self._replayed = 0
         self._scores: Doubles | None = None

@@ -9,7 +9,8 @@ a negative. That is a squared-hinge SVM with an offset, solved by dual coordinat
 al. 2008). A new answer takes a few passes over the earlier ones.
 
 The SVM leans on the few terms that separate the answers so far. The feedback points from the
-corpus's mean to the positives' mean, and its roots spread the weight over all of their terms.
+corpus's mean to the positives' mean, and its roots spread the weight over all of their terms,
+and against the terms that no positive has.
 """
 
 import numpy as np
@@ -39,11 +40,13 @@ class TextModel(Orderer):
         if self._fitted < self.count and (positives or self.features.matches.nnz):
             _descend(
                 self._rows, self._prior, self.tasks, self.answers, 0.5 / self._costs(positives),
-                self._duals, self._weights,
+                self._duals, self._weights, np.arange(self.count - 1, -1, -1),
             )  # fmt: skip
             if self._positives < positives:
                 self._direction, self._positives = self._towards_positives(), positives
-            length = np.float32(self.features.tuning.feedback * np.linalg.norm(self._weights[:-1]))
+            tuning = self.features.tuning
+            feedback = tuning.feedback + tuning.feedback_growth * self.count / len(self.features)
+            length = np.float32(feedback * np.linalg.norm(self._weights[:-1]))
             weights = self._weights + length * self._direction
             self._scores, self._fitted = self._prior + products(self._rows, weights), self.count
         return self._scores
@@ -63,7 +66,8 @@ class TextModel(Orderer):
     def _towards_positives(self) -> Singles:
         tasks = self.tasks[self.answers]
         mean = row_sum(self._rows, tasks, np.ones(len(tasks)), len(self._mean)) / len(tasks)
-        direction: Singles = np.sqrt(mean.astype(np.float32)) - np.sqrt(self._mean)
+        power = self.features.tuning.feedback_power
+        direction: Singles = mean.astype(np.float32) ** power - self._mean**power
         return direction / max(float(np.linalg.norm(direction)), 1e-6)
 
 
@@ -76,10 +80,13 @@ def _descend(
     ridges: Doubles,
     duals: Doubles,
     weights: Singles,
+    order: Codes,
 ) -> None:
-    """Improve `duals`, and `weights` with them, until every gradient is within the tolerance."""
+    """Improve `duals`, and `weights` with them, until every gradient is within the tolerance.
+
+    `order` is that of the first pass over the answers. The newest has the most to change.
+    """
     indptr, indices, data = rows
-    order = np.arange(len(tasks) - 1, -1, -1)  # the newest answer has the most to change
     state = 1
     for _ in range(_MOST_PASSES):
         settled = True

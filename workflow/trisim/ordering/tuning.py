@@ -9,16 +9,21 @@ class Tuning:
     stem: int = 6  # how many of a word's first letters make its term
     title_count: int = 4  # how many times a term counts in the first of several lines
 
-    keyword_scale: float = 0.5  # the length of a document's keyword part; its text part has 1
-    bias: float = 1.0  # the constant feature
+    saturation: float = 2.0  # the count that gives half a term's weight, in a text of mean length
+    idf_power: float = 0.75  # under 1, since a review's common terms say much
+    repetition_power: float = 0.35  # on a term's mean count in the texts that hold it
+    keyword_scale: float = 0.4  # the length of a document's keyword part; its text part has 1
+    bias: float = 0.65  # the constant feature
     expansion: float = 0.6  # the prior's weight on resembling documents with many keywords
-    prior: float = 0.3  # the mean starting score of the documents that start highest
+    prior: float = 0.35  # the mean starting score of the documents that start highest
     # A class shares its cost times the number of answers equally among its documents.
-    positive_cost: float = 0.3
+    positive_cost: float = 0.6
     negative_cost: float = 0.01
-    negative_growth: float = 0.2  # added to that, times the share of the corpus answered
-    prior_cost: float = 3.0  # each class shares this too, if there is a prior to overrule
-    feedback: float = 0.5  # the length of the positives' direction, if the SVM's weights have 1
+    negative_growth: float = 0.15  # added to that, times the share of the corpus answered
+    prior_cost: float = 2.0  # each class shares this too, if there is a prior to overrule
+    feedback: float = 0.4  # the length of the positives' direction, if the SVM's weights have 1
+    feedback_growth: float = 0.8  # added to that, times the share of the corpus answered
+    feedback_power: float = 0.25  # the lower, the more it matters whether any positive has a term
 
 
 TUNED = Tuning()

@@ -11,9 +11,12 @@ from trisim.core.jit import compiled, compiled_fastmath
 from trisim.ordering.tuning import Tuning
 
 _TOP = 50  # the documents whose mean sets the scale of a starting score
+_PADDING = 8  # zeros fill each row to a multiple of this, which suits vector instructions
+_SMOOTHING = 10  # imagined texts that hold a term once, so that rare terms do not seem repeated
 
 CsrIndices = NDArray[np.int32]
 CsrArrays = tuple[CsrIndices, CsrIndices, Singles]  # indptr, indices, data
+CsrCounts = tuple[CsrIndices, CsrIndices, NDArray[np.uint8]]
 
 
 class Vectors(NamedTuple):
@@ -28,12 +31,28 @@ def build_vectors(
     counts: "csr_array[np.uint8]", matches: "csr_array[np.float32]", tuning: Tuning
 ) -> Vectors:
     documents = counts.shape[0]
-    terms, idf = _vocabulary(counts.indices, counts.shape[1], documents)
-    width = len(idf) + matches.shape[1] + 1
-    rows = _weigh(
-        (counts.indptr, counts.indices, counts.data), terms, idf,
-        matches.indptr, matches.indices, width, tuning.keyword_scale, tuning.bias,
+    counted = counts.indptr, counts.indices, counts.data
+    tallies, lengths = np.zeros((counts.shape[1], 2), np.uint32), np.zeros(documents)
+    _tally(counted, tallies, lengths)
+    kept = np.flatnonzero(tallies[:, 0] > 1)
+    columns = np.full(len(tallies), -1, np.int32)
+    columns[kept] = np.arange(len(kept))
+    # The last weight is for the terms with no column, which count only towards a text's length.
+    frequencies, occurrences = np.vstack([tallies[kept], (1, 1)]).T
+    idf = 1 + np.log((1 + documents) / (1 + frequencies))
+    # A text repeats the terms that it is about, and has them in its title.
+    repetition = (occurrences + _SMOOTHING) / (frequencies + _SMOOTHING)
+    weights = idf**tuning.idf_power * repetition**tuning.repetition_power
+    halves = tuning.saturation * (1 + lengths / max(lengths.mean(), 1)) / 2
+
+    width, room = len(kept) + matches.shape[1] + 1, counts.nnz + matches.nnz + _PADDING * documents
+    indptr = np.zeros_like(counts.indptr)
+    indices, data = np.zeros(room, np.int32), np.zeros(room, np.float32)
+    _weigh(
+        counted, columns, weights, halves, matches.indptr, matches.indices, width,
+        tuning.keyword_scale, tuning.bias, (indptr, indices, data),
     )  # fmt: skip
+    rows = indptr, indices[: indptr[-1]], data[: indptr[-1]]
     mean = row_sum(rows, np.arange(documents), np.ones(documents), width) / documents
 
     # Good keywords occur together, and with the other words of their subject. So the prior counts
@@ -46,7 +65,7 @@ def build_vectors(
     prior = _scaled(np.sqrt(found), top)
     if top:
         direction = row_sum(rows, matching, found[matching] / found.sum(), width) - mean
-        direction[len(idf) :] = 0
+        direction[len(kept) :] = 0
         likeness = _scaled(products(rows, direction.astype(np.float32)), top)
         prior = _scaled(prior + tuning.expansion * likeness, top)
     return Vectors(rows, mean.astype(np.float32), (tuning.prior * prior).astype(np.float32))
@@ -58,61 +77,64 @@ def _scaled(scores: NDArray[np.floating], top: int) -> Doubles:
 
 
 @compiled
-def _vocabulary(hashes: CsrIndices, size: int, documents: int) -> tuple[CsrIndices, Singles]:
-    """Each hash's column, or -1 unless several documents have it; and each column's IDF."""
-    columns = np.zeros(size, np.int32)
-    for hashed in hashes:
-        columns[np.uint32(hashed)] += 1
-    idf: list[np.float32] = []
-    for hashed, frequency in enumerate(columns):
-        columns[hashed] = len(idf) if frequency > 1 else -1
-        if frequency > 1:
-            idf.append(np.float32(1 + np.log((1 + documents) / (1 + frequency))))
-    return columns, np.array(idf)
+def _tally(counted: CsrCounts, tallies: NDArray[np.uint32], lengths: Doubles) -> None:
+    """Add up each hash's documents and occurrences, and each document's length."""
+    ends, hashes, counts = counted
+    for row in range(len(lengths)):
+        for entry in range(np.uint64(ends[row]), np.uint64(ends[row + 1])):
+            tallies[np.uint32(hashes[entry]), 0] += 1
+            tallies[np.uint32(hashes[entry]), 1] += counts[entry]
+            lengths[row] += counts[entry]
 
 
 @compiled
 def _weigh(
-    counted: tuple[CsrIndices, CsrIndices, NDArray[np.uint8]],
+    counted: CsrCounts,
     columns: CsrIndices,
-    idf: Singles,
+    weights: Doubles,
+    halves: Doubles,
     match_ends: CsrIndices,
     matched: CsrIndices,
     width: int,
     keyword_scale: float,
     bias: float,
-) -> CsrArrays:
-    """Sublinear TF-IDF of length 1 (with the terms that have no column), then the other parts."""
+    rows: CsrArrays,
+) -> None:
+    """Fill `rows`. As in BM25, a term has half its weight at a count given by the text's length."""
     ends, hashes, counts = counted
-    indptr = np.zeros(len(ends), ends.dtype)
-    indices = np.empty(len(hashes) + len(matched) + len(ends), np.int32)
-    data = np.empty(len(indices), np.float32)
-    sublinear, rarest = 1 + np.log(np.arange(1, 256)), 1 + np.log(len(ends) / 2)
+    indptr, indices, data = rows
     size = 0
-    for row in range(len(ends) - 1):
+    for row in range(len(halves)):
         square = 0.0
         for entry in range(np.uint64(ends[row]), np.uint64(ends[row + 1])):
             column = columns[np.uint32(hashes[entry])]
-            value = sublinear[counts[entry] - 1] * (idf[column] if column >= 0 else rarest)
+            value = weights[column] * counts[entry] / (counts[entry] + halves[row])
             square += value * value
             indices[size], data[size] = column, value
             size += column >= 0
-        data[indptr[row] : size] *= np.float32(1 / np.sqrt(square))
-        features = matched[match_ends[row] : match_ends[row + 1]]
-        for feature in features:
-            indices[size], data[size] = len(idf) + feature, keyword_scale / np.sqrt(len(features))
+        for entry in range(indptr[row], size):
+            data[entry] /= square**0.5
+        for entry in range(match_ends[row], match_ends[row + 1]):
+            indices[size] = len(weights) - 1 + matched[entry]
+            data[size] = keyword_scale / (match_ends[row + 1] - match_ends[row]) ** 0.5
             size += 1
         indices[size], data[size] = width - 1, bias
-        size += 1
+        size += _PADDING - size % _PADDING
         indptr[row + 1] = size
-    return indptr, indices[:size], data[:size]
+
+
+def row_sum(rows: CsrArrays, tasks: Codes, weights: Doubles, width: int) -> Doubles:
+    """The weighted sum of some rows, in double precision so that their order does not show."""
+    return _add_rows(rows, tasks, weights, np.zeros(width))
+
+
+def products(rows: CsrArrays, weights: Singles) -> Singles:
+    return _multiply(rows, weights, np.empty(len(rows[0]) - 1, np.float32))
 
 
 @compiled
-def row_sum(rows: CsrArrays, tasks: Codes, weights: Doubles, width: int) -> Doubles:
-    """The weighted sum of some rows, in double precision so that their order does not show."""
+def _add_rows(rows: CsrArrays, tasks: Codes, weights: Doubles, total: Doubles) -> Doubles:
     indptr, indices, data = rows
-    total = np.zeros(width)
     for position, task in enumerate(tasks):
         for entry in range(np.uint64(indptr[task]), np.uint64(indptr[task + 1])):
             total[np.uint32(indices[entry])] += weights[position] * data[entry]
@@ -120,8 +142,7 @@ def row_sum(rows: CsrArrays, tasks: Codes, weights: Doubles, width: int) -> Doub
 
 
 @compiled_fastmath
-def products(rows: CsrArrays, weights: Singles) -> Singles:
-    scores = np.empty(len(rows[0]) - 1, np.float32)
+def _multiply(rows: CsrArrays, weights: Singles, scores: Singles) -> Singles:
     for task in range(len(scores)):
         scores[task] = dot(rows, task, weights)
     return scores
