@@ -95,7 +95,7 @@ def render(
         relabel=relabel.to_dict("records"),
         totals={"review": len(alone), "copiers": len(poll.copies), "relabel": len(doubtful)},
         doubtful=DOUBTFUL,
-        workers=table.reset_index()
+        workers=table.reset_index(names="worker")
         .sort_values("accuracy", ascending=False, kind="stable")
         .to_dict("records"),
         pairs=pairs.to_dict("records"),

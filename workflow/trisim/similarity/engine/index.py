@@ -169,7 +169,7 @@ def _by_cost(objects: Lists, groups: Codes, y_counts: Codes) -> Codes:
     triplets, owners = objects.lengths, objects.for_entries(np.arange(len(groups)))
     rarest = largest(owners, rarity.take(objects.entries), len(groups))
     cost = triplets + RAREST_COST * (rarest + 1) // len(y_counts)
-    band = np.frexp(np.float64(cost) ** 3)[1]  # a third of an octave
+    band = np.frexp(cost.astype(np.float64) ** 3)[1]  # a third of an octave
     return np.lexsort((-rarest, -triplets, -groups, -band))
 
 
