@@ -26,9 +26,8 @@ def settings(monkeypatch):
 def test_the_jobs_python_and_the_command_agree_on_it(settings, tmp_path):
     ratings, split, fits = (tmp_path / f"{name}.parquet" for name in "abc")
     read_triplets(EXAMPLES / "ratings.csv", ratings=True).to_parquet(ratings)
-    sampling = settings.sampling.model_copy(update={"repeats": 1})
-    slices.split(ratings, "mine", "F", settings.slices["F"], sampling, 0, split)
-    similarities.fit(split, ["111", "616"], settings.solver, False, fits)
+    slices.split(ratings, "mine", "F", dict(settings.slices["F"]), "all", 1, 0.2, 0, split)
+    similarities.fit(split, ["111", "616"], dict(settings.solver), False, fits)
     evaluation.one_combination(split, fits, tmp_path / "scores.csv")
     mae = pd.read_csv(tmp_path / "scores.csv", index_col="combination")["mae"]
     assert mae[616] != pytest.approx(mae[111], rel=1e-4)

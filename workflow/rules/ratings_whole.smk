@@ -51,7 +51,7 @@ rule ratings_whole_entry:
         CONDA_ENV
     threads: entry_threads
     resources:
-        **needs(lambda wildcards: (1000, 2500 if uses_engine(wildcards) else 300), (15, 20)),
+        **needs(lambda wildcards: (2000, 2500) if uses_engine(wildcards) else (1000, 300), (15, 20)),
     shell:
         job(
             "ratings.whole:run",
