@@ -28,10 +28,11 @@ _MOST_PASSES = 200
 class TextModel(Orderer):
     def __init__(self, features: Features, seed: int = 0) -> None:
         super().__init__(features, seed)
-        self._rows, self._mean, self._prior = features.vectors
-        self._weights = np.zeros_like(self._mean)
+        self._rows, mean, self._prior = features.vectors
+        self._roots = mean**features.tuning.feedback_power
+        self._weights = np.zeros_like(mean)
         self._duals = np.zeros(len(features))  # one for each answer; 0 or less for a negative
-        self._direction, self._positives = np.zeros_like(self._mean), 0
+        self._direction, self._positives = np.zeros_like(mean), 0
         self._scores, self._fitted = self._prior, 0
 
     def scores(self) -> Singles:
@@ -65,9 +66,9 @@ class TextModel(Orderer):
 
     def _towards_positives(self) -> Singles:
         tasks = self.tasks[self.answers]
-        mean = row_sum(self._rows, tasks, np.ones(len(tasks)), len(self._mean)) / len(tasks)
+        mean = row_sum(self._rows, tasks, np.ones(len(tasks)), len(self._roots)) / len(tasks)
         power = self.features.tuning.feedback_power
-        direction: Singles = mean.astype(np.float32) ** power - self._mean**power
+        direction: Singles = mean.astype(np.float32) ** power - self._roots
         return direction / max(float(np.linalg.norm(direction)), 1e-6)
 
 
