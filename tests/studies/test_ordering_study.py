@@ -10,7 +10,9 @@ from study_outputs import results_from, tables_from
 from trisim.consensus.agreement import kappa
 from trisim.core.errors import InputError
 from trisim.data.triplets import Triplets
-from trisim.ordering.methods import ORDERING_METHODS
+from trisim.ordering.features import Features
+from trisim.ordering.methods import ORDERING_METHODS, make_orderer
+from trisim.ordering.simulation import simulate
 from trisim.report.content import Section, Verdict
 from trisim.studies.join import join
 from trisim.studies.ordering import claims, figures
@@ -107,6 +109,21 @@ def test_noisy_runs_learn_from_the_votes_and_are_scored_by_the_truth(tmp_path, k
         m: (results.with_noise.found(m, 60) == results.found(m, 60)).all() for m in results.ranks
     }
     assert same == {"random": True, "ml": kappa == 1}
+
+
+def test_a_run_that_ends_at_the_last_positive_has_the_ranks_of_a_whole_one(tmp_path):
+    made_up_corpus(400).to_csv(tmp_path / "corpus.csv", index=False)
+    ingested(tmp_path / "x", source=str(tmp_path / "corpus.csv"))
+    run_methods(tmp_path / "x", ["random", "text"], None)
+    (results,) = results_from("ordering", tmp_path, {"x": "X"})
+    with np.load(tmp_path / "x/features.npz") as arrays:
+        features, labels = Features.from_arrays(arrays), arrays["labels"]
+    seed = int(np.random.SeedSequence(0).generate_state(1)[0])
+    for method, (ranks, _) in results.ranks.items():
+        orderer = make_orderer(method, features, seed)
+        assert sum(simulate(orderer, labels, refit_each_until=20)) == 400
+        assert np.array_equal(ranks, np.flatnonzero(labels[orderer.tasks]) + 1)
+    assert results.ranks["text"].max() < 400
 
 
 @pytest.mark.parametrize("share", [0.016, 0.3])
