@@ -45,7 +45,7 @@ def test_the_ratings_encoding_is_not_forced_on_workers_in_unicode(run):
     assert pd.read_csv("o.csv")[["worker", "basis"]].to_numpy().tolist() == [["Zoë", "ratings"]]
 
 
-@pytest.mark.parametrize("marks", [["unseen"] * 6, ["n/a", "NA", "-", "?"] * 2])
+@pytest.mark.parametrize("marks", [["unseen", "Unseen", "UNSEEN"] * 2, ["n/a", "NA", "-", "?"] * 2])
 def test_mostly_missing_ratings_are_still_ratings(run, capsys, marks):
     rows = (f"{n % 2},{n},{rating}\n" for n, rating in enumerate([5, 1, *marks]))
     Path("c.csv").write_text("user,item,rating\n" + "".join(rows))

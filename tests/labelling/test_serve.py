@@ -268,13 +268,26 @@ def test_what_is_typed_for_a_field_is_never_an_answer(site, page):
     expect(page.locator("#note")).to_have_value("noisy")
     page.route("**/answer", lambda route: held.append(route))
     with page.expect_request("**/answer"):
-        page.keyboard.type("yt")
+        page.keyboard.type("ytsun")
     page.wait_for_timeout(100)
     held[0].continue_()
     shown(page, first)  # the next document came while the note was in use
-    page.keyboard.type("sunny")
+    page.keyboard.type("ny")
     expect(page.locator("#note")).to_have_value("sunny")
     assert answers_of(queue, "slow") == [(first, 1)]
+
+
+def test_keywords_that_are_not_saved_are_not_lost(site, page):
+    page.goto(site[1]["slow"])
+    shown(page)
+    held = []
+    page.route("**/suggest", lambda route: held.append(route))
+    with page.expect_request("**/suggest"):
+        page.keyboard.type("kferry\n")
+    page.keyboard.type("tanker")
+    assert not page.evaluate("dispatchEvent(new Event('beforeunload', {cancelable: true}))")
+    held[0].fulfill(status=400, body="Refused.")
+    expect(page.locator("#keywords")).to_have_value("ferry, tanker")
 
 
 def test_labelling_on_a_phone(site, browser):

@@ -13,7 +13,6 @@ import pytest
 
 from trisim.io.write import to_csv
 from trisim.labelling.api import LabellingQueue
-from trisim.labelling.schema import version
 
 CASES = Path(__file__).parents[1] / "cases/queue"
 KEPT = {
@@ -21,7 +20,7 @@ KEPT = {
     "documents": "number, id, flags, text",
     "keywords": "*",
     "answers": "*",
-    "loans": "number, document, batch, {}, due",
+    "loans": "number, document, batch, pile, due",
 }
 # Upgrades copy N in a fork that is killed at statement N. The tiny cache makes SQLite write to the
 # file before it commits, as it does for a large queue.
@@ -52,10 +51,8 @@ for fatal in range(100):
 def contents(path):
     with closing(sqlite3.connect(path)) as db:
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-        among = "pile" if version(db) == 1 else "among"
         return {
-            table: set(db.execute(f"SELECT {kept.format(among)} FROM {table}"))
-            for table, kept in KEPT.items()
+            table: set(db.execute(f"SELECT {kept} FROM {table}")) for table, kept in KEPT.items()
         }
 
 

@@ -53,9 +53,10 @@ def number_answers(
     if ratings:
         _refuse_unclear_numbers(spellings[usable])
         if words.any():
-            example, usable = spellings[words].min(), usable & ~words
+            real, usable = words & ~is_missing(spellings), usable & ~words
+            example = spellings[real if real.any() else words].min()
             # One word, such as "unseen", may mark a missing rating, however common it is.
-            others = np.sort(uses[words & ~is_missing(spellings)])[:-1]
+            others = np.sort(np.bincount(fold(spellings[real]).factorize()[0], uses[real]))[:-1]
             if others.sum() >= uses[usable].sum():
                 raise InputError(
                     f"ratings must be numbers, but the answers are like {example!r}. Use a column "

@@ -15,7 +15,7 @@ from trisim.data.table import Table, distinct_names
 from trisim.io.platforms import recognise
 from trisim.io.source import Sources, name_of
 from trisim.io.table import read_tables
-from trisim.ordering.keywords import normalise
+from trisim.ordering.keywords import first_spellings
 
 LONGEST_KEYWORD = 100
 # Not at plain spaces, which phrases have. Japanese lists use the wide one.
@@ -78,11 +78,7 @@ def read_suggestions(
 
 
 def distinct_keywords(suggestions: list[Suggestion]) -> list[str]:
-    spellings: dict[str, str] = {}
-    for keyword, _, stands in suggestions:
-        if stands:
-            spellings.setdefault(normalise(keyword), keyword)
-    return list(spellings.values())
+    return list(first_spellings(keyword for keyword, _, stands in suggestions if stands).values())
 
 
 def split_keywords(text: str) -> list[str]:

@@ -46,7 +46,7 @@ class Vacancies:
 def lend(db: Connection, document: int, among: int, terms: Terms, batch: int | None = None) -> int:
     """Return the loan's number. `among` is how many documents the queue chose this one from."""
     row = (document, among, batch, time.time() + terms.seconds, terms.worker, terms.session)
-    columns = "document, among, batch, due, worker, session"
+    columns = "document, pile, batch, due, worker, session"
     return (
         db.execute(f"INSERT INTO loans ({columns}) VALUES (?, ?, ?, ?, ?, ?)", row).lastrowid or 0
     )
@@ -67,7 +67,7 @@ def last_batch(db: Connection) -> int:
 
 def handed_out(db: Connection, among: int = 0) -> list[int]:
     """What was chosen among at least `among` documents, by order of last loan."""
-    query = "SELECT document FROM loans WHERE among >= ? GROUP BY document ORDER BY max(number)"
+    query = "SELECT document FROM loans WHERE pile >= ? GROUP BY document ORDER BY max(number)"
     return [document for (document,) in db.execute(query, (among,))]
 
 

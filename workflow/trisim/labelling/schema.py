@@ -63,7 +63,6 @@ CREATE TABLE suggestions (
     stands INTEGER NOT NULL
 );
 INSERT INTO suggestions SELECT number, keyword, '{LEAD}', 1 FROM keywords;
-ALTER TABLE loans RENAME pile TO among;
 ALTER TABLE loans ADD worker TEXT;
 ALTER TABLE loans ADD session TEXT;
 ALTER TABLE loans ADD outcome TEXT;

@@ -97,7 +97,7 @@ class Session:
     def undo(self, loan: int) -> None:
         """Take back an answer or skip. Its task comes next, unless someone else has it."""
         with self._advancing, self.connection.writing() as db:
-            query = """SELECT document, among, outcome, note FROM loans
+            query = """SELECT document, pile, outcome, note FROM loans
                 WHERE number = ? AND session = ? AND outcome IN ('yes', 'no', 'skip')"""
             if (found := db.execute(query, (loan, self.key)).fetchone()) is None:
                 return

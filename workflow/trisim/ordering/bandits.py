@@ -5,14 +5,12 @@ feature's index, so the next task comes from the best arm that still has one.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trisim.core.arrays import Codes, Doubles, Flags
 from trisim.core.jit import compiled
 from trisim.ordering.features import Features
 from trisim.ordering.orderer import WeightedFeatures
-
-Indices = NDArray[np.int32]
+from trisim.ordering.vectors import CsrIndices
 
 
 class Bandit(WeightedFeatures):
@@ -54,14 +52,16 @@ class Thompson(Bandit):
 
 
 @compiled
-def _count(indptr: Indices, indices: Indices, rows: Codes, answers: Flags, counts: Doubles) -> None:
+def _count(
+    indptr: CsrIndices, indices: CsrIndices, rows: Codes, answers: Flags, counts: Doubles
+) -> None:
     for step, row in enumerate(rows):
         for entry in range(indptr[row], indptr[row + 1]):
             counts[int(answers[step]), indices[entry]] += 1
 
 
 @compiled
-def _best_of_rows(indptr: Indices, indices: Indices, weights: Doubles, best: Doubles) -> None:
+def _best_of_rows(indptr: CsrIndices, indices: CsrIndices, weights: Doubles, best: Doubles) -> None:
     for row in range(len(best)):
         for entry in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
             best[row] = max(best[row], weights[np.uint32(indices[entry])])

@@ -23,10 +23,11 @@ from trisim.ordering.simulation import simulate
 class TaskOrder(Estimator):
     """Orders documents for labelling, so that the positive ones come first.
 
-    The default method scores a document `prior + w · x`, where `x` is its weighted terms and
-    `prior` comes from the keywords. `w` is a squared-hinge SVM's, refitted after each answer by
-    dual coordinate descent (Hsieh et al. 2008). "sfselect", "ml" and "ml_pca" are the methods of
-    Nemoto, Tajima and Morishima. `docs/methods/ordering.md` defines them all.
+    The default method scores a document `prior + (w + f) · x`, where `x` is its weighted terms,
+    `prior` comes from the keywords, and `f` points to the positives' mean. `w` is a squared-hinge
+    SVM's, refitted after each answer by dual coordinate descent (Hsieh et al. 2008). "sfselect",
+    "ml" and "ml_pca" are the methods of Nemoto, Tajima and Morishima. `docs/methods/ordering.md`
+    defines them all.
 
     Parameters
     ----------

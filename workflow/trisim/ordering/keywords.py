@@ -28,6 +28,15 @@ def normalise(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+def first_spellings(keywords: Iterable[str]) -> dict[str, str]:
+    """Each distinct keyword, normalised, with the spelling that came first. Blanks are left out."""
+    spellings: dict[str, str] = {}
+    for keyword in keywords:
+        spellings.setdefault(normalise(keyword), keyword.strip())
+    spellings.pop("", None)
+    return spellings
+
+
 @cache
 def continues_word(character: str) -> bool:
     """Whether this is a letter, digit or mark of a script written with spaces."""
@@ -50,10 +59,7 @@ class KeywordMatcher:
     """Searches for many keywords at once. Blank and repeated keywords are left out."""
 
     def __init__(self, keywords: Iterable[str]) -> None:
-        spellings: dict[str, str] = {}
-        for keyword in keywords:
-            spellings.setdefault(normalise(keyword), keyword.strip())
-        spellings.pop("", None)
+        spellings = first_spellings(keywords)
         self.keywords = tuple(spellings.values())
         self._open_ended = [_is_open_ended(keyword) for keyword in spellings]
         self._automaton = AhoCorasick([k[:-1] if _is_open_ended(k) else k for k in spellings])

@@ -54,13 +54,13 @@ def _eigenvectors(matrix: StoredMatrix, counts: Codes, threads: int) -> tuple[Do
 
 
 def profiles(
-    pairs: Lists, twins: Codes, partners: Sequence[tuple[Codes, Doubles]], threads: int
+    pairs: Lists, twin_counts: Codes, partners: Sequence[tuple[Codes, Doubles]], threads: int
 ) -> Singles:
-    """Vectors of length at most 1, given each pattern's `pairs` of partners and number of `twins`.
+    """Vectors of length at most 1, given each pattern's `pairs` of partners and twins.
 
     `partners` has, for the two other roles, each pair's code and the role's embedding.
     """
-    uses = np.bincount(pairs.entries, pairs.for_entries(twins)).astype(np.intp)
+    uses = np.bincount(pairs.entries, pairs.for_entries(twin_counts)).astype(np.intp)
     total = uses.sum()
     (a, left), (b, right) = ((c, _standardised(embedding, c, uses)) for c, embedding in partners)
     crossed = left[:, :CROSSED_DIMENSIONS].shape[1] * right[:, :CROSSED_DIMENSIONS].shape[1]
@@ -77,16 +77,16 @@ def profiles(
 
     share_out(describe, starts, threads)
     sums, products = _sums(pairs, features, threads), by_part.sum(axis=0)
-    counts, overall = pairs.lengths[:, None], twins @ sums / total
+    counts, overall = pairs.lengths[:, None], twin_counts @ sums / total
     means = (sums - counts * overall) / np.maximum(counts, 1)
 
     # Whiten, then turn to the directions in which an object's own triplets vary least.
     variances, axes = np.linalg.eigh(products / total - np.outer(overall, overall))
     means = means @ (axes[:, variances > 1e-6] / np.sqrt(variances[variances > 1e-6]))
-    between, axes = np.linalg.eigh((counts * twins[:, None] * means).T @ means)
+    between, axes = np.linalg.eigh((counts * twin_counts[:, None] * means).T @ means)
     # A prior of a few pure-noise triplets keeps this stable when most objects have only one.
     prior = len(between) + 1
-    noise = (total - between + prior) / (total - twins @ (pairs.lengths > 0) + prior)
+    noise = (total - between + prior) / (total - twin_counts @ (pairs.lengths > 0) + prior)
     signal = (1 - noise[noise < 1]) / noise[noise < 1]
     reliability = signal * counts / (signal * counts + 1)
     vectors = reliability * (means @ axes[:, noise < 1]) / np.sqrt(noise[noise < 1])

@@ -79,7 +79,7 @@ class Columns(NamedTuple):
     last: Indices  # per column and pair: the last tile that has it
     pairs: Indices
     share: Doubles  # per rank: one over its number of triplets
-    twins: Singles  # per rank: its number of objects
+    twin_counts: Singles  # per rank: its number of objects
 
 
 class TripletIndex:
@@ -183,7 +183,12 @@ def _reversed(sums: Sums) -> Sums:
 
 
 def _columns(
-    x: Indices, y: Indices, z: Indices, sizes: tuple[int, int, int], share: Doubles, twins: Codes
+    x: Indices,
+    y: Indices,
+    z: Indices,
+    sizes: tuple[int, int, int],
+    share: Doubles,
+    twin_counts: Codes,
 ) -> Columns:
     n_x, n_y, n_z = sizes
     x, y, z = sorted_rows(x, y, z)
@@ -208,5 +213,5 @@ def _columns(
         np.append(last[order], last_object // LANES).astype(np.uint32),
         pairs,
         share,
-        twins.astype(np.float32),
+        twin_counts.astype(np.float32),
     )

@@ -277,18 +277,18 @@ def _add_to_columns(
     tile come up in both orders, and so count half.
     """
     first, last, sums = tile * LANES, columns.last, vectors(scratch.columns, 0)
-    twins, curve, size = columns.twins, _curve(curves, term), min(LANES, len(values))
+    counts, curve, size = columns.twin_counts, _curve(curves, term), min(LANES, len(values))
     raw, source = vectors(values, -first), vectors(scratch.curved, -first)
     cached = len(values) <= len(scratch.curved)  # then reading is faster than adding in place
     source[first] = _curved(zero(raw) + 1, curve)
     with_itself = scratch.curved[0, 0]
     for lane in range(LANES):
-        scratch.curved[0, lane] = twins[first + lane] if lane < size else 0
+        scratch.curved[0, lane] = counts[first + lane] if lane < size else 0
     in_lanes = source[first]
     for other in range(np.uint32(first), np.uint32(first + (len(values) if cached else size))):
-        source[other] = _curved(raw[other], curve) * (in_lanes * twins[other])
+        source[other] = _curved(raw[other], curve) * (in_lanes * counts[other])
     for lane in range(size):
-        count, as_twins = twins[first + lane], scratch.curved[lane, lane]
+        count, as_twins = counts[first + lane], scratch.curved[lane, lane]
         scratch.curved[lane, lane] = as_twins * (1 - 1 / count) + with_itself * count
         source[first + lane] *= 0.5
     if cached:
@@ -310,7 +310,7 @@ def _add_to_columns(
             if other < first + LANES:
                 value = source[other]
             else:
-                value = _curved(raw[other], curve) * (in_lanes * twins[other])
+                value = _curved(raw[other], curve) * (in_lanes * counts[other])
             for entry in range(starts[other], starts[other + 1]):
                 sums[picks[entry]] += value
     pairs, first_pair = columns.pairs, len(columns.lanes.entries)

@@ -120,7 +120,9 @@ class Engine:
             if keep:
                 x.tiles[first] = kept[offsets[index] : offsets[index + 1]]
                 x.tiles[first][:] = tile
-            sums[index], largest[index] = totals.tile_totals(tile, self.index.columns.twins[first:])
+            sums[index], largest[index] = totals.tile_totals(
+                tile, self.index.columns.twin_counts[first:]
+            )
 
         self.scan(x, visit)
         return float((sums.sum() + self.n_x) / self.n_x**2), float(largest.max())

@@ -9,17 +9,17 @@ from trisim.similarity.engine.simd import LANES, Floats, prefetch, transpose, ve
 
 
 @compiled
-def tile_totals(tile: Floats, twins: Singles) -> tuple[float, float]:
+def tile_totals(tile: Floats, twin_counts: Singles) -> tuple[float, float]:
     """What an upper-triangle tile adds to the off-diagonal sum, and its largest such value."""
     sums, largest = np.zeros(LANES), np.zeros(LANES, tile.dtype)
     for other in range(len(tile)):
-        count = np.float64(twins[other])
+        count = np.float64(twin_counts[other])
         for lane in range(min(other, tile.shape[1])):
             sums[lane] += count * tile[other, lane]
             largest[lane] = max(largest[lane], tile[other, lane])
     total = top = 0.0
     for lane in range(min(LANES, len(tile))):
-        count, own = np.float64(twins[lane]), tile[lane, lane]
+        count, own = np.float64(twin_counts[lane]), tile[lane, lane]
         total += count * (2 * sums[lane] + (count - 1) * own)
         top = max(top, largest[lane], own if count > 1 else 0)
     return total, top

@@ -17,11 +17,11 @@ if TYPE_CHECKING:
 else:  # so that only the large slices' similarities depend on the predictor
     predictions = LazyModule("trisim.studies.ratings.predictions")
 
-Solver = dict[str, Any]  # the settings of `ratings.solver`; none mean the estimators' defaults
+SolverOptions = dict[str, Any]  # from `ratings.solver`; none mean the estimators' defaults
 Labelled = tuple[dict[str, Any], SimilarityRows]
 
 
-def fit(split: Path, models: list[str], solver: Solver, predicting: bool, out: Path) -> None:
+def fit(split: Path, models: list[str], solver: SolverOptions, predicting: bool, out: Path) -> None:
     """Store the end result of each model: a combination such as 131, or `bipartite`.
 
     With `predicting`, the paper's predictions are stored in place of the workers' matrix.
@@ -34,7 +34,9 @@ def fit(split: Path, models: list[str], solver: Solver, predicting: bool, out: P
     write_fits(fits, out)
 
 
-def trace(split: Path, models: list[str], solver: Solver, predicting: bool, out: Path) -> None:
+def trace(
+    split: Path, models: list[str], solver: SolverOptions, predicting: bool, out: Path
+) -> None:
     """Store the same for each combination after every step of the solver."""
     fits = (
         _stored(repeat, _labels(repeat, name, model), model, predicting, answers=False)
@@ -45,7 +47,7 @@ def trace(split: Path, models: list[str], solver: Solver, predicting: bool, out:
     write_fits(fits, out)
 
 
-def fitted(repeat: Repeat, name: str, solver: Solver) -> Labelled:
+def fitted(repeat: Repeat, name: str, solver: SolverOptions) -> Labelled:
     if name != "bipartite":
         model = estimator(name, solver).fit(repeat.train)
         return _labels(repeat, name, model), model
@@ -56,7 +58,7 @@ def fitted(repeat: Repeat, name: str, solver: Solver) -> Labelled:
     return _labels(repeat, name, graph), LeftAsWorkers(graph)
 
 
-def estimator(combination: str, solver: Solver) -> TripletSimRank:
+def estimator(combination: str, solver: SolverOptions) -> TripletSimRank:
     return TripletSimRank(parse_combination(combination), **solver)
 
 

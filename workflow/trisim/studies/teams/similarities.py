@@ -7,13 +7,13 @@ import pandas as pd
 from trisim.core.errors import naming
 from trisim.data.triplets import Triplets
 from trisim.io.write import write_table
-from trisim.studies.ratings.similarities import Solver, estimator, finished
+from trisim.studies.ratings.similarities import SolverOptions, estimator, finished
 from trisim.studies.teams.trials import Halving, halves, read_crowd
 from trisim.teams.trial import Trial
 
 
 def write_similarities(
-    name: str, crowd: Path, combination: str, halving: Halving, solver: Solver, out: Path
+    name: str, crowd: Path, combination: str, halving: Halving, solver: SolverOptions, out: Path
 ) -> None:
     """Store the matrix of each size and repeat, row after row."""
     with naming(f"teams.datasets.{name}"):
@@ -21,7 +21,7 @@ def write_similarities(
 
 
 def similarities(
-    crowd: Triplets, combination: str, halving: Halving, solver: Solver
+    crowd: Triplets, combination: str, halving: Halving, solver: SolverOptions
 ) -> pd.DataFrame:
     rows = []
     for labels, train, _ in halves(crowd, halving):

@@ -9,6 +9,8 @@ let state = { task: null, last: null };
 let shownAt = 0;
 let actions = 0; // tells a renewal that it has been overtaken
 let busy = false;
+let sentNote = ""; // what the field held when the action began
+let unsentKeywords = 0;
 
 function tell(message, isProblem = false) {
   $("notice").textContent = message;
@@ -63,8 +65,10 @@ function show(next) {
     write($("text"), task.text);
   }
   if (isNew) {
-    $("note").value = task?.note ?? "";
-    open($("open-note"), Boolean(task?.note) || document.activeElement === $("note"));
+    const { value } = $("note");
+    const typedMeanwhile = busy && value.startsWith(sentNote) ? value.slice(sentNote.length) : "";
+    $("note").value = (task?.note ?? "") + typedMeanwhile;
+    open($("open-note"), Boolean($("note").value) || document.activeElement === $("note"));
     $("scroller").scrollTop = 0;
     // Space then scrolls the document, and does not press the last button again.
     // A field keeps the focus, or the rest of what is typed there would be taken for answers.
@@ -77,6 +81,7 @@ async function act(action, body, message = () => "") {
   if (busy) return;
   busy = true;
   actions += 1;
+  sentNote = $("note").value;
   $("scroller").ariaBusy = true;
   const next = await post(action, body);
   if (next) {
@@ -137,9 +142,11 @@ $("suggesting").addEventListener("submit", async (event) => {
   const keywords = $("keywords").value;
   if (!keywords.trim()) return leaveKeywords();
   $("keywords").value = "";
+  unsentKeywords += 1;
   const reply = await post("suggest", { keywords });
+  unsentKeywords -= 1;
   if (!reply) {
-    $("keywords").value = keywords + $("keywords").value;
+    $("keywords").value = [keywords, $("keywords").value].filter(Boolean).join(", ");
     return;
   }
   $("suggested").textContent = `You suggested: ${reply.suggested.join(", ")}`;
@@ -162,7 +169,7 @@ document.addEventListener("keydown", (event) => {
   $(KEYS[key.toLowerCase()]).click();
 });
 
-addEventListener("beforeunload", (event) => busy && actions > 1 && event.preventDefault());
+addEventListener("beforeunload", (event) => ((busy && actions > 1) || unsentKeywords) && event.preventDefault());
 document.addEventListener("visibilitychange", renew);
 setInterval(renew, 1000 * document.body.dataset.renewal);
 act("task");
