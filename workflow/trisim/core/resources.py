@@ -2,13 +2,16 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
+from functools import lru_cache
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import psutil
+from threadpoolctl import ThreadpoolController
 
 from trisim.core.errors import InputError
 
@@ -22,6 +25,17 @@ def default_threads() -> int:
 
     cores, asked = int(joblib.cpu_count()), os.environ.get("OMP_NUM_THREADS", "")
     return max(1, min(cores, int(asked))) if asked.isdigit() else cores
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """Within it, matrix products give the same bits on any number of cores."""
+    return cast(AbstractContextManager[object], _libraries(len(sys.modules)).limit(limits=1))
+
+
+@lru_cache(1)
+def _libraries(modules: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, and only an import can add one."""
+    return ThreadpoolController()
 
 
 def available_memory() -> int:

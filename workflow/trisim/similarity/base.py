@@ -9,13 +9,12 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from trisim.core.arrays import Codes, Doubles
 from trisim.core.errors import InputError, check_whole, parameter
 from trisim.core.estimator import Estimator
 from trisim.core.progress import progress
-from trisim.core.resources import default_threads, require_memory
+from trisim.core.resources import default_threads, one_blas_thread, require_memory
 from trisim.data.ids import locate
 from trisim.data.table import TableLike
 from trisim.similarity.engine.budget import least_memory, working_budget
@@ -195,7 +194,7 @@ class SimilarityEstimator(Estimator):
             return AnswerScorer(matrix)
         if role not in self._scorers:
             (_, y, z), index, threads = self._result, self._index, self._threads
-            with threadpool_limits(1):  # the same bits on any number of cores
+            with one_blas_thread():
                 self._embedded = self._embedded or embed(index.codes, index.sizes, y, z, threads)
                 rank = self._ranks[role]
                 self._scorers[role] = AgreementScorer(rank, index.codes, self._embedded, threads)

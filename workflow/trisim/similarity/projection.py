@@ -1,10 +1,10 @@
 """A point on a plane for each object. Two are near when their score is high."""
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from trisim.core.arrays import Doubles, Singles
 from trisim.core.jit import compiled_fastmath
+from trisim.core.resources import one_blas_thread
 
 MOST_FOR_SCALING = 50
 PERPLEXITY = 15
@@ -24,7 +24,7 @@ def project(scores: Doubles) -> Doubles:
     others = ~np.eye(size, dtype=bool)
     best, spread = scores[others].max(), np.ptp(scores[others]) or 1.0
     squares = others * (0.05 + (best - (scores + scores.T) / 2) / spread)
-    with threadpool_limits(1):  # the same picture on any number of cores
+    with one_blas_thread():
         centred = squares - squares.mean(axis=0)
         values, vectors = np.linalg.eigh(centred - centred.mean(axis=1, keepdims=True))
         points = vectors[:, :2] * np.sqrt(np.abs(values[:2]))

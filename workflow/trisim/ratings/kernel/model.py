@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-from threadpoolctl import ThreadpoolController
 
 from trisim.core.arrays import Codes, Doubles, Singles
+from trisim.core.resources import one_blas_thread
 from trisim.ratings.kernel import factors
 from trisim.ratings.kernel.ridge import Cells, Design, Ridge, ValidationLoss, dots
 from trisim.ratings.query import Query
@@ -45,7 +45,7 @@ class KernelModel:
             return Ridge(design, Cells(rows, columns), values[chosen].astype(np.float32))
 
         # One thread: more would not speed up such narrow products, and would change the rounding.
-        with THREADS.limit(limits=1):
+        with one_blas_thread():
             weights = None
             if tune and len(values) >= MIN_TO_TUNE:
                 shuffled = np.random.default_rng(seed).permutation(len(values))
@@ -85,9 +85,6 @@ class KernelModel:
 
     def _cells(self, workers: Codes, tasks: Codes) -> Cells:
         return Cells(tasks, workers) if self._flipped else Cells(workers, tasks)
-
-
-THREADS = ThreadpoolController()
 
 
 def estimates(query: Query, model: KernelModel) -> Doubles:

@@ -9,8 +9,9 @@ from scipy.special import log_expit, log_softmax
 
 from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags, Singles
 from trisim.core.progress import progress
+from trisim.core.resources import one_blas_thread
 from trisim.ratings.kernel.factors import Kernels
-from trisim.ratings.kernel.model import THREADS, KernelModel
+from trisim.ratings.kernel.model import KernelModel
 from trisim.ratings.lists.candidates import Catalogue, entries
 from trisim.ratings.metrics import hold_out
 
@@ -80,8 +81,7 @@ class Ranker:
         self, ratings: csr_array, liked: float, kernels: Kernels | None, seed: int
     ) -> None:
         self.weights = np.r_[list(PRIORS.values()), np.zeros(2 * len(PRIORS))]
-        # One thread, so that the rounding is the same on any number of cores.
-        with THREADS.limit(limits=1), progress("Fitting", 2) as bar:
+        with one_blas_thread(), progress("Fitting", 2) as bar:
             kept, workers, wanted = hold_out_liked(ratings, liked, seed, MAX_VALIDATION_WORKERS)
             if len(workers):
                 self.signals = Signals(kept, liked, kernels, seed)
