@@ -77,7 +77,8 @@ def main(scratch):
         compare(name, command, scratch)
     for name in "movielens", "movietweetings":
         ratings(name).to_csv(file := scratch / "input.csv", index=False)
-        compare(f"similarity, {name}", LARGE["similarity"], scratch, file)
+        for command in "similarity", "predict":
+            compare(f"{command}, {name}", LARGE[command], scratch, file)
     for shape, settings in SHAPES.items():
         simulated_ratings(**settings).to_csv(file := scratch / "input.csv", index=False)
         times = (f"{name} {seconds(line, scratch, file):.1f} s" for name, line in LARGE.items())

@@ -54,7 +54,7 @@ def scaling():
             axis.set_minor_formatter(NullFormatter())
     grid[0, 0].set_ylabel("seconds per step")
     grid[1, 0].set_ylabel("peak memory (MB)")
-    grid[0, 0].legend()
+    grid[0, 0].legend(loc="upper left")
     figure.suptitle(
         "Simulated: 100,000 triplets, 4,000 workers, 2,000 tasks, 5 answers; one varied at a time"
     )
