@@ -52,7 +52,7 @@ def find_copies(crowd: Triplets, constants: Constants = CONSTANTS) -> pd.DataFra
     evidence = confirmed(np.ones(len(pairs), bool))
     # Where many experts are suspected at once, too few witnesses remain to convict anyone.
     if 100 * len(pairs) > crowd.n_workers:
-        again = confirmed(suspects["twins"].to_numpy() | (evidence > 0))
+        again = confirmed(suspects["very_close"].to_numpy() | (evidence > 0))
         evidence = np.where(evidence > 0, evidence, again)
     surest = np.argsort(-evidence, kind="stable")[: np.count_nonzero(evidence)]
     a, b = pairs[surest].T

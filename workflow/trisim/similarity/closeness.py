@@ -22,7 +22,7 @@ _CLOSEST = 4
 def close_pairs(triplets: Triplets) -> tuple[pd.DataFrame, int]:
     """The codes `a` < `b` of each worker's closest few, and how many pairs were compared.
 
-    `twins` marks those who hardly disagree at all.
+    `very_close` marks those who hardly disagree at all.
     """
     worker, answer, voters = triplets.worker, triplets.answer, triplets.voters
     if triplets.share.min() < 1 or voters.max() > MOST_VOTERS:
@@ -52,9 +52,9 @@ def close_pairs(triplets: Triplets) -> tuple[pd.DataFrame, int]:
     order, rank = np.argsort(ends, kind="stable"), np.empty_like(ends)
     rank[order] = np.arange(len(ends)) - np.searchsorted(ends[order], ends[order])
     kept = notable[(rank < _CLOSEST).reshape(-1, 2).any(axis=1)]
-    a, b, twins = np.minimum(a, b), np.maximum(a, b), apart < shared * close / 2
+    a, b, very_close = np.minimum(a, b), np.maximum(a, b), apart < shared * close / 2
     kept = kept[np.sort(np.unique((a * n_workers + b)[kept], return_index=True)[1])]
-    return pd.DataFrame({"a": a[kept], "b": b[kept], "twins": twins[kept]}), compared
+    return pd.DataFrame({"a": a[kept], "b": b[kept], "very_close": very_close[kept]}), compared
 
 
 @compiled

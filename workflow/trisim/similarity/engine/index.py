@@ -102,7 +102,8 @@ class TripletIndex:
         first = groups.starts[:-1]
         self._groups = Lists.of(xs[first], np.arange(len(first)), n_x)  # by pattern
         self._group_z = zs[first]
-        self.order = _by_cost(objects, self._groups.lengths, y_counts)  # rank -> pattern
+        # From rank to pattern.
+        self.order = _by_cost(xs, ys, objects.lengths, self._groups.lengths, y_counts)
         rank = np.argsort(self.order)
         self.rank, ranks = rank[self.twins.pattern], objects.for_entries(rank)
 
@@ -159,15 +160,14 @@ class TripletIndex:
         )
 
 
-def _by_cost(objects: Lists, groups: Codes, y_counts: Codes) -> Codes:
+def _by_cost(x: Indices, y: Indices, triplets: Codes, groups: Codes, y_counts: Codes) -> Codes:
     """The x objects, from those that cost the earlier tiles most to those that cost them least.
 
     Within a band of cost, like objects are together: tiles have few empty slots, and the processor
     can predict where each object's list ends.
     """
     rarity = np.argsort(np.argsort(-y_counts, kind="stable")).astype(np.uint32)
-    triplets, owners = objects.lengths, objects.for_entries(np.arange(len(groups)))
-    rarest = largest(owners, rarity.take(objects.entries), len(groups))
+    rarest = largest(x, rarity.take(y), len(groups))
     cost = triplets + RAREST_COST * (rarest + 1) // len(y_counts)
     band = np.frexp(cost.astype(np.float64) ** 3)[1]  # a third of an octave
     return np.lexsort((-rarest, -triplets, -groups, -band))

@@ -280,6 +280,7 @@ def _add_to_columns(
     counts, curve, size = columns.twin_counts, _curve(curves, term), min(LANES, len(values))
     raw, source = vectors(values, -first), vectors(scratch.curved, -first)
     cached = len(values) <= len(scratch.curved)  # then reading is faster than adding in place
+    # The first row is borrowed, to take a number out of a vector and to put numbers into one.
     source[first] = _curved(zero(raw) + 1, curve)
     with_itself = scratch.curved[0, 0]
     for lane in range(LANES):

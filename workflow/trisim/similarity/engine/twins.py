@@ -5,13 +5,12 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from trisim.core.arrays import Codes, Flags
+from trisim.core.arrays import Codes
 from trisim.similarity.engine.lists import Indices
 
 
 class Twins(NamedTuple):
     pattern: Codes  # per object; numbered in the order of their first objects
-    is_first: Flags  # per object
     counts: Codes  # per pattern
 
     @classmethod
@@ -21,12 +20,12 @@ class Twins(NamedTuple):
         of_a, of_b = (rng.integers(2**64, size=c.max() + 1, dtype=np.uint64) for c in (a, b))
         np.add.at(hashes, objects, of_a.take(a) * of_b.take(b))
         pattern = pd.factorize(hashes)[0]
-        is_first = np.diff(np.maximum.accumulate(pattern), prepend=-1) > 0
-        return cls(pattern, is_first, np.bincount(pattern))
+        return cls(pattern, np.bincount(pattern))
 
     def distinct(self, objects: Indices, a: Indices, b: Indices) -> tuple[Indices, ...]:
         """The triplets of each pattern, in the order that they had."""
-        if self.is_first.all():
+        if len(self.counts) == len(self.pattern):
             return objects, a, b
-        rows = np.flatnonzero(self.is_first.take(objects))
+        is_first = np.diff(np.maximum.accumulate(self.pattern), prepend=-1) > 0
+        rows = np.flatnonzero(is_first.take(objects))
         return self.pattern.astype(np.uint32).take(objects.take(rows)), a.take(rows), b.take(rows)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from trisim.core.arrays import Codes, Doubles
 from trisim.ordering.methods import ORDERING_METHODS
-from trisim.ordering.simulation import precision_at, work_saved
+from trisim.ordering.simulation import work_saved
 from trisim.studies.ordering import NOISY
 
 
@@ -46,8 +46,7 @@ class OrderingResults:
         return np.array([np.searchsorted(run, tasks, "right") for run in self.ranks[method]])
 
     def precision(self, method: str, tasks: int) -> Doubles:
-        found = np.array([precision_at(run, tasks) for run in self.ranks[method]])
-        return found if tasks <= self.documents else found * np.nan
+        return self.found(method, tasks) / (tasks if tasks <= self.documents else np.nan)
 
     def mean_recall(self, ranks: Codes, after: int = 0) -> Doubles:
         """In per cent, averaged over every number of tasks past `after`: the curve's area."""
