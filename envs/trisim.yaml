@@ -23,6 +23,7 @@ dependencies:
       - pypi-simple==1.8.0
       - python-calamine==0.12.0
       - pyyaml==6.0.5
+      - rapidfuzz==4.0.1
       - requests==2.34.2
       - rispy==0.10.0
       - scikit-learn==1.9.1
