@@ -1,5 +1,8 @@
 """Only changed stages rerun. A dry run is enough unless the change passes a checkpoint."""
 
+import os
+import time
+
 import pandas as pd
 
 FIGURES = {"ratings_figures", "report_page"}
@@ -88,7 +91,17 @@ def test_an_engine_edit_reruns_the_sweep_but_no_split(project):
     assert jobs.keys() == {"compile_engine", "ratings_predict", "ratings_experiment1"}
 
 
-def test_a_reworded_message_reruns_nothing(project):
-    project.replace("core/resources.py", "is available", "is free")
-    project.replace("similarity/base.py", "had not converged", "did not converge")
+def test_an_input_counts_by_its_content_and_not_by_its_date(project):
+    path = project.work / "my ratings.csv"
+    before = path.stat()
+    os.utime(path, (time.time() + 60,) * 2)
     assert "Nothing to be done" in project.snakemake()
+
+    path.write_text(path.read_text().replace(",3", ",4"))  # the same size, and then the same date
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    target = "results/ratings/mine/slices.parquet"
+    assert project.jobs(target).keys() == {"ratings_ingest", "ratings_split", "ratings_slices"}
+    assert 3 not in set(
+        pd.read_parquet(project.work / "results/ratings/mine/splits/A.parquet").answer
+    )
+    assert "ratings_tables" in project.jobs("ratings_tables", "--dry-run")

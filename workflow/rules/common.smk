@@ -16,9 +16,9 @@ import psutil
 from snakemake.settings.types import DeploymentMethod
 
 from trisim.core.errors import InputError
-from trisim.studies.code_hash import PACKAGE
 from trisim.studies.config import STUDIES, load_config
 from trisim.studies.config_files import merged
+from trisim.studies.hashes import PACKAGE
 
 try:
     # No `configfile:` gives the defaults, because Snakemake skips it in a module.
@@ -88,11 +88,14 @@ def needs(mem_mb=(500, 0), runtime=(5, 0)):
 
 
 def source_files(dataset):
-    """A data set's files, as inputs. The user's own stay outside storage and a module's prefix."""
+    """A data set's files, as inputs. The user's own stay outside storage and a module's prefix.
+
+    Their dates are ignored, because the job's recipe holds their content: see `versions_of`.
+    """
 
     def own(path):  # Snakemake takes braces for wildcards, and has no way to escape them
         name = path.name.replace("{", "(").replace("}", ")")
-        return local(str(link_to(path, name) if {"{", "}"} & set(str(path)) else path))
+        return local(ancient(str(link_to(path, name) if {"{", "}"} & set(str(path)) else path)))
 
     return [own(source.file) if source.path else str(source.file) for source in dataset.sources]
 

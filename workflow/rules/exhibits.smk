@@ -28,7 +28,6 @@ def study_recipe(study, job, code, names, **more):
     return recipe(
         f"{study.name}_{job}",
         [f"studies.{job}", *code],
-        shows_titles=True,
         study=study.name,
         titles=its.titles,
         settings=its.model_dump(include=set(names)),

@@ -6,7 +6,7 @@
 
 from pydantic_core import to_json
 
-from trisim.studies.code_hash import code_hash
+from trisim.studies.hashes import content_hash, source_hash
 
 RECIPES = {}
 IN_STORAGE = workflow.storage_settings.default_storage_provider is not None
@@ -19,11 +19,11 @@ if workflow.is_main_process:
         FIRST_RUN.touch()
 
 
-def recipe(name, code, files=(), shows_titles=False, **arguments):
+def recipe(name, code, files=(), **arguments):
     """A rule's input `recipe`, which holds `arguments` for its job's function.
 
     `name` is the rule's, then any wildcards that the recipe depends on: "ratings_split/{slice}".
-    The next three are for `code_hash`. `code` and each argument may be a function of wildcards.
+    The next two are for `source_hash`. `code` and each argument may be a function of wildcards.
     """
 
     def inputs(wildcards):
@@ -32,7 +32,7 @@ def recipe(name, code, files=(), shows_titles=False, **arguments):
 
         key = name.format(**wildcards)
         RECIPES[key] = lambda: {
-            "code": code_hash("studies.__main__", *value(code), files=files, titles=shows_titles),
+            "code": source_hash("studies.__main__", *value(code), files=files),
             **{argument: value(given) for argument, given in arguments.items()},
         }
         return [f"results/recipes/{key}.json", *unless_made(name.partition("/")[0], wildcards)]
@@ -58,6 +58,6 @@ def unless_made(rule, wildcards):
 
 
 def versions_of(dataset):
-    """For a recipe: when the user's own files changed. Outside storage, they do have checksums."""
-    own = (source.file for source in dataset.sources if source.path and IN_STORAGE)
-    return [path.stat().st_mtime for path in own]
+    """For a recipe: the content of the user's own files. A download's is in its name."""
+    own = (source.file for source in dataset.sources if source.path)
+    return [content_hash(path, STATE / "checksums") for path in own]

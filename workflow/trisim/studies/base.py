@@ -103,13 +103,13 @@ class Study(Generic[R]):
 
     @property
     def code_for_tables(self) -> list[Any]:
-        """For `code_hash`. The section's text and claims are written with the tables."""
+        """For `source_hash`. The section's text and claims are written with the tables."""
         texts = (load for topic in self.topics for load in (topic.describe, topic.checks))
-        return [self.reader.__module__, self.reader, *texts, *(e.load for e in self.tables)]
+        return [self.reader, *texts, *(e.load for e in self.tables)]
 
     @property
     def code_for_figures(self) -> list[Any]:
-        return [self.reader.__module__, self.reader, *(e.load for e in self.figures)]
+        return [self.reader, *(e.load for e in self.figures)]
 
     def read(self, files: list[Path], titles: dict[str, str], settings: dict[str, Any]) -> list[R]:
         from trisim.studies.stored import read_stored  # Snakemake plans without pandas
