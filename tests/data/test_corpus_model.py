@@ -61,3 +61,12 @@ def test_a_field_cannot_take_the_name_of_the_id_text_or_label():
     frame = Corpus.from_frame(table, id="key", text="words", label="y").to_frame()
     assert frame[["id", "text", "label"]].to_numpy().tolist() == [["a", "ship", 1]]
     assert frame.iloc[0, 3:].tolist() == [9, "x", "z"]
+
+
+def test_a_feature_is_a_flag_or_a_number():
+    table = {"flag": ["yes", "", "0"], "score": ["0.5", "NA", "1"], "word": ["0.5", "high", "1"]}
+    features = Corpus.from_frame(table, features=["flag", "score"]).features
+    assert features.dtypes.tolist() == ["int8", "float64"]
+    assert features.fillna(-1).to_numpy().tolist() == [[1, 0.5], [0, -1], [0, 1]]
+    with pytest.raises(InputError, match="row 1: 'word' is 'high'"):
+        Corpus.from_frame(table, features="word")

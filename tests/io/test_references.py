@@ -2,7 +2,7 @@
 
 import pytest
 
-from trisim.core.errors import InputWarning
+from trisim.core.errors import InputError, InputWarning
 from trisim.io.corpus import read_corpus
 
 # Each holds one record, whose key is 7.
@@ -69,3 +69,32 @@ def test_a_record_quoted_in_a_table_is_text(save):
 def test_what_could_be_a_title_or_an_abstract_is_not_dropped_unannounced(save, content, said):
     with pytest.warns(InputWarning, match=said):
         read_corpus(save(content))
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        "DB  - a search\nTI  - Moss on\nwalls\nTY  - BOOK\nID  - 7\nAB  - It is damp.\nER  - \n",
+        "ID  - 7\nTI  - Moss on walls\nAB  - It is damp.\nTY  - BOOK\nER  - \n",
+        "ID  - 7\nTY  - BOOK\nTI  - Moss on walls\nAB  - It is damp.\nER  - \n",
+        "ID  - 7\nTI  - Moss on walls\nAB  - It is damp.\nER  - \n",
+        "PMID-7\nTI  - Moss on walls\nAB  - It is damp.\n",
+    ],
+)
+def test_a_type_that_comes_late_or_never_and_a_pmid_without_its_space(save, record):
+    corpus = read_corpus(save(record + "\n" + record.replace("7", "8")))
+    assert corpus.documents.to_numpy().tolist() == [["7", TEXT], ["8", TEXT]]
+
+
+@pytest.mark.parametrize("second", ["TY  - JOUR\nTI  - Ivy\n", "TI  - Ivy\n"])
+def test_two_records_with_one_closing_line_are_not_run_together(save, second):
+    with pytest.raises(InputError):
+        read_corpus(save(f"{EXPORTS['RIS']}\nTI  - Ferns\nAB  - Green.\n\n{second}ER  - \n"))
+
+
+def test_each_record_keeps_its_file_and_its_own_lines(save):
+    lines = "TY  - BOOK\nTI  - Moss\xa0on\nwalls\nA2  - A, B\nA2  - C, D\nZZ  - odd\n"
+    files = [save(lines + "ER  - \n", "a.ris"), save(EXPORTS["PubMed"], "b.nbib")]
+    corpus = read_corpus(files)
+    assert corpus.originals.tolist() == [lines, ""]
+    assert corpus.sources.tolist() == list(map(str, files))

@@ -13,11 +13,12 @@ from trisim.core.arrays import Flags
 from trisim.core.errors import InputError, naming, parameter
 from trisim.core.wording import count
 from trisim.data import names
-from trisim.data.cells import as_text, refuse_rounded_ids, tidy, yes_no
+from trisim.data.cells import as_text, is_missing, refuse_rounded_ids, tidy, to_numbers, yes_no
 from trisim.data.notes import Notes
 from trisim.data.table import Table, TableLike, distinct_names, written_name
 
 Labels = str | Iterable[Any]  # a column's name, or one value for each row
+ORIGINAL = "(record as RIS)"  # the column in which the reader leaves a RIS record's own lines
 _ABSTRACT_WORDS = 40
 
 
@@ -32,11 +33,13 @@ class Corpus:
     ----------
     ids : from the id column, or else the table's index. A file's rows are numbered from 1.
     texts : the title, abstract and text, joined by line breaks; "" where there are none.
-    features : the 0/1 columns that were asked for, or None.
+    features : the columns that were asked for, as int8 if 0/1 and as floats otherwise, or None.
     labels : 1, 0 or NaN for each document, or None if they were not asked for.
     fields : the table's other columns.
     notes : what was guessed, dropped or merged.
     titles : the titles alone, or None if the table has no such column.
+    sources : the name of each document's file, or None if they came from no file.
+    originals : each RIS record's own lines, "" for other records, or None if there are none.
 
     Examples
     --------
@@ -58,6 +61,8 @@ class Corpus:
     notes: Notes = field(default_factory=Notes)
     source: str = "the corpus"
     titles: pd.Series | None = None
+    sources: pd.Series | None = None
+    originals: pd.Series | None = None
 
     @classmethod
     def from_frame(
@@ -71,8 +76,8 @@ class Corpus:
     ) -> Self:
         """From a pandas, polars or Arrow table. Name `id` and `text` if their names are unusual.
 
-        `label` is a yes/no column's name, or one value for each row. `features` names 0/1 columns,
-        or patterns such as "has_*"; with them the text is optional.
+        `label` is a yes/no column's name, or one value for each row. `features` names columns of
+        0/1 or of numbers, or patterns such as "has_*"; with them the text is optional.
         """
         return cls.from_table(Table.of(table, cls.source), label, features, id, text)
 
@@ -98,13 +103,15 @@ class Corpus:
         text_columns = [name for columns in found.values() for name in columns]
         key = id_column(table, id, is_file)
         ids = _ids(table, key, is_file)
+        files = table.parts or [table]
+        sources = pd.Series([file.name for file in files]).repeat([len(f.cells) for f in files])
         if is_file and isinstance(label, str):
             table.check_in_every_file(column := table.column("label", (), label))
             labelled = as_text(table.cells[column]) != ""
             if not labelled.any():
                 raise table.error(f"{label!r} is empty. Choose another {parameter('label')}.")
             table.keep(labelled, "unlabelled row")
-            ids = ids[labelled.to_numpy()]
+            ids, sources = ids[labelled.to_numpy()], sources[labelled.to_numpy()]
         pieces = {part: _text_of(table, part, columns) for part, columns in found.items()}
         texts = _joined(pieces.values(), len(table.cells))
         if text is None and found.keys() & {"title", "abstract"}:
@@ -113,7 +120,7 @@ class Corpus:
             raise table.error(f"{text_columns[0]!r} is empty, so there is no text to rank")
 
         labels = None if label is None else labels_in(table, label)
-        used = [key, *text_columns, None if labels is None else labels.name]
+        used = [key, ORIGINAL, *text_columns, None if labels is None else labels.name]
         flags = _features(table, features, used) if features else None
         used += [] if flags is None else list(flags.columns)
         fields = table.cells.loc[:, ~table.cells.columns.isin(used)]
@@ -127,7 +134,8 @@ class Corpus:
 
         parts = rows(texts), rows(flags), rows(labels), rows(fields)
         titles = rows(tidy(pieces["title"])) if "title" in pieces else None
-        return cls(ids[kept], *parts, table.notes, table.name, titles)
+        origins = rows(sources if is_file else None), rows(table.cells.get(ORIGINAL))
+        return cls(ids[kept], *parts, table.notes, table.name, titles, *origins)
 
     def to_frame(self) -> pd.DataFrame:
         """`documents`, then the features and the other fields, with the notes in `attrs`."""
@@ -282,7 +290,7 @@ def _no_text(table: Table, is_file: bool) -> InputError:
 
 def _note_unread_text(table: Table, found: dict[str, list[str]]) -> None:
     """Warn of a column that could be the title or the abstract under some other name."""
-    for name, cells in table.cells.head(1000).items():
+    for name, cells in table.cells.head(1000).drop(columns=ORIGINAL, errors="ignore").items():
         if not isinstance(cells.dtype, pd.StringDtype) or any(name in c for c in found.values()):
             continue
         words = cells[cells != ""].str.count(" ").mean() + 1
@@ -339,8 +347,24 @@ def _features(table: Table, patterns: list[str], used: Sequence[object]) -> pd.D
             raise table.error(f"{pattern!r} is the id, text or label, so it cannot be a feature")
         table.check_in_every_file(*free)
         chosen += free
-    flags = {name: _zero_or_one(table, table.cells[name]).to_numpy() == 1 for name in chosen}
-    return pd.DataFrame(flags, dtype=np.int8)
+    return pd.DataFrame({name: _feature(table, table.cells[name]).to_numpy() for name in chosen})
+
+
+def _feature(table: Table, values: pd.Series) -> pd.Series:
+    """A yes/no column as int8, where empty is no. Other numbers as floats, where empty is NaN."""
+    if values.dtype.kind in "biuf" and values.isin([0, 1]).all():
+        return values.astype(np.int8)
+    cells = as_text(values)
+    flags = yes_no(cells)
+    if (flags.notna() | (cells == "")).all():
+        return (flags == 1).astype(np.int8)
+    numbers = to_numbers(cells)
+    if len(wrong := cells[numbers.isna() & (cells != "") & ~is_missing(cells)]):
+        unreadable = wrong[yes_no(wrong).isna()]
+        wrong = unreadable if len(unreadable) else wrong
+        problem = f"{values.name!r} is {wrong.iloc[0][:60]!r}. Use only numbers, or only yes or no."
+        raise table.error(problem, wrong.index[0])
+    return numbers
 
 
 def _first_of_each_id(table: Table, ids: pd.Index, parts: list[Any]) -> Flags:

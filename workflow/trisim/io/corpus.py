@@ -25,7 +25,7 @@ def read_corpus(
     ----------
     source : a file, folder or zip, a list of those, or "-" for standard input.
     label : a yes/no column. Rows where it is empty are skipped.
-    features : 0/1 columns, or patterns such as "has_*". With them the text is optional.
+    features : columns of 0/1 or of numbers, or patterns such as "has_*". The text is then optional.
     id, text : the columns, if their names are unusual. With no ids, rows count from 1.
     encoding : such as "cp1252". By default it is detected.
 

@@ -1,0 +1,176 @@
+"""Whether two citations are of one work. A doubtful pair is not.
+
+Each part of the two is compared: True if it agrees, False if it conflicts, and None if one of them
+lacks it. A conflict vetoes the match, and without one there must still be enough that agrees.
+"""
+
+import re
+from collections.abc import Sequence
+from enum import IntEnum
+
+from rapidfuzz import fuzz
+from rapidfuzz.distance import OSA, LCSseq
+
+from trisim.data.citations import Citation
+
+CONFLICT = -1
+
+# Lengths in bytes of UTF-8, so that one Chinese character counts as three letters.
+_SPECIFIC_TITLE = 25  # "Editorial" and "Letter to the editor" are shorter
+_UNIQUE_TITLE = 50  # different authors seldom choose the same title of this length
+_UNIQUE_ABSTRACT = 200
+_FILLERS = frozenset("a an the of and in on for to with de der die la le s".split())  # noqa: SIM905
+# A title that gains one of these words is of another work.
+_OTHER_WORK = re.compile(
+    r"part|errat\w+|corrigend\w+|correction|retract\w+|withdrawn|addendum|re|repl(?:y|ies)"
+    r"|rejoinder|comment\w*"
+)
+# So is one that differs in these, unless the pages show that it merely has a subtitle.
+_TELLING = re.compile(
+    r"\d+|[ivx]+|[b-h+#]|one|two|three|first|second|third|not?|non|respon\w+|discussion|editorial"
+    r"|letter|protocol|updated?|revisited|reprint\w*|supplement\w*"
+)
+
+
+class Title(IntEnum):
+    DIFFERENT = 0
+    CLOSE = 1  # one has more words, such as a subtitle, or is missing
+    RESPELT = 2
+    SAME = 3
+
+
+def evidence(a: Citation, b: Citation, same_text: bool) -> int:
+    """CONFLICT, or 0 if too little is known, or else more the surer it is that they are one."""
+    doi, pmid = _equal(a.doi, b.doi), _equal(a.pmid, b.pmid)
+    volume, year = _equal(a.volume, b.volume), _equal(a.year, b.year)
+    if False in (doi, pmid) or (year is False and abs(a.year - b.year) > 1):
+        return CONFLICT
+    if (authors := _same_authors(a.authors, b.authors)) is False:
+        return CONFLICT
+    key, pages = doi or pmid, _same_pages(a.pages, b.pages)
+    journal = _same_journal(a.journal, b.journal)
+    same_place = key or (pages and (volume or (year and a.pages[0] > 1)))
+    long_range = pages and a.pages == b.pages and a.pages[1] - a.pages[0] > 1
+    title = _compare_titles(a, b, bool(same_place and long_range))
+    if title == Title.DIFFERENT:
+        return CONFLICT
+    length = min(len("".join(one.bare_title).encode()) for one in (a, b))
+    specific = length >= _SPECIFIC_TITLE
+    abstract, issue = _same_abstract(a.abstract, b.abstract), _equal(a.issue, b.issue)
+
+    # Databases disagree about one paper's year online and in print, its journal's name, its kind
+    # and its abstract's language. That is forgiven where they put it in the same place.
+    if journal is False and volume and issue and year:
+        journal = None
+    forgivable = (year, journal, issue, abstract, _equal(a.kind, b.kind))
+    if False in forgivable and not (same_place and (specific or (key and issue is not False))):
+        return CONFLICT
+    # An article's number and its pages can differ, but a supplement's abstracts share one DOI.
+    if False in (pages, volume) and not (key and authors and specific and title >= Title.RESPELT):
+        return CONFLICT
+
+    same_abstract = abstract and _is_copy(a.abstract, b.abstract)
+    if not length:
+        enough = key and (authors or same_abstract)
+    elif title == Title.CLOSE:
+        enough = (same_place and (authors or same_abstract)) or (authors and same_abstract)
+    elif specific:
+        enough = same_place or (authors and (year or volume or same_abstract))
+    else:
+        enough = key or (same_place and (authors or (journal and volume)))
+    if title == Title.SAME and not enough:
+        # A comment on a paper can bear its title, so a bare title is not matched to an abstract.
+        enough = same_abstract or (length >= _UNIQUE_TITLE and not a.abstract and not b.abstract)
+    if not (enough or (same_text and (a.abstract or not a.title))):
+        return 0
+    return 1 + title + sum(map(bool, (key, authors, year, journal, volume, pages, abstract)))
+
+
+def _equal(a: object, b: object) -> bool | None:
+    return a == b if a and b else None
+
+
+def _same_authors(a: Sequence[str], b: Sequence[str]) -> bool | None:
+    """Whether either's first name is among the other's, as databases cut and reorder the list."""
+    if not a or not b:
+        return None
+    return any(
+        one[0] in other
+        or (len(one[0].encode()) > 4 and fuzz.partial_ratio(one[0], "".join(other[:3])) >= 85)
+        for one, other in ((a, b), (b, a))
+    )
+
+
+def _same_pages(a: tuple[int, int], b: tuple[int, int]) -> bool | None:
+    if not a[0] or not b[0]:
+        return None
+    return a[0] == b[0] or (a[1] == b[1] and a[0] != a[1] and b[0] != b[1])
+
+
+def _same_journal(a: Sequence[str], b: Sequence[str]) -> bool | None:
+    """Whether one name is the other, or abbreviates it as in "N Engl J Med" or "NEJM"."""
+    if not a or not b:
+        return None
+    short, full = sorted(([w for w in one if w not in _FILLERS] for one in (a, b)), key=_length)
+    if "".join(short) in ("".join(full), "".join(word[0] for word in full)):
+        return True
+    rest = iter(full)
+    in_order = all(
+        any(word[0] == other[0] and LCSseq.similarity(word, other) == len(word) for other in rest)
+        for word in short
+    )
+    return None if in_order and len(short) < len(full) else in_order
+
+
+def _length(words: Sequence[str]) -> tuple[int, str]:
+    return len(joined := "".join(words)), joined
+
+
+def _same_abstract(a: str, b: str) -> bool | None:
+    """Long ones may differ in headings and symbols, and one may have been cut short."""
+    if not a or not b:
+        return None
+    shared = min(len(a), len(b), 3000)
+    if shared < _UNIQUE_ABSTRACT:
+        return a == b
+    return fuzz.ratio(a[:shared], b[:shared]) >= 90
+
+
+def _is_copy(a: str, b: str) -> bool:
+    """A conference paper's abstract, or a review's, is lightly edited for its next version."""
+    short, full = sorted((a, b), key=len)
+    return len(short.encode()) >= _UNIQUE_ABSTRACT and short in full
+
+
+def _compare_titles(a: Citation, b: Citation, same_long_range: bool) -> Title:
+    if "".join(a.title) == "".join(b.title):
+        return Title.SAME if a.title else Title.CLOSE
+    if not a.title or not b.title:
+        return Title.CLOSE
+    ours, theirs = ([w for w in one.bare_title if w not in _FILLERS] for one in (a, b))
+    if "".join(ours) == "".join(theirs):
+        return Title.RESPELT
+    if fuzz.partial_ratio("".join(ours), "".join(theirs)) < 80:
+        return Title.DIFFERENT
+    only_ours = [word for word in ours if word not in theirs]
+    only_theirs = [word for word in theirs if word not in ours]
+    if any(map(_OTHER_WORK.fullmatch, only_ours + only_theirs)):
+        return Title.DIFFERENT
+    telling = [list(filter(_TELLING.fullmatch, one)) for one in (ours, theirs)]
+    only_added = bool(only_ours) != bool(only_theirs)
+    if telling[0] != telling[1] and not (same_long_range and only_added):
+        return Title.DIFFERENT
+    if len(ours) == len(theirs) and all(map(_respelt, ours, theirs)):
+        return Title.RESPELT
+    # Two abstracts by the same people often share a page, and differ only in "adults" and
+    # "children". Two articles never share a range of pages.
+    rest = [w for w in only_ours if not any(_respelt(w, other) for other in only_theirs)]
+    replaced = rest and len(only_theirs) > len(only_ours) - len(rest)
+    return Title.DIFFERENT if replaced and not same_long_range else Title.CLOSE
+
+
+def _respelt(a: str, b: str) -> bool:
+    """One letter may differ, but not at the start, as in "atypical" and "macrovascular"."""
+    a, b = (re.sub("[ao]e", "e", word) for word in (a, b))
+    is_long = len(a + b) > 8 and a.isascii()  # one Chinese character can be a whole word
+    return a == b or (is_long and a[:3] == b[:3] and OSA.distance(a, b) == 1)
