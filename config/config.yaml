@@ -54,6 +54,7 @@ ratings:
   solver:
     decay: 0.8  # or one each for workers, tasks and answers
     p: 0.5  # the weight of y in combiner 5
+    steepness: 3  # the paper's c, for the sigmoids of combiners 2 to 4
     iterations: null  # take exactly this many of the paper's steps, in place of converging
     tol: 1.0e-4
     max_iter: 300

@@ -7,7 +7,6 @@ import numpy as np
 
 ROLES = ["worker", "task", "answer"]
 OTHERS = [(1, 2), (0, 2), (0, 1)]
-L = np.log(10**3 - 1)
 
 
 def sigmoid(x):
@@ -15,11 +14,12 @@ def sigmoid(x):
         return 1 / (1 + np.exp(-x))
 
 
-def centre(v, mean):
+def centre(v, mean, L):
     return sigmoid(L / min(mean, 1 - mean) * (v - mean)) - 0.5 if mean < 1 else np.zeros_like(v)
 
 
-def combine(number, y, z, my, mz, m, p=0.5):
+def combine(number, y, z, my, mz, m, p=0.5, steepness=3):
+    L = np.log(10**steepness - 1)
     if number == 1:
         return y * z
     if number == 5:
@@ -27,11 +27,11 @@ def combine(number, y, z, my, mz, m, p=0.5):
     if number == 6:  # ours
         return y * (1 + z) / 2
     if number == 2:
-        f = y * centre(z, mz)
+        f = y * centre(z, mz, L)
     elif number == 3:
-        f = z * centre(y, my)
+        f = z * centre(y, my, L)
     else:
-        f = 2 * centre(y, my) * centre(z, mz)
+        f = 2 * centre(y, my, L) * centre(z, mz, L)
     b = np.log((1 - m) / m)
     return sigmoid(2 * (L + abs(b)) * f - b)
 
@@ -45,7 +45,7 @@ def identities(codes):
     return [np.eye(code.max() + 1) for code in codes]
 
 
-def step(codes, matrices, combiners, decay=(0.8, 0.8, 0.8), p=0.5):
+def step(codes, matrices, combiners, decay=(0.8, 0.8, 0.8), **shape):
     means = [matrix.mean() for matrix in matrices]
     pairs = [matrix[code][:, code] for matrix, code in zip(matrices, codes, strict=True)]
     updated = []
@@ -53,7 +53,9 @@ def step(codes, matrices, combiners, decay=(0.8, 0.8, 0.8), p=0.5):
         if len(matrices[role]) == 1:
             updated.append(np.ones((1, 1)))
             continue
-        values = combine(combiners[role], pairs[y], pairs[z], means[y], means[z], means[role], p)
+        values = combine(
+            combiners[role], pairs[y], pairs[z], means[y], means[z], means[role], **shape
+        )
         order, counts = np.argsort(codes[role]), np.bincount(codes[role])
         starts = np.cumsum(counts) - counts
         sums = np.add.reduceat(np.add.reduceat(values[order], starts)[:, order], starts, axis=1)

@@ -209,7 +209,7 @@ def test_an_input_is_never_overwritten(tmp_path, capsys):
 
 
 def test_continuous_answers_get_advice(tmp_path, capsys):
-    triplets = random_triplets(50, 50, 1, 2000, 0).assign(answer=np.arange(2000) / 7)
+    triplets = pd.DataFrame({"worker": range(1100), "task": range(1100)}).eval("answer = task / 7")
     triplets.to_csv(tmp_path / "in.csv", index=False)
     assert main(["similarity", str(tmp_path / "in.csv"), "--out", str(tmp_path)]) == 2
     assert "bin them" in capsys.readouterr().err
@@ -273,3 +273,10 @@ def test_ids_stay_text():
     assert not re.search("<img|<!--|<i>.csv|https?:", html)
     assert sorted(lookup(html)["ids"]) == sorted(AWKWARD)
     assert sorted(map(unescape, re.findall('data-id="(.*?)"', html))) == sorted(AWKWARD)
+
+
+def test_the_command_takes_many_answers_from_few_workers_as_python_does(tmp_path):
+    rows = [(f"w{n % 30}", f"t{n // 30}", f"a{n % 1100}") for n in range(1500)]
+    pd.DataFrame(rows, columns=["worker", "task", "answer"]).to_csv(tmp_path / "a.csv", index=False)
+    assert main(["similarity", str(tmp_path / "a.csv"), "--out", str(tmp_path / "out")]) == 0
+    assert pd.read_parquet(tmp_path / "out/answers.parquet")["a"].nunique() == 1100

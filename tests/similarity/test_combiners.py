@@ -31,9 +31,9 @@ def test_anything_else_is_refused(text):
 
 
 def test_a_new_combiner_is_one_entry(monkeypatch):
-    def literal(number, y, z, my, mz, m, p):
+    def literal(number, y, z, my, mz, m, **shape):
         b = np.log((1 - m) / m)
-        return oracle.sigmoid(2 * (oracle.L + abs(b)) * y * z - b) if number == 9 else y * z
+        return oracle.sigmoid(2 * (np.log(999) + abs(b)) * y * z - b) if number == 9 else y * z
 
     monkeypatch.setitem(COMBINERS, 9, Combiner("a squashed product", gain=1))
     monkeypatch.setattr(oracle, "combine", literal)

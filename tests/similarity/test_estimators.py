@@ -96,6 +96,7 @@ def test_clones_and_pickles():
         {"max_iter": None},
         {"tol": -1},
         {"p": 2},
+        {"steepness": 0},
     ],
 )
 def test_a_bad_setting_is_named(setting):

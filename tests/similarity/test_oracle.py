@@ -60,6 +60,7 @@ def test_random_sizes_and_settings(seed):
     triplets = random_triplets(*sizes, count=rng.integers(1, 400), seed=seed, repeats=True)
     combiners = ALL_COMBINATIONS[rng.integers(len(ALL_COMBINATIONS))]
     settings = {"decay": tuple(rng.uniform(0.3, 0.95, 3)), "p": rng.uniform()}
+    settings["steepness"] = (1, 2.5, 3, 6)[seed % 4]
     model = TripletSimRank(combiners, iterations=3, **settings).fit(triplets)
     assert_matches(model, oracle.similarities(triplets, combiners, 3, **settings), combiners)
 
@@ -94,6 +95,6 @@ def test_the_shortcuts_for_large_data_on_small_data(seed, monkeypatch):
 def test_combine_is_the_literal_formula(number):
     y, z = np.random.default_rng(0).random((2, 50))
     np.testing.assert_allclose(
-        combine(number, y, z, mean_y=0.1, mean_z=0.7, mean=0.3, p=0.2),
+        combine(COMBINERS[number], y, z, mean_y=0.1, mean_z=0.7, mean=0.3, p=0.2),
         oracle.combine(number, y, z, 0.1, 0.7, 0.3, 0.2),
     )

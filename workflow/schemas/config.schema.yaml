@@ -326,6 +326,7 @@ $defs:
       tol: {exclusiveMinimum: 0, type: number}
       max_iter: {exclusiveMinimum: 0, type: integer}
       p: {maximum: 1, minimum: 0, type: number}
+      steepness: {maximum: 6, minimum: 1, type: number}
       iterations:
         anyOf:
         - {exclusiveMinimum: 0, type: integer}

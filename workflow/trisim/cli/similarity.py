@@ -71,7 +71,6 @@ def similarity(files: tuple[str, ...], out: Path, top: int | None, **rest: Any) 
     check_outputs([*outputs, out / CHECKPOINT], [*files, reading["gold"]], suffixes=None)
     check_own(outputs)
     triplets = options.read_answers(files, **reading)
-    triplets.check_categories()
     for role in TABLE_FILES:  # refuse too large a table before the fit, not after it
         kept_per_object(role, len(triplets.ids(role)), top)
 

@@ -28,6 +28,7 @@ class Combiner(NamedTuple):
     centres_z: bool = False
     adds: bool = False
     floor: float = 0.0
+    steepness: float = 3.0  # the paper's c: its sigmoids end within 10 ** -c of 0 and 1
 
     @property
     def squashes(self) -> bool:
@@ -51,6 +52,7 @@ COMBINERS = Registry(
     },
 )
 PAPER_COMBINERS = (1, 2, 3, 4, 5)
+STEEPNESS_RANGE = 1, 6  # within which the engine is tested against the literal equations
 
 
 def combiner_choices() -> str:

@@ -14,7 +14,7 @@ from trisim.data.ids import number_ids
 from trisim.data.table import Table, TableLike
 from trisim.data.triplets import MAX_ANSWERS, as_triplets
 from trisim.similarity.base import SimilarityEstimator
-from trisim.similarity.combiners import COMBINERS, check_combination
+from trisim.similarity.combiners import COMBINERS, STEEPNESS_RANGE, check_combination
 from trisim.similarity.engine.equations import Equations, Role
 from trisim.similarity.engine.schedules import Directed, Schedule, Simultaneous
 
@@ -37,6 +37,9 @@ class TripletSimRank(SimilarityEstimator):
         Take exactly this many of the paper's simultaneous steps. By default, run to convergence.
     p : float
         The weight of y in the combiner ``p * y + (1 - p) * z``.
+    steepness : float
+        The paper's c, from 1 to 6: the sigmoids of combiners 2 to 4 end within ``10 ** -c`` of
+        0 and 1.
     tol : float
         The fit has converged when no similarity changes by more than this fraction of the largest.
     max_iter : int
@@ -78,6 +81,7 @@ class TripletSimRank(SimilarityEstimator):
         *,
         iterations: int | None = None,
         p: float = 0.5,
+        steepness: float = 3.0,
         tol: float = 1e-4,
         max_iter: int = 300,
         threads: int | None = None,
@@ -86,7 +90,7 @@ class TripletSimRank(SimilarityEstimator):
     ) -> None:
         self.combiners, self.decay, self.iterations, self.p = combiners, decay, iterations, p
         self.tol, self.max_iter, self.threads, self.memory = tol, max_iter, threads, memory
-        self.checkpoint = checkpoint
+        self.steepness, self.checkpoint = steepness, checkpoint
 
     @property
     def workers_(self) -> pd.DataFrame:
@@ -102,15 +106,22 @@ class TripletSimRank(SimilarityEstimator):
 
     def _pose(self, table: TableLike) -> tuple[Equations, Schedule]:
         combination, decays = check_combination(self.combiners), _decays(self.decay, 3)
-        if not (isinstance(self.p, Real) and 0 <= self.p <= 1):
-            raise InputError(f"{parameter('p')} must be between 0 and 1, not {self.p!r}.")
+        for name, value, (low, high) in (
+            ("p", self.p, (0, 1)),
+            ("steepness", self.steepness, STEEPNESS_RANGE),
+        ):
+            if not (isinstance(value, Real) and low <= value <= high):
+                raise InputError(
+                    f"{parameter(name)} must be between {low} and {high}, not {value!r}."
+                )
         triplets = as_triplets(table).compact()  # ids without rows would lower the means
         self._notes = triplets.notes.texts
         ids = {role: triplets.ids(role) for role in ROLES}
         codes, sizes = [triplets.codes(role) for role in ROLES], [len(ids[role]) for role in ROLES]
         if min(sizes) > MAX_ANSWERS:  # the engine needs one small role, but any will do
             triplets.check_categories()
-        roles = [Role(i, COMBINERS[number], decays[i]) for i, number in enumerate(combination)]
+        combiners = (COMBINERS[n]._replace(steepness=float(self.steepness)) for n in combination)
+        roles = [Role(i, combiner, decays[i]) for i, combiner in enumerate(combiners)]
         schedule = Simultaneous() if self.iterations else Schedule()
         return self._prepare(ids, codes, sizes, roles, schedule, float(self.p))
 

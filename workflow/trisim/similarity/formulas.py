@@ -6,9 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trisim.core.arrays import Doubles
-from trisim.similarity.combiners import COMBINERS
-
-STEEPNESS = math.log(10**3 - 1)  # the paper's L, for c = 3
+from trisim.similarity.combiners import Combiner
 
 
 def sigmoid(x: Doubles) -> Doubles:
@@ -17,24 +15,29 @@ def sigmoid(x: Doubles) -> Doubles:
     return 1 / (1 + exp)
 
 
-def centre_slope(mean: float) -> float:
+def _log_odds(steepness: float) -> float:
+    """Where the sigmoid comes within 10 ** -steepness of 1."""
+    return math.log(10**steepness - 1)
+
+
+def centre_slope(mean: float, steepness: float) -> float:
     """A role with one object has mean 1, and its centred similarity is 0."""
-    return STEEPNESS / min(mean, 1 - mean) if mean < 1 else 0.0
+    return _log_odds(steepness) / min(mean, 1 - mean) if mean < 1 else 0.0
 
 
-def centre(values: Doubles, mean: float) -> Doubles:
+def centre(values: Doubles, mean: float, steepness: float) -> Doubles:
     """Map similarities to (-0.5, 0.5), with their mean at 0."""
-    return sigmoid(centre_slope(mean) * (values - mean)) - 0.5
+    return sigmoid(centre_slope(mean, steepness) * (values - mean)) - 0.5
 
 
-def squash_line(mean: float) -> tuple[float, float]:
+def squash_line(mean: float, steepness: float) -> tuple[float, float]:
     """Slope and offset with which sigmoid(slope * f - offset) takes 0 to `mean`."""
     offset = math.log((1 - mean) / mean) if mean < 1 else 0.0
-    return 2 * (STEEPNESS + abs(offset)), offset
+    return 2 * (_log_odds(steepness) + abs(offset)), offset
 
 
 def combine(
-    number: int,
+    combiner: Combiner,
     y: ArrayLike,
     z: ArrayLike,
     *,
@@ -43,13 +46,12 @@ def combine(
     mean: float,
     p: float = 0.5,
 ) -> Doubles:
-    """Combiner `number` of y and z, given the mean of each of the three matrices."""
-    combiner = COMBINERS[number]
+    """Combine y and z, given the mean of each of the three matrices."""
     u, v = np.asarray(y, np.float64), np.asarray(z, np.float64)
     if not combiner.squashes:
         of_both, of_y, of_z = combiner.coefficients(p)
         return of_both * u * v + of_y * u + of_z * v
-    u = centre(u, mean_y) if combiner.centres_y else u
-    v = centre(v, mean_z) if combiner.centres_z else v
-    slope, offset = squash_line(mean)
+    u = centre(u, mean_y, combiner.steepness) if combiner.centres_y else u
+    v = centre(v, mean_z, combiner.steepness) if combiner.centres_z else v
+    slope, offset = squash_line(mean, combiner.steepness)
     return sigmoid(slope * combiner.gain * u * v - offset)

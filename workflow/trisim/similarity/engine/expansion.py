@@ -54,9 +54,10 @@ def expand(
         return _bilinear(of_both, *((of_y, of_z) if a_is_y else (of_z, of_y)))
 
     centres_a, centres_b = (combiner.centres_y, combiner.centres_z)[:: 1 if a_is_y else -1]
-    slope, offset = squash_line(mean)
+    steepness = combiner.steepness
+    slope, offset = squash_line(mean, steepness)
     slope *= combiner.gain
-    u, v = _samples(a, centres_a, slope), _samples(b, centres_b, slope)
+    u, v = _samples(a, centres_a, slope, steepness), _samples(b, centres_b, slope, steepness)
     table = sigmoid(slope * u[:, None] * v - offset)
     rows, nodes = _cross_pivots(table, error * mean)
     # The pivots' matrix is nearly singular. Its two factors, applied in turn, lose no accuracy.
@@ -64,13 +65,13 @@ def expand(
 
     def weights(values: Floats, terms: slice) -> Floats:
         flat = values.ravel().astype(np.float64)
-        flat = centre(flat, b.mean) if centres_b else flat
+        flat = centre(flat, b.mean, steepness) if centres_b else flat
         at_rows = sigmoid(slope * u[rows, None] * flat - offset)
         solved = upper[terms] @ (lower @ at_rows)
         return solved.astype(values.dtype).reshape(-1, *values.shape)
 
     curves = [
-        Curve(centres_a, centre_slope(a.mean), a.mean, True, slope * node, offset)
+        Curve(centres_a, centre_slope(a.mean, steepness), a.mean, True, slope * node, offset)
         for node in v[nodes]
     ]
     return Expansion(curve_table(*curves), weights)
@@ -86,13 +87,13 @@ def _bilinear(of_both: float, of_a: float, of_b: float) -> Expansion:
     )
 
 
-def _samples(side: Summary, centred: bool, slope: float) -> Doubles:
+def _samples(side: Summary, centred: bool, slope: float, steepness: float) -> Doubles:
     """Points that stand for every value of one side: Chebyshev points, and the diagonal."""
     if side.values is not None:
         values = np.unique(side.values).astype(np.float64)
-        return centre(values, side.mean) if centred else values
+        return centre(values, side.mean, steepness) if centred else values
     ends = np.array([0, side.largest, 1], np.float64)
-    low, high, diagonal = centre(ends, side.mean) if centred else ends
+    low, high, diagonal = centre(ends, side.mean, steepness) if centred else ends
     count = 16 + int(2 * slope * (high - low))
     samples: Doubles = (
         low + (high - low) * np.sin(np.arange(count + 1) * (np.pi / 2 / (count - 1))) ** 2

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from trisim.ratings.methods import BASELINES
-from trisim.similarity.combiners import expand_combinations, format_combination
+from trisim.similarity.combiners import STEEPNESS_RANGE, expand_combinations, format_combination
 from trisim.studies.ratings import ALL
 from trisim.studies.settings import (
     Dataset,
@@ -72,6 +72,7 @@ class Solver(Settings):
     tol: PositiveFloat
     max_iter: PositiveInt
     p: Annotated[float, Field(ge=0, le=1)]
+    steepness: Annotated[float, Field(ge=STEEPNESS_RANGE[0], le=STEEPNESS_RANGE[1])]
     iterations: Droppable[PositiveInt]
 
 

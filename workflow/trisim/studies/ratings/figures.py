@@ -255,4 +255,4 @@ def _worth_tracing(results: RatingResults) -> list[str]:
 
 def _combiner_grid(number: int, values: np.ndarray, mean: float) -> list[np.ndarray]:
     y, z = np.meshgrid(values, values)
-    return [y, z, combine(number, y, z, mean_y=mean, mean_z=mean, mean=mean)]
+    return [y, z, combine(COMBINERS[number], y, z, mean_y=mean, mean_z=mean, mean=mean)]

@@ -51,7 +51,7 @@ def fitted(repeat: Repeat, name: str, solver: SolverOptions) -> Labelled:
     if name != "bipartite":
         model = estimator(name, solver).fit(repeat.train)
         return _labels(repeat, name, model), model
-    options = {key: value for key, value in solver.items() if key != "p"}
+    options = {key: value for key, value in solver.items() if key not in ("p", "steepness")}
     if isinstance(options.get("decay"), list):
         options["decay"] = options["decay"][:2]  # the workers', and the tasks' for the other side
     graph = SimRank(**options).fit(answer_edges(repeat.train))
