@@ -12,10 +12,10 @@ from trisim.data.corpus import as_corpus
 from trisim.labelling import contents, review, stored
 from trisim.labelling.api import LabellingQueue
 from trisim.labelling.connection import QueueConnection
-from trisim.labelling.recall import missed_target_p
 from trisim.labelling.session import Session
 from trisim.ordering.features import build_features
 from trisim.ordering.methods import make_orderer
+from trisim.ordering.recall import missed_target_p
 from trisim.ordering.simulation import simulate
 
 

@@ -1,5 +1,6 @@
 import re
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -25,7 +26,8 @@ def assert_same(first, second):
 
 def literal_terms(line):
     stems = [word[: TUNED.stem] for word in re.findall("[abé1]+", line)]
-    return stems + re.findall("(?=([地震がな]{2}))", line) + re.findall("[地震🌊]", line)
+    signs = re.findall("(?=([地震がな]{2}))", line) + re.findall("[地震🌊]", line)
+    return [*stems, *pairwise(stems), *signs]
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)

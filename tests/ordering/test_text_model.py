@@ -38,7 +38,9 @@ def test_the_scores_follow_the_documented_equations(keywords):
         shortfall = np.where(positive, 1 - scores, scores + 1).clip(0)
         return weights @ weights / 2 + costs @ shortfall**2
 
-    best = minimize(objective, np.zeros(vectors.shape[1])).x
+    # The minimum lies in the span of the answered documents, which keeps the search small.
+    basis = np.linalg.qr(vectors[tasks].T).Q
+    best = basis @ minimize(lambda mix: objective(basis @ mix), np.zeros(len(tasks))).x
     power = TUNED.feedback_power
     direction = vectors[tasks[positive]].mean(axis=0) ** power - vectors.mean(axis=0) ** power
     feedback = TUNED.feedback + TUNED.feedback_growth * 80 / len(CORPUS)
@@ -50,12 +52,16 @@ def test_the_scores_follow_the_documented_equations(keywords):
 
 def test_the_vectors_follow_the_documented_equations():
     texts = [*CORPUS["text"], "market unique"]
-    counts = CountVectorizer().fit_transform(texts).toarray()
-    holders, lengths = np.count_nonzero(counts, axis=0), counts.sum(axis=1, keepdims=True)
-    peer = counts / (counts + 1 + lengths / lengths.mean())
-    peer *= (1 + np.log((1 + len(texts)) / (1 + holders))) ** 0.75
-    peer *= np.where(holders > 1, (counts.sum(axis=0) + 10) / (holders + 10), 1) ** 0.35
-    peer = (peer / np.linalg.norm(peer, axis=1, keepdims=True))[:, holders > 1]
+    words, pairs = (CountVectorizer(ngram_range=(n, n)).fit_transform(texts) for n in (1, 2))
+    lengths, parts = words.toarray().sum(axis=1, keepdims=True), []
+    for counts, share, fewest in (words.toarray(), 0.75, 2), (pairs.toarray(), 0.25, 3):
+        holders = np.count_nonzero(counts, axis=0)
+        kept = holders >= fewest
+        part = counts / (counts + 1 + lengths / lengths.mean())
+        part *= (1 + np.log((1 + len(texts)) / (1 + np.where(kept, holders, 1)))) ** 0.75
+        part *= np.where(kept, (counts.sum(axis=0) + 10) / (holders + 10), 1) ** 0.35
+        parts.append(share**0.5 * (part / np.linalg.norm(part, axis=1, keepdims=True))[:, kept])
+    peer = np.hstack(parts)
     ours = dense(build_features(as_corpus({"text": texts}), (), replace(TUNED, stem=99)))[:, :-1]
     np.testing.assert_allclose(ours @ ours.T, peer @ peer.T, atol=1e-6)
 

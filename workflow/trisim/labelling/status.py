@@ -12,9 +12,9 @@ from trisim.core.statistics import wilson
 from trisim.labelling import loans, stored
 from trisim.labelling.connection import QueueConnection
 from trisim.labelling.keywords import KeywordLog
-from trisim.labelling.recall import missed_target_p
 from trisim.labelling.votes import as_arrays
 from trisim.ordering.features import Features
+from trisim.ordering.recall import missed_target_p
 
 RECENT = 100
 

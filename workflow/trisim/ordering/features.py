@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack, vstack
 
+from trisim.core.arrays import Doubles
 from trisim.core.errors import InputError
 from trisim.core.progress import progress
 from trisim.core.registry import LazyModule
@@ -25,7 +26,7 @@ else:  # Numba is slow to import, and not needed to look at stored features
     vectors = LazyModule("trisim.ordering.vectors")
 
 # Increase this when `build_features` changes its result, so that queues rebuild their caches.
-FEATURES_VERSION = 4
+FEATURES_VERSION = 5
 _MATRICES = ("matches", "counts")
 _CHUNK = 4096  # texts read at a time
 
@@ -39,6 +40,7 @@ class Features:
     matches: "csr_array[np.float32]"  # documents by `names`, 0 or 1
     counts: "csr_array[np.uint8]"  # documents by hashed terms
     keys: NDArray[np.uint64]  # hashes of the ids, which break ties whatever the order of the rows
+    numbers: Doubles  # documents by numeric columns; NaN where a cell is empty
     tuning: Tuning = TUNED
 
     def __len__(self) -> int:
@@ -66,6 +68,7 @@ class Features:
             matches=_stack([batch.matches for batch in batches]),
             counts=_stack([batch.counts for batch in batches]),
             keys=np.concatenate([batch.keys for batch in batches]),
+            numbers=np.concatenate([batch.numbers for batch in batches]),
         )
 
     def with_keywords(self, keywords: Iterable[str], texts: Iterable[str]) -> Self:
@@ -82,7 +85,7 @@ class Features:
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         """Arrays of numbers or fixed-width text, which `numpy.save` stores without pickling."""
-        arrays: dict[str, NDArray[Any]] = {"keys": self.keys}
+        arrays: dict[str, NDArray[Any]] = {"keys": self.keys, "numbers": self.numbers}
         arrays |= {name: np.array(getattr(self, name), str) for name in ("keywords", "columns")}
         for name in _MATRICES:
             matrix = getattr(self, name)
@@ -101,13 +104,17 @@ class Features:
             for name in _MATRICES
         )
         keywords, columns = (tuple(arrays[name].tolist()) for name in ("keywords", "columns"))
-        return cls(keywords, columns, matches, counts, np.asarray(arrays["keys"]))
+        keys, numbers = (np.asarray(arrays[name]) for name in ("keys", "numbers"))
+        return cls(keywords, columns, matches, counts, keys, numbers)
 
 
 def build_features(
     corpus: "Corpus", keywords: Iterable[str] = (), tuning: Tuning = TUNED
 ) -> Features:
-    """From the corpus's texts and the keywords, from its 0/1 columns, or from both."""
+    """From the corpus's texts and the keywords, from its feature columns, or from both.
+
+    A column of floats holds numbers to learn from. Any other holds 0 or 1, and acts as a keyword.
+    """
     matcher, found, counts = KeywordMatcher(keywords), [], []
     for chunk in _chunks(corpus.texts, len(corpus)):
         texts = list(map(normalise, chunk))
@@ -116,15 +123,16 @@ def build_features(
         counts.append(terms.count_terms(texts, titles, tuning))
     if matcher.keywords:
         check_searchable(corpus.texts)
-    matches, columns = _stack(found), tuple[str, ...]()
+    matches, columns, numbers = _stack(found), tuple[str, ...](), np.empty((len(corpus), 0))
     if corpus.features is not None:
-        columns = tuple(corpus.features.columns)
-        flags = csr_array(corpus.features.to_numpy(bool)).astype(np.float32)
-        matches = csr_array(hstack([matches, flags], format="csr"))
+        numbers = corpus.features.select_dtypes("floating").to_numpy(float)
+        flags = corpus.features.select_dtypes(exclude="floating")
+        columns, ones = tuple(flags.columns), csr_array(flags.to_numpy(bool)).astype(np.float32)
+        matches = csr_array(hstack([matches, ones], format="csr"))
     # The prefix is part of the hash, so changing it would change the order for every seed.
     hashes = (blake2b(f"1 {id}".encode(), digest_size=8) for id in corpus.text_ids.tolist())
     keys = np.frombuffer(b"".join(each.digest() for each in hashes), "<u8")
-    return Features(matcher.keywords, columns, matches, _stack(counts), keys, tuning)
+    return Features(matcher.keywords, columns, matches, _stack(counts), keys, numbers, tuning)
 
 
 def check_searchable(texts: Iterable[str]) -> None:

@@ -21,6 +21,7 @@ else:
 @dataclass(frozen=True)
 class OrderingMethod(Method[Callable[..., "orderer.Orderer"]]):
     needs_keywords: bool = True
+    reads_text: bool = False  # only such a method uses the question and numeric features
 
 
 DEFAULT_ORDERING_METHOD = "text"
@@ -34,17 +35,21 @@ ORDERING_METHODS = Registry(
         "switch": OrderingMethod("SFSelect, then ML", lambda: logistic.Switch),
         "ucb1": OrderingMethod("UCB1", lambda: bandits.UCB1),
         "thompson": OrderingMethod("Thompson", lambda: bandits.Thompson),
-        "text": OrderingMethod("Text model", lambda: text_model.TextModel, needs_keywords=False),
+        "text": OrderingMethod(
+            "Text model", lambda: text_model.TextModel, needs_keywords=False, reads_text=True
+        ),
     },
 )
 
 
 def make_orderer(
-    method: str, features: "Features", seed: int = 0, **options: Any
+    method: str, features: "Features", seed: int = 0, question: str = "", **options: Any
 ) -> "orderer.Orderer":
     if ORDERING_METHODS[method].needs_keywords and not features.matches.nnz:
         raise InputError(
             f"the method {method!r} needs keywords or 0/1 features that match some document. "
             f"Give some, or set {parameter('method')} to {DEFAULT_ORDERING_METHOD!r}."
         )
+    if ORDERING_METHODS[method].reads_text:
+        options["question"] = question
     return ORDERING_METHODS[method].load()(features, seed, **options)

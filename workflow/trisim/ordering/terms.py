@@ -1,7 +1,8 @@
 """Counting each text's terms.
 
-A term is a word's first letters or, in scripts without spaces, a pair of characters. Its column
-is its hash, so there is no vocabulary, and a text's counts do not depend on the other texts.
+A term is a word's first letters, two such stems in a row or, in scripts without spaces, a pair of
+characters. Its column is its hash, so there is no vocabulary, and a text's counts do not depend on
+the other texts.
 """
 
 import re
@@ -16,6 +17,7 @@ from trisim.ordering.keywords import UNSPACED, continues_word
 from trisim.ordering.tuning import Tuning
 
 HASH_BITS = 22
+FIRST_PAIR = 1 << HASH_BITS  # word pairs have their own columns, from this one on
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
 _LETTER, _PAIRED, _ALONE = 1, 2, 4
 _SIGNS = "\u3400-\u9fff\U0001f300-\U0001faff"  # Han and emoji have meaning alone
@@ -31,7 +33,7 @@ def count_terms(texts: list[str], titles: list[int], tuning: Tuning) -> "csr_arr
     kinds[present] = [_kind(chr(code)) for code in present.tolist()]
     lengths = np.array([len(text) + 1 for text in texts])
     parts = _count(characters, kinds, lengths, np.array(titles), tuning.stem, tuning.title_count)
-    return csr_array(parts, shape=(len(texts), 1 << HASH_BITS))
+    return csr_array(parts, shape=(len(texts), 2 * FIRST_PAIR))
 
 
 @cache
@@ -52,10 +54,10 @@ def _count(
     """A CSR matrix's data, indices and indptr. Each text ends with a space."""
     counts = np.empty(2 * len(characters), np.uint8)
     terms, ends = np.empty(len(counts), np.int32), np.zeros(len(lengths) + 1, np.int32)
-    latest = np.zeros(1 << HASH_BITS, np.int32)  # the end of each term's latest entry
+    latest = np.zeros(2 * FIRST_PAIR, np.int32)  # the end of each term's latest entry
 
-    def add(hashed: np.uint64, row: int, count: int) -> None:
-        term = hashed >> np.uint64(64 - HASH_BITS)
+    def add(hashed: np.uint64, row: int, count: int, first: int) -> None:
+        term = (hashed >> np.uint64(64 - HASH_BITS)) + np.uint64(first)
         if latest[term] <= ends[row]:
             terms[ends[row + 1]], counts[ends[row + 1]] = term, 0
             ends[row + 1] += 1
@@ -66,17 +68,23 @@ def _count(
     for row, length in enumerate(lengths):
         ends[row + 1] = ends[row]
         word, letters, before = np.uint64(0), 0, np.uint64(0)
+        last_word = np.uint64(0)
         for position, character in enumerate(characters[start : start + length]):
             kind, count = kinds[character], title_count if position < titles[row] else 1
             if kind & _LETTER and letters < stem:
                 word, letters = _extended(word, character), letters + 1
             elif letters and not kind & _LETTER:
-                add(word, row, count)
-                word, letters = np.uint64(0), 0
+                add(word, row, count, 0)
+                if last_word:
+                    pair = _extended(last_word, np.uint32(word >> np.uint64(32)))
+                    add(pair, row, count, FIRST_PAIR)
+                last_word, word, letters = word, np.uint64(0), 0
+            if position + 1 == titles[row]:  # no pair spans the end of the title
+                last_word = np.uint64(0)
             if kind & _ALONE:
-                add(_extended(np.uint64(0), character), row, count)
+                add(_extended(np.uint64(0), character), row, count, 0)
             if kind & _PAIRED and before:
-                add(_extended(before, character), row, count)
+                add(_extended(before, character), row, count, 0)
             before = _extended(np.uint64(0), character) if kind & _PAIRED else np.uint64(0)
         start += length
     return counts[: ends[-1]].copy(), terms[: ends[-1]].copy(), ends

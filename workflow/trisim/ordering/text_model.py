@@ -18,17 +18,23 @@ import numpy as np
 from trisim.core.arrays import Codes, Doubles, Flags, Singles
 from trisim.core.jit import compiled_fastmath
 from trisim.ordering.features import Features
+from trisim.ordering.keywords import normalise
 from trisim.ordering.orderer import Orderer
-from trisim.ordering.vectors import CsrArrays, dot, products, row_sum
+from trisim.ordering.terms import count_terms
+from trisim.ordering.vectors import CsrArrays, dot, likeness, products, row_sum
 
 _TOLERANCE = 2e-3  # in score
 _MOST_PASSES = 200
 
 
 class TextModel(Orderer):
-    def __init__(self, features: Features, seed: int = 0) -> None:
+    def __init__(self, features: Features, seed: int = 0, question: str = "") -> None:
         super().__init__(features, seed)
-        self._rows, mean, self._prior = features.vectors
+        self._rows, mean, self._prior, *_ = features.vectors
+        self._opening = np.zeros(len(features), np.float32)  # counts until the first positive
+        if question:
+            terms = count_terms([normalise(question)], [0], features.tuning).indices
+            self._opening += features.tuning.question * likeness(features.vectors, terms)
         self._roots = mean**features.tuning.feedback_power
         self._weights = np.zeros_like(mean)
         self._duals = np.zeros(len(features))  # one for each answer; 0 or less for a negative
@@ -50,7 +56,7 @@ class TextModel(Orderer):
             length = np.float32(feedback * np.linalg.norm(self._weights[:-1]))
             weights = self._weights + length * self._direction
             self._scores, self._fitted = self._prior + products(self._rows, weights), self.count
-        return self._scores
+        return self._scores if positives else self._scores + self._opening
 
     def _costs(self, positives: int) -> Doubles:
         """Of a negative and a positive.

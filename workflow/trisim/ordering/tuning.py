@@ -12,10 +12,13 @@ class Tuning:
     saturation: float = 2.0  # the count that gives half a term's weight, in a text of mean length
     idf_power: float = 0.75  # under 1, since a review's common terms say much
     repetition_power: float = 0.35  # on a term's mean count in the texts that hold it
+    pair_share: float = 0.25  # how much of the text part's squared length goes to word pairs
+    pair_documents: int = 3  # a pair gets a column only if at least this many documents have it
     keyword_scale: float = 0.4  # the length of a document's keyword part; its text part has 1
     bias: float = 0.65  # the constant feature
     expansion: float = 0.6  # the prior's weight on resembling documents with many keywords
     prior: float = 0.35  # the mean starting score of the documents that start highest
+    question: float = 0.2  # the same for likeness to the question, until the first positive
     # A class shares its cost times the number of answers equally among its documents.
     positive_cost: float = 0.6
     negative_cost: float = 0.01

@@ -8,10 +8,13 @@ from scipy.sparse import csr_array
 
 from trisim.core.arrays import Codes, Doubles, Singles
 from trisim.core.jit import compiled, compiled_fastmath
+from trisim.ordering.terms import FIRST_PAIR
 from trisim.ordering.tuning import Tuning
 
 _TOP = 50  # the documents whose mean sets the scale of a starting score
 _PADDING = 8  # zeros fill each row to a multiple of this, which suits vector instructions
+# A large corpus has more word pairs than there are hashes, so its rarest ones are only collisions.
+_RAREST_PAIR = 1 / 5000  # as a share of the documents
 _SMOOTHING = 10  # imagined texts that hold a term once, so that rare terms do not seem repeated
 
 CsrIndices = NDArray[np.int32]
@@ -25,6 +28,8 @@ class Vectors(NamedTuple):
     rows: CsrArrays
     mean: Singles
     prior: Singles  # the scores before any answer
+    terms: Codes  # the hash of each term that has a column, in increasing order
+    term_weights: Doubles
 
 
 def build_vectors(
@@ -35,6 +40,8 @@ def build_vectors(
     tallies, lengths = np.zeros((counts.shape[1], 2), np.uint32), np.zeros(documents)
     _tally(counted, tallies, lengths)
     kept = np.flatnonzero(tallies[:, 0] > 1)
+    enough = max(tuning.pair_documents, _RAREST_PAIR * documents)
+    kept = kept[(kept < FIRST_PAIR) | (tallies[kept, 0] >= enough)]
     columns = np.full(len(tallies), -1, np.int32)
     columns[kept] = np.arange(len(kept))
     # The last weight is for the terms with no column, which count only towards a text's length.
@@ -49,7 +56,8 @@ def build_vectors(
     indptr = np.zeros_like(counts.indptr)
     indices, data = np.zeros(room, np.int32), np.zeros(room, np.float32)
     _weigh(
-        counted, columns, weights, halves, matches.indptr, matches.indices, width,
+        counted, columns, weights, int(np.searchsorted(kept, FIRST_PAIR)), halves, matches.indptr,
+        matches.indices, width, tuning.pair_share,
         tuning.keyword_scale, tuning.bias, (indptr, indices, data),
     )  # fmt: skip
     rows = indptr, indices[: indptr[-1]], data[: indptr[-1]]
@@ -66,9 +74,18 @@ def build_vectors(
     if top:
         direction = row_sum(rows, matching, found[matching] / found.sum(), width) - mean
         direction[len(kept) :] = 0
-        likeness = _scaled(products(rows, direction.astype(np.float32)), top)
-        prior = _scaled(prior + tuning.expansion * likeness, top)
-    return Vectors(rows, mean.astype(np.float32), (tuning.prior * prior).astype(np.float32))
+        alike = _scaled(products(rows, direction.astype(np.float32)), top)
+        prior = _scaled(prior + tuning.expansion * alike, top)
+    prior = tuning.prior * prior
+    return Vectors(rows, mean.astype(np.float32), prior.astype(np.float32), kept, weights[:-1])
+
+
+def likeness(vectors: Vectors, hashes: CsrIndices) -> Doubles:
+    """How like a short text with these terms each document is. The likest average 1."""
+    direction = np.zeros_like(vectors.mean)
+    shared = np.flatnonzero(np.isin(vectors.terms, hashes))
+    direction[shared] = vectors.term_weights[shared]
+    return _scaled(products(vectors.rows, direction), _TOP)
 
 
 def _scaled(scores: NDArray[np.floating], top: int) -> Doubles:
@@ -78,13 +95,13 @@ def _scaled(scores: NDArray[np.floating], top: int) -> Doubles:
 
 @compiled
 def _tally(counted: CsrCounts, tallies: NDArray[np.uint32], lengths: Doubles) -> None:
-    """Add up each hash's documents and occurrences, and each document's length."""
+    """Add up each hash's documents and occurrences, and each document's length in words."""
     ends, hashes, counts = counted
     for row in range(len(lengths)):
         for entry in range(np.uint64(ends[row]), np.uint64(ends[row + 1])):
             tallies[np.uint32(hashes[entry]), 0] += 1
             tallies[np.uint32(hashes[entry]), 1] += counts[entry]
-            lengths[row] += counts[entry]
+            lengths[row] += counts[entry] * (hashes[entry] < FIRST_PAIR)
 
 
 @compiled
@@ -92,10 +109,12 @@ def _weigh(
     counted: CsrCounts,
     columns: CsrIndices,
     weights: Doubles,
+    first_pair: int,
     halves: Doubles,
     match_ends: CsrIndices,
     matched: CsrIndices,
     width: int,
+    pair_share: float,
     keyword_scale: float,
     bias: float,
     rows: CsrArrays,
@@ -105,15 +124,19 @@ def _weigh(
     indptr, indices, data = rows
     size = 0
     for row in range(len(halves)):
-        square = 0.0
+        words, pairs = 0.0, 0.0  # the squared length of each part
         for entry in range(np.uint64(ends[row]), np.uint64(ends[row + 1])):
             column = columns[np.uint32(hashes[entry])]
             value = weights[column] * counts[entry] / (counts[entry] + halves[row])
-            square += value * value
+            is_pair = hashes[entry] >= FIRST_PAIR
+            words += value * value * (not is_pair)
+            pairs += value * value * is_pair
             indices[size], data[size] = column, value
             size += column >= 0
+        share = pair_share if pairs else 0.0
+        scales = ((1 - share) / max(words, 1e-9)) ** 0.5, (share / max(pairs, 1e-9)) ** 0.5
         for entry in range(indptr[row], size):
-            data[entry] /= square**0.5
+            data[entry] *= scales[int(indices[entry] >= first_pair)]
         for entry in range(match_ends[row], match_ends[row + 1]):
             indices[size] = len(weights) - 1 + matched[entry]
             data[size] = keyword_scale / (match_ends[row + 1] - match_ends[row]) ** 0.5
