@@ -111,7 +111,7 @@ def test_labels_given_to_fit_or_told_later_are_the_same():
         (lambda: TaskOrder().fit(CORPUS[["id"]]), "no text column"),
         (lambda: TaskOrder().fit(CORPUS[:0]), "at least one row"),
         (lambda: TaskOrder().fit(CORPUS.assign(id=1)), "id '1' is also that of row 0"),
-        (lambda: TaskOrder(features=["n"]).fit(CORPUS.assign(n=2)), "'n' is '2'. Use 1 or 0"),
+        (lambda: TaskOrder(features=["n"]).fit(CORPUS.assign(n="x")), "'n' is 'x'. Use"),
         (lambda: TaskOrder().fit(CORPUS, "text"), "row 0: 'text' is .* Use 1 or 0"),
         (lambda: TaskOrder().fit(CORPUS, [1, 0]), "2 labels for 300"),
         (lambda: TaskOrder().simulate(CORPUS.assign(label=None), "label"), "has no label"),

@@ -9,6 +9,12 @@ from scipy.special import gammaln
 from trisim.core.arrays import Codes, Doubles
 
 
+def most_left(found: int, target: float) -> int:
+    """How many positives can be left unfound while recall is at least `target`."""
+    # In exact arithmetic: 33 / 0.55 must be 60, not 59.999...
+    return int(found / Fraction(str(target))) - found
+
+
 def missed_target_p(
     labels: ArrayLike, unlabelled: int, target: float, found_before: int = 0
 ) -> float:
@@ -21,8 +27,7 @@ def missed_target_p(
     """
     drawn = np.asarray(labels, dtype=np.int64)
     found = found_before + int(drawn.sum())
-    # In exact arithmetic: 33 / 0.55 must be 60, not 59.999...
-    missed = int(found / Fraction(str(target))) + 1 - found
+    missed = most_left(found, target) + 1
     if missed > unlabelled:
         return 0.0
     # Of the runs that hold k positives, the longest has the smallest p-value.
@@ -30,14 +35,15 @@ def missed_target_p(
     # Summed here, because importing scipy.stats would take longer than all the rest of `status`.
     log_factorial = gammaln(np.arange(len(drawn) + unlabelled + 1) + 1)
 
-    def log_choose(n: int, k: Codes | int) -> Doubles:
+    def log_choose(n: Codes | int, k: Codes | int) -> Doubles:
         return np.asarray(log_factorial[n] - log_factorial[k] - log_factorial[n - k])
 
-    smallest = 1.0
-    for seen, run in enumerate(runs.tolist()):
-        # At most `seen` positives in the run means at least `missed` among the unlabelled.
-        positives = seen + missed
-        left = np.arange(missed, min(positives, unlabelled) + 1)
-        ways = log_choose(unlabelled, left) + log_choose(run, positives - left)
-        smallest = min(smallest, np.exp(ways - log_choose(run + unlabelled, positives)).sum())
-    return float(smallest)
+    # At most the positives seen in a run means at least `missed` among the unlabelled. The
+    # opposite event has fewer terms, and they can be summed for all of the runs at once.
+    positives, fewer = np.arange(len(runs)) + missed, np.zeros(len(runs))
+    every_way = log_choose(runs + unlabelled, positives)
+    for left in range(missed):
+        in_run = np.minimum(positives - left, runs)
+        ways = log_choose(unlabelled, left) + log_choose(runs, in_run)
+        fewer += np.exp(np.where(in_run == positives - left, ways - every_way, -np.inf))
+    return max(0.0, 1 - float(fewer.max()))
