@@ -50,6 +50,8 @@ def are_one(a, b):
         {"authors": "Anonymous"},
         {"journal": "J Wildl Dis", **UNPLACED},
         {"pages": "1223-9"},
+        {"pages": "Suppl-9"},
+        {"pages": "1229"},
         {"doi": "https://doi.org/10.5555/OTTER."},
         {"year": "2014/11/02/"},  # online first
         BARE,
@@ -79,6 +81,8 @@ def test_one_work_as_another_database_gives_it(change):
         {"title": TITLE.replace("adult", "juvenile"), **UNPLACED},
         {"abstract": ABSTRACT.replace("43", "57"), **BARE},
         {"abstract": "", **BARE},
+        {"abstract": ABSTRACT.replace("43", "57"), "journal": "", **UNPLACED},
+        {"abstract": "Another paragraph of the same paper, which has an answer of its own."},
     ],
     ids=str,
 )

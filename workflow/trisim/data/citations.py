@@ -32,6 +32,8 @@ _PLACEHOLDER = (
 )
 _MARKUP = re.compile(r"</?(?:i|b|em|su[bp]|inf|p|scp|italic|bold)>|\\[a-z]+(?=\{)|[{}]")
 _WORD = re.compile(r"\d+|[^\W\d_]+|[+#]")  # C++ is not C#
+_SYMBOL = re.compile(r"[^\x00-\x7f\w]")
+_PUNCTUATION = bytes(code for code in range(128) if not _WORD.match(chr(code)))
 _GREEK = {
     code: f" {unicodedata.name(chr(code)).split()[-1].lower()} " for code in range(0x3B1, 0x3CA)
 }
@@ -47,6 +49,8 @@ _COPYRIGHT = re.compile(r"©|\([Cc]\) (?:19|20)\d\d|Copyright\b|\(PsycI")
 _INITIALS = re.compile(r"\b[A-Z]{1,3}\b(?<![A-Z]{3},)(?<![A-Z]{2},)")
 _PARTICLES = {"and", "et", "al", "van", "von", "der", "den", "de", "del", "la", "le", "da", "di"}
 _DOI = re.compile(r"\b10\.\d{4,9}/[^\s\"]*\w")
+# A spreadsheet turns "3-10" into a date, and an import can cut "Suppl 1:S22-9" to "Suppl-9".
+_NO_PAGES = re.compile(r"(?i)jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|\d p|^(?:suppl|t)-")
 _KINDS = {
     "notice": "errat|correction|retract",
     "conference": "conf|proceedings|cpaper|meeting|^abst",
@@ -74,20 +78,19 @@ class Citation(NamedTuple):
 
     @classmethod
     def of(cls, title: str, abstract: str, cells: Mapping[str, str]) -> Self:
-        dated = re.search(r"(?<!\d)(?:1[5-9]|20)\d\d", cells["year"])
-        year, volume = int(dated[0]) if dated else 0, _number(cells["volume"])
+        dated, volume = year(cells["year"]), _number(cells["volume"])
         kind = cells["kind"].lower()
         # A copyright line is cut off only near the end, since an abstract may be about copyright.
         if notice := _COPYRIGHT.search(abstract, max(len(abstract) // 2, len(abstract) - 500)):
             abstract = abstract[: notice.start()]
         return cls(
             words(known(title)),
-            bare_title(title),
-            "".join(words(known(abstract))),
+            words(without_notes(title)),
+            letters(known(abstract)),
             authors(cells["authors"]),
-            year,
+            dated,
             words(re.sub(r"\(.*?\)|\[.*?\]", "", cells["journal"])),
-            volume if abs(volume - year) > 1 else 0,  # Scopus fills a missing one with the year
+            volume if abs(volume - dated) > 1 else 0,  # Scopus fills a missing one with the year
             _number(cells["issue"]),
             pages(f"{cells['pages']}-{cells['last_page']}"),
             doi(cells["doi"]),
@@ -115,15 +118,18 @@ def known(text: str) -> str:
 
 def words(text: str) -> tuple[str, ...]:
     """Words and numbers, without case, accents, punctuation or markup."""
-    if "&" in text or "<" in text or "{" in text:
-        text = _MARKUP.sub("", html.unescape(text)).replace("&", " and ")
-    if not text.isascii():
-        text = unicodedata.normalize("NFKD", re.sub("[®™]", "", text)).lower().translate(_FOLDED)
-    return tuple(_WORD.findall(text.lower()))
+    return tuple(_WORD.findall(_folded(text)))
 
 
-def bare_title(title: str) -> tuple[str, ...]:
-    return words(_NOTES.sub("", title) if "[" in title else known(title))
+def letters(text: str) -> str:
+    """`words` run together, but several times as fast."""
+    text = _folded(text)
+    text = text if text.isascii() else _SYMBOL.sub("", text)
+    return text.encode().translate(None, _PUNCTUATION).decode()
+
+
+def without_notes(title: str) -> str:
+    return _NOTES.sub("", title) if "[" in title else known(title)
 
 
 def authors(cell: str) -> tuple[str, ...]:
@@ -131,11 +137,15 @@ def authors(cell: str) -> tuple[str, ...]:
     return tuple(w for w in found if w not in _PARTICLES and (len(w) > 1 or not w.isascii()))
 
 
+def year(cell: str) -> int:
+    found = re.search(r"(?<!\d)(?:1[5-9]|20)\d\d", cell)
+    return int(found[0]) if found else 0
+
+
 def pages(cell: str) -> tuple[int, int]:
     """The first and the last page. "1223-9" ends at 1229."""
     numbers = re.findall(r"\d{1,12}", cell)
-    # A spreadsheet turns "3-10" into a date, from which the pages cannot be told.
-    if not numbers or re.search(r"(?i)jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|\d p", cell):
+    if not numbers or _NO_PAGES.search(cell):
         return 0, 0
     first, last = numbers[0], numbers[min(1, len(numbers) - 1)]
     return int(first), int(first[: max(0, len(first) - len(last))] + last)
@@ -144,6 +154,15 @@ def pages(cell: str) -> tuple[int, int]:
 def doi(cell: str) -> str:
     found = _DOI.search(cell.lower().replace("%2f", "/").replace("\\", ""))
     return found[0] if found else ""
+
+
+def _folded(text: str) -> str:
+    if "&" in text or "<" in text or "{" in text:
+        text = _MARKUP.sub("", html.unescape(text)).replace("&", " and ")
+    if text.isascii():
+        return text.lower()
+    text = unicodedata.normalize("NFKD", text.replace("™", "")).lower()
+    return re.sub(r"[^\x00-\x7f]+", lambda run: run[0].translate(_FOLDED), text)
 
 
 def _number(cell: str) -> int:

@@ -128,7 +128,7 @@ class _Records:
         return keys, rows
 
     def _citation_keys(self, row: int) -> Iterator[str]:
-        if letters := "".join(citations.bare_title(self.titles[row])):
+        if letters := citations.letters(citations.without_notes(self.titles[row])):
             yield "start:" + letters[:_KEY_LETTERS]
             yield "end:" + letters[-_KEY_LETTERS:]
         if doi := citations.doi(self.cells["doi"][row]):

@@ -56,20 +56,27 @@ def evidence(a: Citation, b: Citation, same_text: bool) -> int:
         return CONFLICT
     length = min(len("".join(one.bare_title).encode()) for one in (a, b))
     specific = length >= _SPECIFIC_TITLE
-    abstract, issue = _same_abstract(a.abstract, b.abstract), _equal(a.issue, b.issue)
+    issue, abstract = _equal(a.issue, b.issue), _same_abstract(a.abstract, b.abstract)
+    if same_place and min(len(a.abstract), len(b.abstract)) < _UNIQUE_TITLE:
+        abstract = abstract or None  # a remark such as "Letter" often stands in for one
+    same_abstract = abstract and _is_copy(a.abstract, b.abstract)
+    # Passages of one paper share its citation, and reports on one template share most words.
+    if abstract is False or (
+        abstract and a.abstract != b.abstract and not (same_abstract or same_place or journal)
+    ):
+        return CONFLICT
 
-    # Databases disagree about one paper's year online and in print, its journal's name, its kind
-    # and its abstract's language. That is forgiven where they put it in the same place.
+    # Databases disagree about one paper's year online and in print, its journal's name and its
+    # kind. That is forgiven where they put it in the same place.
     if journal is False and volume and issue and year:
         journal = None
-    forgivable = (year, journal, issue, abstract, _equal(a.kind, b.kind))
+    forgivable = (year, journal, issue, _equal(a.kind, b.kind))
     if False in forgivable and not (same_place and (specific or (key and issue is not False))):
         return CONFLICT
     # An article's number and its pages can differ, but a supplement's abstracts share one DOI.
     if False in (pages, volume) and not (key and authors and specific and title >= Title.RESPELT):
         return CONFLICT
 
-    same_abstract = abstract and _is_copy(a.abstract, b.abstract)
     if not length:
         enough = key and (authors or same_abstract)
     elif title == Title.CLOSE:
@@ -94,17 +101,20 @@ def _same_authors(a: Sequence[str], b: Sequence[str]) -> bool | None:
     """Whether either's first name is among the other's, as databases cut and reorder the list."""
     if not a or not b:
         return None
-    return any(
-        one[0] in other
-        or (len(one[0].encode()) > 4 and fuzz.partial_ratio(one[0], "".join(other[:3])) >= 85)
-        for one, other in ((a, b), (b, a))
-    )
+    for one, other in (a, b), (b, a):
+        is_long = len(one[0].encode()) > 4
+        if one[0] in other or (is_long and fuzz.partial_ratio(one[0], "".join(other[:3])) >= 85):
+            return True
+    # One database may have taken the first author's given name for the surname.
+    return None if 2 * len(set(a) & set(b)) > min(len(set(a)), len(set(b))) else False
 
 
 def _same_pages(a: tuple[int, int], b: tuple[int, int]) -> bool | None:
     if not a[0] or not b[0]:
         return None
-    return a[0] == b[0] or (a[1] == b[1] and a[0] != a[1] and b[0] != b[1])
+    if a[0] == b[0] or (a[1] == b[1] and a[0] != a[1] and b[0] != b[1]):
+        return True
+    return None if a[0] < b[0] <= b[1] <= a[1] or b[0] < a[0] <= a[1] <= b[1] else False
 
 
 def _same_journal(a: Sequence[str], b: Sequence[str]) -> bool | None:
@@ -132,8 +142,8 @@ def _same_abstract(a: str, b: str) -> bool | None:
         return None
     shared = min(len(a), len(b), 3000)
     if shared < _UNIQUE_ABSTRACT:
-        return a == b
-    return fuzz.ratio(a[:shared], b[:shared]) >= 90
+        return a == b or (shared > _UNIQUE_TITLE and a[:shared] == b[:shared])
+    return fuzz.ratio(a[:shared], b[:shared]) >= 60
 
 
 def _is_copy(a: str, b: str) -> bool:

@@ -1,0 +1,88 @@
+"""Duplicates found, works hidden and time taken. docs/duplicates.md has the results.
+
+    python benchmarks/duplicates.py sets FOLDER [--peer]
+    python benchmarks/duplicates.py scale [SIZE]...
+
+FOLDER holds NAME.csv.gz, and NAME-works.csv.gz with each record's `ID` and `work`. `--peer` runs
+bib-dedupe in place of trisim, so it can be run in an environment that has only that.
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+
+def ours(records: pd.DataFrame) -> np.ndarray:
+    from trisim.data.corpus import Corpus
+    from trisim.data.duplicates import find_duplicates
+
+    return find_duplicates(Corpus.from_frame(records))
+
+
+def peer(records: pd.DataFrame) -> np.ndarray:
+    from bib_dedupe.bib_dedupe import block, cluster, match, prep
+
+    groups = cluster(match(block(prep(records, cpu=1), cpu=1), cpu=1))
+    leaders = {id: group[0] for group in groups for id in group}
+    return np.array([leaders.get(id, id) for id in records["ID"]])
+
+
+def report(name: str, find, records: pd.DataFrame, works) -> None:
+    start = time.process_time()
+    groups = find(records)
+    seconds = time.process_time() - start
+    parts = len(set(zip(groups, works, strict=True)))
+    print(
+        f"{name}: {len(records):,} records, {len(records) - len(set(works)):,} duplicates, "
+        f"{len(records) - parts:,} found, {parts - len(set(groups)):,} hidden, {seconds:.2f} CPU s"
+    )
+
+
+def simulated(size: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """A fifth are second copies. Many titles begin alike, and one in fifty is "Editorial"."""
+    rng = np.random.default_rng(0)
+    distinct = size * 4 // 5
+    vocabulary = np.array(["".join(w) for w in rng.choice([*"aeioubdglmnprst"], (50_000, 7))], "O")
+
+    def texts(length: int) -> pd.Series:
+        return pd.Series(map(" ".join, rng.choice(vocabulary, (distinct, length))))
+
+    titles, page = texts(8), pd.Series(rng.integers(1, 2000, distinct))
+    titles[::10] = "A randomised controlled trial of the effect of " + titles[::10]
+    titles[::50] = "Editorial"
+    table = pd.DataFrame(
+        {
+            "title": titles,
+            "abstract": texts(100),
+            "author": texts(4),
+            "journal": texts(2),
+            "year": rng.integers(1990, 2025, distinct),
+            "volume": rng.integers(1, 99, distinct),
+            "pages": page.astype(str) + "-" + (page + 9).astype(str),
+            "doi": [f"10.5555/{n}" for n in range(distinct)],
+        }
+    )
+    again = table.sample(size - distinct, random_state=0)
+    records = pd.concat([table, again.assign(title=again["title"].str.upper() + ".", doi="")])
+    return records.assign(ID=range(size)), records.index.to_numpy()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("job", choices=["sets", "scale"])
+    parser.add_argument("inputs", nargs="*")
+    parser.add_argument("--peer", action="store_true")
+    arguments = parser.parse_args()
+    find = peer if arguments.peer else ours
+    __import__("bib_dedupe.bib_dedupe" if arguments.peer else "trisim.data.duplicates")  # untimed
+    if arguments.job == "scale":
+        for size in map(int, arguments.inputs or [5_000, 50_000, 500_000]):
+            report("simulated", find, *simulated(size))
+    else:
+        for path in sorted(Path(arguments.inputs[0]).glob("*-works.csv.gz")):
+            name = path.name.removesuffix("-works.csv.gz")
+            records = pd.read_csv(path.with_name(f"{name}.csv.gz"), dtype=str)
+            report(name, find, records, pd.read_csv(path, index_col="ID")["work"][records["ID"]])

@@ -1,0 +1,85 @@
+"""RIS as it is written, read back by rispy. The records are made up."""
+
+import pytest
+import rispy
+
+from trisim.io.corpus import read_corpus
+from trisim.io.formats import ris
+from trisim.io.formats.references import read_lines
+
+BOOK = (
+    "TY  - CHAP\nT1  - Moss on\nwalls\nA2  - Roe, A.\nA2  - Poe, B.\nY1  - 2019/06//\n"
+    "L1  - a.pdf\nL1  - b.pdf\nSN  - 1111-2222\nSN  - 3333-4444\nKW  - moss\nlichen\nZZ  - odd\n"
+    "N1  - mine\nN2  - It is damp.\n"
+)
+
+
+def written(record, label, notes=()):
+    return ris.labelled(read_lines(record), "7", label, notes)
+
+
+def converted(save, text):
+    corpus = read_corpus(save(text))
+    lines = ris.from_fields(corpus.titles[0], "", corpus.fields.iloc[0].to_dict())
+    return rispy.loads(ris.labelled(lines, "7", None, ()))[0]
+
+
+def test_a_record_comes_back_as_it_came(save):
+    out = written(read_corpus(save(BOOK + "ER  - \n")).originals[0], 1, [("note", "a\nER  - ")])
+    assert out.removeprefix(BOOK) == (
+        "ID  - 7\nLB  - 1\nKW  - trisim_relevant\nN1  - ASReview_relevant\n"
+        "N1  - trisim note: a ER  -\nER  - \n"
+    )
+    assert ris.label_in(out) == ("7", 1)
+
+
+@pytest.mark.parametrize("own", ["", "LB  - shelf 3\nID  - theirs\n"])
+@pytest.mark.parametrize("label", [1, 0, None])
+def test_a_second_round_replaces_the_label(own, label):
+    first = written(BOOK + own, 1, [("rank", 3)]).removesuffix("ER  - \n")
+    assert written(first, label, [("rank", 1)]) == written(BOOK + own, label, [("rank", 1)])
+    assert written(first, label).startswith(BOOK + own)
+    assert ris.label_in(written(first, label)) == ("7", label)
+
+
+def test_labels_that_a_reference_manager_saved_again_are_replaced_too():
+    saved = "TY  - JOUR\nKW  - moss\ntrisim_relevant\nN1  - <p>ASReview_relevant</p>\n"
+    (record,) = rispy.loads(written(saved, 0))
+    assert record["keywords"] == ["moss", "trisim_irrelevant"]
+    assert record["notes"] == ["ASReview_irrelevant"]
+
+
+def test_a_label_from_asreview_is_kept_but_no_longer_counts():
+    (record,) = rispy.loads(written("TY  - JOUR\nN1  - ASReview_relevant\n", 0))
+    assert record["notes"] == ["Earlier label in ASReview: relevant", "ASReview_irrelevant"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "PMID- 7\nTI  - Moss\nFAU - Roe, A\nAU  - Roe A\nFAU - Poe, B\nAU  - Poe B\nVI  - 20\n"
+        "IP  - 1\nIS  - 1111-2222\nDP  - 2018 Mar\nPG  - 100-9\nJT  - Walls\n",
+        "PT J\nAU Roe, A\n   Poe, B\nTI Moss\nSO Walls\nPY 2018\nVL 20\nIS 1\nBP 100\nEP 109\nER\n",
+        "%0 Journal Article\n%T Moss\n%A Roe, A\n%A Poe, B\n%J Walls\n%D 2018\n%V 20\n%N 1\n"
+        "%P 100-109\n",
+        "RT Journal Article\nT1 Moss\nA1 Roe, A\nA1 Poe, B\nJF Walls\nYR 2018\nVO 20\nIS 1\n"
+        "SP 100\nOP 109\n",
+        "Title,Author,Publication Title,Publication Year,Volume,Issue,Pages\n"
+        'Moss,"Roe, A; Poe, B",Walls,2018-03-01,20,1,100\N{EN DASH}109\n',
+        'title,author,journal,year,volume,number,pages\nMoss,"Roe, A and Poe, B",Walls,2018,20,1,'
+        "100--109\n",
+    ],
+)
+def test_other_formats_fields_go_to_their_tags(save, text):
+    record = converted(save, text)
+    names = "type_of_reference", "journal_name", "year", "volume", "number", "start_page"
+    assert [record[name] for name in names] == ["JOUR", "Walls", "2018", "20", "1", "100"]
+    assert (record["end_page"], record["authors"]) == ("109", ["Roe, A", "Poe, B"])
+
+
+def test_a_book_stays_a_book_with_its_editors(save):
+    record = converted(save, "%0 Edited Book\n%T Moss\n%E Roe, A\n%E Poe, B\n%D in press\n")
+    assert record["type_of_reference"] == "BOOK"
+    assert record["secondary_authors"] == ["Roe, A", "Poe, B"]
+    assert "year" not in record
+    assert "year: in press" in record["notes"]
