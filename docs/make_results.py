@@ -13,8 +13,8 @@ import sys
 import textwrap
 from pathlib import Path
 
-from trisim.report.content import Section, TextTable
-from trisim.report.tables import to_markdown
+from trisim.studies.report.content import Section, TextTable
+from trisim.studies.report.table_formats import to_markdown
 from trisim.studies.verdicts import RULE
 
 DOCS = Path(__file__).parent

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from trisim.report.content import Claim, Finding, Part, Section, Verdict
+from trisim.studies.report.content import Claim, Finding, Part, Section, Verdict
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAGE = (

@@ -13,7 +13,6 @@ from trisim.data.triplets import Triplets
 from trisim.ordering.features import Features
 from trisim.ordering.methods import ORDERING_METHODS, make_orderer
 from trisim.ordering.simulation import simulate
-from trisim.report.content import Section, Verdict
 from trisim.studies.join import join
 from trisim.studies.ordering import claims, figures
 from trisim.studies.ordering.config import CorpusDataset
@@ -21,6 +20,7 @@ from trisim.studies.ordering.ingest import ingest
 from trisim.studies.ordering.report import STUDY
 from trisim.studies.ordering.results import OrderingResults
 from trisim.studies.ordering.runs import noisy_answers, prepare, run
+from trisim.studies.report.content import Section, Verdict
 
 NOISE = {"workers": 3, "kappa": 0.667, "tasks": 50}
 TABLES = "runs", "variants", "evolution"

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from trisim.core.statistics import Interval, paired_interval
-from trisim.report.content import Verdict
+from trisim.studies.report.content import Verdict
 from trisim.studies.verdicts import LEAST_POINTS, judge, verdict_on, verdict_on_parts
 
 WIN, LOSS = Interval(2, 1, 3), Interval(-2, -3, -1)

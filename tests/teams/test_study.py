@@ -8,7 +8,7 @@ import pytest
 from trisim import InputError
 from trisim.consensus.tempered import fit_workers, weigh
 from trisim.data.triplets import as_triplets
-from trisim.report.content import Verdict
+from trisim.studies.report.content import Verdict
 from trisim.studies.teams import WEIGHTED, claims, figures, published
 from trisim.studies.teams.config import CrowdDataset
 from trisim.studies.teams.ingest import ingest

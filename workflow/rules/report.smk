@@ -77,8 +77,8 @@ rule report_page:
         figures=rules.figures.input,
         recipe=recipe(
             "report_page",
-            ["studies.page"],
-            files=["report/*.jinja"],
+            ["studies.report.page"],
+            files=["report/*.jinja", "studies/report/*.jinja"],
             settings=settings.model_dump(exclude={"local_copies"}),
         ),
     output:
@@ -100,6 +100,6 @@ rule report_page:
         **needs(),
     shell:
         job(
-            "page:write_report",
+            "report.page:write_report",
             "--sections {input.sections:q} --figures {input.figures:q} --out {output:q}",
         )

@@ -1,1 +1,1 @@
-"""Building blocks for tables, figures and self-contained pages. They know no study."""
+"""Self-contained pages for people to read."""

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from trisim.report.figures import house_style, save_figure
 from trisim.studies.config import STUDIES, Style
+from trisim.studies.report.drawing import house_style, save_figure
 
 
 def draw_figures(

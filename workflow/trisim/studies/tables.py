@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from trisim.io.write import write_outputs
-from trisim.report.content import Part, Picture, Section, TextTable
-from trisim.report.tables import save_table
 from trisim.report.text import listing
 from trisim.studies.base import FigureExhibit, TableExhibit
 from trisim.studies.config import STUDIES
+from trisim.studies.report.content import Part, Picture, Section, TextTable
+from trisim.studies.report.table_formats import save_table
 
 
 def write_tables(

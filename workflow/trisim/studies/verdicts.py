@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from trisim.core.statistics import Interval
-from trisim.report.content import Claim, Finding, Verdict
+from trisim.studies.report.content import Claim, Finding, Verdict
 
 Outcome = tuple[Verdict, str]  # and the evidence for it
 

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from trisim.core.statistics import margin_of_mean
-from trisim.report.figures import COLOURS, GREY, INK, panels
 from trisim.studies.ordering.results import OrderingResults, label
+from trisim.studies.report.drawing import COLOURS, GREY, INK, panels
 
 _THOUSANDS = StrMethodFormatter("{x:,.0f}")
 _SETS = {"active": COLOURS[0], "inactive": "#a9cde3", "finished": "#dddddd"}  # in SFSelect's order

@@ -15,13 +15,22 @@ from matplotlib.ticker import LogLocator
 
 from trisim.core.statistics import Interval, paired_interval
 from trisim.ratings.methods import DEFAULT
-from trisim.report.figures import COLOURS, GREY, INK, WIDTH, panels, power_of_ten, shared_legend
-from trisim.report.heat_map import heat_map, label_cell
 from trisim.similarity.combiners import COMBINERS, PAPER_COMBINERS
 from trisim.similarity.formulas import combine
 from trisim.studies.base import CAPPED
 from trisim.studies.ratings import published
 from trisim.studies.ratings.results import PRODUCT, SIXTH, RatingResults, in_paper, label
+from trisim.studies.report.drawing import (
+    COLOURS,
+    GREY,
+    INK,
+    WIDTH,
+    heat_map,
+    label_cell,
+    panels,
+    power_of_ten,
+    shared_legend,
+)
 
 _LOOKS = {
     published.WINNER: (COLOURS[0], "o"),

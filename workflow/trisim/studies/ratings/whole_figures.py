@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
-from trisim.report.figures import INK, panels, shared_legend
 from trisim.studies.ratings.figures import look
 from trisim.studies.ratings.results import RatingResults, label
 from trisim.studies.ratings.whole_tables import CONTROL, by_size, entries
+from trisim.studies.report.drawing import INK, panels, shared_legend
 
 
 def error_against_size(study: Sequence[RatingResults]) -> Figure:

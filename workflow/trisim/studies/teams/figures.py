@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from trisim.report.figures import COLOURS, GREY, INK, panels
+from trisim.studies.report.drawing import COLOURS, GREY, INK, panels
 from trisim.studies.teams import WEIGHTED
 from trisim.studies.teams.published import ARGUED, IN_FIGURE
 from trisim.studies.teams.results import RANDOM, Entry, TeamResults

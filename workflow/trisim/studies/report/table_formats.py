@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from trisim.io.write import to_csv, write_outputs
-from trisim.report.content import TextTable
+from trisim.studies.report.content import TextTable
 
 # A bracket is markup only where it could close a link or open a footnote.
 _MARKDOWN = re.compile(r"[\\`*_<>|&$~]|\](?=[(\[:])|\[(?=\^)")

@@ -12,9 +12,9 @@ import pytest
 import trisim
 from made_up_results import like_the_paper, write_results
 from study_outputs import figures_from, tables_from
-from trisim.report.content import Part, Section, TextTable
 from trisim.studies.config import STUDIES
-from trisim.studies.page import write_report
+from trisim.studies.report.content import Part, Section, TextTable
+from trisim.studies.report.page import write_report
 
 PHONE = {"width": 375, "height": 700}
 TITLES = {"a": "Films", "b": "Lectures with a rather long title"}

@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from trisim.report.content import Claim, Finding, Part, Picture, Section, TextTable, Verdict
-from trisim.report.figures import house_style, save_figure
-from trisim.report.page import render_page
-from trisim.report.tables import to_csv, to_latex, to_markdown
+from trisim.studies.report.content import Claim, Finding, Part, Picture, Section, TextTable, Verdict
+from trisim.studies.report.drawing import house_style, save_figure
+from trisim.studies.report.page import write_report
+from trisim.studies.report.table_formats import to_csv, to_latex, to_markdown
 
 AWKWARD = ["<script>", "[1]", "*a*", "$x$", "a|b", "50% & #1_", r"\input{x}", "~^`", "a--b\n\nc"]
 
@@ -54,26 +54,20 @@ def test_latex_compiles(tmp_path):
 
 
 def test_page_escapes_every_string_and_holds_its_pictures(tmp_path):
-    (tmp_path / "a.png").write_bytes(b"png")
+    (tmp_path / "p").mkdir()
+    (picture := tmp_path / "p/a.png").write_bytes(b"png")
     word = '"><script>'
     finding = Finding(subject=word, verdict=Verdict.HELD, evidence=word)
     part = Part(
         heading=word,
         paragraphs=[word],
         claims=[Claim(statement=word, source=word, test=word, findings=[finding])],
-        exhibits=[table_of([word, word]), Picture(title=word, caption=word, files=["a.png"])],
+        exhibits=[table_of([word, word]), Picture(title=word, caption=word, files=["p/a.png"])],
     )
     section = Section(title=word, paragraphs=[word], parts=[part])
-    stored = Section.model_validate_json(section.model_dump_json())
-    page = render_page(
-        word,
-        [section, stored],
-        {"a.png": tmp_path / "a.png"},
-        lead=word,
-        rule=word,
-        settings=part.exhibits[0],
-    )
-    assert stored == section
+    (stored := tmp_path / "section.json").write_text(section.model_dump_json())
+    write_report([stored] * 2, [picture], {"seed": word, word: word}, tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text("utf-8")
     assert "<script" not in page
     assert "&#34;&gt;&lt;script&gt;" in page
     assert page.count("src=") == page.count('src="data:image/png;base64,cG5n"') == 2

@@ -5,10 +5,10 @@ from scipy import stats
 
 from made_up_results import like_the_paper, write_results
 from study_outputs import figures_from, results_from, tables_from
-from trisim.report.content import Verdict
-from trisim.studies.page import write_report
 from trisim.studies.ratings import claims, figures, published
 from trisim.studies.ratings.report import STUDY
+from trisim.studies.report.content import Verdict
+from trisim.studies.report.page import write_report
 
 FIVE = published.BEST_FIVE
 CHECKS = [check for topic in STUDY.topics for check in topic.checks()]

@@ -1,5 +1,6 @@
 """The workflow's report: one section from each study."""
 
+import base64
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,8 +8,8 @@ from typing import Any
 
 from trisim import __version__
 from trisim.io.write import write_outputs
-from trisim.report.content import Section, TextTable, Verdict
-from trisim.report.page import render_page
+from trisim.report.page import templates
+from trisim.studies.report.content import Section, TextTable, Verdict
 from trisim.studies.verdicts import RULE
 
 _PRIVATE = {"url", "path"}  # may hold a token or a user's name
@@ -27,14 +28,13 @@ def write_report(
         rows=list(_flattened(settings)),
         labels=2,
     )
-    page = render_page(
-        "trisim: results",
-        parsed,
-        pictures,
-        lead=_lead(parsed, settings["seed"]),
-        rule=RULE,
-        settings=table,
-    )
+
+    def embed(name: str) -> str:
+        return "data:image/png;base64," + base64.b64encode(pictures[name].read_bytes()).decode()
+
+    template = templates("trisim.studies.report").get_template("studies.html.jinja")
+    words = {"title": "trisim: results", "lead": _lead(parsed, settings["seed"]), "rule": RULE}
+    page = template.render(words, sections=parsed, settings=table, embed=embed)
     write_outputs({out: page})
 
 
