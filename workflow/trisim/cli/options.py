@@ -80,6 +80,13 @@ def answers_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
+def log_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The further reading options for ratings and logs of clicks or purchases."""
+    no_ratings = click.option("--no-ratings", is_flag=True, help="Every row is one interaction.")
+    time = column_option("time", "When each row happened.  [default: found by its name]")
+    return time(no_ratings(command))
+
+
 def read_answers(files: Sequence[str], **reading: Any) -> Triplets:
     """Read the answers with their gold, and say what was read."""
     from trisim.io.triplets import load_answers

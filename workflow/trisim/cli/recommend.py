@@ -27,6 +27,7 @@ EXAMPLE = "trisim recommend examples/ratings.csv --out lists.csv"
 @evaluate_option
 @options.method_option(RECOMMENDERS, DEFAULT)
 @options.seed_option
+@options.log_options
 @options.answers_options
 def recommend(
     files: tuple[str, ...],
@@ -50,7 +51,6 @@ def recommend(
         raise click.UsageError("only one of FILE and --for can be standard input.")
     check_outputs([out] if out else [], [*files, whom])
 
-    from trisim.data.columns import ALL_ONES
     from trisim.io.workers import read_workers
     from trisim.io.write import write_table
     from trisim.ratings.recommender import Recommender
@@ -60,7 +60,7 @@ def recommend(
     if whom:
         named = (reading[role] for role in ("worker", "task", "answer"))
         workers, further, summary = read_workers(whom, *named, encoding=reading["encoding"])
-        say(summary.replace(ALL_ONES, "found no rating column, so took every task as liked"))
+        say(summary)
     model = Recommender(method, liked=liked, seed=seed)
     if evaluate:
         show_scores(model.evaluate(ratings, top), f"NDCG@{top}")

@@ -4,11 +4,13 @@ from collections.abc import Collection
 
 import pandas as pd
 
+from trisim.core.arrays import Doubles
+from trisim.core.errors import InputError
 from trisim.data import names
 from trisim.data.table import Table, written_name
+from trisim.data.times import to_times
 
 ROLES = ("worker", "task", "answer")
-ALL_ONES = "found no rating column, so took every row as 1"
 
 
 def find_task(
@@ -58,8 +60,8 @@ def triplet_columns(
     others = {names.plain(name) for name in table.cells.columns if name not in taken}
     if ratings and answer is None and worker != task and others <= names.TIME:
         table.check_in_every_file(*taken)
-        table.notes.add(ALL_ONES)
-        return [table.cells[worker], table.cells[task], pd.Series(1, table.cells.index)]
+        table.notes.add("found no rating column, so took every row as one interaction")
+        return interactions(table, worker, task)
     if answer is None:
         left = [name for name in table.cells.columns if name not in taken and not is_remark(name)]
         left = [name for name in left if names.plain(name) not in names.GOLD]
@@ -75,6 +77,23 @@ def triplet_columns(
     if tuple(map(names.plain, chosen)) != ROLES:
         table.notes.add(f"used the columns {', '.join(chosen)}")
     return [table.cells[name] for name in chosen]
+
+
+def interactions(table: Table, worker: str, task: str) -> list[pd.Series]:
+    ones = pd.Series(1, table.cells.index)
+    ones.attrs["has_ratings"] = False
+    return [table.cells[worker], table.cells[task], ones]
+
+
+def find_times(table: Table, ratings: bool, given: str | None = None) -> Doubles | None:
+    usual = [name for name in table.cells.columns if names.plain(name) in names.TIME]
+    if given or not ratings or given == "" or not usual:
+        return to_times(table.cells[table.column("time", (), given)]) if given else None
+    try:
+        return to_times(table.cells[usual[0]])
+    except InputError as error:
+        table.notes.add(f"ignored the times ({error})", risky=True)
+        return None
 
 
 def gold_columns(

@@ -12,7 +12,7 @@ from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags, sort_rows
 from trisim.core.errors import InputError, parameter
 from trisim.core.wording import count
 from trisim.data.answers import for_python, number_answers, numbers_of, sort_answers
-from trisim.data.columns import ROLES, triplet_columns
+from trisim.data.columns import ROLES, find_times, triplet_columns
 from trisim.data.gold import match_gold
 from trisim.data.ids import drop_unused, number_ids
 from trisim.data.notes import Notes
@@ -38,6 +38,10 @@ class Triplets:
     position : for each row, where it first stood in the table.
     notes : what was guessed, dropped or merged.
     sets : the labels of each answer that is a set of several, or of none. See `label_sets`.
+    has_ratings : False for a log of clicks or purchases, whose answers are all 1.
+    time : with ratings or a log, when each row last happened, if the table says. Dates are seconds
+        since 1970, and an empty time is NaN.
+    repeats : with ratings or a log, how many times each row stood in the table.
 
     Examples
     --------
@@ -59,6 +63,9 @@ class Triplets:
     position: Codes
     notes: Notes = field(default_factory=Notes)
     sets: Sets = field(default_factory=dict)
+    has_ratings: bool = True
+    time: Doubles | None = None
+    repeats: Codes | None = None
 
     @classmethod
     def from_frame(
@@ -77,11 +84,16 @@ class Triplets:
         """
         table = _as_table(table)
         columns = triplet_columns(table, worker, task, answer, ratings=ratings)
-        return cls.from_columns(columns, ratings, table.notes)
+        return cls.from_columns(columns, ratings, table.notes, time=find_times(table, ratings))
 
     @classmethod
     def from_columns(
-        cls, columns: list[pd.Series], ratings: bool, notes: Notes, is_file: bool = False
+        cls,
+        columns: list[pd.Series],
+        ratings: bool,
+        notes: Notes,
+        is_file: bool = False,
+        time: Doubles | None = None,
     ) -> Self:
         """Apply the rules to each column's distinct values, and add what they did to `notes`."""
         workers, tasks, answers = columns
@@ -101,8 +113,14 @@ class Triplets:
 
         task, worker, answer, position = rows = sort_rows(rows, np.intp)
         further = (task[1:] == task[:-1]) & (worker[1:] == worker[:-1])
-        if (repeated := further & (answer[1:] == answer[:-1])).any():
-            first = np.append(True, ~repeated)
+        first = np.append(True, ~(repeated := further & (answer[1:] == answer[:-1])))
+        log: dict[str, Any] = {}
+        if ratings:
+            starts = np.flatnonzero(first)
+            log["repeats"] = np.diff(starts, append=complete)
+            log["time"] = None if time is None else np.fmax.reduceat(time[position], starts)
+            log["has_ratings"] = columns[2].attrs.get("has_ratings", True)
+        if repeated.any():
             task, worker, answer, position = (column[first] for column in rows)
         notes.add_count("merged {}", complete - len(task), "repeated row")
         n_further = int(np.count_nonzero(further ^ repeated))
@@ -110,6 +128,7 @@ class Triplets:
         notes.add_count(template, n_further, "further answer", risky=True)
         gold = np.full(len(task_ids), UNKNOWN)
         made = cls(worker, task, answer, worker_ids, task_ids, labels, gold, position, notes, sets)
+        made = replace(made, **log)
         return made if complete == len(tasks) else made.compact()
 
     def to_frame(self) -> pd.DataFrame:
@@ -120,6 +139,7 @@ class Triplets:
         ids = dict(zip(ROLES, (self.workers, self.tasks, for_python(self.answers)), strict=True))
         frame = pd.DataFrame({r: ids[r].array.take(self.codes(r)[rows]) for r in ROLES})
         frame.attrs = {"notes": self.notes.texts} | ({"sets": dict(self.sets)} if self.sets else {})
+        frame.attrs |= {} if self.has_ratings else {"has_ratings": False}
         return frame
 
     def gold_frame(self) -> pd.DataFrame:
@@ -153,7 +173,8 @@ class Triplets:
         keep = np.ones(len(self), bool) if rows is None else rows
         keep = keep if workers is None else keep & workers[self.worker]
         keep = keep if tasks is None else keep & tasks[self.task]
-        parts: dict[str, Any] = {name: getattr(self, name)[keep] for name in (*ROLES, "position")}
+        by_row = {name: getattr(self, name) for name in (*ROLES, "position", "time", "repeats")}
+        parts: dict[str, Any] = {n: cells[keep] for n, cells in by_row.items() if cells is not None}
         for role, flags in ("worker", workers), ("task", tasks):
             if flags is not None:
                 parts[role] = (np.cumsum(flags) - 1)[parts[role]]
@@ -242,7 +263,8 @@ def as_triplets(data: TableLike, gold: TableLike = None, *, ratings: bool = Fals
     else:
         table = _as_table(data.to_frame() if isinstance(data, Triplets) else data)
         columns = triplet_columns(table, choosable=False, ratings=ratings)
-        triplets, already_told = Triplets.from_columns(columns, ratings, table.notes), 0
+        time = find_times(table, ratings)
+        triplets, already_told = Triplets.from_columns(columns, ratings, table.notes, time=time), 0
     triplets = triplets if gold is None else triplets.with_gold(gold)
     Notes(triplets.notes[already_told:]).warn()
     return triplets

@@ -11,7 +11,7 @@ from trisim.core.errors import InputError, naming, parameter
 from trisim.core.wording import count
 from trisim.data import names
 from trisim.data.cells import as_text
-from trisim.data.columns import gold_columns, pair_columns
+from trisim.data.columns import find_times, gold_columns, interactions, pair_columns
 from trisim.data.ids import locate
 from trisim.data.notes import Notes
 from trisim.data.table import Table, TableLike
@@ -118,6 +118,8 @@ def load_answers(
     gold: Source | None = None,
     ratings: bool = False,
     encoding: str | None = None,
+    time: str | None = None,
+    no_ratings: bool = False,
 ) -> Answers:
     """Read answers with their gold, as the commands do. A summary takes the place of warnings.
 
@@ -141,7 +143,15 @@ def load_answers(
     if str(gold) == STANDARD_INPUT and STANDARD_INPUT in map(str, as_list(source)):
         raise InputError(f"the answers and {parameter('gold')} cannot both be standard input.")
     table = read_table(source, encoding=encoding, expect=(worker, task, answer), without=gold or ())
-    answers = answers_in(table, worker, task, answer, ratings=ratings, own_gold=gold is None)
+    if no_ratings or (time and not table.headed and not answer):
+        pair = pair_columns(table, worker, task)
+        made = Triplets.from_columns(
+            interactions(table, *pair), True, table.notes, True, find_times(table, True, time)
+        )
+        return Answers(made, table.summary(count(len(made), "interaction")))
+    answers = answers_in(
+        table, worker, task, answer, ratings=ratings, own_gold=gold is None, time=time
+    )
     if gold is None:
         return answers
     table = read_table(gold, encoding=encoding, expect=(task, answer), unless_unicode=True)
@@ -152,12 +162,17 @@ def load_answers(
     return Answers(triplets, f"{answers.summary}\n{table.summary(_count_gold(triplets))}")
 
 
-def answers_in(table: Table, *named: str | None, ratings: bool, own_gold: bool = True) -> Answers:
+def answers_in(
+    table: Table, *named: str | None, ratings: bool, own_gold: bool = True, time: str | None = None
+) -> Answers:
     """As `load_answers`, from a table that is already read. `named` is worker, task and answer."""
     export = recognise(table)
     columns, gold = select_answers(table, export, ratings, *named)
     with naming(table.name):
-        triplets = Triplets.from_columns(columns, ratings, table.notes, is_file=True)
+        time = time or ("4" if not table.headed and table.cells.shape[1] == 4 else time)
+        times = find_times(table, ratings, time) if ratings and columns[0].name else None
+        times = times if times is None or len(times) == len(columns[0]) else None
+        triplets = Triplets.from_columns(columns, ratings, table.notes, True, times)
     if named[1] is None:
         check_task(table, columns, triplets, ratings)
     if named[2] is None and not export:  # an export marks its answers

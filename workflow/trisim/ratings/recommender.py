@@ -14,7 +14,6 @@ from trisim.core.estimator import Estimator
 from trisim.core.resources import require_memory
 from trisim.core.wording import count
 from trisim.data.cells import as_text
-from trisim.data.columns import ALL_ONES
 from trisim.data.notes import Notes
 from trisim.data.table import TableLike
 from trisim.data.triplets import as_triplets
@@ -185,7 +184,7 @@ class Recommender(Estimator):
         """Ratings on the fitted scale. Pairs without a rating are tasks that were liked."""
         triplets = as_triplets(ratings, ratings=True)
         given, (low, high) = Query(triplets), self._limits
-        if ALL_ONES in [*triplets.notes.texts, *getattr(ratings, "attrs", {}).get("notes", ())]:
+        if not triplets.has_ratings:
             given.ratings.data[:] = high
         elif given.limits[0] < low or given.limits[1] > high:
             notes = Notes()
