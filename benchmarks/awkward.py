@@ -22,8 +22,8 @@ from generated import simulated_ratings
 import trisim
 from trisim import cli
 from trisim.io.write import write_table
-from trisim.labelling import schema
-from trisim.labelling.web import links
+from trisim.labelling.links import Links
+from trisim.labelling.store import schema
 from trisim.labelling.web.server import make_app
 
 SIZES = 2_000, 50_000, 200_000  # answers; a tenth as many documents
@@ -140,8 +140,8 @@ def queue(n):
         yield f"order export --all --out {name}", f"order export queue --all --out {name}"
     yield "order export --answers", "order export queue --answers --out d.csv"
     with trisim.LabellingQueue("queue") as opened:
-        with opened.connection.writing() as db:
-            lead, ann = (f"/{link.token}/" for link in links.prepare(db, [], "ann"))
+        Links(opened).prepare([], "ann")
+        lead, ann = (f"/{token}/" for token in Links(opened).tokens().values())
         client = make_app(opened).test_client()
         yield "order serve, the first task", partial(client.post, f"{ann}task")
         yield "order serve, the task again", partial(client.post, f"{ann}task")

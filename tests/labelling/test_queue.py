@@ -9,10 +9,11 @@ import pytest
 
 from trisim.core.errors import InputError
 from trisim.data.corpus import as_corpus
-from trisim.labelling import contents, review, stored
+from trisim.labelling import contents, review
 from trisim.labelling.api import LabellingQueue
 from trisim.labelling.connection import QueueConnection
 from trisim.labelling.session import Session
+from trisim.labelling.store import cache
 from trisim.ordering.features import build_features
 from trisim.ordering.methods import make_orderer
 from trisim.ordering.recall import missed_target_p
@@ -353,7 +354,7 @@ def test_the_cache_is_rebuilt_from_the_documents(queue, truth, loss, monkeypatch
     work(queue, truth, 10)
     expected = queue.export(unlabelled=True)
     sql(queue.path, loss)
-    monkeypatch.setattr(stored, "_BLOB_BYTES", 1001)
+    monkeypatch.setattr(cache, "_BLOB_BYTES", 1001)
     for _ in range(2):
         with LabellingQueue(queue.path) as reopened:
             assert reopened.export(unlabelled=True).equals(expected)
@@ -403,13 +404,13 @@ def test_refuses_files_that_it_cannot_know(queue, tmp_path):
     (tmp_path / "text").write_text("id,text\n" * 100)
     (tmp_path / "cut").write_bytes(queue.path.read_bytes()[:40_000])
     sql(tmp_path / "foreign", "CREATE TABLE settings (name)")
-    sql(queue.path, "PRAGMA user_version = 3")
+    sql(queue.path, "PRAGMA user_version = 4")
     for name, message in {
         "missing": "no such queue",
         "text": "not a trisim queue",
         "foreign": "not a trisim queue",
         "cut": "damaged",
-        "queue.sqlite": "format 3.*Upgrade",
+        "queue.sqlite": "format 4.*Upgrade",
     }.items():
         with pytest.raises(InputError, match=message):
             LabellingQueue(tmp_path / name)

@@ -108,7 +108,7 @@ def test_both_phases_of_the_paper(order, corpus):
 def test_duplicates_are_labelled_once_and_exported_with_their_fields(order, cases):
     assert "Found 1 duplicate" in order("start duplicates.ris")
     Path("more.csv").write_text(
-        "id,title,DOI,year,label\nx,Town bees,https://doi.org/10.5555/B,2001,secret\n"
+        "id,title,DOI,year,label\nx,Bees in Towns.,https://doi.org/10.5555/B,2001,secret\n"
         'y,"SNAIL  pace\nGarden snails move mostly at night.",,,\nz,Lichen,NA,,\nw,Ferns,NA,,\n'
     )
     assert "Found 2 duplicates" in order("add more.csv")
@@ -139,7 +139,8 @@ def test_duplicates_are_labelled_once_and_exported_with_their_fields(order, case
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_fullest_of_linked_records_is_shown_whatever_the_order(tmp_path, seed):
-    texts = ["a b", "a b and its abstract", "A  B", "x.org/Ab", "x.org/ab", "", ""]
+    title = "Moss grows on the damp north walls of old barns"
+    texts = [title, f"{title}\nIts abstract.", title.upper(), "x.org/Ab", "x.org/ab", "", ""]
     records = pd.DataFrame({"id": [*"pqrstuv"], "text": texts, "doi": ["10.1000/1"] * 2 + [""] * 5})
     with LabellingQueue.start(tmp_path / "q", records.sample(frac=1, random_state=seed)) as queue:
         assert sorted(queue.next()["id"]) == [*"qstuv"]

@@ -16,7 +16,7 @@ import requests
 from playwright.sync_api import expect
 
 from trisim.labelling.api import LabellingQueue
-from trisim.labelling.web import links
+from trisim.labelling.links import Links
 from trisim.labelling.web.server import LARGEST_REQUEST, make_app
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
@@ -33,19 +33,18 @@ def log(path):
 
 @pytest.fixture
 def app(queue):
-    with queue.connection.writing() as db:
-        lead, ann = (link.token for link in links.prepare(db, [], "ann"))
-    return make_app(queue), lead, ann
+    Links(queue).prepare([], "ann")
+    return make_app(queue), *Links(queue).tokens().values()
 
 
 def test_only_the_first_time_is_a_link_made_unasked(queue, app):
-    _, lead, ann = app
-    with queue.connection.writing() as db:
-        again = links.prepare(db, [], "bob", new_lead=True)
-        assert [link.worker for link in again] == ["(lead)", "ann"]
-        assert (again[1].token, links.find(db, lead)) == (ann, None)
-        links.revoke(db, again[1].number)
-        assert links.prepare(db, [], "ann") == again[:1]
+    (_, lead, ann), links = app, Links(queue)
+    links.prepare([], "bob", new_lead=True)
+    assert list(again := links.tokens()) == ["(lead)", "ann"]
+    assert (again["ann"], links.find(lead)) == (ann, None)
+    links.revoke("ann")
+    links.prepare([], "ann")
+    assert links.tokens() == {"(lead)": again["(lead)"]}
 
 
 def test_each_link_does_its_own_work_only(queue, app):
@@ -117,10 +116,8 @@ def test_in_company_an_answer_and_its_next_task_share_a_commit(queue, app, truth
         with client.post(f"/{tokens[name]}/{action}", json=body) as reply:
             return reply.json["task"]
 
-    with queue.connection.writing() as db:
-        for name in ("bob", "eve"):
-            links.make(db, name)
-        tokens = {link.worker: link.token for link in links.current(db)[1:]}
+    Links(queue).prepare(["bob", "eve"], "")
+    tokens = dict(list(Links(queue).tokens().items())[1:])
     client, given = app[0].test_client(), []
     tasks, before = {name: post(name, "task") for name in tokens}, commits()
     for name in list(tokens) * 20:

@@ -1,4 +1,4 @@
-"""A queue of format 1 opens whole, wherever its upgrade is killed."""
+"""A queue of format 1 or 2 opens whole, wherever its upgrade is killed."""
 
 import os
 import shutil
@@ -9,10 +9,13 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from trisim.io.write import to_csv
 from trisim.labelling.api import LabellingQueue
+from trisim.labelling.links import Links
+from trisim.labelling.session import Session
 
 CASES = Path(__file__).parents[1] / "cases/queue"
 KEPT = {
@@ -22,13 +25,15 @@ KEPT = {
     "answers": "*",
     "loans": "number, document, batch, pile, due",
 }
+TOKENS = [f"made-up-link-for-tests-00000000{n}" for n in (1, 2, 3)]  # those of version 2
 # Upgrades copy N in a fork that is killed at statement N. The tiny cache makes SQLite write to the
 # file before it commits, as it does for a large queue.
 KILLER = """
 import os, shutil, sqlite3, sys
 from itertools import count
 from pathlib import Path
-from trisim.labelling.database import Database
+import trisim.labelling.documents
+from trisim.labelling.store.database import Database
 
 def connect(*arguments, real=sqlite3.connect, **options):
     db, seen = real(*arguments, **options), count()
@@ -37,7 +42,7 @@ def connect(*arguments, real=sqlite3.connect, **options):
     return db
 
 sqlite3.connect = connect
-for fatal in range(100):
+for fatal in range(0, 200, 2):
     path = Path(shutil.copyfile(sys.argv[1], f"{fatal}.sqlite"))
     if not os.fork():
         Database(path)
@@ -56,14 +61,48 @@ def contents(path):
         }
 
 
-def check_exports(queue):
-    for name, table in {"labels": queue.export(), "answers": queue.answers()}.items():
-        assert to_csv(table) == (CASES / f"version1-{name}.csv").read_text("utf-8")
+def check_exports(queue, version=1):
+    """They are those of the release, without the papers that it had hidden behind another."""
+    released = CASES / f"version{version}-answers.csv"
+    assert to_csv(queue.answers()) == released.read_text("utf-8")
+    labels = pd.read_csv(CASES / f"version{version}-labels.csv", dtype=str, keep_default_na=False)
+    labels = labels[~labels["id"].isin(["s2", "s3"])]
+    labels = labels.loc[:, (labels != "").any()]
+    assert to_csv(queue.export()[labels.columns]) == to_csv(labels)
 
 
 @pytest.fixture
-def old(tmp_path):
-    return shutil.copyfile(CASES / "version1.sqlite", tmp_path / "queue.sqlite")
+def version():
+    return 1
+
+
+@pytest.fixture
+def old(tmp_path, version):
+    return shutil.copyfile(CASES / f"version{version}.sqlite", tmp_path / "queue.sqlite")
+
+
+@pytest.mark.parametrize("version", [2])
+def test_wrong_merges_are_undone_and_read_before_the_stop(old):
+    with LabellingQueue(old) as queue:
+        check_exports(queue, 2)
+        assert queue.duplicates()[["id", "duplicate_of"]].to_numpy().tolist() == [["again", "d004"]]
+        assert (queue.status().documents, queue.status().duplicates) == (43, 1)
+        assert queue.next(2, labeller="bob")["id"].tolist() == ["s2", "s3"]
+        again = {"id": ["x"], "text": ["Gut flora of forty mice"], "doi": ["10.5555/supplement"]}
+        queue.add(again)
+        assert queue.duplicates().set_index("id")["duplicate_of"]["x"] == "s2"
+
+
+@pytest.mark.parametrize("version", [2])
+def test_released_links_go_on_working_with_their_history_and_leave_the_file(old):
+    with LabellingQueue(old) as queue:
+        assert [Links(queue).find(token).worker for token in TOKENS] == ["(lead)", "ann", "bob"]
+        assert list(Links(queue).tokens().values()) == TOKENS
+        ann = Session(queue.connection, "ann", "page ann")
+        assert (ann.last().id, ann.last().note) == ("d008", "ask for the full text")
+        assert list(ann.outcomes().values()).count("skip") == 1
+    assert b"made-up-link" not in old.read_bytes()
+    assert Path(f"{old}-links").stat().st_mode & 0o077 == 0
 
 
 def test_it_opens_whole_and_carries_on(old, order):
@@ -78,7 +117,8 @@ def test_it_opens_whole_and_carries_on(old, order):
         order(f"export --out {shutil.copyfile(CASES / f'version1-{name}.csv', f'{name}.csv')}")
 
 
-def test_a_kill_at_any_statement_loses_nothing(old, tmp_path):
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_kill_at_any_statement_loses_nothing(old, version, tmp_path):
     run = subprocess.run([sys.executable, "-c", KILLER, old], cwd=tmp_path, capture_output=True)
     assert (run.stderr, set(run.stdout.split())) == (b"", {b"%d" % signal.SIGKILL})
     half_written = [journal.with_suffix(".sqlite") for journal in tmp_path.glob("*-journal")]
@@ -86,15 +126,18 @@ def test_a_kill_at_any_statement_loses_nothing(old, tmp_path):
     before = contents(old)
     for path in tmp_path.glob("[0-9]*.sqlite"):
         with LabellingQueue(path) as queue:
-            check_exports(queue)
+            check_exports(queue, version)
+            assert list(Links(queue).tokens().values()) == (TOKENS if version == 2 else [])
         assert all(rows <= contents(path)[table] for table, rows in before.items())
 
 
-def test_a_read_only_file_is_read_and_left_alone(old, monkeypatch):
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_read_only_file_is_read_and_left_alone(old, version, monkeypatch):
     monkeypatch.setattr(os, "access", lambda *_: False)  # permissions do not stop root
     with LabellingQueue(old) as queue:
-        check_exports(queue)
-        assert len(queue.export(unlabelled=True)) == queue.status().documents
+        check_exports(queue, version)
+        assert queue.export(unlabelled=True)["rank"].max() == queue.status().documents
         with pytest.raises(OSError, match="readonly"):
             queue.next(1)
-    assert old.read_bytes() == (CASES / "version1.sqlite").read_bytes()
+    assert old.read_bytes() == (CASES / f"version{version}.sqlite").read_bytes()
+    assert list(old.parent.iterdir()) == [old]

@@ -12,20 +12,25 @@ import pandas as pd
 from trisim.core.errors import InputError, InputWarning, check_whole, parameter
 from trisim.data.cells import as_text
 from trisim.data.corpus import Keywords, as_corpus, as_keywords
+from trisim.data.duplicates import KEYS_VERSION
 from trisim.data.table import Table, TableLike
 from trisim.io.keywords import Suggestion, suggestions_in
 from trisim.io.outputs import local_path
-from trisim.labelling import contents, exports, loans, stored
+from trisim.labelling import contents, exports
 from trisim.labelling.connection import QueueConnection
-from trisim.labelling.database import Database, creating
+from trisim.labelling.documents import join, part
 from trisim.labelling.recording import Receipt, Sheet, record
 from trisim.labelling.status import Status, status_of
+from trisim.labelling.store import answers as answer_log
+from trisim.labelling.store import loans, records, settings
+from trisim.labelling.store.database import Database, creating
 from trisim.ordering.keywords import normalise
 from trisim.ordering.methods import DEFAULT_ORDERING_METHOD, ORDERING_METHODS, make_orderer
 
 BATCH_COLUMNS = ["id", "text", "answer"]
 ANSWER_COLUMNS = ["worker", "task", "answer"]
 ASK_COLUMNS = ["id", "question", "worker", "keywords"]
+DUPLICATE_COLUMNS = ["id", "duplicate_of", "by_hand", "text", "shown_text"]
 ASKING = "Which words or phrases would you search for? Give one or more, separated by commas."
 
 KeywordsLike = Iterable[str] | Keywords | pd.DataFrame | list[Suggestion]
@@ -74,7 +79,7 @@ class LabellingQueue:
         """Make a queue from a table or a `Corpus`. An existing file is never replaced.
 
         `prefix` goes before each id. Labellers see the `question` and the text, and no other
-        column. Each document gets `answers` answers. Records with the same DOI or text are
+        column. Each document gets `answers` answers. Records of the same work are
         labelled once, unless `keep_duplicates`. The other parameters are those of `TaskOrder`.
         """
         check_whole("seed", seed)
@@ -82,12 +87,15 @@ class LabellingQueue:
         needs_keywords = ORDERING_METHODS[method].needs_keywords
         with creating(local_path(path)) as partial, closing(Database(partial)) as database:
             corpus = as_corpus(documents, features=features)
+            given = pd.DataFrame(corpus.features)
             with database.writing() as db:
-                stored.change_settings(
+                settings.change(
                     db,
                     method=method,
                     seed=int(seed),
-                    columns=[] if corpus.features is None else list(corpus.features.columns),
+                    columns=list(given.select_dtypes(exclude=float)),
+                    score_columns=list(given.select_dtypes(float)),
+                    keys_version=KEYS_VERSION,
                     question=as_text([question])[0],
                     answers=int(answers),
                     keep_duplicates=bool(keep_duplicates),
@@ -102,18 +110,18 @@ class LabellingQueue:
     def question(self) -> str:
         """What labellers answer with yes or no. It can be set."""
         with self.connection.reading() as db:
-            return str(stored.setting(db, "question"))
+            return str(settings.get(db, "question"))
 
     @question.setter
     def question(self, question: str) -> None:
         with self.connection.writing() as db:
-            stored.change_settings(db, question=as_text([question])[0])
+            settings.change(db, question=as_text([question])[0])
 
     @property
     def feature_columns(self) -> list[str]:
-        """The 0/1 columns that added documents must have."""
+        """The feature columns that added documents must have."""
         with self.connection.reading() as db:
-            return list(stored.setting(db, "columns"))
+            return [*settings.get(db, "columns"), *settings.get(db, "score_columns")]
 
     def add(
         self,
@@ -126,15 +134,43 @@ class LabellingQueue:
 
         `keywords` may be a DataFrame of suggestions, with `worker`, `keywords` and any `rejected`.
         """
-        corpus = None if documents is None else as_corpus(documents, features=self.feature_columns)
-        change = contents.change(self.connection, corpus, _as_suggestions(keywords), prefix)
+        change = add_to(self, documents, keywords, prefix)
         return change.documents + change.duplicates, len(change.added)
+
+    def duplicates(self) -> pd.DataFrame:
+        """The records that are labelled with another: `id`, `duplicate_of`, and both their texts.
+
+        `by_hand` is true for those that `join` put there.
+        """
+        with self.connection.reading() as db:
+            groups = records.groups(db, records.with_duplicates(db))
+            by_hand = records.joined_by_hand(db)
+        rows = [
+            (record.id, shown.id, record.id in by_hand, record.text, shown.text)
+            for shown, *others in groups.values()
+            for record in others
+        ]
+        return pd.DataFrame(rows, columns=DUPLICATE_COLUMNS)
+
+    def join(self, id: object, other: object) -> str:
+        """Label two records as one work, and return the id of the one that labellers see.
+
+        That is the one with a label or with more answers, or else `id`. The other's answers are
+        kept, and count again if it is parted. Records with opposite labels are refused.
+        """
+        with self.connection.writing() as db:
+            return join(db, self.connection.votes, id, other)
+
+    def part(self, id: object) -> None:
+        """Take a record out of its group. Unless it has a label of its own, it is read next."""
+        with self.connection.writing() as db:
+            part(db, id)
 
     def remove(self, keywords: Iterable[str] | Keywords) -> int:
         """Stop using these keywords, whoever suggests them, and return how many there were."""
         words = as_keywords(keywords)
         with self.connection.reading() as db:
-            in_use = set(map(normalise, stored.revision(db).keywords))
+            in_use = set(map(normalise, records.revision(db).keywords))
         if unknown := [word for word in words if normalise(word) not in in_use]:
             raise InputError(f"the queue has no keyword {unknown[0]!r}. The status lists them.")
         removals = [Suggestion(word, stands=False) for word in words]
@@ -168,7 +204,8 @@ class LabellingQueue:
         worker = as_text([labeller])[0] or None
         number, lent = self.connection.lend(size, loans.Terms(3600 * hours, worker))
         with self.connection.reading() as db:
-            rows = [(*stored.id_and_text(db, document), float("nan")) for document in lent]
+            tasks = [records.document(db, document) for document in lent]
+        rows = [(task.id, task.text, float("nan")) for task in tasks]
         batch = pd.DataFrame(rows, columns=BATCH_COLUMNS, dtype=str).astype({"answer": object})
         batch.attrs["batch"] = number
         return batch.assign(worker=worker) if worker else batch
@@ -196,7 +233,7 @@ class LabellingQueue:
         """Whether every answer in this table has been recorded, under any worker's name."""
         with self.connection.reading() as db:
             given = Sheet.check(db, Table.of(answers, "the answers")).answers
-            logged = set(db.execute("SELECT document, answer FROM answers"))
+            logged = {(entry.document, entry.answer) for entry in answer_log.logged(db)}
         return all((document, answer) in logged for (document, _), (answer, _) in given.items())
 
     def release(self, batch: int | None = None) -> int:
@@ -232,7 +269,7 @@ class LabellingQueue:
         with self.connection.reading() as db:
             self.connection.votes.catch_up(db)
             rows = [
-                (worker, stored.id_and_text(db, document)[0], answer)
+                (worker, records.document(db, document).id, answer)
                 for document, votes in self.connection.votes.standing.items()
                 for worker, answer in votes.items()
             ]
@@ -246,6 +283,14 @@ class LabellingQueue:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def add_to(
+    queue: LabellingQueue, documents: TableLike, keywords: KeywordsLike, prefix: str
+) -> contents.Change:
+    """As `LabellingQueue.add`, with the details that the command prints."""
+    corpus = None if documents is None else as_corpus(documents, features=queue.feature_columns)
+    return contents.change(queue.connection, corpus, _as_suggestions(keywords), prefix)
 
 
 def _as_suggestions(keywords: KeywordsLike) -> list[Suggestion]:

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from trisim.core.errors import InputError
-from trisim.labelling import loans, stored
-from trisim.labelling.database import Database
-from trisim.labelling.votes import Votes, as_arrays
+from trisim.labelling.store import cache, loans, records, settings
+from trisim.labelling.store.database import Database
+from trisim.labelling.votes import Vacancies, Votes, as_arrays
 from trisim.ordering.features import Features
 from trisim.ordering.methods import ORDERING_METHODS, make_orderer
 from trisim.ordering.orderer import Orderer
@@ -32,27 +32,27 @@ class QueueConnection(Database):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         with self.reading() as db:
-            self.method: str = stored.setting(db, "method")
-            self.seed: int = stored.setting(db, "seed")
-            self.votes = Votes(stored.setting(db, "answers"))
+            self.method: str = settings.get(db, "method")
+            self.seed: int = settings.get(db, "seed")
+            self.votes = Votes(settings.get(db, "answers"))
         self._fitting = RLock()  # guards what follows; never take it inside a transaction
         self._features: Features | None = None
-        self._revision: stored.Revision | None = None
+        self._revision: records.Revision | None = None
         self._orderer: Orderer | None = None
         self._ranking = Ranking([], 0)
 
     def features(self) -> Features:
         with self._fitting:
             with self.reading() as db:
-                if self._features is not None and stored.revision(db) == self._revision:
+                if self._features is not None and records.revision(db) == self._revision:
                     return self._features
                 self._features = self._orderer = None  # free their memory first
-                revision, blocks = stored.revision(db), stored.cached_features(db)
-            if blocks is None:
+                revision, blocks = records.revision(db), cache.read(db)
+            if sum(map(len, blocks.values())) < revision.documents:
                 # Importing pandas would delay a labeller's first task, and is rarely needed.
-                from trisim.labelling.contents import rebuild_cache
+                from trisim.labelling.contents import complete_cache
 
-                blocks = rebuild_cache(self, revision)
+                blocks = complete_cache(self, revision, blocks)
             self._features, self._revision = Features.stacked(list(blocks.values())), revision
             return self._features
 
@@ -61,7 +61,8 @@ class QueueConnection(Database):
         with self._fitting:
             orderer = self._fitted()
             total = len(orderer.features)
-            best = orderer.next(min(size or total, total), [n for n in without if n < total])
+            barred = [n for n in (*without, *self.votes.joined) if n < total]
+            best = orderer.next(min(size or total, total), barred)
             return Ranking(best.tolist(), total)
 
     def lend(
@@ -95,9 +96,9 @@ class QueueConnection(Database):
             return None
         try:
             with self.reading() as db:
-                vacancies = loans.Vacancies(db, self.votes)
+                vacancies = Vacancies(db, self.votes)
                 taken = [n for n in vacancies.holders if not vacancies.allow(n, worker)]
-                taken += [*self.votes.undecided, *avoid]
+                taken += [*self.votes.undecided, *self.votes.parted, *avoid]
             self._ranking = self.rank(size + _SPARE_TASKS, taken)
             return self._ranking
         finally:
@@ -113,11 +114,13 @@ class QueueConnection(Database):
     ) -> dict[int, int]:
         """Up to `size` documents that `worker` can have, each with how many it was chosen among.
 
-        Those that need a further answer go first, and are no draw from the corpus, so they have 0.
-        The rest come from `ranking`, or else from the last one.
+        Those that need a further answer go first, and then those that were parted from a group.
+        They are no draw from the corpus, so they have 0. The rest come from `ranking`, or else from
+        the last one.
         """
         best, among = ranking or self._ranking
-        vacancies, begun = loans.Vacancies(db, self.votes), self.votes.undecided
+        vacancies = Vacancies(db, self.votes)
+        begun = self.votes.undecided | dict.fromkeys(self.votes.parted)
         offered = chain(begun, (n for n in best if n not in begun))
         allowed = (n for n in offered if n not in avoid and vacancies.allow(n, worker))
         chosen = islice(allowed, min(size, len(begun) + len(best)))

@@ -1,165 +1,227 @@
-"""A corpus as rows of the queue: which records are new, and which duplicate another."""
+"""A corpus as a queue's records and back, and which of the records are labelled together."""
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import compress
 from sqlite3 import Connection
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from trisim.core.arrays import UNKNOWN, Codes
+from trisim.core.arrays import UNKNOWN
 from trisim.core.errors import InputError, parameter
-from trisim.data import names
 from trisim.data.cells import as_text
 from trisim.data.corpus import Corpus
-from trisim.labelling import stored
-from trisim.labelling.texts import doi_fingerprint, fingerprint
+from trisim.data.duplicates import KEYS_VERSION, find_duplicates, match_keys
+from trisim.labelling.store import records, settings
+from trisim.labelling.store.database import Database
+from trisim.labelling.store.records import Record
+from trisim.labelling.votes import Votes
 from trisim.ordering.keywords import normalise
-
-_DOI_COLUMNS = {"doi", "di", "do", "doilink", "doiurl"}
-# Every id, with the document that is labelled for it.
-RECORDS = """(SELECT id, flags, text, number AS document FROM documents
-    UNION ALL SELECT id, flags, text, document FROM duplicates)"""
-
-
-class Record(NamedTuple):
-    id: str
-    flags: str  # a "0" or "1" for each of the queue's feature columns
-    text: str
-    title_length: int  # the text starts with the title
-    fields: str  # the corpus's other cells, as a JSON object
 
 
 @dataclass(frozen=True)
 class Addition:
     """Records to add. Each is a new document, or the duplicate of a new or an old one."""
 
-    documents: list[Record]
-    duplicates: list[tuple[Record, int]]
-    fingerprints: list[list[int]]  # with their documents, sorted
-    fields: list[str]
+    documents: Sequence[Record] = ()
+    duplicates: Sequence[tuple[Record, int]] = ()
+    keys: Sequence[list[int]] = ()  # the duplicate finder's, each with its document
+    fields: Sequence[str] = ()
 
     @classmethod
-    def of(cls, db: Connection, corpus: Corpus, prefix: str) -> Self:
-        first = stored.revision(db).documents
-        records = _records(corpus, prefix, stored.setting(db, "columns"))
-        dois = _dois(corpus)
-        if first and (known := _known_ids(db, records)):
-            is_new = [record.id not in known for record in records]
-            records, dois = list(compress(records, is_new)), list(compress(dois, is_new))
-        marks = [(fingerprint(r.text, r.flags), row) for row, r in enumerate(records) if r.text]
-        for row, cell in enumerate(dois):
-            if cell and (mark := doi_fingerprint(cell, records[row].flags)) is not None:
-                marks.append((mark, row))
-        prints, rows = np.array(marks, np.int64).reshape(-1, 2).T
-        leaders, old = np.arange(len(records)), np.full(len(records), UNKNOWN)
-        if not stored.setting(db, "keep_duplicates"):
-            leaders, old = _groups(records, prints, rows, with_fingerprints(db, prints.tolist()))
-        is_document = (leaders == np.arange(len(records))) & (old == UNKNOWN)
-        numbers = np.where(old == UNKNOWN, first + np.cumsum(is_document)[leaders] - 1, old)
+    def of(cls, database: Database, corpus: Corpus, prefix: str) -> Self:
+        """It holds for as long as the queue's revision stays the same."""
+        with database.reading() as db:
+            first, keep_apart = records.revision(db).documents, settings.get(db, "keep_duplicates")
+            layout = Layout.of(db)
+        new = layout.records(corpus, prefix)
+        if first:
+            with database.reading() as db:
+                new = [record for record in new if not _is_known(db, record)]
+            corpus = layout.corpus(new)
+        if not new:
+            return cls()
+        keys, rows = match_keys(corpus)
+        groups = with_keys(database, keys.tolist()) if first and not keep_apart else {}
+        if old := [record for group in groups.values() for record in group]:
+            corpus = layout.corpus([*new, *old])
+        placed = np.array([UNKNOWN] * len(new) + [n for n in groups for _ in groups[n]])
+        own = np.arange(len(new))
+        leaders = own if keep_apart else find_duplicates(corpus, placed=placed)[: len(new)]
+        is_document = leaders == own
+        placed[own[is_document]] = first + np.arange(is_document.sum())
+        numbers = placed[leaders]
         return cls(
-            list(compress(records, is_document.tolist())),
-            [(records[row], int(numbers[row])) for row in np.flatnonzero(~is_document)],
-            np.column_stack([prints, numbers[rows]])[np.argsort(prints)].tolist(),
-            list(map(str, corpus.fields.columns)),
+            list(compress(new, is_document.tolist())),
+            [(new[row], int(numbers[row])) for row in np.flatnonzero(~is_document)],
+            np.column_stack([keys, numbers[rows]])[np.argsort(keys)].tolist(),
+            layout.fields,
         )
 
     def store(self, db: Connection) -> None:
-        before = stored.revision(db)
-        db.executemany(
-            "INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?)",
-            ((n, *record) for n, record in enumerate(self.documents, before.documents)),
-        )
-        db.executemany(
-            "INSERT INTO duplicates VALUES (?, ?, ?, ?, ?, ?, ?)",
-            ((n, *record, of) for n, (record, of) in enumerate(self.duplicates, before.duplicates)),
-        )
-        db.executemany("INSERT OR IGNORE INTO fingerprints VALUES (?, ?)", self.fingerprints)
+        records.add_documents(db, self.documents)
+        records.add_duplicates(db, self.duplicates)
+        records.add_keys(db, self.keys)
         if self.documents or self.duplicates:
-            fields = dict.fromkeys([*stored.setting(db, "fields"), *self.fields])
-            stored.change_settings(db, fields=list(fields))
+            settings.change(db, fields=list(self.fields))
+        if self.documents:
+            settings.change(db, pile=records.revision(db).documents)
 
 
-def with_fingerprints(db: Connection, prints: Iterable[int]) -> dict[int, list[int]]:
-    """The documents that have each of these fingerprints, if any has."""
-    found = defaultdict(list)
-    if db.execute("SELECT 1 FROM fingerprints LIMIT 1").fetchone():
-        query = "SELECT * FROM fingerprints WHERE fingerprint IN (SELECT value FROM json_each(?))"
-        for mark, document in db.execute(query, (json.dumps(list(prints)),)):
-            found[mark].append(document)
+@dataclass
+class Layout:
+    """The names of a queue's 0/1 features, its scores, and its records' other fields."""
+
+    columns: list[str]
+    score_columns: list[str]
+    fields: list[str]
+
+    @classmethod
+    def of(cls, db: Connection) -> Self:
+        return cls(*(settings.get(db, name) for name in ("columns", "score_columns", "fields")))
+
+    def records(self, corpus: Corpus, prefix: str) -> list[Record]:
+        """The corpus's rows as they are stored. The layout gains any fields that it lacked."""
+        if not isinstance(prefix, str):
+            raise InputError(f"{parameter('prefix')} must be text, such as 'b-', not {prefix!r}.")
+        features, size = pd.DataFrame(corpus.features, index=corpus.texts.index), len(corpus)
+        if set(features.columns) != {*self.columns, *self.score_columns}:
+            wanted = ", ".join([*self.columns, *self.score_columns]) or "none"
+            raise InputError(f"new documents need exactly the queue's feature columns: {wanted}.")
+        flags, width = features[self.columns].fillna(0), len(self.columns)
+        for name in flags.columns[~flags.isin([0, 1]).all()]:
+            raise InputError(f"this queue's feature {name!r} is 0 or 1. Give it no other number.")
+        digits = (flags.to_numpy(np.uint8) + ord("0")).tobytes().decode()
+        scores = features[self.score_columns].to_numpy(float)
+        cells = {str(name): as_text(column).tolist() for name, column in corpus.fields.items()}
+        self.fields = list(dict.fromkeys([*self.fields, *cells]))
+        encode = json.JSONEncoder(ensure_ascii=False).encode
+        fields = [
+            encode({name: cell for name, cell in zip(cells, row, strict=True) if cell})
+            for row in zip(*cells.values(), strict=True)
+        ]
+        numbers = np.where(np.isnan(scores), np.array(None), scores).tolist() if scores.size else []
+        parts: list[list[Any]] = [
+            [prefix + id for id in corpus.text_ids.tolist()],
+            [digits[row * width : (row + 1) * width] for row in range(size)],
+            corpus.texts.tolist(),
+            [0] * size if corpus.titles is None else corpus.titles.str.len().tolist(),
+            fields or ["{}"] * size,
+            list(map(encode, numbers)) or ["[]"] * size,
+            [""] * size if corpus.sources is None else corpus.sources.tolist(),
+            [""] * size if corpus.originals is None else corpus.originals.tolist(),
+        ]
+        return list(map(Record, *parts))
+
+    def corpus(self, rows: Sequence[Record], with_fields: bool = True) -> Corpus:
+        """Stored records as a corpus. Ordering needs neither their titles nor their fields."""
+
+        def strings(cells: Iterable[str]) -> pd.Series:
+            return pd.Series(list(cells), dtype=object)  # as objects, they are not copied
+
+        ones = np.frombuffer("".join(row.flags for row in rows).encode(), np.uint8) == ord("1")
+        shape = (len(rows), len(self.columns))
+        features = pd.DataFrame(ones.reshape(shape), columns=self.columns, dtype=np.int8)
+        if self.score_columns:
+            scores = np.array([json.loads(row.scores) for row in rows], float)
+            features[self.score_columns] = scores.reshape(-1, len(self.score_columns))
+        ids, texts = pd.Index([row.id for row in rows]), strings(row.text for row in rows)
+        used = features if features.shape[1] else None
+        if not with_fields:
+            return Corpus(ids, texts, used)
+        cells = [json.loads(row.fields) for row in rows]
+        fields = pd.DataFrame(cells, columns=self.fields, dtype=str).fillna("")
+        titles = strings(row.text[: row.title_length] for row in rows)
+        return Corpus(ids, texts, used, fields=fields, titles=titles)
+
+
+def with_keys(database: Database, keys: Iterable[int]) -> dict[int, list[Record]]:
+    """The groups that may have one of the duplicate finder's keys.
+
+    Keys that another version of the finder made are first made again.
+    """
+    while True:
+        with database.reading() as db:
+            if settings.get(db, "keys_version") == KEYS_VERSION:
+                return records.with_keys(db, keys)
+            before, layout, groups = records.revision(db), Layout.of(db), records.groups(db)
+        all_keys, rows = match_keys(layout.corpus([r for group in groups.values() for r in group]))
+        numbers = np.array([n for n in groups for _ in groups[n]])[rows]
+        with suppress(OSError), database.writing() as db:
+            if records.revision(db) == before:
+                records.add_keys(db, np.column_stack([all_keys, numbers]).tolist(), replace=True)
+                settings.change(db, keys_version=KEYS_VERSION)
+            continue
+        return groups  # the queue is read-only, and any group may have the keys
+
+
+def locate(db: Connection, id: object) -> tuple[int, Record]:
+    """The number of the document that is labelled for this id, and the id's own record."""
+    text = as_text([id])[0]
+    if (found := records.find(db, text)) is None:
+        raise InputError(f"the queue has no record {text[:60]!r}. Check the id.")
     return found
 
 
-def _records(corpus: Corpus, prefix: str, columns: list[str]) -> list[Record]:
-    if not isinstance(prefix, str):
-        raise InputError(f"{parameter('prefix')} must be text, such as 'b-', not {prefix!r}.")
-    features = pd.DataFrame(corpus.features, index=corpus.texts.index)
-    if list(features.columns) != columns:
-        wanted = ", ".join(columns) or "none"
-        raise InputError(f"new documents need exactly the queue's feature columns: {wanted}.")
-    size, width = features.shape
-    digits = (features.to_numpy(np.uint8) + ord("0")).tobytes().decode()
-    cells = {str(name): as_text(column).tolist() for name, column in corpus.fields.items()}
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    fields = [
-        encode({name: cell for name, cell in zip(cells, row, strict=True) if cell})
-        for row in zip(*cells.values(), strict=True)
-    ]
-    parts: list[list[Any]] = [
-        [prefix + id for id in corpus.text_ids.tolist()],
-        [digits[row * width : (row + 1) * width] for row in range(size)],
-        corpus.texts.tolist(),
-        [0] * size if corpus.titles is None else corpus.titles.str.len().tolist(),
-        fields or ["{}"] * size,
-    ]
-    return list(map(Record, *parts))
-
-
-def _dois(corpus: Corpus) -> list[str]:
-    found = (
-        cells for name, cells in corpus.fields.items() if names.plain(str(name)) in _DOI_COLUMNS
-    )
-    return as_text(next(found, [])).tolist()
-
-
-def _known_ids(db: Connection, records: list[Record]) -> set[str]:
-    known = set()
-    for record in records:
-        query = f"SELECT flags, text FROM {RECORDS} WHERE id = ?"
-        for flags, text in db.execute(query, (record.id,)):
-            if flags != record.flags or normalise(text) != normalise(record.text):
-                raise InputError(
-                    f"two different documents have the id {record.id!r}. Give each its own id, or "
-                    f"set the new ones apart with {parameter('prefix')}."
-                )
-            known.add(record.id)
-    return known
-
-
-def _groups(
-    records: list[Record], prints: Codes, rows: Codes, known: dict[int, list[int]]
-) -> tuple[Codes, Codes]:
-    """For each record, the fullest of those linked to it, and any old document linked to them."""
-    leaders, old = np.arange(len(records)), np.full(len(records), UNKNOWN)
-    shared = pd.Index(prints).duplicated(keep=False) | np.isin(prints, list(known))
-    if not shared.any():
-        return leaders, old
-    from scipy.cluster.hierarchy import DisjointSet  # slow to import
-
-    groups = DisjointSet(rows[shared].tolist())
-    first: dict[int, int] = {}
-    olds: dict[int, list[int]] = defaultdict(list)
-    for mark, row in zip(prints[shared].tolist(), rows[shared].tolist(), strict=True):
-        groups.merge(row, first.setdefault(mark, row))
-        olds[row] += known.get(mark, [])
-    for group in map(list, groups.subsets()):
-        # Ties go by id, so that the order of the rows does not matter.
-        leaders[group] = min(
-            group, key=lambda row: (-len(records[row].text), len(records[row].id), records[row].id)
+def join(db: Connection, votes: Votes, id: object, other: object) -> str:
+    """Label two records' groups as one, and return the id of the record that is shown for it."""
+    votes.catch_up(db)
+    pair = [locate(db, one)[0] for one in (id, other)]
+    if {votes.leaning.get(number) for number in pair} == {True, False}:
+        raise InputError(
+            f"{id!r} and {other!r} have opposite labels. If they are one work, "
+            "correct the wrong label first."
         )
-        old[group] = min((document for row in group for document in olds[row]), default=UNKNOWN)
-    return leaders, old
+    # The group keeps the answers of the one that has come further.
+    pair.sort(key=lambda n: (n not in votes.labels, -len(votes.standing.get(n, ()))))
+    if pair[0] != pair[1]:
+        records.join(db, pair[1], kept=pair[0])
+    return records.document(db, pair[0]).id
+
+
+def part(db: Connection, id: object) -> None:
+    """Take a record out of its group, to be read by itself."""
+    number, record = locate(db, id)
+    shown, *others = records.groups(db, [number])[number]
+    if not others:
+        raise InputError(f"{record.id!r} has no duplicates, so there is nothing to part it from.")
+    if record == shown and len(others) > 1:
+        raise InputError(
+            f"{record.id!r} is the record that labellers see, and it keeps the group's answers. "
+            f"Part the others instead: {', '.join(one.id for one in others[:10])}."
+        )
+    records.part(db, others if record == shown else [record])
+
+
+def part_wrong_merges(db: Connection) -> None:
+    """Split the groups of a version 2 queue, which merged any records that shared a DOI or a text.
+
+    The record that labellers saw keeps its answers, and the works hidden behind it are to be read.
+    """
+    groups = records.groups(db, records.with_duplicates(db))
+    rows = [record for group in groups.values() for record in group]
+    within = np.array([n for n in groups for _ in groups[n]])
+    is_shown = np.diff(within, prepend=UNKNOWN) != 0
+    placed = np.where(is_shown, within, UNKNOWN)
+    leaders = find_duplicates(Layout.of(db).corpus(rows), placed=placed, within=within)
+    works = defaultdict(list)
+    for row in np.flatnonzero(~is_shown[leaders]):
+        works[leaders[row]].append(rows[row])
+    for leader, work in works.items():
+        records.part(db, sorted(work, key=lambda record: record != rows[leader]))
+
+
+def _is_known(db: Connection, record: Record) -> bool:
+    if (found := records.find(db, record.id)) is None:
+        return False
+    if found[1].flags != record.flags or normalise(found[1].text) != normalise(record.text):
+        raise InputError(
+            f"two different documents have the id {record.id!r}. Give each its own id, or "
+            f"set the new ones apart with {parameter('prefix')}."
+        )
+    return True

@@ -12,7 +12,7 @@ import rispy
 
 from trisim.data import names
 from trisim.data.table import distinct_names
-from trisim.labelling import loans, stored
+from trisim.labelling.store import answers, records, settings
 from trisim.labelling.votes import Votes
 
 LABEL_COLUMNS = ["rank", "id", "label", "yes", "no", "text"]
@@ -37,19 +37,15 @@ _RIS_LISTS = {rispy.TAG_KEY_MAPPING[tag] for tag in rispy.LIST_TYPE_TAGS}
 
 def labels(db: Connection, votes: Votes, documents: Iterable[int]) -> pd.DataFrame:
     """A row for each of these documents, followed by one for each of its duplicates."""
-    columns, fields = "id, text, title_length, fields", stored.setting(db, "fields")
-    duplicates, notes = defaultdict(list), defaultdict(list)
-    for document, *record in db.execute(f"SELECT document, {columns} FROM duplicates ORDER BY id"):
-        duplicates[document].append(record)
-    for document, worker, note in loans.notes(db):
-        notes[document].append(f"{worker}: {note}")
+    fields, notes = settings.get(db, "fields"), defaultdict(list)
+    for remark in answers.remarks(db):
+        if remark.note:
+            notes[remark.document].append(f"{remark.worker}: {remark.note}")
     rows = []
-    for rank, document in enumerate(documents, 1):
-        query = f"SELECT {columns} FROM documents WHERE number = ?"
-        first = db.execute(query, (document,)).fetchone()
-        verdict = (votes.labels.get(document), *votes.tally(document))
-        for id, text, title_length, cells in (first, *duplicates.get(document, ())):
-            of, noted = "" if id == first[0] else first[0], "\n".join(notes.get(document, ()))
+    for rank, (document, group) in enumerate(records.groups(db, documents).items(), 1):
+        first, verdict = group[0], (votes.labels.get(document), *votes.tally(document))
+        for id, _, text, title_length, cells, *_ in group:
+            of, noted = "" if id == first.id else first.id, "\n".join(notes.get(document, ()))
             own = json.loads(cells)
             others = (own.get(name, "") for name in fields)
             rows.append((rank, id, *verdict, text, text[:title_length], of, noted, *others))

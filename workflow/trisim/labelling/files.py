@@ -16,6 +16,7 @@ from trisim.io.write import write_outputs
 from trisim.labelling import exports
 from trisim.labelling.api import ANSWER_COLUMNS, BATCH_COLUMNS, LabellingQueue
 from trisim.labelling.results import with_standard_columns
+from trisim.labelling.store import settings
 from trisim.labelling.uploads import UPLOADS, Upload
 
 
@@ -67,7 +68,7 @@ def _write(queue: LabellingQueue, out: str | Path, content: pd.DataFrame | str) 
     write_outputs({out: content})
     digest = _digest(out)
     with suppress(OSError), queue.connection.writing() as db:  # the queue may be read-only
-        db.execute("INSERT OR IGNORE INTO outputs VALUES (?)", (digest,))
+        settings.remember_output(db, digest)
 
 
 def _digest(path: str | Path) -> str:
@@ -81,7 +82,7 @@ def _check_replaceable(queue: LabellingQueue, out: str | Path, suffixes: tuple[s
         return
     digest = _digest(out)
     with queue.connection.reading() as db:
-        if db.execute("SELECT 1 FROM outputs WHERE digest = ?", (digest,)).fetchone():
+        if settings.is_output(db, digest):
             return
     with suppress(InputError):
         if _holds_nothing_new(queue, out):

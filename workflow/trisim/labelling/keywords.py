@@ -6,7 +6,8 @@ from sqlite3 import Connection
 from typing import Self
 
 from trisim.io.keywords import Suggestion
-from trisim.labelling.schema import LEAD
+from trisim.labelling.store import keywords
+from trisim.labelling.store.answers import LEAD
 from trisim.ordering.keywords import KeywordMatcher, normalise
 
 
@@ -22,8 +23,8 @@ class KeywordLog:
     @classmethod
     def read(cls, db: Connection) -> Self:
         log = cls()
-        for row in db.execute("SELECT keyword, worker, stands FROM suggestions ORDER BY number"):
-            log._apply(*row)
+        for row in keywords.suggestions(db):
+            log._apply(row[0], row[1], bool(row[2]))
         return log
 
     def extend(self, suggestions: Iterable[Suggestion]) -> None:
@@ -39,8 +40,7 @@ class KeywordLog:
                 self.unsaved.append(Suggestion(keyword.strip(), worker, stands))
 
     def save(self, db: Connection) -> None:
-        query = "INSERT INTO suggestions (keyword, worker, stands) VALUES (?, ?, ?)"
-        db.executemany(query, self.unsaved)
+        keywords.suggest(db, self.unsaved)
 
     def wanted(self) -> list[str]:
         chosen = (key for key, by in self.standing.items() if by.get(LEAD, any(by.values())))

@@ -14,11 +14,10 @@ from trisim.core.wording import count
 from trisim.data import names
 from trisim.data.cells import as_text, yes_no
 from trisim.data.table import Table
-from trisim.labelling import loans
-from trisim.labelling.documents import RECORDS
-from trisim.labelling.schema import LEAD
+from trisim.labelling.store import loans, records
+from trisim.labelling.store.answers import LEAD, Entry, append, logged
 from trisim.labelling.texts import same_text
-from trisim.labelling.votes import Entry, Votes, append
+from trisim.labelling.votes import Votes
 
 UNNAMED = "(unnamed)"
 EXPORTED = "(exported)"  # a table with this column holds a queue's labels, some perhaps corrected
@@ -131,7 +130,7 @@ def record(db: Connection, votes: Votes, sheet: Sheet, replace: bool, partial: b
     # An entry is logged once, so an old file cannot bring back what has been corrected since.
     entries = {Entry(*key, answer) for key, (answer, _) in sheet.answers.items()}
     entries |= {Entry(*key, None) for key in sheet.rejected}
-    entries.difference_update(db.execute("SELECT document, worker, answer FROM answers"))
+    entries -= logged(db)
     if replace:
         entries |= differing | {
             Entry(document, worker, None)
@@ -175,10 +174,9 @@ def _end_loans(
             answered[document].add(worker)
     touched, workers = {entry.document for entry in entries}, {entry.worker for entry in entries}
     batches = defaultdict(set)
-    query = "SELECT batch, document, worker FROM loans WHERE batch NOT NULL"
-    for batch, document, worker in db.execute(query):
-        if worker is None or worker in workers:
-            batches[batch].add(document)
+    for loan in loans.in_batches(db):
+        if loan.worker is None or loan.worker in workers:
+            batches[loan.batch].add(loan.document)
     back = [n for n, tasks in batches.items() if tasks & touched and tasks <= sheet.ids.keys()]
     # Blank tasks from batch 1 may have been lent again as batch 2. Batch 1's sheet then lists all
     # of batch 2 as well, but batch 2 has not come back.
@@ -200,17 +198,16 @@ def _document(db: Connection, table: Table, row: object, id: str, text: str) -> 
     """The document that a row is about."""
     # Mechanical Turk returns an id as it was escaped, and Label Studio keeps a CSV's formula guard.
     for spelling in (id, html.unescape(id), id.removeprefix("'")):
-        query = f"SELECT document, text FROM {RECORDS} WHERE id = ?"
-        if found := db.execute(query, (spelling,)).fetchone():
+        if found := records.find(db, spelling):
             break
     else:
         problem = f"the queue has no document {id[:60]!r}" if id else "the id is empty"
         raise table.error(f"{problem}. Correct the id or remove the row.", row)
     # A known id can still be wrong: 7 may be another queue's, or 007 after a spreadsheet.
-    if not same_text(text, found[1]):
+    if not same_text(text, found[1].text):
         raise table.error(
             f"the text is not that of the queue's document {id!r}. Was the id changed, or "
             "is this another queue's batch? If the id is right, empty the text.",
             row,
         )
-    return int(found[0])
+    return found[0]

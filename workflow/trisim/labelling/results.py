@@ -1,5 +1,6 @@
 """Files of answers: which column is which, and which document a row with no id is about."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
@@ -11,16 +12,16 @@ from trisim.core.wording import count
 from trisim.data import names
 from trisim.data.cells import yes_no
 from trisim.data.corpus import id_column, texts_in
+from trisim.data.duplicates import text_key
 from trisim.data.table import Table
 from trisim.io.corpus import read_documents
 from trisim.io.platforms import recognise
 from trisim.io.source import Sources
-from trisim.labelling import stored
 from trisim.labelling.api import LabellingQueue
-from trisim.labelling.documents import RECORDS, with_fingerprints
+from trisim.labelling.documents import with_keys
 from trisim.labelling.exports import LABEL_COLUMNS, TAG
 from trisim.labelling.recording import EXPORTED, Receipt
-from trisim.labelling.texts import fingerprint
+from trisim.labelling.store import records, settings
 
 
 def record_file(
@@ -61,7 +62,7 @@ def with_standard_columns(
         kept = {"id", "label", "text", id, text, answer, worker}
         table = replace(table, cells=table.cells.loc[:, table.cells.columns.isin(kept)])
     with queue.connection.reading() as db:
-        named, fields = stored.setting(db, "named_columns"), stored.setting(db, "fields")
+        named, fields = settings.get(db, "named_columns"), settings.get(db, "fields")
     if all(name in table.cells for name in named.values()):  # as in the file that `start` took
         id, text = id or named.get("id"), text or named.get("text")
     export = recognise(table)
@@ -120,22 +121,24 @@ def with_standard_columns(
 def remember_columns(queue: LabellingQueue, **named: str) -> None:
     """Keep the names given for the corpus's id and text, for when that file comes back."""
     with queue.connection.writing() as db:
-        stored.change_settings(db, named_columns=named)
+        settings.change(db, named_columns=named)
 
 
 def _ids_by_content(queue: LabellingQueue, table: Table, cells: pd.DataFrame) -> list[str]:
     """The row's number, as `start` gave it, if the content agrees. Otherwise that decides."""
-    ids, flags = [], pd.Series("", cells.index)
-    for name in queue.feature_columns:
-        flags += (yes_no(table.cells[name]) == 1).map({True: "1", False: "0"})
-    rows = zip(cells.index, map(fingerprint, cells["text"], flags), cells["answer"], strict=True)
+    ids, flags, keys = [], pd.Series("", cells.index), list(map(text_key, cells["text"]))
+    shown = defaultdict(set)  # the ids that labellers see, by the content of any of their records
+    for group in with_keys(queue.connection, keys).values():
+        for record in filter(lambda record: record.text, group):
+            shown[text_key(record.text), record.flags].add(group[0].id)
     with queue.connection.reading() as db:
-        for number, (row, mark, answer) in enumerate(rows, 1):
-            same = db.execute(f"SELECT text, flags FROM {RECORDS} WHERE id = ?", (str(number),))
-            found = [str(number) for content in same if fingerprint(*content) == mark]
-            if not found:
-                documents = with_fingerprints(db, [mark]).get(mark, [])
-                found = [stored.id_and_text(db, document)[0] for document in documents]
+        for name in settings.get(db, "columns"):
+            flags += (yes_no(table.cells[name]) == 1).map({True: "1", False: "0"})
+        rows = zip(cells.index, zip(keys, flags, strict=True), cells["answer"], strict=True)
+        for number, (row, content, answer) in enumerate(rows, 1):
+            same, found = records.find(db, str(number)), list(shown.get(content, ()))
+            if same and (text_key(same[1].text), same[1].flags) == content:
+                found = [str(number)]
             if len(found) != 1 and answer.strip():
                 problem = "several documents have" if found else "no document has"
                 raise table.error(

@@ -6,9 +6,12 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from trisim.core.errors import InputError
-from trisim.labelling import stored
-from trisim.labelling.schema import LEAD
-from trisim.labelling.votes import Entry, Votes, append
+from trisim.labelling.api import LabellingQueue
+from trisim.labelling.store import records
+from trisim.labelling.store.answers import LEAD, Entry, append, remarks
+from trisim.labelling.votes import Votes
+
+_LISTED = 30  # disagreements, and notes
 
 
 class Labeller(NamedTuple):
@@ -30,6 +33,16 @@ class Case(NamedTuple):
     notes: list[tuple[str, str]]
     label: bool | None
     is_settled: bool
+
+
+class Overview(NamedTuple):
+    needed: int
+    labels: list[bool]
+    labellers: list[Labeller]
+    disputed: int
+    unsettled: int
+    cases: list[Case]
+    notes: list[tuple[str, str, str]]
 
 
 def labellers(votes: Votes, others: Iterable[str] = ()) -> list[Labeller]:
@@ -63,7 +76,8 @@ def disputed(votes: Votes) -> list[int]:
 def case(db: Connection, votes: Votes, document: int, notes: list[tuple[int, str, str]]) -> Case:
     return Case(
         document,
-        *stored.id_and_text(db, document),
+        records.document(db, document).id,
+        records.document(db, document).text,
         votes.of_labellers(document),
         [(worker, note) for about, worker, note in notes if about == document],
         votes.labels.get(document),
@@ -71,8 +85,26 @@ def case(db: Connection, votes: Votes, document: int, notes: list[tuple[int, str
     )
 
 
-def settle(db: Connection, document: int, label: bool | None) -> None:
+def overview(queue: LabellingQueue, others: Iterable[str]) -> Overview:
+    with queue.connection.reading() as db:
+        votes = queue.connection.votes
+        votes.catch_up(db)
+        split = disputed(votes)
+        notes = [(one.document, one.worker, one.note) for one in remarks(db) if one.note]
+        return Overview(
+            votes.needed,
+            list(votes.labels.values()),
+            labellers(votes, others),
+            len(split),
+            sum(LEAD not in votes.standing[document] for document in split),
+            [case(db, votes, document, notes) for document in split[:_LISTED]],
+            [(records.document(db, n).id, who, note) for n, who, note in notes[::-1][:_LISTED]],
+        )
+
+
+def settle(queue: LabellingQueue, document: int, label: bool | None) -> None:
     """Give the final label, or with None take it back. The labellers' answers stay."""
-    if document >= stored.revision(db).documents:
-        raise InputError("the queue has no such document.")
-    append(db, [Entry(document, LEAD, label)])
+    with queue.connection.writing() as db:
+        if document >= records.revision(db).documents:
+            raise InputError("the queue has no such document.")
+        append(db, [Entry(document, LEAD, label)])

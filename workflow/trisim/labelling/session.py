@@ -5,19 +5,20 @@ from collections import Counter
 from functools import lru_cache
 from sqlite3 import Connection
 from threading import Lock
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 from uuid import uuid4
 
-from trisim.labelling import loans, stored
+from trisim.core.errors import InputError
 from trisim.labelling.connection import QueueConnection
-from trisim.labelling.votes import Entry, append
-from trisim.ordering.keywords import KeywordMatcher
+from trisim.labelling.store import answers, keywords, loans, records, settings
+from trisim.labelling.store.answers import Entry
+from trisim.labelling.store.loans import Loan, Outcome
+from trisim.labelling.votes import Vacancies
+from trisim.ordering.keywords import KeywordMatcher, normalise
 
 LOAN_SECONDS = 60.0
 RENEWAL_SECONDS = LOAN_SECONDS / 6
 _PIECE, _MARGIN = 400, 100  # characters: `find` is slow on long texts; a cut keyword must be seen
-
-Outcome = Literal["yes", "no", "skip"]
 
 
 class Task(NamedTuple):
@@ -26,7 +27,8 @@ class Task(NamedTuple):
     text: str
     title_length: int
     note: str
-    outcome: Outcome | None
+    outcome: str | None
+    fields: str  # as JSON
 
 
 class Progress(NamedTuple):
@@ -46,9 +48,10 @@ class Session:
 
     def __init__(self, connection: QueueConnection, labeller: str, key: str | None = None) -> None:
         self.connection = connection
-        self.labeller = labeller
+        with connection.reading() as db:
+            self.labeller = known_spelling(db, labeller)
         self.key = key or uuid4().hex
-        self._terms = loans.Terms(LOAN_SECONDS, labeller, self.key)
+        self._terms = loans.Terms(LOAN_SECONDS, self.labeller, self.key)
         self._advancing = Lock()
 
     def advance(self) -> Task | None:
@@ -57,121 +60,168 @@ class Session:
         After a longer pause, someone else may have taken it.
         """
         with self._advancing:
-            with self.connection.writing() as db:
-                if (loan := self._renew(db)) is not None:
-                    return _task(db, loan)
-                skipped = self._skipped(db)
+            with self.connection.reading() as db:  # most calls need to write nothing
+                loan, skipped = self._held(db), loans.skipped_in(db, self.key)
+                if loan and loan.due > time.time() + LOAN_SECONDS - RENEWAL_SECONDS:
+                    return self._task(db, loan)
+            if loan:
+                with self.connection.writing() as db:
+                    if loan := self._held(db):
+                        loans.extend(db, loan.number, LOAN_SECONDS)
+                        return self._task(db, loan)
             _, lent = self.connection.lend(1, self._terms, avoid=skipped)
             with self.connection.reading() as db:
-                return _task(db, *lent.values()) if lent else None
+                loan = loans.of_session(db, self.key, *lent.values()) if lent else None
+                return loan and self._task(db, loan)
 
-    def answer(self, loan: int, outcome: Outcome, note: str = "", hurry: bool = False) -> bool:
+    def answer(
+        self,
+        loan: int,
+        outcome: Outcome,
+        note: str | None = None,
+        reason: str = "",
+        *,
+        id: str | None = None,
+        hurry: bool = False,
+    ) -> bool:
         """It is on disk when this returns. False if the loan is another's, or ended otherwise.
 
-        With `hurry`, the same commit lends the next task from the last ranking. The caller must
-        then see to it that the connection refits.
+        Give the `id` that was shown if the queue may since have been restored from a backup, where
+        the loan's number could mean another document. With `hurry`, the same commit lends the next
+        task from the last ranking. The caller must then see to it that the connection refits.
         """
         with self._advancing, self.connection.writing() as db:
-            query = "SELECT document, outcome FROM loans WHERE number = ? AND session = ?"
-            document, earlier = db.execute(query, (loan, self.key)).fetchone() or (0, "")
-            if earlier is not None:
-                return bool(earlier == outcome)
+            if (lent := self._loan(db, loan, id)) is None or lent.outcome is not None:
+                return lent is not None and lent.outcome == outcome
             # Lend first: the shared votes must not see an answer that may yet be rolled back.
-            if hurry and self._renew(db) == loan:
-                for free in self.connection.free(db, 1, self.labeller, self._skipped(db)).items():
+            if hurry and self._held(db) == lent:
+                skipped = loans.skipped_in(db, self.key)
+                for free in self.connection.free(db, 1, self.labeller, skipped).items():
                     loans.lend(db, *free, self._terms)
             if outcome != "skip":
-                append(db, [Entry(document, self.labeller, outcome == "yes")])
-            query = "UPDATE loans SET due = 0, outcome = ?, note = ? WHERE number = ?"
-            db.execute(query, (outcome, note.strip(), loan))
+                answers.append(db, [Entry(lent.document, self.labeller, outcome == "yes")])
+            self._remark(db, lent.document, outcome, note, reason)
+            loans.conclude(db, loan, outcome)
         return True
+
+    def change(self, id: str, outcome: Outcome, note: str, reason: str = "") -> None:
+        """Correct one earlier answer or skip, whichever way it was given. The others stay."""
+        with self._advancing, self.connection.writing() as db:
+            document = (records.find(db, id) or (-1,))[0]
+            if (before := self._outcomes(db).get(document)) is None:
+                raise InputError("you have neither answered nor skipped this document.")
+            if before != outcome:
+                answer = None if outcome == "skip" else outcome == "yes"
+                answers.append(db, [Entry(document, self.labeller, answer)])
+            self._remark(db, document, outcome, note, reason)
+            # Only the last loan stays open to an undo, which would withdraw the new answer.
+            seen = loans.of_document(db, document, self.labeller)
+            seen = sorted(loan for loan in seen if loan.outcome != "undone")
+            for loan in seen:
+                loans.conclude(db, loan.number, outcome if loan is seen[-1] else "undone")
+
+    def outcomes(self) -> dict[int, Outcome]:
+        """What this labeller has answered or skipped, in any session or sheet."""
+        with self.connection.reading() as db:
+            return self._outcomes(db)
 
     def last(self) -> Task | None:
         """The latest answer or skip, which is the one to undo."""
         with self.connection.reading() as db:
-            query = """SELECT number FROM loans INDEXED BY loans_by_session
-                WHERE session = ? AND outcome IN ('yes', 'no', 'skip') ORDER BY number DESC"""
-            found = db.execute(f"{query} LIMIT 1", (self.key,)).fetchone()
-            return _task(db, *found) if found else None
+            loan = loans.latest_concluded(db, self.key)
+            return loan and self._task(db, loan)
 
-    def undo(self, loan: int) -> None:
-        """Take back an answer or skip. Its task comes next, unless someone else has it."""
+    def undo(self, loan: int, id: str | None = None) -> None:
+        """Take back an answer or skip, but not its note. Its task comes next, if it is free."""
         with self._advancing, self.connection.writing() as db:
-            query = """SELECT document, pile, outcome, note FROM loans
-                WHERE number = ? AND session = ? AND outcome IN ('yes', 'no', 'skip')"""
-            if (found := db.execute(query, (loan, self.key)).fetchone()) is None:
+            lent = self._loan(db, loan, id)
+            if lent is None or lent.outcome not in ("yes", "no", "skip"):
                 return
-            document, among, outcome, note = found
-            vacancies = loans.Vacancies(db, self.connection.votes)
-            if outcome != "skip":
-                append(db, [Entry(document, self.labeller, None)])
-            db.execute("UPDATE loans SET outcome = 'undone' WHERE number = ?", (loan,))
-            if outcome != "skip" or vacancies.allow(document, self.labeller):
-                self._give_back(db)
-                again = loans.lend(db, document, among, self._terms)
-                db.execute("UPDATE loans SET note = ? WHERE number = ?", (note, again))
+            vacancies = Vacancies(db, self.connection.votes)
+            if lent.outcome != "skip":
+                answers.append(db, [Entry(lent.document, self.labeller, None)])
+            answers.remark(db, lent.document, self.labeller, skipped=False)
+            loans.conclude(db, loan, "undone")
+            if lent.outcome != "skip" or vacancies.allow(lent.document, self.labeller):
+                loans.give_back(db, self.key)
+                loans.lend(db, lent.document, lent.pile, self._terms)
 
     def revisit(self) -> None:
         """Let the tasks that were skipped come again."""
         with self.connection.writing() as db:
-            query = "UPDATE loans SET outcome = 'revisit' WHERE session = ? AND outcome = 'skip'"
-            db.execute(query, (self.key,))
+            loans.revisit(db, self.key)
 
     def progress(self) -> Progress:
         with self.connection.reading() as db:
             self.connection.votes.catch_up(db)
-            revision, labels = stored.revision(db), self.connection.votes.labels
-            query = "SELECT outcome, count(*) FROM loans WHERE session = ? GROUP BY outcome"
+            labels = self.connection.votes.labels
             return Progress(
-                stored.setting(db, "question"),
-                tuple(revision.keywords),
-                revision.documents,
+                settings.get(db, "question"),
+                tuple(keywords.in_use(db)),
+                records.counts(db)[0],
                 len(labels),
                 sum(labels.values()),
-                Counter(dict(db.execute(query, (self.key,)).fetchall())),
+                loans.outcomes(db, self.key),
             )
 
     def close(self) -> None:
         """Return the current task to the queue."""
         with self.connection.writing() as db:
-            self._give_back(db)
+            loans.give_back(db, self.key)
 
-    def _skipped(self, db: Connection) -> set[int]:
-        query = "SELECT document FROM loans WHERE session = ? AND outcome = 'skip'"
-        return {document for (document,) in db.execute(query, (self.key,))}
-
-    def _give_back(self, db: Connection) -> None:
-        db.execute("UPDATE loans SET due = 0 WHERE session = ? AND outcome IS NULL", (self.key,))
-
-    def _renew(self, db: Connection) -> int | None:
+    def _held(self, db: Connection) -> Loan | None:
         """The latest loan, if it is unanswered and its task is still to be had."""
-        query = "SELECT number, document, due, outcome FROM loans WHERE session = ? ORDER BY 1 DESC"
-        latest = db.execute(f"{query} LIMIT 1", (self.key,)).fetchone()
-        if latest is None or latest[3] is not None:
+        loan = loans.latest(db, self.key)
+        if loan is None or loan.outcome is not None:
             return None
-        loan, document, due, _ = latest
-        now, votes = time.time(), self.connection.votes
-        if due <= now and not loans.Vacancies(db, votes).allow(document, self.labeller):
-            return None
-        if due < now + LOAN_SECONDS - RENEWAL_SECONDS:  # so that most calls write nothing
-            db.execute("UPDATE loans SET due = ? WHERE number = ?", (now + LOAN_SECONDS, loan))
-        return int(loan)
+        if loan.due > time.time():
+            return loan
+        is_free = Vacancies(db, self.connection.votes).allow(loan.document, self.labeller)
+        return loan if is_free else None
+
+    def _loan(self, db: Connection, number: int, id: str | None) -> Loan | None:
+        loan = loans.of_session(db, self.key, number)
+        return loan if loan and id in (None, records.document(db, loan.document).id) else None
+
+    def _outcomes(self, db: Connection) -> dict[int, Outcome]:
+        votes, me = self.connection.votes, self.labeller
+        votes.catch_up(db)
+        skips = (one for one in answers.remarks(db) if one.worker == me and one.skipped)
+        found: dict[int, Outcome] = {one.document: "skip" for one in skips}
+        for document, given in votes.standing.items():
+            if me in given and document not in votes.joined:
+                found[document] = "yes" if given[me] else "no"
+        return found
+
+    def _remark(
+        self, db: Connection, document: int, outcome: Outcome, note: str | None, reason: str
+    ) -> None:
+        """With no `note`, as in the terminal, any earlier note stays."""
+        parts: dict[str, bool | str] = {} if note is None else {"note": note.strip()}
+        parts |= {"skipped": outcome == "skip", "reason": reason if outcome == "no" else ""}
+        answers.remark(db, document, self.labeller, **parts)
+
+    def _task(self, db: Connection, loan: Loan) -> Task:
+        shown = records.document(db, loan.document)
+        note = answers.remark_of(db, loan.document, self.labeller).note
+        about = shown.id, shown.text, shown.title_length
+        return Task(loan.number, *about, note, loan.outcome, shown.fields)
 
 
-def highlighted(text: str, keywords: tuple[str, ...], start: int, stop: int) -> set[int]:
+def known_spelling(db: Connection, name: str) -> str:
+    """A name as the queue already spells it, so that Ann and ann are one person."""
+    alike = [worker for worker in answers.workers(db) if normalise(worker) == normalise(name)]
+    return name if name in alike or not alike else alike[0]
+
+
+def highlighted(text: str, words: tuple[str, ...], start: int, stop: int) -> set[int]:
     """The positions in `text` that belong to a keyword, at least from `start` to `stop`."""
     marked: set[int] = set()
     for piece in range(start, min(stop, len(text)), _PIECE):
         offset, end = max(0, piece - _MARGIN), piece + _PIECE
-        for match in _matcher(keywords).find(text[offset : end + _MARGIN]):
+        for match in _matcher(words).find(text[offset : end + _MARGIN]):
             marked.update(range(max(piece, offset + match.start), min(end, offset + match.end)))
     return marked
 
 
 _matcher = lru_cache(maxsize=1)(KeywordMatcher)
-
-
-def _task(db: Connection, loan: int) -> Task:
-    query = """SELECT loans.number, id, text, title_length, note, outcome
-        FROM loans JOIN documents ON documents.number = document WHERE loans.number = ?"""
-    return Task(*db.execute(query, (loan,)).fetchone())

@@ -9,9 +9,9 @@ import pandas as pd
 from trisim.core.arrays import Codes, Flags
 from trisim.core.errors import InputError, parameter
 from trisim.core.statistics import wilson
-from trisim.labelling import loans, stored
 from trisim.labelling.connection import QueueConnection
 from trisim.labelling.keywords import KeywordLog
+from trisim.labelling.store import loans, records
 from trisim.labelling.votes import as_arrays
 from trisim.ordering.features import Features
 from trisim.ordering.recall import missed_target_p
@@ -69,9 +69,10 @@ def status_of(connection: QueueConnection, recall: float, confidence: float) -> 
         votes.catch_up(db)
         labels, undecided = votes.labels.copy(), set(votes.undecided)
         tied = undecided - votes.leaning.keys()
-        (documents, duplicates, _), log = stored.revision(db), KeywordLog.read(db)
+        (documents, duplicates), log = records.counts(db), KeywordLog.read(db)
+        parted, joined = votes.parted, votes.joined
         running = loans.current(db)
-        lent, drawn = loans.handed_out(db, 1), loans.handed_out(db, documents)
+        lent, drawn = loans.handed_out(db, 1), loans.drawn(db)
     tasks, answers = as_arrays(labels)
     positives = int(answers.sum())
     # Tasks handed out before documents were last added are no sample of what is left now.
@@ -96,13 +97,13 @@ def status_of(connection: QueueConnection, recall: float, confidence: float) -> 
         tied=len(tied),
         incomplete=len(undecided - tied),
         passed_over=len(
-            set(lent) - labels.keys() - undecided - {loan.document for loan in running}
+            set(lent) - labels.keys() - undecided - joined - {loan.document for loan in running}
         ),
         out=len(out),
         recall=recall,
         confidence=confidence,
         p_value=p_value,
-        reached=p_value < 1 - confidence and batches.empty and not undecided,
+        reached=p_value < 1 - confidence and batches.empty and not (undecided or parted),
         batches=batches.astype({"batch": int}),
         keywords=keyword_evidence(connection.features(), log, tasks, answers),
     )

@@ -1,27 +1,10 @@
-"""When two texts are one document: as duplicates in a corpus, and after a round trip."""
+"""Whether a text that came back from a spreadsheet or a platform is the one that went out."""
 
 import html
 import re
 import unicodedata
-from hashlib import blake2b
 
-_DOI = re.compile(r"\b10\.\d{4,9}/\S+")
 _LONG_PART = 100  # letters: an excerpt of this length identifies its document
-
-
-def fingerprint(text: str, flags: str = "") -> int:
-    """Equal for texts that differ only in spacing, case or character width."""
-    text = unicodedata.normalize("NFKC", text).strip().replace("\n", " ")
-    if "  " in text or not text.isprintable():  # splitting is slow, and seldom needed
-        text = " ".join(text.split())
-    # One word may be an address, in which case matters.
-    return _hash(f"{flags}:{text.casefold() if ' ' in text else text}".encode(errors="replace"))
-
-
-def doi_fingerprint(cell: str, flags: str = "") -> int | None:
-    """Equal for one DOI, bare or as an address. None if the cell holds none."""
-    found = _DOI.search(cell.lower())
-    return _hash(f"{flags}/{found[0]}".encode(errors="replace")) if found else None
 
 
 def same_text(given: str, stored: str) -> bool:
@@ -55,7 +38,3 @@ def _letters(text: str) -> str:
     """Letters, digits and pictographs, without what spreadsheets add: quotes, spaces, line ends."""
     folded = unicodedata.normalize("NFKC", text.replace("_x000D_", "")).casefold()
     return re.sub("[^\\w\u2600-\u27bf\U0001f000-\U0001faff]+", "", folded)
-
-
-def _hash(data: bytes) -> int:
-    return int.from_bytes(blake2b(data, digest_size=8).digest(), signed=True)

@@ -1,30 +1,17 @@
-"""The log of answers, and the labels that follow from it."""
+"""The labels that follow from the log of answers, and who can still be asked."""
 
-import time
-from collections.abc import Iterable
+from collections import defaultdict
 from sqlite3 import Connection
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from trisim.core.arrays import Codes, Flags
-from trisim.labelling.schema import LEAD
+from trisim.labelling.store import answers, loans, records
+from trisim.labelling.store.answers import LEAD
 
+Key = TypeVar("Key")
 Value = TypeVar("Value")
-
-
-class Entry(NamedTuple):
-    document: int
-    worker: str
-    answer: int | None  # None withdraws the worker's answer
-
-
-def append(db: Connection, entries: Iterable[Entry]) -> None:
-    now = time.time()
-    db.executemany(
-        "INSERT INTO answers (document, worker, answer, recorded) VALUES (?, ?, ?, ?)",
-        ((*entry, now) for entry in entries),
-    )
 
 
 class Votes:
@@ -40,27 +27,35 @@ class Votes:
         self.labels: dict[int, bool] = {}  # in the order of labelling
         self.leaning: dict[int, bool] = {}  # the labels, and majorities that are not yet final
         self.undecided: dict[int, None] = {}  # have votes but no label; the oldest first
+        self.joined: set[int] = set()  # are labelled with another document, so have no label
+        self.parted: list[int] = []  # were taken out of a group, and have no label yet
         self._last_read = 0
 
     def catch_up(self, db: Connection) -> None:
-        """Apply what anyone has logged since the last call."""
-        query = "SELECT number, document, worker, answer FROM answers WHERE number > ? ORDER BY 1"
-        for number, document, worker, answer in db.execute(query, (self._last_read,)):
-            votes = self.standing.setdefault(document, {})
-            if answer is None:
-                votes.pop(worker, None)
-            else:
-                votes[worker] = answer
-            margin = 2 * votes[LEAD] - 1 if LEAD in votes else 2 * sum(votes.values()) - len(votes)
-            final = margin and (LEAD in votes or len(votes) >= self.needed)
-            _keep_if(margin, self.leaning, document, margin > 0)
-            _keep_if(final, self.labels, document, margin > 0)
-            _keep_if(votes and not final, self.undecided, document, None)
+        """Apply what anyone has logged, joined or parted since the last call."""
+        joins, before = records.joins(db), self.joined
+        self.joined = {document for document, kept in joins.items() if kept is not None}
+        for document in before ^ self.joined:
+            self._count(document)
+        for number, document, worker, answer in answers.since(db, self._last_read):
+            _keep_if(
+                answer is not None, self.standing.setdefault(document, {}), worker, answer or 0
+            )
+            self._count(document)
             self._last_read = number
+        self.parted = [n for n, kept in joins.items() if kept is None and n not in self.labels]
+
+    def _count(self, document: int) -> None:
+        votes = {} if document in self.joined else self.standing.get(document, {})
+        margin = 2 * votes[LEAD] - 1 if LEAD in votes else 2 * sum(votes.values()) - len(votes)
+        final = margin and (LEAD in votes or len(votes) >= self.needed)
+        _keep_if(margin, self.leaning, document, margin > 0)
+        _keep_if(final, self.labels, document, margin > 0)
+        _keep_if(votes and not final, self.undecided, document, None)
 
     def wanted(self, document: int) -> int:
         """How many more answers to ask for. A tie wants one."""
-        if document in self.labels:
+        if document in self.labels or document in self.joined:
             return 0
         return max(1, self.needed - len(self.standing.get(document, ())))
 
@@ -74,12 +69,30 @@ class Votes:
         return sum(votes), len(votes) - sum(votes)
 
 
+class Vacancies:
+    """Who can still be given a document, in view of its answers and its current loans."""
+
+    def __init__(self, db: Connection, votes: Votes) -> None:
+        votes.catch_up(db)
+        self.votes = votes
+        self.holders: dict[int, list[str | None]] = defaultdict(list)
+        for loan in loans.current(db):
+            self.holders[loan.document].append(loan.worker)
+
+    def allow(self, document: int, worker: str | None) -> bool:
+        holders = self.holders.get(document, [])
+        if holders and (worker is None or None in holders or worker in holders):
+            return False
+        answered = worker in self.votes.standing.get(document, ())
+        return not answered and self.votes.wanted(document) > len(holders)
+
+
 def as_arrays(labels: dict[int, bool]) -> tuple[Codes, Flags]:
     return np.fromiter(labels, np.intp), np.fromiter(labels.values(), bool)
 
 
-def _keep_if(condition: object, items: dict[int, Value], document: int, value: Value) -> None:
+def _keep_if(condition: object, items: dict[Key, Value], key: Key, value: Value) -> None:
     if condition:
-        items[document] = value
+        items[key] = value
     else:
-        items.pop(document, None)
+        items.pop(key, None)

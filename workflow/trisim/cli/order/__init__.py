@@ -3,12 +3,12 @@
 import click
 
 from trisim.cli.options import example
-from trisim.cli.order import batches, corpus, label, serve, status
+from trisim.cli.order import batches, corpus, label, serve, simulate, status
 
 
 @click.group(
     commands=[
-        corpus.simulate,
+        simulate.simulate,
         corpus.start,
         batches.ask,
         corpus.add,

@@ -1,4 +1,4 @@
-"""`trisim order simulate`, `start`, `add` and `remove`: corpora and keywords."""
+"""`trisim order start`, `add` and `remove`: corpora and keywords."""
 
 import warnings
 from collections.abc import Callable
@@ -13,14 +13,13 @@ from trisim.cli.options import example, say
 from trisim.cli.order.batches import question_option, queue_argument
 from trisim.core.errors import InputWarning
 from trisim.core.wording import count
-from trisim.io.outputs import check_outputs
 from trisim.ordering.methods import DEFAULT_ORDERING_METHOD, ORDERING_METHODS
 
 if TYPE_CHECKING:
     from trisim.io.keywords import Suggestion
 
-_KEYWORDS = "--keywords examples/keywords.txt"
-START_EXAMPLE = f"trisim order start queue.sqlite examples/corpus.csv {_KEYWORDS}"
+EXAMPLE_KEYWORDS = "--keywords examples/keywords.txt"
+START_EXAMPLE = f"trisim order start queue.sqlite examples/corpus.csv {EXAMPLE_KEYWORDS}"
 
 
 class TakesFeatures(click.Command):
@@ -46,13 +45,13 @@ def _together(*decorators: options.Decorator) -> options.Decorator:
     return decorate
 
 
-_reading_options = _together(
+reading_options = _together(
     click.option("--keywords", metavar="FILE", help="One a line, or workers' suggestions."),
     options.column_option("id", "The id column.  [default: found by name, else the row number]"),
     options.column_option("text"),
     options.encoding_option,
 )
-_ordering_options = _together(
+ordering_options = _together(
     click.option(
         "--features",
         metavar="COLUMN...",
@@ -73,51 +72,12 @@ _adding_options = _together(
 )
 
 
-@click.command(
-    cls=TakesFeatures,
-    short_help="Replay a labelled corpus, to see what ordering would save.",
-    epilog=example(
-        f"trisim order simulate examples/corpus.csv --label relevant {_KEYWORDS} --out order.csv"
-    ),
-)
-@options.files_argument("CORPUS")
-@click.option("--label", required=True, metavar="COLUMN", help="The known answers: 1/0 or yes/no.")
-@options.out_option("Rank, id and label, in the order handed out")
-@click.option("--budget", type=options.at_least(1), metavar="N", help="Stop after N tasks.")
-@_ordering_options
-@_reading_options
-def simulate(
-    files: tuple[str, ...], out: str, budget: int | None, method: str, seed: int, **reading: Any
-) -> None:
-    """Replay a labelled CORPUS, to see how soon a method would find its positives."""
-    check_outputs([out], [*files, reading["keywords"]])
-
-    from trisim.io.write import write_table
-    from trisim.ordering.simulation import precision_at, work_saved
-
-    corpus, suggestions = _read(files, **reading)
-    assert corpus is not None
-    keywords = [one.keyword for one in suggestions if one.stands]
-    order = trisim.TaskOrder(method, keywords, seed=seed).simulate(corpus, budget=budget)
-    write_table(order, out)
-
-    ranks = order["rank"][order["label"] == 1].to_numpy()
-    positives = int(corpus.documents["label"].sum())
-    found = f"{len(ranks):,} of {count(positives, 'positive')}"
-    say(f"Wrote {count(len(order), 'task')} to {out}; they hold {found}.")
-    if depths := [n for n in (10, 50, 100, 500, 1000) if n <= len(order)]:
-        shares = ", ".join(f"{precision_at(ranks, n):.0%} at {n:,}" for n in depths)
-        say(f"Precision: {shares}; a random order has {positives / len(corpus):.1%}.")
-    if positives and len(ranks) >= 0.95 * positives:
-        say(f"Work saved at 95% recall: {work_saved(ranks, len(corpus), positives):.1%}.")
-
-
 @click.command(cls=TakesFeatures, epilog=example(START_EXAMPLE))
 @queue_argument
 @options.files_argument("CORPUS")
-@_reading_options
+@reading_options
 @_adding_options
-@_ordering_options
+@ordering_options
 @question_option
 @options.count_option("--answers", "How many people answer for each document.", default=1)
 @click.option(
@@ -132,7 +92,7 @@ def start(path: Path, files: tuple[str, ...], **given: Any) -> None:
 
     names = ("method", "seed", "prefix", "question", "answers", "keep_duplicates")
     settings = options.given(**{name: given.pop(name) for name in names})
-    corpus, suggestions = _read(files, **given)
+    corpus, suggestions = read_inputs(files, **given)
     with trisim.LabellingQueue.start(path, corpus, suggestions, **settings) as queue:
         remember_columns(queue, **options.given(id=given["id"], text=given["text"]))
         status = queue.status()
@@ -143,18 +103,18 @@ def start(path: Path, files: tuple[str, ...], **given: Any) -> None:
 @click.command(epilog=example("trisim order add queue.sqlite --keyword tug"))
 @queue_argument
 @options.files_argument("CORPUS", required=False)
-@_reading_options
+@reading_options
 @_adding_options
 def add(path: Path, files: tuple[str, ...], prefix: str, **reading: Any) -> None:
     """Add documents, keywords or workers' suggestions to a queue."""
     if not (files or reading["keywords"] or reading["keyword"]):
         raise click.UsageError("there is nothing to add. Give a corpus, --keywords or --keyword.")
 
-    from trisim.labelling import contents
+    from trisim.labelling.api import add_to
 
     with trisim.LabellingQueue(path) as queue:
-        corpus, suggestions = _read(files, features=queue.feature_columns, **reading)
-        change = contents.change(queue.connection, corpus, suggestions, prefix)
+        corpus, suggestions = read_inputs(files, features=queue.feature_columns, **reading)
+        change = add_to(queue, corpus, suggestions, prefix)
     _say_overlap(change.duplicates, change.unmatched)
     if change.removed:
         say(f"Withdrew {count(len(change.removed), 'keyword')} that only rejected work suggested.")
@@ -171,7 +131,7 @@ def remove(path: Path, keyword: tuple[str, ...]) -> None:
         say(f"Removed {count(queue.remove(keyword), 'keyword')}.")
 
 
-def _read(
+def read_inputs(
     files: tuple[str, ...], keywords: str | None, keyword: tuple[str, ...] = (), **reading: Any
 ) -> "tuple[trisim.Corpus | None, list[Suggestion]]":
     """Read the corpus and the keywords, and say what was read."""
@@ -192,6 +152,6 @@ def _read(
 
 def _say_overlap(duplicates: int, unmatched: list[str]) -> None:
     if duplicates:
-        say(f"Found {count(duplicates, 'duplicate')}, by DOI or text, which will be labelled once.")
+        say(f"Found {count(duplicates, 'duplicate')}, which will be labelled once.")
     if unmatched:
         say(f"No document matches {count(len(unmatched), 'keyword')}, such as {unmatched[0]!r}.")

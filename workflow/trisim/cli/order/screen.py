@@ -8,7 +8,8 @@ from itertools import groupby
 
 from trisim.cli.order.terminal import printable, printable_lines, wrap
 from trisim.core.errors import InputError
-from trisim.labelling.session import RENEWAL_SECONDS, Outcome, Session, Task, highlighted
+from trisim.labelling.session import RENEWAL_SECONDS, Session, Task, highlighted
+from trisim.labelling.store.loans import Outcome
 
 _ANSWERS: dict[object, Outcome] = {"y": "yes", "1": "yes", "n": "no", "0": "no", "s": "skip"}
 _KEYS = "y yes   n no   s skip   u undo   q quit"

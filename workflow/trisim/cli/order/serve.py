@@ -27,17 +27,18 @@ def serve(
     new_lead_link: bool,
 ) -> None:
     """Serve the queue as a web page, and print its links."""
-    from trisim.labelling.web import links
+    from trisim.labelling.links import Links
     from trisim.labelling.web.server import Server
 
     with trisim.LabellingQueue(path) as queue:
         server = Server(queue, host, port)
         if question:
             queue.question = question
-        with queue.connection.writing() as db:
-            current = links.prepare(db, labeller, login_name(), new_lead_link)
-        for link in current:
-            print(f"{server.address}/{link.token}/  {printable(link.worker)}", flush=True)
+        links = Links(queue)
+        links.prepare(labeller, login_name(), new_lead_link)
+        for name, token in links.tokens().items():
+            if token:
+                print(f"{server.address}/{token}/  {printable(name)}", flush=True)
         if not server.is_local:
             say("Others can connect, unencrypted. Beyond a trusted network, use an HTTPS proxy.")
         say("Give each person their own link, and keep the lead's. Ctrl-C stops the server.")

@@ -8,13 +8,11 @@ from pydantic import BaseModel, Field, ValidationError
 
 from trisim.core.errors import InputError
 from trisim.io.keywords import LONGEST_KEYWORD, split_keywords
-from trisim.labelling import contents
-from trisim.labelling.keywords import KeywordLog
-from trisim.labelling.session import RENEWAL_SECONDS, Outcome, Session, Task, highlighted
+from trisim.labelling.session import RENEWAL_SECONDS, Session, Task, highlighted
+from trisim.labelling.store.loans import Outcome
 from trisim.labelling.web.shared import sentence, shared
 
 LONGEST_NOTE = 2000
-MOST_KEYWORDS = 200  # from one labeller
 _HIGHLIGHTED = 50_000  # characters of a document
 
 routes = Blueprint("labeller", __name__)
@@ -94,14 +92,13 @@ def suggest() -> dict[str, Any]:
     words = split_keywords(_body(Suggested).keywords)
     if not words or max(map(len, words)) > LONGEST_KEYWORD:
         raise InputError("type words or short phrases, with commas between them.")
-    if contents.suggest(shared().queue.connection, g.link.worker, words, MOST_KEYWORDS):
+    if shared().links.suggest(g.link.worker, words):
         shared().catch_up_later()
     return {"suggested": _suggested()}
 
 
 def _session() -> Session:
-    session = Session(shared().queue.connection, g.link.worker, f"link {g.link.number}")
-    return shared().sessions.setdefault(g.link.number, session)
+    return shared().links.session(g.link.worker)
 
 
 def _body(kind: type[Body]) -> Body:
@@ -113,8 +110,7 @@ def _body(kind: type[Body]) -> Body:
 
 
 def _suggested() -> list[str]:
-    with shared().queue.connection.reading() as db:
-        return KeywordLog.read(db).suggested_by(g.link.worker)
+    return shared().links.suggested(g.link.worker)
 
 
 def _shown(task: Task, keywords: tuple[str, ...]) -> dict[str, Any]:

@@ -11,13 +11,11 @@ from werkzeug import Response
 
 from trisim.core.errors import InputError
 from trisim.io.keywords import split_keywords
-from trisim.labelling import loans, review, stored
+from trisim.labelling import review
 from trisim.labelling.files import write_export
-from trisim.labelling.schema import LEAD
-from trisim.labelling.web import links
+from trisim.labelling.store.answers import LEAD
 from trisim.labelling.web.shared import sentence, shared
 
-_LISTED = 30  # disagreements, and notes
 _POINTS = 400
 
 routes = Blueprint("lead", __name__)
@@ -27,16 +25,9 @@ def page(problem: str = "") -> str:
     queue = shared().queue
     recall, confidence = (request.args.get(n, 95.0, float) / 100 for n in ("recall", "confidence"))
     status = queue.status(round(recall, 8), round(confidence, 8))
-    with queue.connection.reading() as db:
-        votes = queue.connection.votes
-        votes.catch_up(db)
-        found = np.cumsum([0, *votes.labels.values()])
-        disputed, notes = review.disputed(votes), loans.notes(db)
-        current = {link.worker: link for link in links.current(db) if link.worker != LEAD}
-        labellers = review.labellers(votes, current)
-        unsettled = sum(LEAD not in votes.standing[document] for document in disputed)
-        cases = [review.case(db, votes, document, notes) for document in disputed[:_LISTED]]
-        latest = [(stored.id_and_text(db, n)[0], *note) for n, *note in notes[: -_LISTED - 1 : -1]]
+    current = {name: token for name, token in shared().links.tokens().items() if name != LEAD}
+    seen = review.overview(queue, current)
+    found = np.cumsum([0, *seen.labels])
     steps = np.unique(np.linspace(0, len(found) - 1, _POINTS).round().astype(int))
     return render_template(
         "lead.html",
@@ -44,17 +35,12 @@ def page(problem: str = "") -> str:
         root="../" if request.blueprint else "./",
         problem=problem,
         question=queue.question,
-        needed=votes.needed,
+        **seen._asdict(),
         status=status,
         curve=list(zip(steps.tolist(), found[steps].tolist(), strict=True)),
         keywords=status.keywords.to_dict("records"),
         columns=queue.feature_columns,
-        labellers=labellers,
         links=current,
-        unsettled=unsettled,
-        disputed=len(disputed),
-        cases=cases,
-        notes=latest,
     )
 
 
@@ -71,15 +57,13 @@ def set_question() -> Response:
 
 @routes.post("/link")
 def make_link() -> Response:
-    with shared().queue.connection.writing() as db:
-        links.make(db, request.form["name"])
+    shared().links.make(request.form["name"])
     return _back_to("links")
 
 
 @routes.post("/revoke")
 def revoke_link() -> Response:
-    with shared().queue.connection.writing() as db:
-        links.revoke(db, _number("link"))
+    shared().links.revoke(request.form["link"])
     return _back_to("links")
 
 
@@ -96,8 +80,7 @@ def change_keywords() -> Response:
 def settle() -> Response:
     if (label := request.form["label"]) not in ("yes", "no", ""):
         abort(400, "The label is yes, no, or empty to take it back.")
-    with shared().queue.connection.writing() as db:
-        review.settle(db, _number("document"), label == "yes" if label else None)
+    review.settle(shared().queue, _number("document"), label == "yes" if label else None)
     return _back_to("disagreements")
 
 

@@ -12,8 +12,8 @@ from werkzeug.routing import RequestRedirect
 
 from trisim.core.errors import InputError, parameter
 from trisim.labelling.api import LabellingQueue
-from trisim.labelling.schema import LEAD
-from trisim.labelling.web import labeller, lead, links
+from trisim.labelling.store.answers import LEAD
+from trisim.labelling.web import labeller, lead
 from trisim.labelling.web.shared import Shared, sentence, shared
 
 LARGEST_REQUEST = 64 * 1024  # bytes
@@ -86,8 +86,7 @@ def _check_link(_: str | None, values: dict[str, Any] | None) -> None:
         return
     if values is None:
         abort(404, "There is nothing here. Open the whole link that you were given.")
-    with shared().queue.connection.reading() as db:
-        g.link = links.find(db, values.pop("token"))
+    g.link = shared().links.find(values.pop("token"))
     if g.link is None:
         abort(403, "This link is not valid. Ask the lead for a new one.")
     g.is_lead = g.link.worker == LEAD

@@ -10,19 +10,19 @@ from flask import current_app
 
 from trisim.core.errors import InputError
 from trisim.labelling.api import LabellingQueue
-from trisim.labelling.session import Session
+from trisim.labelling.links import Links
 
 
 class Shared:
     def __init__(self, queue: LabellingQueue) -> None:
         self.queue = queue
-        self.sessions: dict[int, Session] = {}  # by link
+        self.links = Links(queue)
         self.last_to_answer: int | None = None  # a link
         self._catching_up = Lock()
 
     def refit(self) -> None:
         with _logging_problems():
-            self.queue.connection.refit()
+            self.links.refit()
 
     def catch_up_later(self) -> None:
         """Put suggested keywords to use and refit, while labellers carry on."""
@@ -30,8 +30,8 @@ class Shared:
 
     def _catch_up(self) -> None:
         with self._catching_up, _logging_problems():
-            if self.queue.add() != (0, 0) or not self.sessions:
-                self.queue.connection.refit(wait=True)
+            if self.queue.add() != (0, 0) or self.last_to_answer is None:
+                self.links.refit(wait=True)
 
 
 @contextmanager

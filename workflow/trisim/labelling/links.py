@@ -1,0 +1,103 @@
+"""Secret links. Each is one person's, and revoking it keeps their answers."""
+
+import secrets
+from collections.abc import Sequence
+from sqlite3 import Connection
+
+from trisim.core.errors import InputError
+from trisim.data.cells import as_text
+from trisim.labelling import contents
+from trisim.labelling.api import LabellingQueue
+from trisim.labelling.keywords import KeywordLog
+from trisim.labelling.recording import UNNAMED
+from trisim.labelling.session import Session, known_spelling
+from trisim.labelling.store import links
+from trisim.labelling.store.answers import LEAD
+from trisim.labelling.store.links import Link
+from trisim.ordering.keywords import normalise
+
+LONGEST_NAME = 60
+MOST_KEYWORDS = 200  # from one labeller
+
+
+class Links:
+    def __init__(self, queue: LabellingQueue) -> None:
+        self._database = queue.connection
+        self._made: dict[str, str] = {}  # tokens by digest, in case their file cannot be written
+        self._sessions: dict[str, Session] = {}
+
+    def session(self, name: str) -> Session:
+        """A labeller's session on the page. It belongs to the name, so it outlives a link."""
+        if name not in self._sessions:
+            self._sessions.setdefault(name, Session(self._database, name, f"page {name}"))
+        return self._sessions[name]
+
+    def refit(self, wait: bool = False) -> None:
+        """Bring the ranking from which the sessions are served up to date."""
+        self._database.refit(wait=wait)
+
+    def suggest(self, name: str, words: list[str]) -> bool:
+        """Log a labeller's keywords, and say whether any is new."""
+        return contents.suggest(self._database, name, words, MOST_KEYWORDS)
+
+    def suggested(self, name: str) -> list[str]:
+        with self._database.reading() as db:
+            return KeywordLog.read(db).suggested_by(name)
+
+    def find(self, token: str) -> Link | None:
+        with self._database.reading() as db:
+            return links.find(db, token)
+
+    def tokens(self) -> dict[str, str | None]:
+        """Each valid link's token by name, the lead's first. None if this user cannot read it."""
+        known = links.read_tokens(self._database.path) | self._made
+        with self._database.reading() as db:
+            current = sorted(links.current(db), key=lambda link: link.worker != LEAD)
+        return {link.worker: known.get(link.digest) for link in current}
+
+    def make(self, name: str) -> tuple[str, bool]:
+        """Give a labeller a link. Return the queue's spelling of the name, and if it is new."""
+        with self._database.writing() as db:
+            name = known_spelling(db, _checked(name))
+            return name, self._make(db, name)
+
+    def prepare(self, labellers: Sequence[str], first: str, new_lead: bool = False) -> None:
+        """Give links to the lead and to these labellers, unless they have one.
+
+        If the queue has none yet and nobody is named, `first` gets one, so that someone can label.
+        """
+        with self._database.writing() as db:
+            names = list(map(_checked, labellers or ([] if links.current(db) else [first])))
+            if new_lead:
+                _revoke(db, LEAD)
+            for name in (LEAD, *names):
+                self._make(db, known_spelling(db, name))
+
+    def revoke(self, name: str) -> None:
+        """The lead's own link stays: without it, nobody could make another on the page."""
+        with self._database.writing() as db:
+            _revoke(db, _checked(name))
+
+    def _make(self, db: Connection, worker: str) -> bool:
+        if any(link.worker == worker for link in links.current(db)):
+            return False
+        token = secrets.token_urlsafe(24)
+        links.keep_tokens(self._database.path, [token])
+        links.add(db, worker, token)
+        self._made[links.digest(token)] = token
+        return True
+
+
+def _checked(name: str) -> str:
+    name = as_text([name])[0]
+    if not 0 < len(name) <= LONGEST_NAME or normalise(name) in (LEAD, UNNAMED):
+        raise InputError(
+            f"a labeller needs a name of at most {LONGEST_NAME} characters, other than {LEAD}."
+        )
+    return str(name)
+
+
+def _revoke(db: Connection, worker: str) -> None:
+    for link in links.current(db):
+        if link.worker == worker:
+            links.revoke(db, link.number)

@@ -1,0 +1,224 @@
+"""The queue's SQLite file: how it is created, opened, upgraded and locked."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from pathlib import Path, PurePath
+from threading import Lock, RLock
+from uuid import uuid4
+
+from trisim.core.errors import InputError
+from trisim.io.outputs import check_outputs
+from trisim.labelling.store import schema
+
+_TRY_SECONDS = 0.02  # for another program's lock, before this process's other threads get a turn
+_DISK_ERRORS = (
+    sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN
+)  # fmt: skip
+
+
+class ReplacedError(InputError):
+    """The file no longer holds what this process has read from it."""
+
+
+class Database:
+    """An open queue file. All access goes through `reading` or `writing`, a thread at a time."""
+
+    patience = 120.0  # seconds to wait for another program's lock
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lock, self._one_writer = RLock(), Lock()
+        self._last_commit: tuple[int, float] | None = None  # None until the format is current
+        self._is_replaced = False
+        if not path.is_file():
+            raise InputError(f"{path}: no such queue. Check the name, or start one.")
+        self._file = path.resolve()
+        self._stat = self._file.stat()
+        with self._translating_errors():
+            self._connection = sqlite3.connect(
+                address(self._file),
+                uri=True,
+                timeout=self.patience,
+                isolation_level=None,
+                check_same_thread=False,
+            )
+        try:
+            version = self._checked_version()
+            # With a rollback journal, unlike WAL, a copy of the one file holds every commit. SQLite
+            # then commits by deleting the journal, and only EXTRA syncs that deletion to disk.
+            self._connection.executescript(
+                "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;"
+                f"PRAGMA busy_timeout = {1000 * _TRY_SECONDS:.0f}"
+            )
+            if version < schema.FORMAT_VERSION:
+                self._upgrade()
+            self._last_commit = (0, 0.0)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def reading(self) -> AbstractContextManager[sqlite3.Connection]:
+        """One consistent view. Writers wait for it, so keep it short."""
+        return self._transaction(writes=False)
+
+    def writing(self) -> AbstractContextManager[sqlite3.Connection]:
+        """Takes the write lock at once, so that what it reads is still true when it commits."""
+        return self._transaction(writes=True)
+
+    @contextmanager
+    def _transaction(self, writes: bool) -> Iterator[sqlite3.Connection]:
+        """While a writer waits for another program, this process's readers carry on."""
+        db, deadline = self._connection, time.monotonic() + self.patience
+        with self._one_writer if writes else nullcontext(), self._translating_errors():
+            while True:
+                with self._lock:
+                    if self._begin(writes, may_wait=time.monotonic() < deadline):
+                        commit, changes = self._last_commit, db.total_changes
+                        with db:
+                            yield db
+                            if commit and db.total_changes != changes:
+                                commit = (commit[0] + 1, time.time())
+                                db.execute("INSERT INTO commits VALUES (?, ?)", commit)
+                        self._last_commit = commit
+                        if writes:
+                            self._check_file(is_ours=True)
+                        return
+                time.sleep(2 * _TRY_SECONDS)
+
+    def _begin(self, writes: bool, may_wait: bool) -> bool:
+        """Take every lock that the transaction needs, so that its commit never waits."""
+        self._check_file()
+        try:
+            self._connection.execute("BEGIN EXCLUSIVE" if writes else "BEGIN")
+            self._check_history()
+        except BaseException as error:
+            self._connection.rollback()
+            if may_wait and _code(error) == sqlite3.SQLITE_BUSY:
+                return False
+            raise
+        return True
+
+    def _check_file(self, is_ours: bool = False) -> None:
+        """Notice if the file was deleted, or another was moved into its place."""
+        before = self._stat
+        try:
+            self._stat = self._file.stat()
+        except FileNotFoundError:
+            self._is_replaced = True
+        self._stop_if(not os.path.samestat(before, self._stat))
+        if not is_ours and self._stat.st_mtime_ns != before.st_mtime_ns:
+            # SQLite would trust its cached pages if a copy had had as many commits as this file.
+            self._connection.execute("PRAGMA shrink_memory")
+
+    def _check_history(self) -> None:
+        """Notice if another file was copied over this one: it lacks the last commit seen here."""
+        version = schema.version(self._connection)  # this also takes a reader's lock
+        if self._last_commit is not None:
+            self._stop_if(version != schema.FORMAT_VERSION)
+            query = "SELECT * FROM commits WHERE number IN (?, (SELECT max(number) FROM commits))"
+            commits = self._connection.execute(query, self._last_commit[:1]).fetchall()
+            self._stop_if(self._last_commit[0] > 0 and self._last_commit not in commits)
+            self._last_commit = max(commits, default=self._last_commit)
+
+    def _stop_if(self, is_replaced: bool) -> None:
+        self._is_replaced |= is_replaced
+        if self._is_replaced:
+            raise ReplacedError(
+                f"{self.path} was replaced or moved while it was open, so nothing more is saved. "
+                "Stop this program, check that the file is the one you want, and start again."
+            )
+
+    def _checked_version(self) -> int:
+        with self.reading() as connection:
+            (application,) = connection.execute("PRAGMA application_id").fetchone()
+            version = schema.version(connection)
+        if application != schema.APPLICATION_ID:
+            raise InputError(f"{self.path} is not a trisim queue.")
+        if version > schema.FORMAT_VERSION:
+            raise InputError(
+                f"{self.path} has queue format {version}, and this trisim reads up to "
+                f"{schema.FORMAT_VERSION}. Upgrade trisim."
+            )
+        return version
+
+    def _upgrade(self) -> None:
+        """In place or, if the file cannot be written, in a temporary copy that is only read."""
+        writable = all(os.access(path, os.W_OK) for path in (self._file, self._file.parent))
+        if not writable:
+            copy = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+            with self._translating_errors(), closing(self._connection) as original:
+                original.backup(copy)
+            self._connection = copy
+        with self.writing() as db:
+            schema.upgrade(db, self.path if writable else None)
+        self._connection.execute(f"PRAGMA query_only = {not writable}")
+
+    @contextmanager
+    def _translating_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            code = _code(error)
+            if code == sqlite3.SQLITE_NOTADB:
+                raise InputError(f"{self.path} is not a trisim queue.") from error
+            if code == sqlite3.SQLITE_CORRUPT:
+                raise InputError(f"{self.path} is damaged. Restore a whole copy.") from error
+            if code == sqlite3.SQLITE_BUSY:
+                raise OSError(f"{self.path} is locked by another program. Try again.") from error
+            if code in _DISK_ERRORS:
+                raise OSError(f"{self.path}: {error}. Nothing was changed.") from error
+            raise
+
+
+def address(path: PurePath) -> str:
+    """The address at which SQLite opens an existing file.
+
+    SQLite refuses a host's name in it, so a network drive's server must be part of the path.
+    """
+    rest = path.as_uri().removeprefix("file://")
+    return f"file://{'' if rest.startswith('/') else '//'}{rest}?mode=rw"
+
+
+def _code(error: BaseException) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF  # without the extended part
+
+
+def _refuse_existing(path: Path) -> None:
+    if os.path.lexists(path):
+        raise InputError(
+            f"{path} already exists, and a new queue never replaces a file. "
+            "Choose another name, or add to the existing queue."
+        )
+    # SQLite would apply an old journal to the new file, and corrupt it.
+    if (journal := Path(f"{path}-journal")).exists():
+        raise InputError(
+            f"{journal} is left from an earlier queue of this name. Keep it with that queue, "
+            "or delete it if the queue is gone."
+        )
+
+
+@contextmanager
+def creating(path: Path) -> Iterator[Path]:
+    """Yield an empty queue to fill, which takes the name `path` only if the block succeeds."""
+    _refuse_existing(path)
+    check_outputs([path], suffixes=None)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{uuid4().hex[:8]}-{path.name}")
+    try:
+        partial.touch()
+        with closing(sqlite3.connect(partial)) as connection:
+            connection.executescript(schema.VERSION_1)
+        yield partial
+        _refuse_existing(path)
+        # Claiming the name is atomic, so of two simultaneous starts only one gets to rename.
+        path.touch(exist_ok=False)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

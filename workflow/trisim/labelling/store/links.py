@@ -1,0 +1,69 @@
+"""The labellers' links. Others may read the queue's file, so it holds only a digest of each token.
+
+The tokens are needed only to show the links again. They are kept beside the queue, in a file that
+only its owner can read, and the links work without it.
+"""
+
+import os
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+from sqlite3 import Connection
+from tempfile import mkstemp
+from typing import NamedTuple
+
+
+class Link(NamedTuple):
+    number: int
+    worker: str
+    digest: str
+
+
+def digest(token: str) -> str:
+    return sha256(token.encode(errors="replace")).hexdigest()
+
+
+def current(db: Connection) -> list[Link]:
+    rows = db.execute("SELECT number, worker, digest FROM links WHERE digest NOT NULL ORDER BY 1")
+    return list(map(Link._make, rows))
+
+
+def find(db: Connection, token: str) -> Link | None:
+    query = "SELECT number, worker, digest FROM links WHERE digest = ?"
+    found = db.execute(query, (digest(token),)).fetchone()
+    return found and Link(*found)
+
+
+def add(db: Connection, worker: str, token: str) -> None:
+    db.execute("INSERT INTO links (worker, digest) VALUES (?, ?)", (worker, digest(token)))
+
+
+def revoke(db: Connection, number: int) -> None:
+    db.execute("UPDATE links SET digest = NULL WHERE number = ?", (number,))
+
+
+def read_tokens(queue: Path) -> dict[str, str]:
+    """The tokens that this user can read, by their digests."""
+    with suppress(OSError):
+        return {digest(token): token for token in _beside(queue).read_text("latin-1").split()}
+    return {}
+
+
+def keep_tokens(queue: Path, tokens: list[str]) -> None:
+    """Add to the file of tokens. Call this inside a write transaction, which keeps others out."""
+    tokens = list(dict.fromkeys([*read_tokens(queue).values(), *tokens]))
+    # In a shared folder the file may be another user's. The links then cannot be shown again.
+    with suppress(PermissionError):
+        handle, partial = mkstemp(prefix=".partial-", dir=queue.resolve().parent)  # mode 600
+        try:
+            with os.fdopen(handle, "w", encoding="latin-1") as file:
+                file.write("\n".join([*tokens, ""]))
+                file.flush()
+                os.fsync(handle)
+            Path(partial).replace(_beside(queue))
+        finally:
+            Path(partial).unlink(missing_ok=True)
+
+
+def _beside(queue: Path) -> Path:
+    return Path(f"{queue.resolve()}-links")
