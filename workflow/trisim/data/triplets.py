@@ -39,9 +39,9 @@ class Triplets:
     notes : what was guessed, dropped or merged.
     sets : the labels of each answer that is a set of several, or of none. See `label_sets`.
     has_ratings : False for a log of clicks or purchases, whose answers are all 1.
-    time : with ratings or a log, when each row last happened, if the table says. Dates are seconds
-        since 1970, and an empty time is NaN.
     repeats : with ratings or a log, how many times each row stood in the table.
+    times : when each of those happened, row after row, if the table says. Dates are seconds since
+        1970, and an empty time is NaN. `time` has each row's latest.
 
     Examples
     --------
@@ -64,7 +64,7 @@ class Triplets:
     notes: Notes = field(default_factory=Notes)
     sets: Sets = field(default_factory=dict)
     has_ratings: bool = True
-    time: Doubles | None = None
+    times: Doubles | None = None
     repeats: Codes | None = None
 
     @classmethod
@@ -118,7 +118,7 @@ class Triplets:
         if ratings:
             starts = np.flatnonzero(first)
             log["repeats"] = np.diff(starts, append=complete)
-            log["time"] = None if time is None else np.fmax.reduceat(time[position], starts)
+            log["times"] = None if time is None else time[position]
             log["has_ratings"] = columns[2].attrs.get("has_ratings", True)
         if repeated.any():
             task, worker, answer, position = (column[first] for column in rows)
@@ -173,8 +173,10 @@ class Triplets:
         keep = np.ones(len(self), bool) if rows is None else rows
         keep = keep if workers is None else keep & workers[self.worker]
         keep = keep if tasks is None else keep & tasks[self.task]
-        by_row = {name: getattr(self, name) for name in (*ROLES, "position", "time", "repeats")}
+        by_row = {name: getattr(self, name) for name in (*ROLES, "position", "repeats")}
         parts: dict[str, Any] = {n: cells[keep] for n, cells in by_row.items() if cells is not None}
+        if self.times is not None and self.repeats is not None:
+            parts["times"] = self.times[np.repeat(keep, self.repeats)]
         for role, flags in ("worker", workers), ("task", tasks):
             if flags is not None:
                 parts[role] = (np.cumsum(flags) - 1)[parts[role]]
@@ -215,6 +217,13 @@ class Triplets:
     def numbers(self) -> Doubles | None:
         """The value of each of `answers`, or None unless all are numbers. Two may share one."""
         return numbers_of(self.answers)
+
+    @cached_property
+    def time(self) -> Doubles | None:
+        """When each row last happened, if the table says."""
+        if self.times is None or self.repeats is None:
+            return None
+        return np.fmax.reduceat(self.times, np.cumsum(self.repeats) - self.repeats)
 
     @cached_property
     def label_sets(self) -> list[tuple[str, ...]] | None:
