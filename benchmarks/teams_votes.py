@@ -16,7 +16,7 @@ from datasets import workflow_file
 
 from teams import SETTINGS
 from trisim import Triplets
-from trisim.consensus.tempered import fit_workers, tempered, weigh
+from trisim.consensus.tempered import Workers, tempered
 from trisim.consensus.votes import majority
 from trisim.core.statistics import margin_of_mean
 from trisim.studies.teams.trials import RANDOM_DRAWS, Halving, halves, read_crowd
@@ -48,7 +48,7 @@ def under_each_vote(crowd: Triplets, halving: Halving, rng: np.random.Generator)
         trials = {"gold": Trial(train), "no gold": Trial(train.without_gold())}
         n_teams = train.n_workers // labels["size"]
         teams = {name: trial.form("search", n_teams, rng) for name, trial in trials.items()}
-        learnt = partial(weigh, fit_workers(train, train.share))
+        learnt = Workers.fit(train, train.share).vote
         votes = {"majority": majority, "learnt": learnt, "afresh": tempered}
         yield gains(teams, {k: partial(accuracy, test, vote=v) for k, v in votes.items()}, rng)
 

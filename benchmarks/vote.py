@@ -1,18 +1,42 @@
-"""The vote on real crowds: `python benchmarks/vote.py [FOLDER]`. See docs/results/votes.md."""
+"""The vote's accuracy and speed: `python benchmarks/vote.py JOB`. See docs/results/votes.md."""
 
+import argparse
+import os
+import subprocess
 import sys
+import tempfile
+import time
+import warnings
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from crowds import TWELVE, independent, load, scores, with_one_copier, with_ring
 
-from trisim import Triplets
+from trisim import Consensus, Triplets
+from trisim.consensus.ballots import Ballots
 from trisim.consensus.copying import find_copies
 from trisim.consensus.poll import Poll
+from trisim.consensus.tempered import CONSTANTS, Workers
 
-GOLD_DRAWS, TRIALS = 5, 20
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+import crowd_kinds
+
+GOLD_DRAWS, TRIALS = 20, 20
+FURTHER = ["labelme", "medical-treat", "llm-cebab-stars", "llm-framing", "llm-wax"]
+PEER = """
+import sys, time, pandas as pd
+from crowdkit.aggregation import DawidSkene
+for file in sys.argv[1:]:
+    table, times = pd.read_parquet(file).rename(columns={"answer": "label"}), []
+    for _ in range(3):
+        start = time.process_time()
+        DawidSkene().fit_predict(table)
+        times.append(time.process_time() - start)
+    print(min(times))
+"""
 
 
 def scored(crowd: Triplets, method: str = "tempered", given: np.ndarray | None = None) -> dict:
@@ -72,18 +96,16 @@ def copying(crowd: Triplets) -> dict:
 def show(measure, crowds: dict[str, Triplets]) -> None:
     table = pd.DataFrame([measure(crowd) for crowd in crowds.values()], list(crowds), dtype=float)
     table.loc["mean"] = table.mean()
-    print(table.round(3).to_string(), end="\n\n", flush=True)
+    print(table.round(2).to_string(), end="\n\n", flush=True)
 
 
-def main(folder: Path | None) -> None:
-    crowds = {name: load(name, folder) for name in TWELVE}
-    panels = (
-        {p.name: load(p.name, folder) for p in sorted(folder.glob("**/llm-*"))} if folder else {}
-    )
-    for group in filter(None, [crowds, panels]):
-        show(votes, group)
-        show(workers, group)
-    emotion = load("emotion", folder)
+def on_real_crowds(options) -> None:
+    found = [name for name in FURTHER if options.folder and any(options.folder.rglob(name))]
+    for names in filter(None, [TWELVE, found]):
+        crowds = {name: load(name, options.folder) for name in names}
+        show(votes, crowds)
+        show(workers, crowds)
+    emotion = load("emotion", options.folder)
     for method in "majority", "tempered":
         decision = Poll(emotion.without_gold(), method, "interval").decision
         error, spread = decision.score(emotion.gold), emotion.numbers[emotion.answer].std()
@@ -91,8 +113,148 @@ def main(folder: Path | None) -> None:
             f"emotion, {method}: RMSE {np.sqrt(np.mean(error**2)):.2f}, mean confidence "
             f"{decision.confidence.mean():.0%}, near {np.mean(np.abs(error) <= spread / 2):.0%}"
         )
-    show(copying, crowds)
+
+
+def on_planted_copiers(options) -> None:
+    show(copying, {name: load(name, options.folder) for name in TWELVE})
+
+
+def thinned_kinds(folder: Path | None) -> list:
+    """Kinds of crowd that are cut from the real ones."""
+    crowds = {name: load(name, folder) for name in TWELVE if name not in ("fact", "trec")}
+
+    def pick(rng, names):
+        crowd = crowds[rng.choice(names)]
+        answers, truth = crowd.to_frame(), crowd.gold_frame().set_index("task")["answer"]
+        return answers[answers["task"].isin(truth.index)], truth
+
+    def real_best_and_one_poor(rng):
+        answers, truth = pick(rng, ["bluebirds"])
+        right = answers["answer"] == answers["task"].map(truth)
+        ranked = right.groupby(answers["worker"]).mean().sort_values().index
+        kept = [*ranked[-rng.integers(2, 5) :], rng.choice(ranked[:20])]
+        return crowd_kinds.Crowd(answers[answers["worker"].isin(kept)], truth)
+
+    def real_three_answers(rng):
+        answers, truth = pick(rng, list(crowds))
+        three = answers.sample(frac=1, random_state=rng).groupby("task").head(3)
+        return crowd_kinds.Crowd(three, truth)
+
+    def real_rare_label(rng):
+        answers, truth = pick(rng, ["polarity", "rte", "zencrowd-us"])
+        kept = rng.random(len(truth)) < 0.035 * (truth == 0).sum() / (truth != 0).sum()
+        truth = truth[(truth == 0) | kept]
+        return crowd_kinds.Crowd(answers[answers["task"].isin(truth.index)], truth)
+
+    return [real_best_and_one_poor, real_three_answers, real_rare_label]
+
+
+def on_kinds(options) -> None:
+    kinds = [*crowd_kinds.KINDS, *thinned_kinds(options.folder)]
+    found = {
+        kind.__name__: crowd_kinds.trials(kind, options.crowds, options.seed) for kind in kinds
+    }
+    table = pd.DataFrame(found).T
+    table["better"] = table[["majority", "dawid_skene"]].max(axis=1)
+    table.loc["mean, without rings"] = table[table["copiers found"].isna()].mean()
+    print(table.round(1).to_string())
+    for kind in crowd_kinds.experts_and_models, crowd_kinds.experts_and_many_models:
+        made = (kind(np.random.default_rng([options.seed, n])) for n in range(options.crowds))
+        crowds = (Triplets.from_frame(crowd.answers).with_gold(crowd.truth) for crowd in made)
+        right = [scored(crowd, given=np.arange(30))["accuracy"] for crowd in crowds]
+        print(f"{kind.__name__}, 30 gold tasks: {np.mean(right):.1f}, at worst {min(right):.1f}")
+
+
+def try_constants(crowd: Triplets) -> pd.DataFrame:
+    blind, known, found = crowd.without_gold(), crowd.gold >= 0, {}
+    weight = Ballots.of(blind, find_copies(blind)[["a", "b"]].to_numpy(np.intp)).weight
+    marked, plain = crowd.subset(tasks=known), scored(crowd, "majority")["accuracy"]
+    for anchor in 0.1, 0.2, 0.3:
+        fitted = Workers.fit(blind, weight, replace(CONSTANTS, anchor=anchor))
+        for setting in product((7, 10, 13), (0.03, 0.05, 0.07), (0.05, 0.15), (0.2, 0.4)):
+            named = dict(zip(("overlap", "unseen", "blend", "retreat"), setting, strict=True))
+            model = replace(fitted, constants=replace(fitted.constants, **named))
+            tally = model.vote(marked, weight[known[crowd.task]])
+            row = scores(tally.credit(marked.gold), tally.winner == marked.gold, tally.confidence)
+            found[anchor, *setting] = row | {"gain": row["accuracy"] - plain}
+    return pd.DataFrame(found).T
+
+
+def on_left_out_crowds(options) -> None:
+    """Each crowd is scored with the constants that are best on the other eleven."""
+    tables = {name: try_constants(load(name, options.folder)) for name in TWELVE}
+    merits = {
+        name: 4 * t["accuracy"] - t["calibration"] + 100 * t["auc"] for name, t in tables.items()
+    }
+    total = sum(merits.values())
+    left_out = pd.DataFrame({n: t.loc[(total - merits[n]).idxmax()] for n, t in tables.items()}).T
+    left_out.loc["mean"] = left_out.mean()
+    print(left_out.round(2), f"Best on all twelve: {total.idxmax()}", sep="\n")
+
+
+def simulated(answers: int, workers: int, per_task: int, labels: int) -> pd.DataFrame:
+    """A few workers do most of the work, and some only guess."""
+    rng = np.random.default_rng(0)
+    truth = rng.integers(labels, size=answers // per_task)
+    task = np.repeat(np.arange(len(truth)), per_task)
+    worker = rng.choice(workers, len(task), p=rng.dirichlet(np.ones(workers)))
+    knows = rng.random(len(task)) < rng.beta(2, 1.5, workers)[worker]
+    answer = np.where(knows, truth[task], rng.integers(labels, size=len(task)))
+    table = pd.DataFrame({"worker": worker, "task": task, "answer": answer})
+    table = table.drop_duplicates(["worker", "task"])
+    return table.sample(frac=1, random_state=0, ignore_index=True)
+
+
+def seconds(table: pd.DataFrame) -> float:
+    start = time.process_time()
+    Consensus().fit_predict(table)
+    return time.process_time() - start
+
+
+def on_speed(options) -> None:
+    """CPU seconds from a DataFrame to the answers, the best of three; then the whole command."""
+    tables = {name: load(name, options.folder).to_frame() for name in TWELVE}
+    for shape in (2000, 5, 4), (10_000, 10, 2):
+        name = "{} workers, {} a task, {} labels".format(*shape)
+        tables[name] = simulated(1_000_000, *shape)
+        tables[f"{name}, as text"] = tables[name].astype(str)
+    with tempfile.TemporaryDirectory() as scratch:
+        files = [f"{scratch}/{name}.parquet" for name in tables]
+        for table, file in zip(tables.values(), files, strict=True):
+            table.to_parquet(file)
+        theirs = subprocess.check_output([options.peer, "-W", "ignore", "-c", PEER, *files])
+        ours = [min(seconds(table) for _ in range(3)) for table in tables.values()]
+        found = pd.DataFrame({"trisim": ours, "crowd-kit": map(float, theirs.split())}, [*tables])
+        found.loc["the twelve"] = found.loc[TWELVE].sum()
+        print(found.assign(ratio=found["crowd-kit"] / found["trisim"]).round(3))
+
+        ("id" + simulated(10_000_000, 20_000, 5, 4).astype(str)).to_csv(
+            f"{scratch}/in.csv", index=False
+        )
+        before = os.times()
+        command = [sys.executable, "-m", "trisim.cli", "vote", "in.csv", "--out", "out.csv"]
+        subprocess.run(command, cwd=scratch, check=True, capture_output=True)
+        print(f"The command on ten million: {sum(os.times()[2:4]) - sum(before[2:4]):.1f} CPU-s")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if sys.argv[1:] else None)
+    jobs = {
+        "kinds": on_kinds,
+        "crowds": on_real_crowds,
+        "copying": on_planted_copiers,
+        "constants": on_left_out_crowds,
+        "speed": on_speed,
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("job", choices=jobs)
+    parser.add_argument(
+        "--folder", type=Path, help="copies of the crowds, or else they are fetched"
+    )
+    parser.add_argument("--crowds", type=int, default=100, help="of each kind")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument(
+        "--peer", default=sys.executable, help="a Python with crowd-kit and pyarrow"
+    )
+    warnings.simplefilter("ignore")
+    options = parser.parse_args()
+    jobs[options.job](options)

@@ -21,7 +21,7 @@ def calibration_error(answers, truth):
 def test_confidence_errs_on_the_safe_side_and_ranks_the_mistakes(simulated):
     table, gold = simulated(workers=30, tasks=2000, labels=4, filled=0.17)
     truth, ours = gold["answer"].to_numpy(), Consensus().fit_predict(table)
-    assert calibration_error(ours, truth) < 0.1
+    assert calibration_error(ours, truth) < 0.07
     right = ours["answer"] == truth[ours["task"]]
     assert ours["confidence"].mean() < right.mean()
     shares = Consensus("majority").fit_predict(table)["confidence"]

@@ -6,6 +6,9 @@ import pytest
 
 from made_up_crowd import one_coin_crowd
 from trisim import Consensus, InputError, InputWarning, Triplets
+from trisim.consensus.methods import VOTE_METHODS
+from trisim.consensus.votes import majority
+from trisim.core.registry import Method
 
 SLIDER = Path(__file__).parents[1] / "cases/votes/slider.csv"
 
@@ -131,3 +134,29 @@ def test_any_tiny_table_gives_sound_figures(scale):
         assert rated.eval("0 <= accuracy_low <= accuracy <= accuracy_high <= 1").all()
         assert not model.alpha_ > 1
         assert (model.validation_ is None) == (len(known) < 5)
+
+
+def test_a_method_that_cannot_average_is_refused(monkeypatch):
+    monkeypatch.setitem(VOTE_METHODS, "own", Method("Our vote", lambda: majority))
+    table = sliders(tasks=10)[0]
+    for name, title in ("own", "Our vote"), ("dawid_skene", "Dawid-Skene"):
+        with pytest.raises(InputError, match=f"{title} cannot average"):
+            Consensus(name, "interval").fit(table)
+    own, plain = (Consensus(m, "ordinal").fit_predict(table) for m in ("own", "majority"))
+    assert own["answer"].equals(plain["answer"])
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("unit", [1e-200, 1e-50, 1e50, 1e200])
+def test_the_unit_changes_no_mean_or_is_refused(unit):
+    table, truth = sliders(tasks=30)
+    scaled = table.assign(answer=table["answer"] * unit)
+    if not 1e-60 < unit < 1e60:
+        with pytest.raises(InputError, match="Rescale"):
+            Consensus(scale="interval").fit(scaled)
+        return
+    usual = Consensus(scale="interval").fit(table, pd.Series(truth[:9]))
+    found = Consensus(scale="interval").fit(scaled, pd.Series(truth[:9] * unit))
+    assert np.allclose(found.answers_["answer"] / unit, usual.answers_["answer"])
+    assert np.allclose(found.answers_["confidence"], usual.answers_["confidence"])
+    assert found.alpha_ == pytest.approx(usual.alpha_)

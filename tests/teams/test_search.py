@@ -1,11 +1,10 @@
-from functools import partial
 from itertools import combinations, product
 
 import numpy as np
 import pytest
 
 from made_up_crowd import crowd_from_matrix
-from trisim.consensus.tempered import fit_workers, weigh
+from trisim.consensus.tempered import Workers
 from trisim.consensus.votes import majority
 from trisim.studies.teams.simulation import simulate_crowd
 from trisim.teams.chances import _shared_surprises, right_chances
@@ -91,7 +90,7 @@ def test_experts_among_guessers_are_shared_out(rng):
     draws = [rng.permutation(team) for _ in range(10)]
     plain, weighted = (
         team_credit(test, team, vote).mean() - np.mean([team_credit(test, d, vote) for d in draws])
-        for vote in (majority, partial(weigh, fit_workers(train, train.share)))
+        for vote in (majority, Workers.fit(train, train.share).vote)
     )
     # Here the two votes want opposite teams, and the weighted one has far more to gain.
     assert weighted > max(0.1, -10 * plain)

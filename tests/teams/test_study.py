@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from trisim import InputError
-from trisim.consensus.tempered import fit_workers, weigh
+from trisim.consensus.tempered import Workers
 from trisim.data.triplets import as_triplets
 from trisim.studies.report.content import Verdict
 from trisim.studies.teams import WEIGHTED, claims, figures, published
@@ -58,8 +58,8 @@ def test_no_way_of_pairing_a_sparse_crowd_gains(simulated):
 
 def test_a_weighted_vote_does_not_see_the_gold_it_is_scored_on(simulated):
     crowd = as_triplets(*simulated())
-    model, misled = fit_workers(crowd, crowd.share), replace(crowd, gold=(crowd.gold + 1) % 3)
-    assert np.array_equal(weigh(model, crowd).support, weigh(model, misled).support)
+    model, misled = Workers.fit(crowd, crowd.share), replace(crowd, gold=(crowd.gold + 1) % 3)
+    assert np.array_equal(model.vote(crowd).support, model.vote(misled).support)
 
 
 def made_up_results(teams):

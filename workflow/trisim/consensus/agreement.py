@@ -18,7 +18,6 @@ def alpha(crowd: Triplets, scale: str = "nominal") -> float:
     if np.count_nonzero(used) < 2:
         return np.nan
     # Distances are summed over the ordered pairs of a task's answers, less a worker's own pairs.
-    own = np.cumsum(np.diff(task * paired.n_workers + paired.worker, prepend=-1) > 0) - 1
     if scale == "nominal":
         tally = Tally.count(task, paired.answer, share, paired.n_tasks)
         apart = voters**2 * (1 - np.bincount(tally.task, tally.support**2))
@@ -26,7 +25,9 @@ def alpha(crowd: Triplets, scale: str = "nominal") -> float:
         expected = total**2 - used @ used
     else:
         value = positions(paired, scale)[paired.answer]
+        value = value / (np.abs(value).max() or 1)  # so that no square overflows
         value = value - np.average(value, weights=share)
+        own = np.cumsum(np.diff(task * paired.n_workers + paired.worker, prepend=-1) > 0) - 1
         within = value - np.bincount(own, share * value)[own]
         sums, squares, own_squares = (
             np.bincount(task, share * x) for x in (value, value**2, within**2)

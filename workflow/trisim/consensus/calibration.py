@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import chdtrc, expit, logit
 
+from trisim.consensus.ballots import Ballots
 from trisim.consensus.decisions import Decider
 from trisim.consensus.votes import Tally
 from trisim.core.arrays import UNKNOWN, Doubles
@@ -45,7 +46,7 @@ class Validation:
         return cls(rmse, theirs, gain, tasks, like)
 
 
-def held_out(crowd: Triplets, weight: Doubles, decide: Decider) -> tuple[Doubles, Doubles]:
+def held_out(crowd: Triplets, ballots: Ballots, decide: Decider) -> tuple[Doubles, Doubles]:
     """Each gold task's score and confidence, from a vote with a fifth of the gold hidden."""
     known = np.flatnonzero(crowd.gold != UNKNOWN)
     fold = np.random.default_rng(0).permutation(len(known)) % FOLDS
@@ -53,7 +54,7 @@ def held_out(crowd: Triplets, weight: Doubles, decide: Decider) -> tuple[Doubles
     for number in range(FOLDS):
         hidden, gold = known[fold == number], crowd.gold.copy()
         gold[hidden] = UNKNOWN
-        decision = decide(replace(crowd, gold=gold), weight)
+        decision = decide(replace(crowd, gold=gold), ballots)
         score[fold == number] = decision.score(crowd.gold)[hidden]
         confidence[fold == number] = decision.confidence[hidden]
     return score, confidence

@@ -4,29 +4,29 @@ The similarity package finds the pairs that are unusually close. Careful workers
 each pair is tested against what its own error rates and the other workers' answers predict:
 agreeing on a plain task is no evidence, and agreeing against everyone else is strong evidence.
 A ring would vouch for itself, so the suspects share one vote in the model that judges them.
+That test trusts the other workers, so it convicts only where `witnesses.can_tell` says that it may.
 """
-
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from trisim.consensus.tempered import CONSTANTS, Constants, fit_workers
-from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags
+from trisim.consensus.ballots import Ballots
+from trisim.consensus.tempered import fit_model
+from trisim.consensus.witnesses import can_tell
+from trisim.core.arrays import Codes, Doubles, Flags
 from trisim.core.jit import compiled
 from trisim.data.triplets import Triplets
 from trisim.similarity.closeness import close_pairs
 
 _ERRORS = np.array([1, 0.7, 0.5, 0.3, 0.1])[:, None]  # parts of the fitted error rates
+_COPIED = 0.96  # the share of another's answers that a copier is taken to repeat
 _DOUBT = 0.02  # even gold, or a unanimous crowd, is sometimes wrong
 _ANSWERS_TO_JUDGE = 50_000  # beside the suspects' tasks, enough to learn who the witnesses are
 _FEWEST_COMPARED = 100  # a small crowd gets no lower a bar
 _ROUGHLY = 0.01  # the witnesses' fit stops once the tasks' probabilities move by less
 
-_Links = list[tuple[Codes, Codes]]  # for each pair, the two workers' rows on the tasks they share
 
-
-def find_copies(crowd: Triplets, constants: Constants = CONSTANTS) -> pd.DataFrame:
+def find_copies(crowd: Triplets) -> pd.DataFrame:
     """The codes `a` and `b` of each such pair, surest first, and the `evidence` for it.
 
     That is the log of how much likelier their answers are if one copies than if neither does. The
@@ -42,7 +42,7 @@ def find_copies(crowd: Triplets, constants: Constants = CONSTANTS) -> pd.DataFra
         evidence = np.zeros(len(pairs))
         while kept.any():
             if (key := kept.tobytes()) not in tested:
-                tested[key] = _evidence(crowd, pairs[kept], constants)
+                tested[key] = _evidence(crowd, pairs[kept])
             if (tested[key] > bar).all():
                 evidence[kept] = tested[key]
                 break
@@ -59,77 +59,18 @@ def find_copies(crowd: Triplets, constants: Constants = CONSTANTS) -> pd.DataFra
     return pd.DataFrame({"a": a, "b": b, "evidence": evidence[surest]})
 
 
-def one_vote_a_ring(crowd: Triplets, pairs: pd.DataFrame) -> Doubles:
-    """Each row's part of a vote, when those on a task who are linked by `pairs` share one."""
-    return crowd.share if pairs.empty else _weights(crowd.share, ballots(crowd, pairs))
-
-
-def ballots(crowd: Triplets, pairs: pd.DataFrame) -> Codes:
-    """A number for each row, which linked workers' rows on one task have in common.
-
-    A link counts only where both answered, so one worker's two matches do not join each other.
-    """
-    ends = np.column_stack([pairs["a"], pairs["b"]]).astype(np.intp)
-    rows, ballot = _rows_of(crowd, ends), np.arange(len(crowd))
-    ballot[rows] = rows[_ballots(crowd, rows, ends)[0]]
-    several = np.flatnonzero(crowd.share < 1)  # a worker's answers to one task
-    ballot[several] = ballot[several[_firsts(crowd, several)]]
-    return ballot
-
-
-def _ballots(crowd: Triplets, rows: Codes, pairs: Codes) -> tuple[Codes, _Links]:
-    """The same for the pairs' own `rows`, and their links, all as positions among those rows."""
-    first, ballot = _firsts(crowd, rows), np.arange(len(rows))
-    worker, task = crowd.worker[rows], crowd.task[rows]
-    starts = np.flatnonzero(first == ballot)
-    starts = starts[
-        np.argsort(worker[starts].astype(np.min_scalar_type(crowd.n_workers)), kind="stable")
-    ]
-    bounds = np.append(0, np.cumsum(np.bincount(worker[starts])))
-    links, row_of = [], np.full(crowd.n_tasks, UNKNOWN)
-    for pair in pairs:
-        a, b = (starts[bounds[w] : bounds[w + 1]] for w in pair)
-        row_of[task[a]] = a
-        met = row_of[task[b]]
-        row_of[task[a]] = UNKNOWN
-        links.append((met[met != UNKNOWN], b[met != UNKNOWN]))
-    a, b = np.hstack([np.empty((2, 0), np.intp), *links])
-    while (ballot[a] != ballot[b]).any():  # SciPy's graphs take longer to import than this to run
-        np.minimum.at(ballot, np.append(a, b), ballot[np.append(b, a)])
-    return ballot[first], links
-
-
-def _firsts(crowd: Triplets, rows: Codes) -> Codes:
-    """Where among `rows` each one's worker gave their first answer to the task."""
-    starts = np.diff(crowd.task[rows] * crowd.n_workers + crowd.worker[rows], prepend=-1) > 0
-    return np.flatnonzero(starts).take(np.cumsum(starts) - 1)
-
-
-def _weights(share: Doubles, ballot: Codes) -> Doubles:
-    weight: Doubles = share / np.bincount(ballot, share)[ballot]
-    return weight
-
-
-def _rows_of(crowd: Triplets, pairs: Codes) -> Codes:
-    paired = np.zeros(crowd.n_workers, bool)
-    paired[pairs] = True
-    return np.flatnonzero(paired[crowd.worker])
-
-
-def _evidence(crowd: Triplets, pairs: Codes, constants: Constants) -> Doubles:
-    rows = _rows_of(crowd, pairs)
+def _evidence(crowd: Triplets, pairs: Codes) -> Doubles:
     if (step := len(crowd) // _ANSWERS_TO_JUDGE) > 1:
         tasks = np.arange(crowd.n_tasks) % step == 0
-        tasks[crowd.task[rows]] = True
+        tasks[crowd.task[np.isin(crowd.worker, pairs, kind="table")]] = True
         crowd = crowd.subset(tasks=tasks)
-        rows = _rows_of(crowd, pairs)
-    ballot, links = _ballots(crowd, rows, pairs)
-    weight, share = crowd.share.copy(), crowd.share[rows]
-    weight[rows] = _weights(share, ballot)
-    constants = replace(constants, caution=constants.test_caution)
-    model = fit_workers(crowd, weight, constants, _ROUGHLY)
-    right, hit, slip = model.explain(crowd, weight, rows, ballot)
-    worker, answer, single = crowd.worker[rows], crowd.answer[rows], share == 1
+    ballots = Ballots.of(crowd, pairs)
+    rows, weight = ballots.rows, ballots.weight
+    if not (provable := can_tell(crowd, ballots)).any():
+        return np.zeros(len(pairs))
+    model = fit_model(crowd, weight, settled=_ROUGHLY)
+    right, hit, slip = model.explain(crowd, weight, rows, ballots.ballot)
+    worker, answer, single = crowd.worker[rows], crowd.answer[rows], crowd.share[rows] == 1
     right += _DOUBT * (np.bincount(crowd.answer)[answer] / len(crowd) - right)
     # Each account of independent work is a row: the fitted error rates, or a part of them, since
     # sharing a vote underrates experts; or last, answers given out of habit whatever the task.
@@ -140,12 +81,12 @@ def _evidence(crowd: Triplets, pairs: Codes, constants: Constants) -> Doubles:
     alone = right * hit + (1 - right) * slip
     fits = np.array([np.bincount(worker, np.log(account) * single) for account in alone])
     ratios = [
-        _log_ratios(a, b, single, answer, right, hit, slip, alone, constants.copied)
-        for a, b in links
+        _log_ratios(a, b, single, answer, right, hit, slip, alone, _COPIED)
+        for a, b in ballots.links
     ]
     together, one_way, other_way = np.stack(ratios, axis=2) + fits[:, pairs].sum(axis=2)
     copying = np.logaddexp(one_way, other_way) - np.log(2)
-    return np.asarray(copying.max(axis=0) - together.max(axis=0))
+    return np.where(provable, copying.max(axis=0) - together.max(axis=0), 0)
 
 
 @compiled

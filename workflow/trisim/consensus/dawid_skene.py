@@ -5,12 +5,19 @@ otherwise wrong in the way that the whole crowd is. The data chooses how strongl
 few answers, and quizzes in which "B" means something new each time, are not overfitted.
 """
 
-from functools import cache
+import math
 
 import numpy as np
-from scipy.special import gammaln, softmax
+from scipy.special import softmax
 
-from trisim.consensus.votes import Tally, checkable, majority
+from trisim.consensus.priors import (
+    FIRST_STRENGTH,
+    STRONGEST,
+    WEAKEST,
+    likeliest_strength,
+    shrunk_rate,
+)
+from trisim.consensus.votes import Tally, checkable, majority, task_ends
 from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags, totals
 from trisim.core.errors import InputError, parameter
 from trisim.core.jit import compiled
@@ -18,11 +25,8 @@ from trisim.data.triplets import Triplets
 
 MAX_CELLS = 50_000_000
 MAX_STEPS = 100
-SETTLED = 1e-3  # the mean change in a task's probabilities
-_WEAKEST, _FIRST_STRENGTH, _STRONGEST = 2.0, 16.0, 1024.0  # of the prior, counted in answers
-_SAMPLED_CELLS = 4000  # of the confusion matrices; enough to choose a strength
-_CAUTION = 0.25  # scales that strength: on simulated crowds, too strong cost more than too weak
-_PRIOR_ANSWERS = 4  # the strength of the prior on a worker's accuracy
+SETTLED = 1e-3  # The fit stops when a task's probabilities change by less than this, on average.
+_CAUTION = 0.25  # The prior gets this part of its likeliest strength, as too strong costs more.
 _TINY = 1e-12
 _SAFE_EXPONENT = 500
 
@@ -40,7 +44,7 @@ def dawid_skene(crowd: Triplets, weight: Doubles | None = None) -> Tally:
         )
     if crowd.n_answers == 1:
         return majority(crowd)
-    return Tally.of_matrix(DawidSkene(crowd, weight).belief)
+    return Tally.of_matrix(DawidSkene(crowd, crowd.share if weight is None else weight).belief)
 
 
 def cells(crowd: Triplets) -> int:
@@ -49,46 +53,30 @@ def cells(crowd: Triplets) -> int:
 
 
 class DawidSkene:
-    """A fitted model. `belief` holds tasks x labels probabilities.
+    """A fitted model. `weight` is each row's part of a vote.
 
-    `weight` is each row's part of a vote. Each step learns from a blend of the belief and, by the
-    part `anchor`, the plain vote: that keeps a few workers' shared bias from becoming the truth.
+    Attributes
+    ----------
+    belief : tasks x labels, the probability that the label is the truth.
+    confusion : workers x given label x true label, the chance of that answer.
+    accuracy : each worker's chance of being right.
     """
 
-    def __init__(
-        self,
-        crowd: Triplets,
-        weight: Doubles | None = None,
-        anchor: float = 0.0,
-        caution: float = _CAUTION,
-        settled: float = SETTLED,
-    ) -> None:
-        weight = crowd.share if weight is None else weight
+    def __init__(self, crowd: Triplets, weight: Doubles, settled: float = SETTLED) -> None:
         n_labels, is_open = crowd.n_answers, crowd.gold == UNKNOWN
-        self.belief = totals(crowd.task, crowd.answer, weight, (crowd.n_tasks, n_labels))
-        self.belief /= np.maximum(self.belief @ np.ones(n_labels), 1)[:, None]
+        self.belief = self._first_belief(crowd, weight)
         self.belief[~is_open] = np.arange(n_labels) == crowd.gold[~is_open, None]
         rows, evidence = _rows(crowd, weight), checkable(crowd)
-        self._log_confusion = np.zeros((crowd.n_workers * n_labels, n_labels))
+        self._strength = FIRST_STRENGTH
+        self._log_likelihood = np.zeros((crowd.n_workers, n_labels, n_labels))
         self._log_prior = np.zeros(n_labels)
-        voted, _ = self._sweep(rows, self.belief, np.zeros_like(is_open), evidence)
+        counts, _ = self._e_step(rows, self.belief, np.zeros_like(is_open), evidence)
         # Gold is rarely a random sample, so only the open tasks say how common each label is.
         sample = (is_open & evidence).astype(float)
-        counts, shares, likeliest = voted, sample @ self.belief, _FIRST_STRENGTH
         for step in range(MAX_STEPS):
-            counts = (1 - anchor) * counts + anchor * voted
-            counts = counts.reshape(crowd.n_workers, n_labels, -1)  # [.., given, true]
-            self.accuracy = shrunk_rate(np.einsum("wkk->w", counts), np.einsum("wgk->w", counts))
-            seen, simple = np.einsum("wgk->wk", counts)[:, None], _simple(counts, self.accuracy)
-            if step & (step + 1) == 0:  # steps 0, 1, 3, 7..., so that the fit can settle
-                likeliest = _likeliest_strength(counts, simple, likeliest)
-                strength = likeliest * caution
-            confusion = (counts + strength * simple) / (seen + strength)
-            self._log_confusion = np.log(confusion).reshape(-1, n_labels)
-            labels = (1 - anchor) * (sample @ self.belief) + anchor * shares
-            self._log_prior = np.log(labels + n_labels)
-            counts, change = self._sweep(rows, self.belief, is_open, evidence)
-            if change <= settled * is_open.sum():
+            self._m_step(counts, sample @ self.belief, step)
+            counts, change = self._e_step(rows, self.belief, is_open, evidence)
+            if change <= settled * self._uncommon() * is_open.sum():
                 break
 
     @property
@@ -97,9 +85,23 @@ class DawidSkene:
         chance = 1 / len(self._log_prior)
         return (self.accuracy - chance) / (1 - chance)
 
-    def chances(self, crowd: Triplets, weight: Doubles, votes: Tally, power: Doubles) -> Doubles:
-        """The probability of each answer in `votes`, with each task's likelihood to a `power`."""
-        belief = self._posterior(crowd, weight * power[crowd.task])
+    @property
+    def peculiarity(self) -> float:
+        """From 0, if all workers confuse the labels alike, to 1, if each has a way of their own."""
+        return min(1.0, math.log(STRONGEST / self._strength, STRONGEST / (2 * WEAKEST)))
+
+    def hit_rate(self, worker: Codes, truth: Codes) -> Doubles:
+        """The chance that each worker gives the label, if it is the truth."""
+        rate: Doubles = self.confusion[worker, truth, truth]
+        return rate
+
+    def chances(
+        self, crowd: Triplets, weight: Doubles, votes: Tally, power: Doubles, prior_power: Doubles
+    ) -> Doubles:
+        """The probability of each answer in `votes`, with each task's terms raised to powers."""
+        belief = np.zeros((crowd.n_tasks, crowd.n_answers))
+        rows, every = _rows(crowd, weight), np.ones(crowd.n_tasks, bool)
+        _e_step(*rows, *self._log_odds(), belief, every, ~every, power, prior_power)
         return belief.take(votes.task * crowd.n_answers + votes.answer)
 
     def explain(
@@ -118,33 +120,61 @@ class DawidSkene:
             everyone, left_out = np.bincount(crowd.task, gains), np.bincount(ballot, gains[rows])
             others[k] = prior[k] + everyone[task] - left_out[ballot]
         others = softmax(others, axis=0) + _TINY
-        gives = np.exp(self._log_confusion.T).take(cell[rows], axis=1)
+        gives = self.confusion.reshape(-1, crowd.n_answers).T.take(cell[rows], axis=1)
         known = np.flatnonzero(crowd.gold[task] != UNKNOWN)
         others[:, known] = self.belief[task[known]].T + _TINY
         right, others[answer, each] = others[answer, each], 0
         return right, gives[answer, each], (gives * others).sum(axis=0) / others.sum(axis=0)
 
-    def _posterior(self, crowd: Triplets, weight: Doubles) -> Doubles:
-        belief, every = np.zeros((crowd.n_tasks, crowd.n_answers)), np.ones(crowd.n_tasks, bool)
-        self._sweep(_rows(crowd, weight), belief, every, ~every)
-        return belief
+    def _first_belief(self, crowd: Triplets, weight: Doubles) -> Doubles:
+        votes = totals(crowd.task, crowd.answer, weight, (crowd.n_tasks, crowd.n_answers))
+        votes /= np.maximum(votes @ np.ones(crowd.n_answers), 1)[:, None]
+        return votes
+
+    def _m_step(self, counts: Doubles, labels: Doubles, step: int) -> None:
+        """Estimate the model from `counts`, shaped like `confusion`, and each label's count."""
+        self.accuracy = self._accuracy(
+            np.einsum("wkk->w", counts), np.einsum("wgk->w", counts), step
+        )
+        seen, simple = np.einsum("wgk->wk", counts)[:, None], _one_coin(counts, self.accuracy)
+        if revises_priors(step):
+            self._strength = likeliest_strength(counts, simple, self._strength)
+        strength = self._strength * _CAUTION
+        self.confusion = (counts + strength * simple) / (seen + strength)
+        self._log_likelihood = np.log(self.confusion)
+        self._log_prior = np.log(labels + len(labels))
+
+    def _accuracy(self, right: Doubles, answered: Doubles, step: int) -> Doubles:
+        return shrunk_rate(right, answered)
+
+    def _uncommon(self) -> float:
+        """The part of the usual change in the beliefs at which the fit counts as settled."""
+        return 1.0
 
     def _log_odds(self) -> tuple[Doubles, Doubles]:
-        """The matrices and the prior against the first label, which then needs no sums."""
-        confusion, prior = self._log_confusion, self._log_prior
-        return confusion - confusion[:, :1], prior - prior[0]
+        """The likelihoods and the prior against the first label, which then needs no sums."""
+        likelihood, prior = self._log_likelihood.reshape(-1, len(self._log_prior)), self._log_prior
+        return likelihood - likelihood[:, :1], prior - prior[0]
 
-    def _sweep(self, rows: _Rows, belief: Doubles, revise: Flags, count: Flags) -> _Sums:
-        return _sweep(*rows, *self._log_odds(), belief, revise, count)
+    def _e_step(self, rows: _Rows, belief: Doubles, revise: Flags, count: Flags) -> _Sums:
+        untempered = np.ones(0)
+        counts, change = _e_step(
+            *rows, *self._log_odds(), belief, revise, count, untempered, untempered
+        )
+        return counts.reshape(self._log_likelihood.shape), change
+
+
+def revises_priors(step: int) -> bool:
+    """True at steps 0, 1, 3, 7 and so on, so that the fit can settle in between."""
+    return step & (step + 1) == 0
 
 
 def _rows(crowd: Triplets, weight: Doubles) -> _Rows:
-    ends = np.cumsum(np.bincount(crowd.task, minlength=crowd.n_tasks))
-    return ends, crowd.worker * crowd.n_answers + crowd.answer, crowd.share, weight
+    return task_ends(crowd), crowd.worker * crowd.n_answers + crowd.answer, crowd.share, weight
 
 
 @compiled
-def _sweep(
+def _e_step(
     ends: Codes,
     cell: Codes,
     share: Doubles,
@@ -154,6 +184,8 @@ def _sweep(
     belief: Doubles,
     revise: Flags,
     count: Flags,
+    power: Doubles,
+    prior_power: Doubles,
 ) -> _Sums:
     """Revise the flagged beliefs. Add up the flagged ones by (worker, answer)."""
     n_labels = np.uintp(len(prior_odds))  # unsigned indices need no test for wrapping round
@@ -163,11 +195,13 @@ def _sweep(
         end = np.uintp(ends[t])
         if revise[t]:
             top = 0.0
+            of_votes, of_prior = (power[t], prior_power[t]) if len(power) else (1.0, 1.0)
             for k in range(one, n_labels):
-                value = prior_odds[k]
+                value = 0.0
                 for row in range(start, end):
                     value += weight[row] * log_odds[np.uintp(cell[row]), k]
-                score[k], top = value, max(top, value)
+                score[k] = of_votes * value + of_prior * prior_odds[k]
+                top = max(top, score[k])
             base = top if top > _SAFE_EXPONENT else 0.0
             total = score[0] = np.exp(-base) if base else 1.0
             for k in range(one, n_labels):
@@ -186,36 +220,11 @@ def _sweep(
     return counts, change
 
 
-def shrunk_rate(right: Doubles, answered: Doubles) -> Doubles:
-    """Each worker's share of right answers, drawn towards the crowd's."""
-    typical = (right.sum() + 2) / (answered.sum() + 3)
-    rate: Doubles = (right + _PRIOR_ANSWERS * typical) / (answered + _PRIOR_ANSWERS)
-    return rate
-
-
-def _simple(counts: Doubles, accuracy: Doubles) -> Doubles:
+def _one_coin(counts: Doubles, accuracy: Doubles) -> Doubles:
+    """The simpler matrices: each worker is right at one rate, and errs as the crowd does."""
     accuracy, same = accuracy[:, None, None], np.eye(counts.shape[1])
     # Smooth by one mistake per worker, since the mistakes on one task are not independent.
     mistakes = (np.einsum("wgk->gk", counts) + len(counts)) * (1 - same)
     mistakes /= np.maximum(mistakes.sum(axis=0), 1)
     simple: Doubles = accuracy * same + (1 - accuracy) * mistakes
     return simple + _TINY
-
-
-def _likeliest_strength(counts: Doubles, simple: Doubles, strength: float) -> float:
-    """Double or halve it while the Dirichlet-multinomial likelihood of the counts rises."""
-    every = 1 + counts.size // _SAMPLED_CELLS
-    counts, simple = counts[::every], simple[::every]
-    seen = np.einsum("wgk->wk", counts)
-    seen, simple, counts = seen[seen > 0], simple[counts > 0], counts[counts > 0]
-
-    @cache
-    def likelihood(s: float) -> float:
-        given = (gammaln(counts + s * simple) - gammaln(s * simple)).sum()
-        return float(given - (gammaln(seen + s) - gammaln(s)).sum())
-
-    while strength > _WEAKEST and likelihood(strength / 2) >= likelihood(strength):
-        strength /= 2
-    while strength < _STRONGEST and likelihood(strength * 2) > likelihood(strength):
-        strength *= 2
-    return strength

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import stdtr
 
 from trisim.consensus.agreement import positions
+from trisim.consensus.ballots import Ballots
 from trisim.consensus.skill import skills
 from trisim.consensus.votes import WeightedVoter, checkable, majority
 from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags
@@ -40,12 +41,12 @@ class Decision:
     upheld: Flags  # for each row, whether it is the chosen answer
 
 
-Decider = Callable[[Triplets, Doubles], Decision]  # is also given each row's part of a vote
+Decider = Callable[[Triplets, Ballots], Decision]
 
 
-def categories(crowd: Triplets, weight: Doubles, vote: WeightedVoter, ordered: bool) -> Decision:
+def categories(crowd: Triplets, ballots: Ballots, vote: WeightedVoter, ordered: bool) -> Decision:
     """The answer with most support or, if they are `ordered`, the median of the support."""
-    tally = vote(crowd, weight)
+    tally = vote(crowd, ballots.weight)
     choice = tally.median() if ordered else tally
     winner, every = choice.winner, np.arange(crowd.n_tasks)
     chances = tally if tally.probabilities else choice
@@ -61,17 +62,17 @@ def categories(crowd: Triplets, weight: Doubles, vote: WeightedVoter, ordered: b
     )
 
 
-def quantities(crowd: Triplets, weight: Doubles, scale: str, weigh: bool) -> Decision:
+def quantities(crowd: Triplets, ballots: Ballots, scale: str, weigh: bool) -> Decision:
     """The mean or, on an ordinal scale, the median. With `weigh`, steady workers count for more."""
     position, known = positions(crowd, scale), crowd.gold != UNKNOWN
     task, value = crowd.task, position[crowd.answer]
     spread = float(value.std()) or 1.0
-    bias = np.zeros(len(crowd))
+    bias, weight = np.zeros(len(crowd)), ballots.weight
     if weigh:
         # Precision alone would favour those who always answer near the middle.
         bias, precision = _steadiness(crowd, weight, position)
         done = np.bincount(crowd.worker, minlength=crowd.n_workers)
-        skill = skills(crowd, scale, weight)[0].clip(0.05, 1)
+        skill = skills(crowd, scale, ballots)[0].clip(0.05, 1)
         skill = (done * skill + _PRIOR_ANSWERS * skill.mean()) / (done + _PRIOR_ANSWERS)
         weight = weight * precision * skill[crowd.worker]
     total = np.bincount(task, weight)
@@ -86,7 +87,7 @@ def quantities(crowd: Triplets, weight: Doubles, scale: str, weigh: bool) -> Dec
     confidence = np.where(known, 1, 2 * stdtr(voters + 1, TOLERANCE * spread / error) - 1)
 
     if scale == "ordinal":
-        middle = categories(crowd, weight, majority, ordered=True)
+        middle = categories(crowd, replace(ballots, weight=weight), majority, ordered=True)
         centre = position[middle.winner]
     near = np.abs(value - centre[task]) <= TOLERANCE * spread
     right = near.astype(float).copy
@@ -125,7 +126,7 @@ def _steadiness(crowd: Triplets, weight: Doubles, position: Doubles) -> tuple[Do
     return bias, precision
 
 
-def label_sets(crowd: Triplets, weight: Doubles, vote: WeightedVoter) -> Decision:
+def label_sets(crowd: Triplets, ballots: Ballots, vote: WeightedVoter) -> Decision:
     """A vote of yes or no on each label. A tie leaves the label out."""
     assert crowd.label_sets is not None
     holders: dict[str, list[int]] = {}
@@ -141,7 +142,7 @@ def label_sets(crowd: Triplets, weight: Doubles, vote: WeightedVoter) -> Decisio
         gold = np.where(crowd.gold == UNKNOWN, UNKNOWN, has[crowd.gold])
         ticks = replace(crowd, answer=has[crowd.answer], answers=pd.RangeIndex(2), gold=gold)
         common = len(np.unique(crowd.task[ticks.answer == 1])) >= _FEWEST_TASKS
-        tally = (vote if common else majority)(ticks, weight)
+        tally = (vote if common else majority)(ticks, ballots.weight)
         for task in np.flatnonzero(tally.winner):
             chosen[task].add(label)
         # A label that no voter gave is no candidate: it only caps the confidence.

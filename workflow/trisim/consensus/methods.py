@@ -1,5 +1,6 @@
 """The ways to vote, and the kinds of answer."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from trisim.core.registry import LazyModule, Method, Registry
@@ -11,13 +12,33 @@ else:
     tempered = LazyModule("trisim.consensus.tempered")
     votes = LazyModule("trisim.consensus.votes")
 
+
+@dataclass(frozen=True)
+class VoteMethod(Method["votes.WeightedVoter"]):
+    """A way to vote on categories, and what else it can do.
+
+    Attributes
+    ----------
+    weighs : some workers count for more than others.
+    averages : it also takes quantities, whose mean is then weighted or not as `weighs` says.
+    guarded : it gives copiers one vote, corrects its confidence, and judges the scale by itself.
+    """
+
+    weighs: bool = True
+    averages: bool = False
+    guarded: bool = False
+
+
 DEFAULT_VOTE_METHOD = "tempered"
+PLAIN = VoteMethod("Majority", lambda: votes.majority, weighs=False, averages=True)
 VOTE_METHODS: Registry[str, Method["votes.WeightedVoter"]] = Registry(
     "method",
     {
-        "tempered": Method("Tempered Dawid-Skene", lambda: tempered.tempered),
-        "majority": Method("Majority", lambda: votes.majority),
-        "dawid_skene": Method("Dawid-Skene", lambda: dawid_skene.dawid_skene),
+        "tempered": VoteMethod(
+            "Tempered Dawid-Skene", lambda: tempered.tempered, averages=True, guarded=True
+        ),
+        "majority": PLAIN,
+        "dawid_skene": VoteMethod("Dawid-Skene", lambda: dawid_skene.dawid_skene),
     },
 )
 SCALES = Registry(

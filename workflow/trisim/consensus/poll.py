@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from trisim.consensus import agreement, decisions
+from trisim.consensus.ballots import Ballots
 from trisim.consensus.calibration import FOLDS, Validation, calibrate, doubt_chance, held_out
-from trisim.consensus.copying import find_copies, one_vote_a_ring
-from trisim.consensus.methods import DEFAULT_VOTE_METHOD, SCALES, VOTE_METHODS
+from trisim.consensus.copying import find_copies
+from trisim.consensus.guessing import NEAR_CHANCE
+from trisim.consensus.methods import DEFAULT_VOTE_METHOD, PLAIN, SCALES, VOTE_METHODS, VoteMethod
 from trisim.consensus.votes import Tally
-from trisim.consensus.workers import NEAR_CHANCE, assess
+from trisim.consensus.workers import assess
 from trisim.core.arrays import UNKNOWN, Codes, Doubles
 from trisim.core.errors import InputError, parameter
 from trisim.core.wording import count
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from trisim.similarity.estimators import TripletSimRank
 
 DOUBTFUL = 0.7  # a confidence
+_LARGEST = 1e60  # The variances of squared errors need fourth powers, which must not overflow.
 _UNCHECKED = "so nothing supports the confidence"
 
 
@@ -34,7 +37,8 @@ class Poll:
     def __init__(
         self, crowd: Triplets, method: str = DEFAULT_VOTE_METHOD, scale: str | None = None
     ) -> None:
-        self.title, self.method, self.notes = VOTE_METHODS[method].title, method, Notes()
+        self._method_name = method
+        self.title, self.notes = self.method.title, Notes()
         self.crowd = crowd = crowd if crowd.voters.all() else crowd.subset(tasks=crowd.voters > 0)
         self.n_gold = int(np.count_nonzero(crowd.gold != UNKNOWN))
         self.scale = self._choose_scale(scale)
@@ -45,23 +49,28 @@ class Poll:
         elif crowd.n_answers == 1:
             self.notes.add(f"every answer is the same, {_UNCHECKED}")
 
-        self.discounts_copies = default = method == DEFAULT_VOTE_METHOD
+        guarded, weighs = self.method.guarded, self.method.weighs
         # Where exact matches are rare, a model of who confuses which levels has nothing to learn.
-        fine = default and self.scale == "ordinal" and agreement.is_fine_grained(crowd)
+        fine = guarded and self.scale == "ordinal" and agreement.is_fine_grained(crowd)
         self.measured = fine or self.scale == "interval"  # so an answer need only be near
-        if self.measured or (self.scale == "ordinal" and method == "majority"):
+        if self.measured or (self.scale == "ordinal" and not weighs):
             average = "mean" if self.scale == "interval" else "median"
-            self.title = f"{'Weighted' if default else 'Plain'} {average}"
-        self._weight = one_vote_a_ring(crowd, self._copies) if default else crowd.share
-        self.decision = self._decider(method)(crowd, self._weight)
-        self.plain = self._decider("majority")(crowd, crowd.share)
+            self.title = f"{'Weighted' if weighs else 'Plain'} {average}"
+        self._one_each = Ballots.of(crowd)
+        self.ballots = self._one_a_ring if guarded else self._one_each
+        self.decision = self._decider(self.method)(crowd, self.ballots)
+        self.plain = self._decider(PLAIN)(crowd, self._one_each) if weighs else self.decision
         confidence = self.decision.confidence
-        if default and self.n_gold >= FOLDS and not self.measured:
+        if guarded and self.n_gold >= FOLDS and not self.measured:
             confidence = calibrate(crowd, confidence, *self._held_out)
-        elif default and self.scale == "nominal" and not crowd.label_sets:
+        elif guarded and self.scale == "nominal" and not crowd.label_sets:
             votes = Tally.count(crowd.task, crowd.answer, crowd.share, crowd.n_tasks)
             confidence = doubt_chance(crowd, votes, confidence)
         self.decision = replace(self.decision, confidence=confidence)
+
+    @property
+    def method(self) -> VoteMethod:
+        return VoteMethod(**vars(VOTE_METHODS[self._method_name]))  # a bare entry gets the defaults
 
     def answers(self, spelt: "pd.Index[Any] | None" = None) -> pd.DataFrame:
         """A row for each task. `spelt` takes the place of the answers as they were written."""
@@ -124,7 +133,7 @@ class Poll:
         if self.n_gold < FOLDS:
             return None
         crowd = self.crowd
-        plain = self._decider("majority")(crowd.without_gold(), crowd.share).score(crowd.gold)
+        plain = self._decider(PLAIN)(crowd.without_gold(), self._one_each).score(crowd.gold)
         errors = self.scale == "interval"
         return Validation.of(crowd, self._held_out[0], plain[crowd.gold != UNKNOWN], errors)
 
@@ -141,13 +150,21 @@ class Poll:
     def _copies(self) -> pd.DataFrame:
         return find_copies(self.crowd)
 
+    @property
+    def _pairs(self) -> Codes:
+        return np.column_stack([self._copies["a"], self._copies["b"]])
+
+    @cached_property
+    def _one_a_ring(self) -> Ballots:
+        return Ballots.of(self.crowd, self._pairs) if len(self._copies) else self._one_each
+
     @cached_property
     def _held_out(self) -> tuple[Doubles, Doubles]:
-        return held_out(self.crowd, self._weight, self._decider(self.method))
+        return held_out(self.crowd, self.ballots, self._decider(self.method))
 
     @cached_property
     def _assessed(self) -> pd.DataFrame:
-        return assess(self.crowd, self.decision, self._copies, self.scale)
+        return assess(self.crowd, self.decision, self._pairs, self._one_a_ring, self.scale)
 
     def _reason(self, row: Any) -> str:
         if row.flag == "copying":
@@ -168,7 +185,7 @@ class Poll:
         scale = given or agreement.guess_scale(crowd)
         kind = SCALES[scale]
         if given is None and scale != "nominal":
-            if self.method != DEFAULT_VOTE_METHOD:
+            if not self.method.guarded:
                 problem = f"voted on the numbers as categories, though they may be {kind}"
                 self.notes.add(f"{problem}; set {option} to {scale} if so", risky=True)
                 return "nominal"
@@ -178,16 +195,26 @@ class Poll:
                 f"an {scale} scale needs every answer to be one number. Replace the others with "
                 f"numbers in their order, or set {option} to nominal."
             )
-        if scale == "interval" and self.method == "dawid_skene":
-            raise InputError(f"dawid_skene cannot average. Leave {parameter('method')} unset.")
+        if scale == "interval":
+            self._check_averages()
         return scale
 
-    def _decider(self, method: str) -> decisions.Decider:
-        vote, scale = VOTE_METHODS[method].load(), self.scale
+    def _check_averages(self) -> None:
+        if not self.method.averages:
+            raise InputError(f"{self.title} cannot average. Leave {parameter('method')} unset.")
+        largest = np.abs(agreement.positions(self.crowd, "interval")).max()
+        if largest and not 1 / _LARGEST <= largest <= _LARGEST:
+            raise InputError(
+                f"answers of the size of {largest:.3g} cannot be averaged. Rescale them to between "
+                f"{1 / _LARGEST:.0e} and {_LARGEST:.0e}, or set {parameter('scale')} to ordinal."
+            )
+
+    def _decider(self, method: VoteMethod) -> decisions.Decider:
+        vote, scale = method.load(), self.scale
         if self.crowd.label_sets:
             return partial(decisions.label_sets, vote=vote)
         if self.measured:
-            return partial(decisions.quantities, scale=scale, weigh=method != "majority")
+            return partial(decisions.quantities, scale=scale, weigh=method.weighs)
         return partial(decisions.categories, vote=vote, ordered=scale == "ordinal")
 
 

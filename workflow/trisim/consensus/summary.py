@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 from trisim.consensus.agreement import alpha, positions
 from trisim.consensus.decisions import TOLERANCE
+from trisim.consensus.guessing import FEWEST_TASKS
 from trisim.consensus.poll import Poll
-from trisim.consensus.workers import FEWEST_TASKS
 from trisim.core.errors import parameter
 from trisim.core.wording import count
 
@@ -47,7 +47,7 @@ def accuracy(poll: Poll) -> str:
     ours, interval = found.accuracy, poll.scale == "interval"
     spec, what = (".3g", "Root mean squared error") if interval else (".1%", "Accuracy")
     plain = {"nominal": "majority", "ordinal": "plain median", "interval": "plain mean"}[poll.scale]
-    beside = "" if poll.method == "majority" else f"; the {plain} gets {found.majority:{spec}}"
+    beside = f"; the {plain} gets {found.majority:{spec}}" if poll.method.weighs else ""
     unlike = " The gold tasks are unlike the others, so this may not hold for those."
     return (
         f"{what}, cross-validated on {count(found.tasks, 'gold task')}: {ours.mean:{spec}} "

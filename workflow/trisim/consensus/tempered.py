@@ -1,15 +1,19 @@
-"""The default vote: Dawid-Skene, without its belief that every vote is independent evidence.
+"""The default vote: Dawid-Skene, believed only as far as the workers err independently.
 
-Workers err together on hard tasks, so what a task's votes can prove levels off as skilled voters
-are added. The likelihood is tempered to match, and blended with a vote weighted by skill.
+Where they do, this is the model's own probability. Where they err together, what a task's votes
+can prove levels off as voters are added, so the likelihood is tempered. Where they clearly err
+together, the model cannot tell whose bias is the truth, so the vote moves towards the majority.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from trisim.consensus.anchored import AnchoredDawidSkene
 from trisim.consensus.dawid_skene import SETTLED, DawidSkene, cells
+from trisim.consensus.dependence import error_correlation
 from trisim.consensus.one_coin import OneCoin
+from trisim.consensus.stacking import learn_from_gold
 from trisim.consensus.votes import Tally, majority
 from trisim.core.arrays import Doubles
 from trisim.data.triplets import Triplets
@@ -22,46 +26,93 @@ _LEAST_SKILL = 0.01
 
 @dataclass(frozen=True)
 class Constants:
-    """Chosen on real crowds by `benchmarks/vote_constants.py`."""
+    """The default vote's settings, chosen by `benchmarks/vote.py constants`.
 
-    anchor: float = 0.2  # the plain vote's part in what the workers are judged against
-    caution: float = 0.03  # scales the prior on each confusion matrix
-    overlap: float = 0.8  # how fast the evidence levels off
-    blend: float = 0.3  # the weighted vote's part in the result
-    copied: float = 0.96  # the share of another's answers that a copier is taken to repeat
-    test_caution: float = 0.03  # `caution`, in the model that tests for copying
+    Attributes
+    ----------
+    anchor : the majority's part in the labels that the workers are judged against.
+    overlap : how fast the evidence levels off, for each unit of correlation between errors.
+    unseen : the correlation that the fit is taken to absorb, if the workers are all peculiar.
+    prior_kept : how fast, as the doubt grows, the prior is spared from the tempering.
+    blend : the weighted vote's part in the result, for each unit of doubt.
+    clear : the correlation at which the doubt stops growing, and the move towards the majority
+        starts. That move ends at three times this correlation.
+    retreat : the further part that the weighted vote has at twice that correlation.
+    competent : the skill above which all workers then have the same weight in it.
+    """
+
+    anchor: float = 0.2
+    overlap: float = 10.0
+    unseen: float = 0.05
+    prior_kept: float = 0.5
+    blend: float = 0.15
+    clear: float = 0.04
+    retreat: float = 0.4
+    competent: float = 0.35
 
 
 CONSTANTS = Constants()
+
+
+@dataclass(frozen=True)
+class Workers:
+    """What a crowd's answers show of its workers: each one's errors, and their correlation."""
+
+    model: DawidSkene | OneCoin
+    correlation: float
+    constants: Constants = CONSTANTS
+
+    @classmethod
+    def fit(cls, crowd: Triplets, weight: Doubles, constants: Constants = CONSTANTS) -> "Workers":
+        model = fit_model(crowd, weight, constants.anchor)
+        return cls(model, error_correlation(model, crowd, weight), constants)
+
+    @property
+    def doubt(self) -> float:
+        """0 for independent workers, and about 1 for the most dependent real crowds."""
+        seen = min(self.correlation, self.constants.clear)
+        absorbed = 0.01 + self.constants.unseen * self.model.peculiarity
+        return self.constants.overlap * max(seen + absorbed, 0)
+
+    def powers(self, crowd: Triplets, weight: Doubles) -> tuple[Doubles, Doubles]:
+        """For each task, the powers to which its likelihood and its prior are raised.
+
+        The first is one over a survey's design effect, 1 + doubt x (voters - 1), in which each
+        voter counts by their squared skill. So a guesser neither adds evidence nor takes any away.
+        """
+        squared = self.model.skill.clip(min=_LEAST_SKILL) ** 2
+        voters, fourths = (
+            np.bincount(crowd.task, weight * x[crowd.worker], crowd.n_tasks)
+            for x in (squared, squared**2)
+        )
+        power = 1 / (1 + self.doubt * (voters - fourths / voters.clip(min=1e-12)).clip(min=0))
+        return power, power + min(self.constants.prior_kept * self.doubt, 1) * (1 - power)
+
+    def vote(self, crowd: Triplets, weight: Doubles | None = None) -> Tally:
+        """Decide any tasks that these workers answered, without looking at their gold."""
+        weight, constants = crowd.share if weight is None else weight, self.constants
+        retreat = float(np.clip(self.correlation / constants.clear - 1, 0, 2))
+        skill = self.model.skill.clip(_LEAST_SKILL, 1 + min(retreat, 1) * (constants.competent - 1))
+        cast = weight * (skill**3)[crowd.worker]
+        votes = Tally.count(crowd.task, crowd.answer, cast, crowd.n_tasks)
+        chances = self.model.chances(crowd, weight, votes, *self.powers(crowd, weight))
+        blend = min(constants.blend * self.doubt + constants.retreat * retreat, 1)
+        support = chances + blend * (votes.support - chances)
+        return replace(votes, support=support, probabilities=True, doubt=self.doubt)
 
 
 def tempered(crowd: Triplets, weight: Doubles | None = None) -> Tally:
     """The probability of each answer that was given. `weight` is each row's part of a vote."""
     if crowd.n_answers == 1:
         return majority(crowd)
-    model = fit_workers(crowd, crowd.share if weight is None else weight)
-    return weigh(model, crowd, weight).settled(crowd.gold)
+    weight = crowd.share if weight is None else weight
+    tally = Workers.fit(crowd, weight).vote(crowd, weight)
+    return learn_from_gold(crowd, weight, tally).settled(crowd.gold)
 
 
-def fit_workers(
-    crowd: Triplets, weight: Doubles, constants: Constants = CONSTANTS, settled: float = SETTLED
+def fit_model(
+    crowd: Triplets, weight: Doubles, anchor: float = CONSTANTS.anchor, settled: float = SETTLED
 ) -> DawidSkene | OneCoin:
     if crowd.n_answers > _MOST_LABELS or cells(crowd) > _CELLS_AN_ANSWER * len(crowd):
-        return OneCoin(crowd, weight, constants.anchor, settled)
-    return DawidSkene(crowd, weight, constants.anchor, constants.caution, settled)
-
-
-def weigh(
-    model: DawidSkene | OneCoin,
-    crowd: Triplets,
-    weight: Doubles | None = None,
-    constants: Constants = CONSTANTS,
-) -> Tally:
-    """Decide any tasks by the model's workers, without looking at their gold."""
-    weight = crowd.share if weight is None else weight
-    strength = weight * (model.skill.clip(min=_LEAST_SKILL) ** 2)[crowd.worker]
-    votes = Tally.count(crowd.task, crowd.answer, strength, crowd.n_tasks)
-    power = 1 / (1 + constants.overlap * np.bincount(crowd.task, strength, crowd.n_tasks))
-    chances = model.chances(crowd, weight, votes, power)
-    support = chances + constants.blend * (votes.support - chances)
-    return replace(votes, support=support, probabilities=True, tempered=True)
+        return OneCoin(crowd, weight, anchor, settled)
+    return AnchoredDawidSkene(crowd, weight, anchor, settled)

@@ -26,7 +26,7 @@ class Tally:
     support: Doubles
     n_tasks: int
     probabilities: bool = False  # or else shares of the vote
-    tempered: bool = False  # so the probabilities allow for a whole crowd's being wrong
+    doubt: float = 0.0  # how far the probabilities allow for a whole crowd's being wrong
 
     @classmethod
     def count(cls, task: Codes, answer: Codes, votes: Doubles, n_tasks: int) -> Self:
@@ -105,15 +105,20 @@ class Tally:
     def chance_of(self, task: Codes, answer: Codes) -> Doubles:
         """That each answer is right. Without probabilities, the leaders are taken to be."""
         chance = self.support if self.probabilities else self._leads / self.n_leaders[self.task]
-        if self.tempered:  # that doubt would pull every worker's accuracy towards chance
-            before, after = (np.bincount(self.task, x) for x in (chance, chance**2))
-            chance = chance**2 * (before / after.clip(_TIE))[self.task]
+        if self.doubt:  # that doubt would pull every worker's accuracy towards chance
+            sharper = chance ** (1 + min(2 * self.doubt, 1))
+            before, after = (np.bincount(self.task, x) for x in (chance, sharper))
+            chance = sharper * (before / after.clip(_TIE))[self.task]
         return np.append(chance, 0)[self.locate(task, answer)]
 
     def locate(self, task: Codes, answer: Codes) -> Codes:
         """Each answer's position among the candidates, or UNKNOWN."""
         width = int(max(self.answer.max(), answer.max(initial=0))) + 1
         cells, wanted = self.task * width + self.answer, task * width + answer
+        if self.n_tasks * width <= 4 * len(wanted):  # then a full table is quicker than searching
+            table = np.full(self.n_tasks * width, UNKNOWN)
+            table[cells] = np.arange(len(cells))
+            return table.take(wanted)
         position = np.searchsorted(cells[:-1], wanted)
         return np.where(cells[position] == wanted, position, UNKNOWN)
 
@@ -135,3 +140,8 @@ def majority(crowd: Triplets, weight: Doubles | None = None) -> Tally:
 def checkable(crowd: Triplets) -> Flags:
     """The tasks that say something of a worker: a lone answer always agrees with itself."""
     return crowd.voters > np.where(crowd.gold == UNKNOWN, 1, 0)
+
+
+def task_ends(crowd: Triplets) -> Codes:
+    """Where each task's rows end, for compiled loops."""
+    return np.cumsum(np.bincount(crowd.task, minlength=crowd.n_tasks))

@@ -4,20 +4,21 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr, ndtri
 
-from trisim.consensus.copying import ballots, one_vote_a_ring
+from trisim.consensus.ballots import Ballots
 from trisim.consensus.decisions import Decision
+from trisim.consensus.guessing import find_guessers
 from trisim.consensus.skill import skills
 from trisim.consensus.votes import Tally, checkable
-from trisim.core.arrays import UNKNOWN, Doubles, Flags
+from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags
 from trisim.core.statistics import wilson
 from trisim.data.triplets import Triplets
 
-NEAR_CHANCE = 0.3  # a skill, where 0 is guessing and 1 is perfect
-_SURE = 2.33  # standard errors: 99%, on one side
-FEWEST_TASKS = 15
+_UNSEEN_RISK = 0.3
 
 
-def assess(crowd: Triplets, decision: Decision, copies: pd.DataFrame, scale: str) -> pd.DataFrame:
+def assess(
+    crowd: Triplets, decision: Decision, copies: Codes, ballots: Ballots, scale: str
+) -> pd.DataFrame:
     """By worker code: the accuracy, its 95% limits, the flag, and the evidence for the flag."""
 
     def total(values: Doubles | Flags) -> Doubles:
@@ -34,7 +35,10 @@ def assess(crowd: Triplets, decision: Decision, copies: pd.DataFrame, scale: str
     low, high = wilson(accuracy * marked, marked)
     # The vote's mistakes do not average out. Each credits a wrong answer or denies a right one,
     # so the share that its confidence expects of each kind is a further standard error.
-    at_risk = counted * (1 - decision.confidence[crowd.task]) / checked.clip(min=1)[crowd.worker]
+    # A mistake that most workers share does not lower the confidence, so dissent sets a floor.
+    dissent = np.bincount(crowd.task, crowd.share * ~decision.upheld) / crowd.voters
+    risk = np.maximum(1 - decision.confidence, _UNSEEN_RISK * dissent * (crowd.gold == UNKNOWN))
+    at_risk = counted * risk[crowd.task] / checked.clip(min=1)[crowd.worker]
     low = accuracy - np.hypot(accuracy - low, ndtri(0.975) * total(at_risk * right))
     high = accuracy + np.hypot(high - accuracy, ndtri(0.975) * total(at_risk * (1 - right)))
 
@@ -45,12 +49,11 @@ def assess(crowd: Triplets, decision: Decision, copies: pd.DataFrame, scale: str
     constant = (varied <= 0.05 * tasks) & (varied <= missed / 9)
     constant &= bdtr(varied, (varied + missed).astype(int), 0.5) < 0.005
 
-    skill, error = skills(crowd, scale, one_vote_a_ring(crowd, copies), ballots(crowd, copies))
-    guessing = (skill + _SURE * error < NEAR_CHANCE) & (checked >= FEWEST_TASKS)
-    ends = copies[["a", "b"]].to_numpy(np.intp)
+    skill, error = skills(crowd, scale, ballots)
+    guessing = find_guessers(crowd, scale, ballots.weight, skill, error, checked)
     partner = np.full(crowd.n_workers, UNKNOWN)
-    copiers, surest = np.unique(ends, return_index=True)
-    partner[copiers] = ends[:, ::-1].ravel()[surest]
+    copiers, surest = np.unique(copies, return_index=True)
+    partner[copiers] = copies[:, ::-1].ravel()[surest]
     flags = {"copying": partner != UNKNOWN, "constant": constant, "guessing": guessing}
     return pd.DataFrame(
         {

@@ -20,5 +20,7 @@ def restore(cells: pd.Series) -> pd.Series:
 
 
 def _is_risky(cells: pd.Series) -> pd.Series:
-    starts = cells.str.match(_FORMULA, na=False)
-    return starts & ~cells.str.fullmatch(_NUMBER, na=False) if starts.any() else starts
+    # pandas matches these patterns one cell at a time, so it sees only the cells that need it.
+    odd = ~(cells.fillna("") + "a").str[:1].str.isalnum().to_numpy(bool)
+    odd[odd] = cells[odd].str.match(_FORMULA) & ~cells[odd].str.fullmatch(_NUMBER)
+    return pd.Series(odd, cells.index)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trisim.consensus.tempered import fit_workers, weigh
+from trisim.consensus.tempered import Workers
 from trisim.consensus.votes import Voter, majority
 from trisim.core.arrays import Doubles
 from trisim.core.errors import InputError, naming
@@ -80,7 +79,7 @@ def scores(
     for number, (labels, train, test) in enumerate(halves(crowd, halving)):
         weighted: dict[str, Voter] = {}
         if method in ("random", DEFAULT_TEAM_METHOD) and train.n_answers > 1:
-            weighted[WEIGHTED] = partial(weigh, fit_workers(train, train.share))
+            weighted[WEIGHTED] = Workers.fit(train, train.share).vote
         fits = [table.iloc[number] for table in similarities]
         for variant, trial, capped in _variants(train, method, fits):
             # Seeded by name, so that no row depends on what else is configured.

@@ -1,0 +1,79 @@
+"""The default vote does no harm. `benchmarks/vote.py kinds` tries many more crowds of each kind."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import crowd_kinds as kinds
+from trisim import Consensus
+
+CASES = Path(__file__).parents[1] / "cases/votes"
+pytestmark = pytest.mark.filterwarnings("ignore::trisim.InputWarning")
+
+
+@pytest.fixture(scope="module")
+def found():
+    return pd.DataFrame({kind.__name__: kinds.trials(kind, 5) for kind in kinds.KINDS}).T
+
+
+def test_no_kind_of_crowd_is_much_worse_off_than_by_the_majority(found):
+    assert (found["default"] - found["majority"]).min() > -2.5
+    assert found["worst"].min() > -15
+
+
+def test_the_mean_is_that_of_the_better_simple_method(found):
+    honest = found[found["copiers found"].isna()]
+    assert honest["default"].mean() > honest[["majority", "dawid_skene"]].max(axis=1).mean() - 0.5
+
+
+def test_sound_workers_are_left_alone_and_rings_are_disarmed(found):
+    assert found["sound flagged"].mean() <= 2
+    rings = found.dropna()
+    assert (rings["copiers found"] >= 95).all()
+    assert (rings["default"] > rings["majority"] + 10).all()
+
+
+def test_the_confidence_is_right_on_easy_crowds(found):
+    easy = ["experts_and_one_poor", "experts_only", "experts_among_novices", "rare_positives"]
+    assert found.loc[easy, "calibration"].max() < 3
+
+
+def test_two_good_workers_are_not_a_ring():
+    table = pd.read_csv(CASES / "three-workers.csv")
+    vote, said = Consensus().fit(table), table.pivot(index="task", columns="worker")["answer"]
+    assert vote.copies_.empty
+    chosen = vote.answers_.set_index("task")["answer"]
+    assert (chosen == said["w02"])[said["w02"] == said["w03"]].all()
+
+
+def test_raters_who_seldom_use_a_label_are_not_guessers_but_one_who_guesses_as_seldom_is():
+    rng = np.random.default_rng(0)
+    table = kinds.strict_and_lenient(rng, strict=3, lenient=9).answers
+    guesser = pd.DataFrame({"worker": 12, "task": range(600), "answer": rng.random(600) < 0.15})
+    flags = Consensus().fit(pd.concat([table, guesser])).workers_["flag"]
+    assert flags.tolist() == [""] * 12 + ["guessing"]
+
+
+def test_a_unanimous_yes_is_believed_when_positives_are_very_rare():
+    crowd = kinds.very_rare_positives(np.random.default_rng(0))
+    unanimous = crowd.answers.groupby("task")["answer"].min() == 1
+    assert Consensus().fit_predict(crowd.answers)["confidence"][unanimous].mean() > 0.85
+
+
+def test_thirty_gold_tasks_show_that_the_experts_are_right():
+    right = []
+    for seed in range(8):
+        crowd = kinds.experts_and_models(np.random.default_rng(seed))
+        chosen = Consensus().fit_predict(crowd.answers, crowd.truth[:30])["answer"]
+        right.append(np.mean((chosen == crowd.truth)[30:]))
+    assert np.mean(right) >= 0.92
+
+
+def test_overruled_marks_the_tasks_on_which_a_clear_majority_lost():
+    crowd = kinds.experts_among_novices(np.random.default_rng(0))
+    ours, plain = (Consensus(m).fit_predict(crowd.answers) for m in ("tempered", "majority"))
+    lost = (ours["answer"] != plain["answer"]) & ~plain["tied"]
+    assert lost.any()
+    assert ours["overruled"].equals(lost)
