@@ -120,6 +120,11 @@ def test_texts_that_cite_nothing_must_be_the_same():
     assert leaders(*tweets) == [1, 1, 2, 3, 4, 5, 6, 7, 7, 9]
 
 
+def test_a_text_with_its_author_and_year_is_a_citation():
+    column = {"text": "Editorial", "author": "Okoye, B.", "year": "2015"}
+    assert not are_one(column, column | {"author": "Silva, C."})
+
+
 def test_japanese_references():
     paper = PAPER | {"title": "河口域におけるカワウソの貧血に関する調査", "authors": "山田 太郎"}
     assert are_one(paper, paper | {"authors": "山田太郎", "doi": ""})

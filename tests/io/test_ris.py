@@ -30,20 +30,22 @@ def test_a_record_comes_back_as_it_came(save):
         "ID  - 7\nLB  - 1\nKW  - trisim_relevant\nN1  - ASReview_relevant\n"
         "N1  - trisim note: a ER  -\nER  - \n"
     )
-    assert ris.label_in(out) == ("7", 1)
+    assert ris.label_in(out) == ("7", "1", "")
 
 
-@pytest.mark.parametrize("own", ["", "LB  - shelf 3\nID  - theirs\n"])
+@pytest.mark.parametrize("own", ["", "LB  - shelf 3\nID  - theirs\n", "LB  - 1\n"])
 @pytest.mark.parametrize("label", [1, 0, None])
 def test_a_second_round_replaces_the_label(own, label):
     first = written(BOOK + own, 1, [("rank", 3)]).removesuffix("ER  - \n")
     assert written(first, label, [("rank", 1)]) == written(BOOK + own, label, [("rank", 1)])
     assert written(first, label).startswith(BOOK + own)
-    assert ris.label_in(written(first, label)) == ("7", label)
+    assert ris.label_in(written(first, label)) == ("7", "" if label is None else str(label), "")
 
 
-def test_labels_that_a_reference_manager_saved_again_are_replaced_too():
-    saved = "TY  - JOUR\nKW  - moss\ntrisim_relevant\nN1  - <p>ASReview_relevant</p>\n"
+@pytest.mark.parametrize("keywords", ["moss\ntrisim_relevant", "trisim_relevant; moss"])
+@pytest.mark.parametrize("notes", ["<p>ASReview_relevant</p>", "ASReview_relevant\ntrisim no: 0"])
+def test_labels_that_a_reference_manager_saved_again_are_replaced_too(keywords, notes):
+    saved = f"TY  - JOUR\nKW  - {keywords}\nN1  - {notes}\n"
     (record,) = rispy.loads(written(saved, 0))
     assert record["keywords"] == ["moss", "trisim_irrelevant"]
     assert record["notes"] == ["ASReview_irrelevant"]
@@ -82,4 +84,23 @@ def test_a_book_stays_a_book_with_its_editors(save):
     assert record["type_of_reference"] == "BOOK"
     assert record["secondary_authors"] == ["Roe, A", "Poe, B"]
     assert "year" not in record
-    assert "year: in press" in record["notes"]
+    assert record["date"] == "in press"
+
+
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [
+        ("PY  - 2019///\n", "PY  - 2019\n"),
+        ("PY  - 2019/06/02/\n", "PY  - 2019\nDA  - 2019/06/02/\n"),
+        ("PY  - 2019 Jun\nDA  - June\n", "PY  - 2019\nN1  - year: 2019 Jun\nDA  - June\n"),
+        ("PY  - n.d.\n", "DA  - n.d.\n"),
+    ],
+)
+def test_the_year_is_a_number_as_asreview_demands(given, kept):
+    assert written(f"TY  - JOUR\n{given}", 1).startswith(f"TY  - JOUR\n{kept}ID  - 7")
+
+
+def test_no_field_is_given_twice(save):
+    text = 'Title,Authors,Author full names,Date,Year\nMoss,Roe A.,"Roe, Ann",2017-12-01,2018\n'
+    record = converted(save, text)
+    assert (record["authors"], record["year"], record["date"]) == (["Roe A."], "2018", "2017-12-01")

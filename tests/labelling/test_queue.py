@@ -113,7 +113,7 @@ def test_a_partial_sheet_keeps_its_blanks(queue):
     [
         (("7", "a", "yes"), "row 1: the queue has no document '7'"),
         (("", "a", "yes"), "row 1: the id is empty"),
-        (("007", "a", "maybe"), "row 1: cannot read the answer 'maybe'"),
+        (("007", "a", "yes?"), "row 1: cannot read the answer 'yes"),
         (("007", "a", 2), "row 1: cannot read the answer '2'"),
         (("001", "a", "no"), "row 1: .* contradicts row 0"),
     ],

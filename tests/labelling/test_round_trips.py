@@ -156,8 +156,8 @@ def test_ris_keeps_lists_and_no_text_becomes_a_tag(order):
     order("export --all --out all.ris")
     book, other = sorted(rispy.load(Path("all.ris")), key=lambda record: record["id"])
     assert (book["type_of_reference"], book["authors"]) == ("BOOK", ["A, B", "C, D"])
-    assert (book["keywords"], book["notes"][-1]) == (["k", "trisim_unlabelled"], "label: x")
-    assert (other["authors"], other["notes"][-1]) == (["E, F", "G, H"], "shelf: 7")
+    assert (book["keywords"], book["label"]) == (["k", "trisim_unlabelled"], "x")
+    assert (other["authors"], other["notes"][0]) == (["E, F", "G, H"], "shelf: 7")
 
 
 @pytest.mark.parametrize("options", ["", "--prefix a-"])
@@ -214,7 +214,9 @@ def test_label_studio(order, awkward):
     assert {task["id"]: task["text"] for task in data} == AWKWARD
     results = pd.DataFrame(data).assign(annotator=1, annotation_id=[1, 2, 3], lead_time=2, ok="Yes")
     results.assign(id=7)[results["id"] == "007"].to_csv("old.csv", index=False)
-    assert "is not that of" in order("record old.csv", 2)  # old versions put their own id
+    assert "Export as JSON" in order("record old.csv", 2)  # old versions put their own id
+    results.assign(id=[1, 2, 3]).to_json("min.json", orient="records")
+    assert "JSON-MIN" in order("record min.json", 2)
     results.sort_index(axis=1).to_csv("results.csv", index=False, quoting=csv.QUOTE_NONNUMERIC)
     assert "Recorded 3 new" in order("record results.csv")
     choice = [{"completed_by": 2, "result": [{"from_name": "ok", "value": {"choices": ["Yes"]}}]}]
@@ -226,7 +228,6 @@ def test_label_studio(order, awkward):
 def test_mechanical_turk(order, awkward):
     assert "ends in .csv" in order("next --platform mturk --out batch.xlsx", 2)
     order("next --platform mturk --out batch.csv")
-    assert max(map(ord, Path("batch.csv").read_text())) <= 0xFFFF
     batch = table("batch.csv")
     assert not batch.stack().str.contains("^[=@']|<b>").any()
     assert (

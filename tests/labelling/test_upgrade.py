@@ -119,7 +119,9 @@ def test_it_opens_whole_and_carries_on(old, order):
 
 @pytest.mark.parametrize("version", [1, 2])
 def test_a_kill_at_any_statement_loses_nothing(old, version, tmp_path):
-    run = subprocess.run([sys.executable, "-c", KILLER, old], cwd=tmp_path, capture_output=True)
+    run = subprocess.run(
+        [sys.executable, "-Wignore", "-c", KILLER, old], cwd=tmp_path, capture_output=True
+    )
     assert (run.stderr, set(run.stdout.split())) == (b"", {b"%d" % signal.SIGKILL})
     half_written = [journal.with_suffix(".sqlite") for journal in tmp_path.glob("*-journal")]
     assert sum(path.read_bytes() != old.read_bytes() for path in half_written) > 5

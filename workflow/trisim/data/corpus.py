@@ -1,5 +1,6 @@
 """`Corpus`: documents to order or label, checked once and passed on as it is."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
@@ -40,6 +41,7 @@ class Corpus:
     titles : the titles alone, or None if the table has no such column.
     sources : the name of each document's file, or None if they came from no file.
     originals : each RIS record's own lines, "" for other records, or None if there are none.
+    repeats : how many rows of each file were merged, because they repeat an id and its text.
 
     Examples
     --------
@@ -63,6 +65,7 @@ class Corpus:
     titles: pd.Series | None = None
     sources: pd.Series | None = None
     originals: pd.Series | None = None
+    repeats: Counter[str] = field(default_factory=Counter)
 
     @classmethod
     def from_frame(
@@ -112,7 +115,7 @@ class Corpus:
                 raise table.error(f"{label!r} is empty. Choose another {parameter('label')}.")
             table.keep(labelled, "unlabelled row")
             ids, sources = ids[labelled.to_numpy()], sources[labelled.to_numpy()]
-        pieces = {part: _text_of(table, part, columns) for part, columns in found.items()}
+        pieces = _pieces(table, found)
         texts = _joined(pieces.values(), len(table.cells))
         if text is None and found.keys() & {"title", "abstract"}:
             _note_unread_text(table, found)
@@ -135,7 +138,8 @@ class Corpus:
         parts = rows(texts), rows(flags), rows(labels), rows(fields)
         titles = rows(tidy(pieces["title"])) if "title" in pieces else None
         origins = rows(sources if is_file else None), rows(table.cells.get(ORIGINAL))
-        return cls(ids[kept], *parts, table.notes, table.name, titles, *origins)
+        repeats = Counter(sources[~kept] if is_file else ())
+        return cls(ids[kept], *parts, table.notes, table.name, titles, *origins, repeats)
 
     def to_frame(self) -> pd.DataFrame:
         """`documents`, then the features and the other fields, with the notes in `attrs`."""
@@ -228,9 +232,8 @@ def id_column(table: Table, given: str | None = None, is_file: bool = True) -> s
 
 def texts_in(table: Table, given: str | None = None) -> pd.Series:
     """Each row's title, abstract and text, joined as a `Corpus` has them."""
-    found = _text_columns(table, given, ())
-    texts = _joined((_text_of(table, *part) for part in found.items()), len(table.cells))
-    return texts.set_axis(table.cells.index)
+    pieces = _pieces(table, _text_columns(table, given, ()))
+    return _joined(pieces.values(), len(table.cells)).set_axis(table.cells.index)
 
 
 def labels_in(table: Table, label: Labels) -> pd.Series:
@@ -258,6 +261,16 @@ def _text_columns(table: Table, given: str | None, features: Sequence[str]) -> d
         if columns := [name for name in columns if name not in features]:
             found[part] = sorted(columns, key=lambda name: names.plain(name) != part)
     return found
+
+
+def _pieces(table: Table, found: dict[str, list[str]]) -> dict[str, pd.Series]:
+    """Each part's text. A queue's export has the title at the start of its text too."""
+    pieces = {part: _text_of(table, part, columns) for part, columns in found.items()}
+    if pieces.keys() >= {"title", "text"}:
+        pairs = zip(pieces["title"].tolist(), pieces["text"].tolist(), strict=True)
+        rest = [f"{text}\n".removeprefix(f"{title}\n")[:-1] for title, text in pairs]
+        pieces["text"] = pd.Series(rest, dtype=str)
+    return pieces
 
 
 def _text_of(table: Table, part: str, columns: list[str]) -> pd.Series:

@@ -100,14 +100,15 @@ class _Group:
 
 
 class _Records:
-    """A corpus's rows as citations. A text with no title, DOI or journal cites nothing."""
+    """A corpus's rows as citations. A bare text, even with its author, cites nothing."""
 
     def __init__(self, corpus: Corpus) -> None:
         self.texts: list[str] = corpus.texts.tolist()
         self.text_keys = [text_key(text) if text else 0 for text in self.texts]
         cells = citations.citation_columns(corpus.fields.reindex(corpus.texts.index))
         titles = pd.Series(corpus.titles, corpus.texts.index, dtype=str).fillna("")
-        is_cited = (cells[["doi", "pmid", "journal"]] != "").any(axis=1)
+        has = cells != ""
+        is_cited = has[["doi", "pmid", "journal"]].any(axis=1) | (has["authors"] & has["year"])
         self.titles: list[str] = titles.tolist()
         for row in np.flatnonzero(is_cited & (titles == "")):
             self.titles[row] = self.texts[row].partition("\n")[0]

@@ -218,11 +218,12 @@ class LabellingQueue:
         replace: bool = False,
         partial: bool = False,
     ) -> Receipt:
-        """Record `id` and `answer` (yes/no, 1/0, true/false or empty): all rows or none.
+        """Record `id` and `answer` (yes/no, 1/0, true/false, maybe or empty): all rows or none.
 
-        A `worker` column, or else `labeller`, says who answered. A true `rejected` withdraws an
-        answer. With `replace`, these answers displace all earlier ones to their documents. If the
-        table lists a whole batch, its unanswered tasks return to the queue, unless `partial`.
+        A `worker` column, or else `labeller`, says who answered. Any `reason` and `notes` are kept,
+        and a true `rejected` withdraws an answer. With `replace`, these answers displace all
+        earlier ones to their documents. If the table lists a whole batch, its unanswered tasks
+        return to the queue, unless `partial`.
         """
         with self.connection.writing() as db:
             self.connection.votes.catch_up(db)
@@ -232,9 +233,11 @@ class LabellingQueue:
     def has_recorded(self, answers: TableLike) -> bool:
         """Whether every answer in this table has been recorded, under any worker's name."""
         with self.connection.reading() as db:
-            given = Sheet.check(db, Table.of(answers, "the answers")).answers
+            sheet = Sheet.check(db, Table.of(answers, "the answers"))
             logged = {(entry.document, entry.answer) for entry in answer_log.logged(db)}
-        return all((document, answer) in logged for (document, _), (answer, _) in given.items())
+            seen = {document for document, _ in logged}.union(answer_log.skipped(db))
+        given = {(document, answer) for (document, _), (answer, _) in sheet.answers.items()}
+        return given <= logged and all(document in seen for document, _ in sheet.skips)
 
     def release(self, batch: int | None = None) -> int:
         """Free the unanswered tasks of a batch, or of all batches, and return how many."""
@@ -254,8 +257,8 @@ class LabellingQueue:
     def export(self, *, unlabelled: bool = False) -> pd.DataFrame:
         """`rank`, `id`, `label`, the votes `yes` and `no`, and `text`, in the order labelled.
 
-        Any `title`, `duplicate_of`, `labeller_notes` and other fields follow. With `unlabelled`
-        the other documents follow too, the most promising first.
+        Any `title`, `duplicate_of`, `exclusion_reason`, `labeller_notes` and other fields follow.
+        With `unlabelled` the other documents follow too, the most promising first.
         """
         rest = self.connection.rank().best if unlabelled else []
         with self.connection.reading() as db:
@@ -263,6 +266,19 @@ class LabellingQueue:
             votes.catch_up(db)
             documents = [*votes.labels, *(votes.undecided if unlabelled else ()), *rest]
             return exports.labels(db, votes, dict.fromkeys(documents))
+
+    def positives(self) -> pd.DataFrame:
+        """The documents labelled yes, without their duplicates, as a corpus for a second round."""
+        with self.connection.reading() as db:
+            votes = self.connection.votes
+            votes.catch_up(db)
+            return exports.corpus_of(db, [n for n, label in votes.labels.items() if label])
+
+    def report(self, recall: float = 0.95, confidence: float = 0.95) -> str:
+        """An HTML page for a methods section: the PRISMA counts, the curve and the stop."""
+        from trisim.labelling.report import render
+
+        return render(self.connection, self.status(recall, confidence))
 
     def answers(self) -> pd.DataFrame:
         """Every answer that stands, as `worker`, `task` (the id) and `answer` (1 or 0)."""

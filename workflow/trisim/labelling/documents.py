@@ -1,11 +1,13 @@
 """A corpus as a queue's records and back, and which of the records are labelled together."""
 
 import json
-from collections import defaultdict
+import warnings
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress
+from pathlib import PurePath
 from sqlite3 import Connection
 from typing import Any, Self
 
@@ -13,7 +15,8 @@ import numpy as np
 import pandas as pd
 
 from trisim.core.arrays import UNKNOWN
-from trisim.core.errors import InputError, parameter
+from trisim.core.errors import InputError, InputWarning, parameter
+from trisim.core.wording import count
 from trisim.data.cells import as_text
 from trisim.data.corpus import Corpus
 from trisim.data.duplicates import KEYS_VERSION, find_duplicates, match_keys
@@ -32,6 +35,8 @@ class Addition:
     duplicates: Sequence[tuple[Record, int]] = ()
     keys: Sequence[list[int]] = ()  # the duplicate finder's, each with its document
     fields: Sequence[str] = ()
+    known: Sequence[Record] = ()  # that the queue has already, but with no source
+    repeats: Counter[str] = field(default_factory=Counter)  # each file's rows with a known id
 
     @classmethod
     def of(cls, database: Database, corpus: Corpus, prefix: str) -> Self:
@@ -39,13 +44,18 @@ class Addition:
         with database.reading() as db:
             first, keep_apart = records.revision(db).documents, settings.get(db, "keep_duplicates")
             layout = Layout.of(db)
-        new = layout.records(corpus, prefix)
+        new, known, repeats = layout.records(corpus, prefix), [], corpus.repeats.copy()
         if first:
             with database.reading() as db:
-                new = [record for record in new if not _is_known(db, record)]
-            corpus = layout.corpus(new)
+                stored = {record: one for record in new if (one := _stored(db, record))}
+            for record, one in stored.items():
+                if not one.source:
+                    known.append(record)
+                elif record.source and PurePath(record.source).name != PurePath(one.source).name:
+                    repeats[record.source] += 1
+            corpus = layout.corpus(new := [record for record in new if record not in stored])
         if not new:
-            return cls()
+            return cls(known=known, repeats=repeats)
         keys, rows = match_keys(corpus)
         groups = with_keys(database, keys.tolist()) if first and not keep_apart else {}
         if old := [record for group in groups.values() for record in group]:
@@ -61,12 +71,17 @@ class Addition:
             [(new[row], int(numbers[row])) for row in np.flatnonzero(~is_document)],
             np.column_stack([keys, numbers[rows]])[np.argsort(keys)].tolist(),
             layout.fields,
+            known,
+            repeats,
         )
 
     def store(self, db: Connection) -> None:
         records.add_documents(db, self.documents)
         records.add_duplicates(db, self.duplicates)
         records.add_keys(db, self.keys)
+        records.fill_origins(db, self.known)
+        if self.repeats:  # the larger count stands, so a file that is added twice counts once
+            settings.change(db, repeats=self.repeats | Counter(settings.get(db, "repeats")))
         if self.documents or self.duplicates:
             settings.change(db, fields=list(self.fields))
         if self.documents:
@@ -162,7 +177,7 @@ def with_keys(database: Database, keys: Iterable[int]) -> dict[int, list[Record]
 
 def locate(db: Connection, id: object) -> tuple[int, Record]:
     """The number of the document that is labelled for this id, and the id's own record."""
-    text = as_text([id])[0]
+    text = id.strip() if isinstance(id, str) else as_text([id])[0]
     if (found := records.find(db, text)) is None:
         raise InputError(f"the queue has no record {text[:60]!r}. Check the id.")
     return found
@@ -214,14 +229,21 @@ def part_wrong_merges(db: Connection) -> None:
         works[leaders[row]].append(rows[row])
     for leader, work in works.items():
         records.part(db, sorted(work, key=lambda record: record != rows[leader]))
+    if works:
+        warnings.warn(
+            f"an earlier trisim had merged {count(len(works), 'work')} into a different one, so "
+            "nobody has read them. They are now unlabelled, and are handed out next.",
+            InputWarning,
+            stacklevel=2,
+        )
 
 
-def _is_known(db: Connection, record: Record) -> bool:
+def _stored(db: Connection, record: Record) -> Record | None:
     if (found := records.find(db, record.id)) is None:
-        return False
+        return None
     if found[1].flags != record.flags or normalise(found[1].text) != normalise(record.text):
         raise InputError(
             f"two different documents have the id {record.id!r}. Give each its own id, or "
             f"set the new ones apart with {parameter('prefix')}."
         )
-    return True
+    return found[1]

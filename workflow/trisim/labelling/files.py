@@ -42,13 +42,32 @@ def write_asking(queue: LabellingQueue, out: str | Path, platform: str | None, s
 
 
 def write_export(
-    queue: LabellingQueue, out: str | Path, *, answers: bool = False, unlabelled: bool = False
+    queue: LabellingQueue,
+    out: str | Path,
+    *,
+    answers: bool = False,
+    unlabelled: bool = False,
+    positives: bool = False,
 ) -> pd.DataFrame:
-    """Write the queue's `export` or else its `answers`, and return that table."""
+    """Write the queue's `export`, or else its `answers` or its `positives`. Return that table."""
     _check_replaceable(queue, out, TABLE_SUFFIXES if answers else (*TABLE_SUFFIXES, ".ris"))
-    table = queue.answers() if answers else queue.export(unlabelled=unlabelled)
-    _write(queue, out, exports.to_ris(table) if Path(out).suffix.lower() == ".ris" else table)
+    if Path(out).suffix.lower() != ".ris":
+        chosen = queue.answers if answers else queue.positives if positives else None
+        _write(queue, out, table := chosen() if chosen else queue.export(unlabelled=unlabelled))
+        return table
+    table = queue.export(unlabelled=unlabelled)
+    if positives:
+        table = table[table["label"] == 1].drop_duplicates("rank")
+    with queue.connection.reading() as db:
+        text = exports.to_ris(db, table)
+    _write(queue, out, text)
     return table
+
+
+def write_file(queue: LabellingQueue, out: str | Path, content: pd.DataFrame | str) -> None:
+    """Write another table, or a page."""
+    _check_replaceable(queue, out, (".html",) if isinstance(content, str) else TABLE_SUFFIXES)
+    _write(queue, out, content)
 
 
 def _upload(queue: LabellingQueue, out: str | Path, platform: str | None) -> Upload | None:

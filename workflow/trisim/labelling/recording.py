@@ -2,7 +2,9 @@
 
 import dataclasses
 import html
+import re
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from sqlite3 import Connection
 from typing import Self
@@ -14,18 +16,25 @@ from trisim.core.wording import count
 from trisim.data import names
 from trisim.data.cells import as_text, yes_no
 from trisim.data.table import Table
+from trisim.labelling import remarks
+from trisim.labelling.exports import fields_of
+from trisim.labelling.store import answers as answer_log
 from trisim.labelling.store import loans, records
 from trisim.labelling.store.answers import LEAD, Entry, append, logged
+from trisim.labelling.store.records import Record
 from trisim.labelling.texts import same_text
 from trisim.labelling.votes import Votes
+from trisim.ordering.keywords import normalise
 
 UNNAMED = "(unnamed)"
 EXPORTED = "(exported)"  # a table with this column holds a queue's labels, some perhaps corrected
+ID_ADVICE = "(advice on ids)"  # a column that says what to do if a row's id is wrong
+_MAYBE = re.compile(r"maybe|skip(?:ped)?|unsure|not sure|unclear|uncertain|\?+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Receipt:
-    """What recording did. All but `returned` count answers."""
+    """What recording did. All but `returned` and `remarks` count answers."""
 
     new: int
     repeated: int  # were recorded before, and stand
@@ -34,6 +43,8 @@ class Receipt:
     rejected: int
     withdrawn: int  # earlier answers that no longer stand
     returned: int  # unanswered tasks that are free again
+    skipped: int  # were "maybe"
+    remarks: int  # rows with a new reason or note
 
     @property
     def summary(self) -> str:
@@ -41,6 +52,8 @@ class Receipt:
         parts = [
             ("{} already recorded", self.repeated, "answer"),
             (f"left out {{}} withdrawn or replaced before {restore}", self.outdated, "answer"),
+            ("kept the reasons and notes of {}", self.remarks, "row"),
+            ("took {} of maybe as skipped", self.skipped, "answer"),
             ("skipped {}", self.blank, "blank answer"),
             ("left out {}", self.rejected, "rejected answer"),
             ("withdrew {}", self.withdrawn, "earlier answer"),
@@ -59,6 +72,8 @@ class Sheet:
     rejected: set[tuple[int, str]]
     ids: dict[int, str]  # every document that it lists
     blank: int
+    skips: set[tuple[int, str]]
+    said: dict[tuple[int, str], list[remarks.Cell]]
 
     @classmethod
     def check(cls, db: Connection, table: Table, labeller: str | None = None) -> Self:
@@ -68,26 +83,36 @@ class Sheet:
         ids = as_text(table.cells[table.column("id", names.ID, choosable=False)])
         cells = as_text(table.cells[table.column("answer", ["answer"], choosable=False)])
         workers = as_text(optional("worker")).replace("", as_text([labeller])[0] or UNNAMED)
+        workers = workers.map(_spellings(db, set(workers)))
+        remark_columns = filter(remarks.holds_remarks, table.cells.columns)
+        columns = {name: as_text(table.cells[name]).tolist() for name in remark_columns}
+        skips, said = set(), defaultdict(list)
         refused = yes_no(optional("rejected")) == 1
         texts = optional("text").astype("string").fillna("")
         answers: dict[tuple[int, str], tuple[int, object]] = {}
         rejected, listed, blank = set(), dict[int, str](), 0
         parts = (table.cells.index, ids, workers, cells, yes_no(cells), refused, texts)
-        for row, id, worker, cell, value, is_refused, text in zip(
-            *(part.tolist() for part in parts), strict=True
-        ):
+        rows = zip(*(part.tolist() for part in parts), strict=True)
+        for position, (row, id, worker, cell, value, is_refused, text) in enumerate(rows):
             if not id and not cell:
                 continue
-            document = _document(db, table, row, id, text)
+            document, stored = _document(db, table, row, id, text)
             listed.setdefault(document, id)
+            for name, column in () if is_refused else columns.items():
+                # The corpus itself may have had a column of notes.
+                if (words := column[position]) and not _is_field(words, stored, name):
+                    is_reason = value == 0 and remarks.holds_reasons(name)
+                    said[document, worker].append(remarks.Cell(words, is_reason))
             if is_refused:
                 rejected.add((document, worker))
             elif not cell:
                 blank += 1
+            elif _MAYBE.fullmatch(cell):
+                skips.add((document, worker))
             elif value not in (0, 1):
                 raise table.error(
-                    f"cannot read the answer {cell[:60]!r}. Use yes or no, 1 or 0, or true or "
-                    "false, or leave it empty.",
+                    f"cannot read the answer {cell[:60]!r}. Use yes or no, 1 or 0, true or "
+                    "false, or maybe, or leave it empty.",
                     row,
                 )
             elif answers.setdefault((document, worker), (int(value), row))[0] != value:
@@ -98,12 +123,13 @@ class Sheet:
                     "workers apart in a worker column.",
                     row,
                 )
-        return cls(table, answers, rejected - answers.keys(), listed, blank)
+        rejected, skips = rejected - answers.keys(), skips - answers.keys()
+        return cls(table, answers, rejected, listed, blank, skips, said)
 
 
 def record(db: Connection, votes: Votes, sheet: Sheet, replace: bool, partial: bool) -> Receipt:
     """Log the sheet's new answers, and end the loans of the tasks that came back."""
-    if not sheet.answers and not sheet.rejected:
+    if not (sheet.answers or sheet.rejected or sheet.skips or sheet.said):
         raise sheet.table.error("no row has an answer. Fill in the answers, and save the file.")
     listed = len(sheet.answers)
     if EXPORTED in sheet.table.cells:  # a label that comes back as it went is no further vote
@@ -134,7 +160,7 @@ def record(db: Connection, votes: Votes, sheet: Sheet, replace: bool, partial: b
     if replace:
         entries |= differing | {
             Entry(document, worker, None)
-            for document, _ in sheet.answers
+            for document, _ in (*sheet.answers, *sheet.skips)
             for worker in votes.standing.get(document, ())
             if (document, worker) not in sheet.answers
         }
@@ -152,16 +178,48 @@ def record(db: Connection, votes: Votes, sheet: Sheet, replace: bool, partial: b
     rank = {document: rank for rank, document in enumerate(loans.handed_out(db))}
     append(db, sorted(entries, key=lambda e: (rank.get(e[0], -1), sheet.ids[e[0]], e.worker)))
     new = sum(entry.answer is not None for entry in entries)
+    # A maybe does not take the place of an answer, unless that has just been withdrawn.
+    skips = {key for key in sheet.skips if replace or standing(*key) is None}
+    for key in sorted(skips):
+        answer_log.remark(db, *key, skipped=True)
+    outdated = {entry[:2] for entry in differing - entries}
     withdrawn = sum(standing(document, worker) is not None for document, worker, _ in entries)
     return Receipt(
         new=new,
         repeated=listed - len(differing),
-        outdated=len(differing) - new,
+        outdated=len(outdated) + len(sheet.skips - skips),
         blank=sheet.blank,
         rejected=len(sheet.rejected),
         withdrawn=withdrawn,
-        returned=_end_loans(db, votes, sheet, entries, partial),
+        returned=_end_loans(db, votes, sheet, entries | {Entry(*k, None) for k in skips}, partial),
+        skipped=len(skips),
+        remarks=_keep_remarks(db, votes, sheet, outdated, replace),
     )
+
+
+def _keep_remarks(
+    db: Connection, votes: Votes, sheet: Sheet, outdated: set[tuple[int, str]], replace: bool
+) -> int:
+    """An export holds what the queue knows already. A reason corrected in it is the lead's."""
+    is_export, changed = EXPORTED in sheet.table.cells, 0
+    exported = remarks.reasons_and_notes(db, votes) if is_export else ()
+    for document, worker in sorted(sheet.said.keys() - outdated):
+        known = [line for some in exported for line in some.get(document, "").splitlines()]
+        author = LEAD if is_export and replace and worker == UNNAMED else worker
+        changed += remarks.keep(db, document, author, sheet.said[document, worker], known, replace)
+    return changed
+
+
+def _spellings(db: Connection, workers: Collection[str]) -> dict[str, str]:
+    """Each name as the queue already spells it, so that Ann and ann are one person."""
+    known = answer_log.workers(db)
+    first = {normalise(name): name for name in reversed([*known, *sorted(workers)])}
+    return {name: first[normalise(name)] for name in workers} | {name: name for name in known}
+
+
+def _is_field(cell: str, record: Record, name: str) -> bool:
+    field = fields_of(record).get(name, "")
+    return bool(field) and same_text(cell, field)
 
 
 def _end_loans(
@@ -194,20 +252,21 @@ def _end_loans(
     return len(returned)
 
 
-def _document(db: Connection, table: Table, row: object, id: str, text: str) -> int:
-    """The document that a row is about."""
+def _document(db: Connection, table: Table, row: object, id: str, text: str) -> tuple[int, Record]:
+    """The document that a row is about, and the row's own record."""
     # Mechanical Turk returns an id as it was escaped, and Label Studio keeps a CSV's formula guard.
-    for spelling in (id, html.unescape(id), id.removeprefix("'")):
-        if found := records.find(db, spelling):
-            break
-    else:
-        problem = f"the queue has no document {id[:60]!r}" if id else "the id is empty"
-        raise table.error(f"{problem}. Correct the id or remove the row.", row)
+    spellings = (id, html.unescape(id), id.removeprefix("'"))
+    found = next(filter(None, (records.find(db, spelling) for spelling in spellings)), None)
     # A known id can still be wrong: 7 may be another queue's, or 007 after a spreadsheet.
-    if not same_text(text, found[1].text):
-        raise table.error(
-            f"the text is not that of the queue's document {id!r}. Was the id changed, or "
-            "is this another queue's batch? If the id is right, empty the text.",
-            row,
+    if found and same_text(text, found[1].text):
+        return found
+    problem = f"the queue has no document {id[:60]!r}" if id else "the id is empty"
+    advice = "Correct the id or remove the row."
+    if found:
+        problem = f"the text is not that of the queue's document {id!r}"
+        advice = (
+            "Was the id changed, or is this another queue's batch? "
+            "If the id is right, empty the text."
         )
-    return found[0]
+    advice = table.cells[ID_ADVICE].iloc[0] if ID_ADVICE in table.cells else advice
+    raise table.error(f"{problem}. {advice}", row)

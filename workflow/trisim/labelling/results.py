@@ -11,17 +11,24 @@ from trisim.core.errors import InputError, parameter
 from trisim.core.wording import count
 from trisim.data import names
 from trisim.data.cells import yes_no
-from trisim.data.corpus import id_column, texts_in
+from trisim.data.corpus import ORIGINAL, id_column, texts_in
 from trisim.data.duplicates import text_key
 from trisim.data.table import Table
 from trisim.io.corpus import read_documents
+from trisim.io.formats import ris
 from trisim.io.platforms import recognise
 from trisim.io.source import Sources
 from trisim.labelling.api import LabellingQueue
 from trisim.labelling.documents import with_keys
-from trisim.labelling.exports import LABEL_COLUMNS, TAG
-from trisim.labelling.recording import EXPORTED, Receipt
+from trisim.labelling.exports import LABEL_COLUMNS
+from trisim.labelling.recording import EXPORTED, ID_ADVICE, Receipt
+from trisim.labelling.remarks import holds_remarks
 from trisim.labelling.store import records, settings
+
+_LABEL_STUDIO_IDS = (
+    "Label Studio's JSON-MIN, and the CSV of its old versions, put its own task numbers in place "
+    "of the ids. Export as JSON"
+)
 
 
 def record_file(
@@ -59,8 +66,16 @@ def with_standard_columns(
 ) -> Table:
     """A file's table with the columns that `LabellingQueue.record` takes. Guesses are noted."""
     if is_ours := list(table.cells)[:6] == LABEL_COLUMNS:  # an export, whose fields could mislead
-        kept = {"id", "label", "text", id, text, answer, worker}
+        kept = {"id", "label", "text", "duplicate_of", id, text, answer, worker}
+        kept |= {name for name in table.cells.columns if holds_remarks(name)}
         table = replace(table, cells=table.cells.loc[:, table.cells.columns.isin(kept)])
+        table = _without_parted(queue, table, "label")
+    elif ORIGINAL in table.cells and not (id or answer):
+        marks = list(filter(None, map(ris.label_in, table.cells[ORIGINAL])))
+        if len(marks) == len(table.cells):
+            labels = pd.DataFrame(marks, table.cells.index, ["id", "answer", "duplicate_of"])
+            labels["text"], labels[EXPORTED] = texts_in(table), "yes"
+            return _without_parted(queue, replace(table, cells=labels), "answer")
     with queue.connection.reading() as db:
         named, fields = settings.get(db, "named_columns"), settings.get(db, "fields")
     if all(name in table.cells for name in named.values()):  # as in the file that `start` took
@@ -79,13 +94,11 @@ def with_standard_columns(
     has_text = bool((texts != "").any())
     if not (has_text or answer or names.KEYWORD.isdisjoint(map(names.plain, answers))):
         raise table.error("these are keywords. Take them with `trisim order add --keywords`.")
-    if export and export.platform == "Label Studio" and "id" not in inputs and not id:
-        # Its CSV keeps a batch's ids, but old versions put their own. Only the text can tell.
+    doubts_ids = export and export.platform == "Label Studio" and "id" not in inputs and not id
+    if doubts_ids:  # only the text can tell whose they are
         if not has_text:
-            raise table.error(
-                "without the text, these ids could be Label Studio's own task numbers. "
-                f"Export as JSON, or name a column of the batch's ids with {parameter('id')}."
-            )
+            remedy = f"or name a column of the batch's ids with {parameter('id')}"
+            raise table.error(f"{_LABEL_STUDIO_IDS}, {remedy}.")
         id = "id" if inputs.get("text") == "text" else None
     ids = None if export or id else id_column(table)
     features = queue.feature_columns
@@ -95,7 +108,7 @@ def with_standard_columns(
     # The answer may be named after the question, such as "relevant".
     known = names.REMARK | names.ID | names.TASK | names.WORKER | names.ABSTRACT
     known |= {names.plain(name) for name in (ids, text, *features) if name}
-    unknown = {names.plain(name) for name in answers} - known
+    unknown = {names.plain(name) for name in answers if not holds_remarks(name)} - known
     columns = {
         "id": ids,
         "answer": _column(table, "answer", answers, answer, names.ANSWER, unknown),
@@ -108,8 +121,13 @@ def with_standard_columns(
         table.notes.add(f"used the columns {', '.join(filter(None, columns.values()))}")
     cells = pd.DataFrame({role: table.cells[name] for role, name in columns.items() if name})
     cells["text"] = texts
-    if is_ours or ("keywords" in table.cells and table.cells["keywords"].str.contains(TAG).all()):
+    for name, column in ({name: name for name in table.cells.columns} | answers).items():
+        if holds_remarks(name) and column not in (*columns.values(), text):
+            cells[name] = table.cells[column]
+    if is_ours:
         cells[EXPORTED] = "yes"
+    if doubts_ids:
+        cells[ID_ADVICE] = f"{_LABEL_STUDIO_IDS}."
     if ids is None:
         table.notes.add("found no id column, so knew the documents by their contents")
         cells = cells.assign(id=_ids_by_content(queue, table, cells), text="")
@@ -122,6 +140,22 @@ def remember_columns(queue: LabellingQueue, **named: str) -> None:
     """Keep the names given for the corpus's id and text, for when that file comes back."""
     with queue.connection.writing() as db:
         settings.change(db, named_columns=named)
+
+
+def _without_parted(queue: LabellingQueue, export: Table, label: str) -> Table:
+    """Empty the labels that records only had from a work that they have since been parted from."""
+    cells = export.cells.drop(columns="duplicate_of", errors="ignore")
+    labels = dict(zip(cells["id"], cells[label], strict=True))
+    others = export.cells.get("duplicate_of", ())
+    with queue.connection.reading() as db:
+        for row, id, given, other in zip(
+            cells.index, cells["id"], cells[label], others, strict=False
+        ):
+            if other and labels.get(other, given) == given:
+                found = filter(None, (records.find(db, id), records.find(db, other)))
+                if len({document for document, _ in found}) > 1:
+                    cells.loc[row, label] = ""
+    return replace(export, cells=cells)
 
 
 def _ids_by_content(queue: LabellingQueue, table: Table, cells: pd.DataFrame) -> list[str]:

@@ -28,12 +28,11 @@ def _label_studio(tasks: pd.DataFrame) -> str:
 
 
 def _mechanical_turk(tasks: pd.DataFrame) -> str:
-    """It pastes cells into the task's HTML, and refuses characters of four bytes, such as emoji."""
+    """Turkle imports this format, and pastes each cell into the task's HTML as it is."""
 
     def as_html(text: str) -> str:
         # Escaping a formula's first character spares the apostrophe, which workers would see.
-        risky = "^[-=+@']|[\U00010000-\U0010ffff]"
-        escaped = re.sub(risky, lambda found: f"&#{ord(found[0])};", html.escape(text))
+        escaped = re.sub("^[-=+@']", lambda found: f"&#{ord(found[0])};", html.escape(text))
         return "<br>".join(escaped.splitlines())
 
     return to_csv(tasks.map(as_html))

@@ -3,7 +3,7 @@
 import click
 
 from trisim.cli.options import example
-from trisim.cli.order import batches, corpus, label, serve, simulate, status
+from trisim.cli.order import batches, corpus, label, records, serve, simulate, status
 
 
 @click.group(
@@ -19,7 +19,11 @@ from trisim.cli.order import batches, corpus, label, serve, simulate, status
         batches.record,
         batches.release,
         status.status,
-        batches.export,
+        records.duplicates,
+        records.join,
+        records.part,
+        records.export,
+        records.report,
     ],
     epilog=example(corpus.START_EXAMPLE, label.EXAMPLE),
     short_help="Order documents for labelling, positives first.",

@@ -1,4 +1,4 @@
-"""`trisim order ask`, `next`, `record`, `release` and `export`: files out and back in."""
+"""`trisim order ask`, `next`, `record` and `release`: files out and back in."""
 
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ _tasks_out_option = click.option(
 _platform_option = click.option(
     "--platform",
     type=click.Choice(["mturk", "toloka", "label-studio"]),
-    help="Write what this platform imports.  [default: by the name of --out]",
+    help="Write what this platform imports; mturk is for Turkle.  [default: by the name of --out]",
 )
 
 
@@ -107,31 +107,3 @@ def release(path: Path, batch: int | None, every: bool) -> None:
         raise click.UsageError("give either --batch or --all.")
     with trisim.LabellingQueue(path) as queue:
         say(f"Returned {count(queue.release(batch), 'task')} to the queue.")
-
-
-@click.command(epilog=example("trisim order export queue.sqlite --out labels.csv"))
-@queue_argument
-@click.option(
-    "--out",
-    required=True,
-    metavar="FILE",
-    help="Each label with its record (.csv, .parquet, .xlsx or .ris).",
-)
-@click.option("--all", "unlabelled", is_flag=True, help="Unlabelled documents too, best first.")
-@click.option("--answers", is_flag=True, help="Write each answer instead: worker, task, answer.")
-def export(path: Path, out: str, unlabelled: bool, answers: bool) -> None:
-    """Write the labels."""
-    if unlabelled and answers:
-        raise click.UsageError("give --all or --answers, not both.")
-
-    from trisim.labelling.files import write_export
-
-    with trisim.LabellingQueue(path) as queue:
-        table = write_export(queue, out, answers=answers, unlabelled=unlabelled)
-    if answers:
-        say(f"Wrote {count(len(table), 'answer')} to {out}.")
-    else:
-        found = f"{table['label'].count():,} labelled, {table['label'].sum():,} positive"
-        if "duplicate_of" in table:
-            found += f"; with {count((table['duplicate_of'] != '').sum(), 'duplicate')}"
-        say(f"Wrote {count(len(table), 'document')} ({found}) to {out}.")

@@ -101,6 +101,19 @@ def with_duplicates(db: Connection) -> list[int]:
     return [number for (number,) in db.execute(query)]
 
 
+def sources(db: Connection) -> list[tuple[str, int | None]]:
+    """Each record's source, and its number if it is a document. The oldest documents come first."""
+    query = "SELECT source, number FROM documents UNION ALL SELECT source, NULL FROM duplicates"
+    return db.execute(query).fetchall()
+
+
+def fill_origins(db: Connection, records: Sequence[Record]) -> None:
+    """Give stored records their source and their original, if they lack them."""
+    for table in "documents", "duplicates":
+        query = f"UPDATE {table} SET source = ?, original = ? WHERE id = ? AND source = ''"
+        db.executemany(query, ((one.source, one.original, one.id) for one in records))
+
+
 def add_documents(db: Connection, records: Iterable[Record]) -> None:
     rows = ((number, *one) for number, one in enumerate(records, _next(db, "documents")))
     db.executemany(f"INSERT INTO documents (number, {_COLUMNS}) VALUES (?, {_VALUES})", rows)

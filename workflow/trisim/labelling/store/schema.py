@@ -125,7 +125,7 @@ PRAGMA secure_delete = OFF;
 CREATE TABLE commits (number INTEGER PRIMARY KEY, time REAL NOT NULL);
 INSERT INTO settings VALUES
     ('score_columns', '[]'), ('reasons', '[]'), ('show', '[]'), ('keys_version', 'null'),
-    ('pile', (SELECT count(*) FROM documents));
+    ('repeats', '{}'), ('pile', (SELECT count(*) FROM documents));
 PRAGMA user_version = 3
 """
 

@@ -1,0 +1,61 @@
+"""One page for a methods section: the PRISMA counts, the curve, and an account of the stop."""
+
+import math
+from collections import Counter, defaultdict
+from pathlib import PurePath
+
+import numpy as np
+
+from trisim import __version__
+from trisim.core.wording import count
+from trisim.labelling.connection import QueueConnection
+from trisim.labelling.remarks import reasons_and_notes
+from trisim.labelling.status import Status
+from trisim.labelling.store import answers, records, settings
+from trisim.report.page import templates
+
+_POINTS = 1000  # on the curve, at most
+
+
+def render(connection: QueueConnection, status: Status) -> str:
+    with connection.reading() as db:
+        votes = connection.votes
+        votes.catch_up(db)
+        # Every record has exactly one fate, so the counts add up.
+        fates: dict[int | None, str] = dict.fromkeys(
+            [*answers.skipped(db), *votes.undecided], "undecided"
+        )
+        fates |= {n: "included" if label else "excluded" for n, label in votes.labels.items()}
+        fates |= dict.fromkeys([None, *votes.joined], "duplicates")
+        files: dict[str, Counter[str]] = defaultdict(Counter)
+        for source, number in records.sources(db):
+            files[source][fates.get(number, "unread")] += 1
+        for source, repeats in settings.get(db, "repeats").items():
+            files[source]["duplicates"] += repeats
+        reasons = Counter(reasons_and_notes(db, votes)[0].values())
+        found = np.cumsum([0, *votes.labels.values()])
+        question, by_hand = settings.get(db, "question"), len(votes.joined)
+    names = [PurePath(source).name for source in files]  # a folder may give away its owner's name
+    names = names if len(set(names)) == len(names) else list(files)
+    steps = np.unique(np.linspace(0, len(found) - 1, _POINTS).round().astype(int))
+    environment = templates("trisim.labelling")
+    environment.filters.update(number="{:,}".format, ticks=_ticks)
+    return environment.get_template("report.html.jinja").render(
+        title="Screening report",
+        question=question,
+        files=list(zip(names, files.values(), strict=True)),
+        total=sum(files.values(), Counter()),
+        by_hand=by_hand,
+        reasons=sorted(reasons.items(), key=lambda item: (-item[1], item[0])),
+        curve=list(zip(steps.tolist(), found[steps].tolist(), strict=True)),
+        needed=votes.needed,
+        status=status,
+        count=count,
+        version=__version__,
+    )
+
+
+def _ticks(most: int) -> range:
+    """At most six round numbers, from 0 up to `most`."""
+    unit = 10 ** int(math.log10(max(1, most / 5)))
+    return range(0, most + 1, next(n * unit for n in (1, 2, 5, 10) if most < 6 * n * unit))
