@@ -1,6 +1,6 @@
 """Duplicates found, works hidden and time taken. docs/duplicates.md has the results.
 
-    python benchmarks/duplicates.py sets FOLDER [--peer]
+    python benchmarks/duplicates.py sets FOLDER [--peer] [--columns NAME...]
     python benchmarks/duplicates.py scale [SIZE]...
 
 FOLDER holds NAME.csv.gz, and NAME-works.csv.gz with each record's `ID` and `work`. `--peer` runs
@@ -75,6 +75,7 @@ if __name__ == "__main__":
     parser.add_argument("job", choices=["sets", "scale"])
     parser.add_argument("inputs", nargs="*")
     parser.add_argument("--peer", action="store_true")
+    parser.add_argument("--columns", nargs="+", help="use only these, as a sparse export would")
     arguments = parser.parse_args()
     find = peer if arguments.peer else ours
     __import__("bib_dedupe.bib_dedupe" if arguments.peer else "trisim.data.duplicates")  # untimed
@@ -85,4 +86,5 @@ if __name__ == "__main__":
         for path in sorted(Path(arguments.inputs[0]).glob("*-works.csv.gz")):
             name = path.name.removesuffix("-works.csv.gz")
             records = pd.read_csv(path.with_name(f"{name}.csv.gz"), dtype=str)
+            records = records.filter(["ID", *arguments.columns]) if arguments.columns else records
             report(name, find, records, pd.read_csv(path, index_col="ID")["work"][records["ID"]])

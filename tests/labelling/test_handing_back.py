@@ -213,6 +213,13 @@ def test_one_reason_counts_and_the_others_are_notes(order, queue):
     assert len(queue.answers()) == 3
 
 
+def test_a_text_column_called_comment_is_no_note():
+    comments = pd.DataFrame({"id": [*"ab"], "comment": ["Great day", "Bad day"]})
+    corpus = trisim.Corpus.from_frame(comments, text="comment")
+    with LabellingQueue.start("queue.sqlite", corpus) as queue:
+        assert queue.record(comments.assign(answer=[1, 0])).remarks == 0
+
+
 def test_the_corpuss_own_notes_are_no_labellers(order):
     Path("a.csv").write_text("id,text,notes,answer\n1,Moss,Cited by 3,\n2,Bees,,\n")
     order("start a.csv")
@@ -252,3 +259,25 @@ def test_adding_a_file_again_gives_an_upgraded_queue_its_records(order):
     order("export --all --out after.ris")
     assert Path("after.ris").read_text() == Path("before.ris").read_text()
     assert reported(order)["ris_export_year.ris"] == 3
+
+
+def test_asreview_reads_the_labels_of_a_second_round(order):
+    reader = pytest.importorskip("asreview.data.ris").RISReader
+    Path("dated.ris").write_text("TY  - JOUR\nID  - d\nTI  - Moss\nPY  - 2019/06/02/\nER  - \n")
+    order("start earlier-export.ris dated.ris ris_export_fields.nbib")
+    sheet(order, "id,answer\nk0,no\nd,yes\n")
+    order("export --all --out out.ris")
+    records = reader.read_records("out.ris", dataset_id="out")
+    assert [one.included for one in records] == [1, 0, *[None] * 5]
+    assert (records[0].title, records[0].year) == ("Moss", 2019)
+
+
+def test_the_report_fits_a_phone_and_draws_the_curve(queue, truth, page):
+    batch = queue.next(60)
+    queue.record(batch.assign(answer=batch["id"].map(truth), reason=batch["text"] * 3))
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.set_content(queue.report())
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    frame, curve = (page.locator(name).bounding_box() for name in ("#curve", "polyline"))
+    assert curve["width"] / frame["width"] == pytest.approx(60 / 600, abs=0.04)
+    assert queue.status().verdict in page.inner_text(".alert")

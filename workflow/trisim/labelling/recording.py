@@ -219,7 +219,7 @@ def _spellings(db: Connection, workers: Collection[str]) -> dict[str, str]:
 
 def _is_field(cell: str, record: Record, name: str) -> bool:
     field = fields_of(record).get(name, "")
-    return bool(field) and same_text(cell, field)
+    return cell.split() == record.text.split() or (bool(field) and same_text(cell, field))
 
 
 def _end_loans(
