@@ -4,6 +4,7 @@ import pytest
 from made_up_corpus import KEYWORDS, made_up_corpus
 from trisim.cli import main
 from trisim.ordering.estimator import TaskOrder
+from trisim.ordering.stopping import first_stops
 
 CORPUS = made_up_corpus(100)
 
@@ -22,6 +23,19 @@ def test_the_command_gives_the_estimators_order(simulate, capsys):
     expected = TaskOrder(keywords=KEYWORDS, seed=2).simulate(CORPUS, "label", 40)
     pd.testing.assert_frame_equal(pd.read_csv("o.csv"), expected)
     assert f"{expected['label'][:10].mean():.0%} at 10" in capsys.readouterr().err
+
+
+def test_it_starts_from_the_question_and_says_where_the_stop_came(simulate, capsys):
+    made_up_corpus().to_csv("large.csv", index=False)
+    assert simulate("large.csv --label label --question tanker --out o.csv") == 0
+    labels = pd.read_csv("o.csv")["label"].to_numpy(bool)
+    stop, published = first_stops(labels, len(labels))
+    said = capsys.readouterr().err
+    assert labels[0] and stop.labelled < published.labelled
+    assert f"95% recall: after {stop.labelled} tasks" in said
+    assert f"alone: after {published.labelled} tasks" in said
+    assert simulate("large.csv --label label --budget 5 --out o.csv") == 0
+    assert "not within these tasks" in capsys.readouterr().err
 
 
 def test_items_with_columns_and_no_text(simulate):

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import CountVectorizer
 
 from made_up_corpus import KEYWORDS, made_up_corpus
+from trisim.core.errors import InputError
 from trisim.data.corpus import as_corpus
 from trisim.ordering.estimator import TaskOrder
 from trisim.ordering.features import build_features
@@ -95,6 +96,41 @@ def test_without_keywords_it_is_random_until_the_first_positive():
 def test_it_learns_from_other_scripts(texts):
     model = TaskOrder().fit(pd.DataFrame({"text": texts}), [1, 0, None, None, None])
     assert model.next(3)["id"].tolist() == [2, 4, 3]
+
+
+def positions(corpus, **settings):
+    order = TaskOrder(**settings).simulate(corpus, "label")
+    return order["rank"][order["label"] == 1].to_numpy()
+
+
+def test_the_question_gives_the_start_and_then_has_no_say():
+    asked = TaskOrder(question="Is it about a tanker in a harbour?")
+    assert positions(CORPUS, question=asked.question)[0] == 1 < positions(CORPUS)[0]
+    some = CORPUS["label"].where(CORPUS.index < 50)
+    assert asked.fit(CORPUS, some).next(99).equals(TaskOrder().fit(CORPUS, some).next(99))
+
+
+@pytest.mark.parametrize("rescale", [lambda x: x, lambda x: -x, lambda x: np.exp(9 * x)])
+def test_a_useful_score_is_trusted_whatever_its_scale_or_direction(rescale):
+    rng = np.random.default_rng(0)
+    score = rescale(3 * CORPUS["label"] + rng.normal(size=len(CORPUS)))
+    corpus = CORPUS.assign(text=rng.permutation(CORPUS["text"]), score=score.mask(CORPUS.index < 9))
+    assert positions(corpus, features=["score"]).mean() < positions(corpus).mean() / 3
+    alone = positions(corpus.drop(columns="text"), features=["score"])
+    assert alone.mean() < len(CORPUS) / 8
+
+
+@pytest.mark.parametrize("columns", [1, 20])
+def test_useless_scores_cost_almost_nothing(columns):
+    noise = np.random.default_rng(0).normal(size=(len(CORPUS), columns))
+    corpus = CORPUS.join(pd.DataFrame(noise).add_prefix("x")).assign(x_same=2.5, x_empty=np.nan)
+    without = positions(corpus, keywords=KEYWORDS).mean()
+    assert positions(corpus, keywords=KEYWORDS, features=["x*"]).mean() < without + 2
+
+
+def test_a_method_that_would_ignore_a_score_refuses_it():
+    with pytest.raises(InputError, match="only 0/1 features, and 'score'"):
+        TaskOrder("ml", KEYWORDS, ["score"]).fit(CORPUS.assign(score=CORPUS.index / 7))
 
 
 def test_a_keyword_that_matches_one_document_does_not_inflate_its_score():

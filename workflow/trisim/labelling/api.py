@@ -20,12 +20,18 @@ from trisim.labelling import contents, exports
 from trisim.labelling.connection import QueueConnection
 from trisim.labelling.documents import join, part
 from trisim.labelling.recording import Receipt, Sheet, record
-from trisim.labelling.status import Status, status_of
+from trisim.labelling.status import Status, skipped_documents, status_of
 from trisim.labelling.store import answers as answer_log
 from trisim.labelling.store import loans, records, settings
 from trisim.labelling.store.database import Database, creating
+from trisim.labelling.votes import Vacancies
 from trisim.ordering.keywords import normalise
-from trisim.ordering.methods import DEFAULT_ORDERING_METHOD, ORDERING_METHODS, make_orderer
+from trisim.ordering.methods import (
+    DEFAULT_ORDERING_METHOD,
+    ORDERING_METHODS,
+    check_numbers,
+    make_orderer,
+)
 
 BATCH_COLUMNS = ["id", "text", "answer"]
 ANSWER_COLUMNS = ["worker", "task", "answer"]
@@ -87,7 +93,7 @@ class LabellingQueue:
         needs_keywords = ORDERING_METHODS[method].needs_keywords
         with creating(local_path(path)) as partial, closing(Database(partial)) as database:
             corpus = as_corpus(documents, features=features)
-            given = pd.DataFrame(corpus.features)
+            check_numbers(method, given := pd.DataFrame(corpus.features))
             with database.writing() as db:
                 settings.change(
                     db,
@@ -191,24 +197,40 @@ class LabellingQueue:
         return pd.DataFrame(rows, columns=ASK_COLUMNS)
 
     def next(
-        self, size: int = 50, *, hours: float = 72, labeller: str | None = None
+        self,
+        size: int = 50,
+        *,
+        hours: float = 72,
+        labeller: str | None = None,
+        skipped: bool = False,
     ) -> pd.DataFrame:
         """Lend the best free tasks for `hours`: `id`, `text` and an empty `answer`.
 
         There are fewer than `size` if they run out. The batch's number is in `attrs["batch"]`.
         A `labeller` gets only what they have not answered, and a `worker` column with their name.
+        With `skipped`, the tasks are the skipped ones, which must be answered before stopping.
         """
         check_whole("size", size, 1)
         if not (isinstance(hours, Real) and 0 < hours <= 24 * 365):
             raise InputError(f"{parameter('hours')} must be above 0, and at most a year (8,760).")
         worker = as_text([labeller])[0] or None
-        number, lent = self.connection.lend(size, loans.Terms(3600 * hours, worker))
+        terms = loans.Terms(3600 * hours, worker)
+        lend = self._lend_skipped if skipped else self.connection.lend
+        number, lent = lend(size, terms)
         with self.connection.reading() as db:
             tasks = [records.document(db, document) for document in lent]
         rows = [(task.id, task.text, float("nan")) for task in tasks]
         batch = pd.DataFrame(rows, columns=BATCH_COLUMNS, dtype=str).astype({"answer": object})
         batch.attrs["batch"] = number
         return batch.assign(worker=worker) if worker else batch
+
+    def _lend_skipped(self, size: int, terms: loans.Terms) -> tuple[int | None, dict[int, int]]:
+        with self.connection.writing() as db:
+            vacancies = Vacancies(db, self.connection.votes)
+            skipped = skipped_documents(db, self.connection.votes)
+            free = [n for n in skipped if vacancies.allow(n, terms.worker)][:size]
+            batch = loans.last_batch(db) + 1 if free else None
+            return batch, {n: loans.lend(db, n, 0, terms, batch) for n in free}
 
     def record(
         self,
@@ -251,7 +273,7 @@ class LabellingQueue:
         return len(ended)
 
     def status(self, recall: float = 0.95, confidence: float = 0.95) -> Status:
-        """Counts, each keyword's record, and the test of whether `recall` has been reached."""
+        """Counts, each keyword's record, the positives left, and whether `recall` is reached."""
         return status_of(self.connection, recall, confidence)
 
     def export(self, *, unlabelled: bool = False) -> pd.DataFrame:

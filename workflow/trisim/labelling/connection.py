@@ -39,6 +39,7 @@ class QueueConnection(Database):
         self._features: Features | None = None
         self._revision: records.Revision | None = None
         self._orderer: Orderer | None = None
+        self._question = ""  # the one that the orderer was given
         self._ranking = Ranking([], 0)
 
     def features(self) -> Features:
@@ -127,20 +128,23 @@ class QueueConnection(Database):
         return {n: 0 if n in begun else among for n in chosen}
 
     def _fitted(self) -> Orderer:
-        """The queue's method, which is made anew if an answer that it learnt has changed."""
+        """The queue's method, which is made anew if the question or a learnt answer has changed."""
         with self.reading() as db:  # before the features, so that they cover every answer
             self.votes.catch_up(db)
             tasks, answers = as_arrays(self.votes.leaning)
+            question = settings.get(db, "question")
         features, orderer = self.features(), self._orderer
         if ORDERING_METHODS[self.method].needs_keywords and not features.matches.nnz:
             raise InputError(
                 f"the method {self.method!r} needs keywords that match some document. Add some."
             )
         if orderer is None or not (
-            np.array_equal(orderer.tasks, tasks[: orderer.count])
+            question == self._question
+            and np.array_equal(orderer.tasks, tasks[: orderer.count])
             and np.array_equal(orderer.answers, answers[: orderer.count])
         ):
-            orderer = self._orderer = make_orderer(self.method, features, self.seed)
+            orderer = self._orderer = make_orderer(self.method, features, self.seed, question)
+            self._question = question
         if len(tasks) > orderer.count:
             orderer.tell(tasks[orderer.count :], answers[orderer.count :])
         return orderer

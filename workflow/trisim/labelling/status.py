@@ -1,7 +1,8 @@
 """How far a queue has come: what was found, by which keywords, and whether to stop."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
+from sqlite3 import Connection
 
 import numpy as np
 import pandas as pd
@@ -9,52 +10,29 @@ import pandas as pd
 from trisim.core.arrays import Codes, Flags
 from trisim.core.errors import InputError, parameter
 from trisim.core.statistics import wilson
+from trisim.core.wording import count
 from trisim.labelling.connection import QueueConnection
 from trisim.labelling.keywords import KeywordLog
+from trisim.labelling.store import answers as answer_log
 from trisim.labelling.store import loans, records
-from trisim.labelling.votes import as_arrays
+from trisim.labelling.votes import Votes, as_arrays
 from trisim.ordering.features import Features
-from trisim.ordering.recall import missed_target_p
-
-RECENT = 100
+from trisim.ordering.methods import calibration_for
+from trisim.ordering.stopping import RECENT, Stop, judge_stop
 
 
 @dataclass(frozen=True)
-class Status:
+class Status(Stop):
     method: str
-    documents: int
     duplicates: int  # further records, each labelled with one of the documents
-    labelled: int
-    positives: int
-    recent: int  # how many of the latest labels `recent_positives` covers
-    recent_positives: int
     tied: int
     incomplete: int  # have a majority, but fewer answers than the queue asks for
     passed_over: int  # were handed out, and came back with no answer
+    skipped: list[str]  # the ids of the documents that were skipped, and still have no label
     out: int  # on loan, in batches or on a labeller's screen
-    recall: float  # the target
-    confidence: float
-    p_value: float  # of "recall is below the target"
-    reached: bool  # the test passes, no batch is out, and no document is tied or incomplete
     batches: pd.DataFrame  # batch, out, due
     # keyword, matches, labelled, positives, precision, verdict, suggestions, suggested_by
     keywords: pd.DataFrame
-
-    @property
-    def verdict(self) -> str:
-        """Whether to stop, as a sentence."""
-        target, level = f"{100 * self.recall:g}% recall", 1 - self.confidence
-        p_value = "p < 0.0001" if self.p_value < 1e-4 else f"p = {self.p_value:.3g}"
-        if self.labelled == self.documents:
-            return "Every document is labelled."
-        if self.reached:
-            return f"{target} is reached, at {100 * self.confidence:g}% confidence ({p_value})."
-        if self.p_value >= level:
-            return f"{target} is not yet shown ({p_value}; stop when it is below {level:.3g})."
-        pending = "settle the ties" if self.tied else "collect the missing answers"
-        if not self.batches.empty:
-            pending = "record or release the batches"
-        return f"The test of {target} passes so far ({p_value}), but first {pending}."
 
 
 def status_of(connection: QueueConnection, recall: float, confidence: float) -> Status:
@@ -73,12 +51,7 @@ def status_of(connection: QueueConnection, recall: float, confidence: float) -> 
         parted, joined = votes.parted, votes.joined
         running = loans.current(db)
         lent, drawn = loans.handed_out(db, 1), loans.drawn(db)
-    tasks, answers = as_arrays(labels)
-    positives = int(answers.sum())
-    # Tasks handed out before documents were last added are no sample of what is left now.
-    draws = [labels[task] for task in drawn if task in labels]
-    p_value = missed_target_p(draws, documents - len(labels), recall, positives - sum(draws))
-    recent = [labels[task] for task in lent if task in labels][-RECENT:]
+        skipped = [records.document(db, n).id for n in skipped_documents(db, votes)]
     out = pd.DataFrame(
         [(loan.batch, loan.due) for loan in running if loan.document not in labels],
         columns=["batch", "due"],
@@ -86,27 +59,60 @@ def status_of(connection: QueueConnection, recall: float, confidence: float) -> 
     )
     batches = out.groupby("batch")["due"].agg(out="size", due="max").reset_index()
     batches["due"] = pd.to_datetime(batches["due"].round(), unit="s", utc=True)
+    chores = {
+        "record or release the batches": len(batches),
+        "settle the ties": len(tied),
+        "collect the missing answers": len(undecided),
+        f"answer the {count(len(skipped), 'skipped document')}": len(skipped),
+        f"label the {count(len(parted), 'record')} parted from a merge": len(parted),
+    }
+    features, sampled = connection.features(), set(drawn)
+    stop = judge_stop(
+        # Tasks handed out before documents were last added are no sample of what is left now.
+        draws=[labels[task] for task in drawn if task in labels],
+        unlabelled=documents - len(labels),
+        known=[label for task, label in labels.items() if task not in sampled],
+        recall=recall,
+        confidence=confidence,
+        pending=next((chore for chore, number in chores.items() if number), ""),
+        calibration=calibration_for(connection.method, features),
+    )
+    recent = [labels[task] for task in lent if task in labels][-RECENT:]
+    stop = replace(stop, recent=len(recent), recent_positives=sum(recent))
+    if stop.left_high is not None:  # the estimate knows nothing of skips, which may all be positive
+        stop = replace(stop, left_high=min(stop.left_high + len(skipped), documents - len(labels)))
     return Status(
+        **vars(stop),
         method=connection.method,
-        documents=documents,
         duplicates=duplicates,
-        labelled=len(labels),
-        positives=positives,
-        recent=len(recent),
-        recent_positives=sum(recent),
         tied=len(tied),
         incomplete=len(undecided - tied),
         passed_over=len(
             set(lent) - labels.keys() - undecided - joined - {loan.document for loan in running}
         ),
+        skipped=skipped,
         out=len(out),
-        recall=recall,
-        confidence=confidence,
-        p_value=p_value,
-        reached=p_value < 1 - confidence and batches.empty and not (undecided or parted),
         batches=batches.astype({"batch": int}),
-        keywords=keyword_evidence(connection.features(), log, tasks, answers),
+        keywords=keyword_evidence(features, log, *as_arrays(labels)),
     )
+
+
+def skipped_documents(db: Connection, votes: Votes) -> list[int]:
+    """The unanswered documents that someone skipped, or that screening has gone past.
+
+    A blank row or a lost batch leaves such a gap among the likeliest positives. A task that is
+    given back before any later one is labelled leaves none.
+    """
+    lent = loans.handed_out(db, 1)
+    while lent and lent[-1] not in votes.labels:
+        lent.pop()
+    in_batches = loans.in_batches(db)
+    last_batch = [loan.batch for loan in in_batches if [loan.document] == lent[-1:]][-1:]
+    lent += [loan.document for loan in in_batches if loan.batch in last_batch]
+    on_loan = {loan.document for loan in loans.current(db)}
+    gaps = [document for document in lent if document not in on_loan]
+    settled = votes.labels.keys() | votes.undecided.keys() | votes.joined
+    return [n for n in dict.fromkeys(answer_log.skipped(db) + gaps) if n not in settled]
 
 
 def keyword_evidence(

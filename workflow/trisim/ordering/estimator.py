@@ -16,7 +16,7 @@ from trisim.data.corpus import Corpus, Keywords, Labels, as_corpus, as_keywords,
 from trisim.data.notes import Notes
 from trisim.data.table import Table, TableLike
 from trisim.ordering.features import build_features
-from trisim.ordering.methods import DEFAULT_ORDERING_METHOD, make_orderer
+from trisim.ordering.methods import DEFAULT_ORDERING_METHOD, check_numbers, make_orderer
 from trisim.ordering.simulation import simulate
 
 
@@ -33,8 +33,10 @@ class TaskOrder(Estimator):
     ----------
     method : "text", "sfselect", "ml", "ml_pca", "switch", "ucb1", "thompson" or "random".
     keywords : words or phrases that suggest a positive, or the result of `read_keywords`.
-    features : 0/1 columns to use beside or in place of text. By default, a `Corpus`'s own.
+    features : columns of 0/1 or of numbers, to use beside or in place of text. By default, a
+        `Corpus`'s own. The default method learns how far to trust each column of numbers.
     seed : breaks ties. The order of the rows does not.
+    question : what is sought. The default method starts with the texts that are most like it.
 
     Attributes
     ----------
@@ -58,11 +60,13 @@ class TaskOrder(Estimator):
         keywords: Sequence[str] | Keywords = (),
         features: Sequence[str] = (),
         seed: int = 0,
+        question: str = "",
     ) -> None:
         self.method = method
         self.keywords = keywords
         self.features = features
         self.seed = seed
+        self.question = question
 
     def fit(self, corpus: TableLike, y: Labels | None = None) -> Self:
         """Read a table or a `Corpus`, and learn from the labels so far.
@@ -119,9 +123,10 @@ class TaskOrder(Estimator):
 
     def _start(self, corpus: Corpus) -> None:
         check_whole("seed", self.seed)
+        check_numbers(self.method, corpus.features)
         keywords, notes = as_keywords(self.keywords), Notes()
         features = build_features(corpus, keywords)
-        self.orderer_ = make_orderer(self.method, features, self.seed)
+        self.orderer_ = make_orderer(self.method, features, self.seed, as_text([self.question])[0])
         if keywords and not features.matches.nnz:
             notes.add("no keyword matches any document", risky=True)
         self.features_, self.ids_, self._text_ids = features, corpus.ids, corpus.text_ids

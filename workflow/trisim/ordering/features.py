@@ -125,8 +125,8 @@ def build_features(
         check_searchable(corpus.texts)
     matches, columns, numbers = _stack(found), tuple[str, ...](), np.empty((len(corpus), 0))
     if corpus.features is not None:
-        numbers = corpus.features.select_dtypes("floating").to_numpy(float)
-        flags = corpus.features.select_dtypes(exclude="floating")
+        numbers = corpus.features.select_dtypes(float).to_numpy(float)
+        flags = corpus.features.select_dtypes(exclude=float)
         columns, ones = tuple(flags.columns), csr_array(flags.to_numpy(bool)).astype(np.float32)
         matches = csr_array(hstack([matches, ones], format="csr"))
     # The prefix is part of the hash, so changing it would change the order for every seed.

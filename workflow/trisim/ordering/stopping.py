@@ -1,14 +1,25 @@
-"""When to stop screening."""
+"""When to stop screening: by the published test, or sooner by a rule calibrated on real reviews."""
 
+from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from trisim.core.arrays import Flags
 from trisim.core.wording import count
-from trisim.ordering.recall import missed_target_p
+from trisim.ordering.positives_left import CALIBRATION, EARLIEST, Calibration, Evidence
+from trisim.ordering.recall import missed_target_p, most_left
 
 RECENT = 100
+# A second subject among the positives can follow a long gap, which the reviews seldom show. So the
+# rule also waits until the published p-value is below this many times its level: 0.3 at 95%.
+_LENIENCY = 6
+_RARER = 5  # missing twice what the target allows must be this many times less likely
+_HIGHEST_TARGET = 0.95  # the very last positives often come at the end, with no warning
+_LOOKS = 500  # a replay looks at the stop about this often at most
 
 
 @dataclass(frozen=True)
@@ -22,37 +33,68 @@ class Stop:
     positives: int
     recent: int  # how many of the latest labels `recent_positives` covers
     recent_positives: int
-    left: int | None  # the positives probably left; None while it is too early to say
-    left_low: int | None
+    left: int | None  # the positives probably left; None where there is no estimate
+    left_low: int | None  # with `left_high`, an interval at the `confidence`
     left_high: int | None
     p_value: float  # the published test's, of "recall is below the target"
+    test_passes: bool  # the published test
+    rule_passes: bool  # the calibrated rule
     pending: str  # what must be done before stopping, such as "settle the ties"
-    reached: bool
+    reached: bool  # either passes, and nothing is pending
 
     @property
     def verdict(self) -> str:
-        """Whether to stop, as a sentence."""
-        target = f"{100 * self.recall:g}% recall"
+        """Whether to stop, in a sentence or two."""
+        target, level = f"{100 * self.recall:g}% recall", f"{1 - self.confidence:.3g}"
         if self.labelled == self.documents:
             return "Every document is labelled."
-        if self.reached:
-            return f"{target} is reached (p = {self.p_value:.3g})."
-        return f"{target} is not yet shown (p = {self.p_value:.3g})."
+        if not (self.test_passes or self.rule_passes):
+            return f"{target} is not yet shown ({self._p} in the published test)."
+        if self.pending:
+            return f"The labels so far point to {target} ({self._p}), but first {self.pending}."
+        if self.test_passes:
+            confidence = f"{100 * self.confidence:g}% confidence"
+            return f"{target} is reached, at {confidence} ({self._p} in the published test)."
+        return (
+            f"{target} is reached by the calibrated rule, which is an estimate and no guarantee. "
+            f"To cite the published test, go on until p is below {level} (now {self._p})."
+        )
 
     @property
     def estimate(self) -> str:
-        """The positives probably left, as a sentence. Empty while it is too early to say."""
+        """The positives probably left, as a sentence. Empty where there is no estimate."""
         if self.left is None:
             return ""
-        return f"Probably {self.left:,} left ({self.left_low:,} to {self.left_high:,})."
+        interval = f"{100 * self.confidence:g}% interval: {self.left_low:,} to {self.left_high:,}"
+        return f"An estimated {count(self.left, 'positive')} left ({interval})."
 
     @property
     def paragraph(self) -> str:
         """An account of the stop, for a methods section."""
-        return (
-            f"We screened {self.labelled:,} of {count(self.documents, 'record')}, and found "
-            f"{self.positives:,} relevant. {self.verdict}"
-        )
+        found = f"found {self.positives:,} relevant"
+        if self.labelled == self.documents:
+            return f"We screened all {count(self.documents, 'record')}, and {found}."
+        sentences = [
+            f"We screened {self.labelled:,} of {count(self.documents, 'record')} "
+            f"({self.labelled / self.documents:.0%}) in the order that trisim gave, and {found}.",
+            "The test of Callaghan and Müller-Hansen (2020; Systematic Reviews 9:273) "
+            f"{'rejected' if self.test_passes else 'did not reject'} a recall below "
+            f"{100 * self.recall:g}% at the {100 * (1 - self.confidence):.3g}% level ({self._p}).",
+        ]
+        if self.left is not None:
+            sentences += [
+                "trisim's stopping rule, which is calibrated on earlier reviews and is no "
+                f"statistical guarantee, was {'met' if self.rule_passes else 'not met'}.",
+                f"It put the number of relevant records left at {self.left:,} "
+                f"({100 * self.confidence:g}% interval {self.left_low:,} to {self.left_high:,}).",
+            ]
+        if self.pending:
+            sentences.append(f"Screening is not finished: we have yet to {self.pending}.")
+        return " ".join(sentences)
+
+    @property
+    def _p(self) -> str:
+        return "p < 0.0001" if self.p_value < 1e-4 else f"p = {self.p_value:.3g}"
 
 
 def judge_stop(
@@ -62,13 +104,51 @@ def judge_stop(
     recall: float = 0.95,
     confidence: float = 0.95,
     pending: str = "",
+    calibration: Calibration | None = CALIBRATION,
 ) -> Stop:
-    """Judge the 0/1 labels `draws`, in the order handed out. `known` holds any other labels."""
+    """Judge the 0/1 labels `draws`, in the order handed out. `known` holds any other labels.
+
+    With no `calibration`, there is no estimate and only the published test can pass.
+    """
     draws, known = np.asarray(draws, bool), np.asarray(known, bool)
-    labelled, recent = len(draws) + len(known), draws[-RECENT:]
-    p_value = missed_target_p(draws, unlabelled, recall, int(known.sum()))
+    labelled, positives = len(draws) + len(known), int(draws.sum() + known.sum())
+    p_value, risk = missed_target_p(draws, unlabelled, recall, int(known.sum())), 1 - confidence
+    evidence, recent = Evidence.of(draws, unlabelled), draws[-RECENT:]
+    left, low, high, rule_passes = None, None, None, False
+    if calibration and unlabelled and positives and len(draws) and evidence.read >= EARLIEST:
+        forecast = calibration.forecast(evidence)
+        left, low, high = (forecast.quantile(q, unlabelled) for q in (0.5, risk / 2, 1 - risk / 2))
+        far_below = round(max(2 * recall - 1, recall / 2), 9)
+        rule_passes = (
+            recall <= _HIGHEST_TARGET
+            and p_value < min(_LENIENCY * risk, 0.5)
+            and forecast.chance_of_at_most(most_left(positives, recall)) > confidence
+            and forecast.chance_of_at_most(most_left(positives, far_below)) > 1 - risk / _RARER
+        )
+    test_passes = bool(p_value < risk)
     return Stop(
-        recall, confidence, labelled + unlabelled, labelled, int(draws.sum() + known.sum()),
-        len(recent), int(recent.sum()), None, None, None, p_value, pending,
-        p_value < 1 - confidence and not pending,
+        recall, confidence, labelled + unlabelled, labelled, positives,
+        len(recent), int(recent.sum()), left, low, high, p_value, test_passes, rule_passes,
+        pending, reached=(test_passes or rule_passes) and not pending,
     )  # fmt: skip
+
+
+def first_stops(
+    draws: Flags, documents: int, judge: Callable[[Flags, int], Stop] = judge_stop
+) -> tuple[Stop | None, Stop | None]:
+    """Replay `draws` from a pile of `documents`: the first stop, and the published test's first.
+
+    Either is None if it does not come within the draws.
+    """
+    after = cache(lambda drawn: judge(draws[:drawn], documents - drawn))
+    # Each negative adds to the evidence, so it is strongest just before a positive.
+    ends = np.append(np.flatnonzero(draws), len(draws))
+    looks = ends[np.diff(ends * _LOOKS // documents, append=_LOOKS + 1) > 0].tolist()
+
+    def first(passes: Callable[[int], bool]) -> Stop | None:
+        for before, look in zip([-1, *looks], looks, strict=False):
+            if passes(look):
+                return after(bisect_left(range(look), True, before + 1, key=passes))
+        return None
+
+    return first(lambda n: after(n).reached), first(lambda n: after(n).test_passes)

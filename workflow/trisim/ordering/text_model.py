@@ -10,7 +10,7 @@ al. 2008). A new answer takes a few passes over the earlier ones.
 
 The SVM leans on the few terms that separate the answers so far. The feedback points from the
 corpus's mean to the positives' mean, and its roots spread the weight over all of their terms,
-and against the terms that no positive has.
+and against the terms that no positive has. Any numeric columns add their own score.
 """
 
 import numpy as np
@@ -19,6 +19,7 @@ from trisim.core.arrays import Codes, Doubles, Flags, Singles
 from trisim.core.jit import compiled_fastmath
 from trisim.ordering.features import Features
 from trisim.ordering.keywords import normalise
+from trisim.ordering.numeric import NumericFeatures
 from trisim.ordering.orderer import Orderer
 from trisim.ordering.terms import count_terms
 from trisim.ordering.vectors import CsrArrays, dot, likeness, products, row_sum
@@ -35,6 +36,10 @@ class TextModel(Orderer):
         if question:
             terms = count_terms([normalise(question)], [0], features.tuning).indices
             self._opening += features.tuning.question * likeness(features.vectors, terms)
+        self._numeric = None
+        if features.numbers.size:
+            self._numeric = NumericFeatures(features.numbers, features.tuning)
+            self._opening += self._numeric.opening()
         self._roots = mean**features.tuning.feedback_power
         self._weights = np.zeros_like(mean)
         self._duals = np.zeros(len(features))  # one for each answer; 0 or less for a negative
@@ -56,6 +61,8 @@ class TextModel(Orderer):
             length = np.float32(feedback * np.linalg.norm(self._weights[:-1]))
             weights = self._weights + length * self._direction
             self._scores, self._fitted = self._prior + products(self._rows, weights), self.count
+            if self._numeric and positives:
+                self._scores += self._numeric.scores(self.tasks, self.answers)
         return self._scores if positives else self._scores + self._opening
 
     def _costs(self, positives: int) -> Doubles:

@@ -1,4 +1,4 @@
-"""The text model's one setting for every corpus, chosen with benchmarks/ordering_tuning.py."""
+"""The text model's setting for every corpus, chosen with `benchmarks/ordering.py tune`."""
 
 from dataclasses import dataclass
 
@@ -27,6 +27,10 @@ class Tuning:
     feedback: float = 0.4  # the length of the positives' direction, if the SVM's weights have 1
     feedback_growth: float = 0.8  # added to that, times the share of the corpus answered
     feedback_power: float = 0.25  # the lower, the more it matters whether any positive has a term
+    number_scale: float = 0.2  # the weight of a numeric column whose gap is one standard deviation
+    number_odds: float = 0.135  # the prior odds that the numeric columns are of any use
+    number_contrast: float = 0.8  # how much of the answered negatives' mean is taken off the gap
+    number_opening: float = 0.03  # their weight until the first positive
 
 
 TUNED = Tuning()

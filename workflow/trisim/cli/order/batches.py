@@ -57,6 +57,7 @@ def ask(path: Path, out: str, platform: str | None, size: int, question: str | N
 @_size_option
 @click.option("--hours", default=72.0, metavar="H", help="Until unanswered tasks return.")
 @click.option("--labeller", metavar="NAME", help="For one person, who has not answered them yet.")
+@click.option("--skipped", is_flag=True, help="Only the tasks that were skipped or left blank.")
 def next_batch(path: Path, out: str, hours: float, **terms: Any) -> None:
     """Hand out the most promising tasks as a file."""
     from trisim.labelling.files import write_batch
@@ -64,7 +65,8 @@ def next_batch(path: Path, out: str, hours: float, **terms: Any) -> None:
     with trisim.LabellingQueue(path) as queue:
         batch = write_batch(queue, out, hours=hours, **terms)
     if batch.empty:
-        say(f"Every document is labelled or on loan, so {out} has no tasks.")
+        which = "skipped document" if terms["skipped"] else "document"
+        say(f"Every {which} is labelled or on loan, so {out} has no tasks.")
     else:
         say(
             f"Wrote batch {batch.attrs['batch']} to {out}: {count(len(batch), 'task')}. "

@@ -56,7 +56,7 @@ ordering_options = _together(
         "--features",
         metavar="COLUMN...",
         multiple=True,
-        help="0/1 columns to order by, or patterns such as 'has_*'.",
+        help="Columns of 0/1 or of scores to order by, or patterns such as 'has_*'.",
     ),
     options.method_option(ORDERING_METHODS, DEFAULT_ORDERING_METHOD),
     options.seed_option,

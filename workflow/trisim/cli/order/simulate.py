@@ -1,5 +1,6 @@
 """`trisim order simulate`: replay a labelled corpus."""
 
+from functools import partial
 from typing import Any
 
 import click
@@ -30,21 +31,26 @@ from trisim.io.outputs import check_outputs
 @click.option("--label", required=True, metavar="COLUMN", help="The known answers: 1/0 or yes/no.")
 @options.out_option("Rank, id and label, in the order handed out")
 @click.option("--budget", type=options.at_least(1), metavar="N", help="Stop after N tasks.")
+@click.option("--question", metavar="TEXT", help="Start with the texts that are most like it.")
 @ordering_options
 @reading_options
 def simulate(
-    files: tuple[str, ...], out: str, budget: int | None, method: str, seed: int, **reading: Any
+    files: tuple[str, ...], out: str, budget: int | None, question: str | None, **given: Any
 ) -> None:
-    """Replay a labelled CORPUS, to see how soon a method would find its positives."""
-    check_outputs([out], [*files, reading["keywords"]])
+    """Replay a labelled CORPUS, to see how soon its positives and the stop would come."""
+    method, seed = given.pop("method"), given.pop("seed")
+    check_outputs([out], [*files, given["keywords"]])
 
     from trisim.io.write import write_table
+    from trisim.ordering.methods import calibration_for
     from trisim.ordering.simulation import precision_at, work_saved
+    from trisim.ordering.stopping import first_stops, judge_stop
 
-    corpus, suggestions = read_inputs(files, **reading)
+    corpus, suggestions = read_inputs(files, **given)
     assert corpus is not None
     keywords = [one.keyword for one in suggestions if one.stands]
-    order = trisim.TaskOrder(method, keywords, seed=seed).simulate(corpus, budget=budget)
+    model = trisim.TaskOrder(method, keywords, seed=seed, question=question or "")
+    order = model.simulate(corpus, budget=budget)
     write_table(order, out)
 
     ranks = order["rank"][order["label"] == 1].to_numpy()
@@ -56,3 +62,15 @@ def simulate(
         say(f"Precision: {shares}; a random order has {positives / len(corpus):.1%}.")
     if positives and len(ranks) >= 0.95 * positives:
         say(f"Work saved at 95% recall: {work_saved(ranks, len(corpus), positives):.1%}.")
+    if not positives:
+        return
+    judge = partial(judge_stop, calibration=calibration_for(method, model.features_))
+    stops = first_stops(order["label"].to_numpy(bool), len(corpus), judge)
+    for name, stop in zip(
+        ("The stop for 95% recall", "The published test alone"), stops, strict=True
+    ):
+        if stop is None:
+            say(f"{name}: not within these tasks.")
+        else:
+            read = f"{count(stop.labelled, 'task')} ({stop.labelled / len(corpus):.0%})"
+            say(f"{name}: after {read}, at a true recall of {stop.positives / positives:.1%}.")

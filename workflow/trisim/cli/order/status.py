@@ -32,7 +32,7 @@ def _share(text: str) -> float:
 @click.command(epilog=example("trisim order status queue.sqlite --recall 0.9"))
 @queue_argument
 @click.option("--recall", type=_share, default="0.95", metavar="SHARE", help="The target.")
-@click.option("--confidence", type=_share, default="0.95", metavar="SHARE", help="Of its test.")
+@click.option("--confidence", type=_share, default="0.95", metavar="SHARE", help="Of the stop.")
 @click.option("--all", "every", is_flag=True, help="List every keyword.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 def status(path: Path, recall: float, confidence: float, every: bool, as_json: bool) -> None:
@@ -42,7 +42,7 @@ def status(path: Path, recall: float, confidence: float, every: bool, as_json: b
     if as_json:
         print(json.dumps(vars(found), default=_records, indent=2))
     else:
-        parts = [_progress(found), [found.verdict], _keywords(found.keywords, every)]
+        parts = [_progress(found), _stop(found), _keywords(found.keywords, every)]
         print("\n\n".join("\n".join(lines) for lines in parts if lines))
 
 
@@ -63,8 +63,9 @@ def _progress(status: Status) -> list[str]:
         lines.append(f"Incomplete {count(status.incomplete, 'document')}, queued for more answers")
     if status.tied:
         lines.append(f"Tied       {count(status.tied, 'document')}, queued for a further answer")
-    if status.passed_over:
-        lines.append(f"Returned   {count(status.passed_over, 'task')}, skipped or left unanswered")
+    if status.skipped:
+        skipped = count(len(status.skipped), "document")
+        lines.append(f"Skipped    {skipped}, which `trisim order next --skipped` hands out")
     for batch in status.batches.to_dict("records"):
         due = batch["due"].to_pydatetime().astimezone()
         tasks = count(batch["out"], "task")
@@ -72,6 +73,10 @@ def _progress(status: Status) -> list[str]:
     if on_screens := status.out - status.batches["out"].sum():
         lines.append(f"On loan    {count(on_screens, 'task')} on labellers' screens")
     return [*lines, f"Method     {status.method}"]
+
+
+def _stop(status: Status) -> list[str]:
+    return [status.estimate, status.verdict] if status.estimate else [status.verdict]
 
 
 def _keywords(table: pd.DataFrame, every: bool) -> list[str]:

@@ -44,6 +44,13 @@ FIGURE6 = FigureExhibit(
 FIGURE7 = FigureExhibit(
     "figure7", "Figure 7. Recall in the first 500 tasks", _RECALL, lambda: figures.early_recall
 )
+STOPS = TableExhibit(
+    "stops",
+    "Where screening would have stopped",
+    "For the text model and a target of 95% recall, over the repeats. trisim stops when either its "
+    "calibrated rule or the published test of Callaghan and Müller-Hansen (2020) passes.",
+    lambda: tables.stops,
+)
 SWITCHES = TableExhibit(
     "switches",
     "When to switch from SFSelect to ML",
@@ -101,6 +108,7 @@ STUDY = Study(
         Topic(
             "Finding the positives", [FIGURE6, FIGURE7, TABLE5], checks=lambda: claims.ON_METHODS
         ),
+        Topic("When to stop", [STOPS]),
         Topic("When to switch", [SWITCH_SWEEP, SWITCHES], checks=lambda: claims.ON_SWITCHING),
         Topic("The paper's other future work", [EVOLUTION], checks=lambda: claims.ON_BANDITS),
         Topic(

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from trisim.core.arrays import Codes, Doubles
 from trisim.ordering.methods import ORDERING_METHODS
 from trisim.ordering.simulation import work_saved
-from trisim.studies.ordering import NOISY
+from trisim.studies.ordering import NOISY, STOPS
 
 
 def label(method: str) -> str:
@@ -31,6 +31,7 @@ class OrderingResults:
     switches: dict[int, Codes] = field(default_factory=dict)  # `ranks`, by when ML took over
     noisy: dict[str, Codes] = field(default_factory=dict)  # `ranks`, in the first `noise["tasks"]`
     noise: dict[str, Any] | None = None
+    stops: dict[str, Codes] = field(default_factory=dict)  # when each came to the text model
 
     @property
     def positives(self) -> int:
@@ -85,5 +86,6 @@ def read(
         by_repeat = rows["rank"].to_numpy().reshape(rows["repeat"].nunique(), -1)
         ranks.setdefault(str(variant), {})[str(method)] = by_repeat
     switches = {int(at): run["switch"] for at, run in ranks.items() if at.isdigit()}
-    rest |= {"switches": switches, "noisy": ranks[NOISY]}
+    stops = {name: ranks[name]["text"][:, 0] for name in STOPS if name in ranks}
+    rest |= {"switches": switches, "stops": stops, "noisy": ranks[NOISY]}
     return [OrderingResults(name, title, int(runs["documents"].max()), ranks[""], **rest)]

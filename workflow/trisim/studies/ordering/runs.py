@@ -1,6 +1,7 @@
 """Run the methods on one corpus, and store what the tables and figures need."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,10 @@ from trisim.data.corpus import Corpus
 from trisim.io.atomic import atomic_path
 from trisim.io.write import write_outputs
 from trisim.ordering.features import Features, build_features
-from trisim.ordering.methods import ORDERING_METHODS, make_orderer
+from trisim.ordering.methods import ORDERING_METHODS, calibration_for, make_orderer
 from trisim.ordering.simulation import keyword_quality, simulate
-from trisim.studies.ordering import FEATURE_PREFIX, NOISY
+from trisim.ordering.stopping import first_stops, judge_stop
+from trisim.studies.ordering import FEATURE_PREFIX, NOISY, STOPS
 from trisim.studies.stored import read_stored
 
 _SNAPSHOTS = 150
@@ -52,7 +54,8 @@ def run(
 ) -> None:
     """Write when each positive was handed out, and for two methods their `evolution`.
 
-    `variants` holds further runs: NOISY, or named by the answers before they switched to ML.
+    `variants` holds further runs: NOISY, or named by the answers before they switched to ML. For
+    the text model it also holds the STOPS.
     """
     with np.load(features) as arrays:
         built, labels = Features.from_arrays(arrays), arrays["labels"]
@@ -88,6 +91,13 @@ def run(
         for repeat, tasks in enumerate(its_orders)
         for rank in _ranks(tasks, labels)
     ]
+    if ORDERING_METHODS[method].reads_text:
+        judge = partial(judge_stop, calibration=calibration_for(method, built))
+        for repeat, tasks in enumerate(orders[""]):
+            draws = np.pad(labels[tasks], (0, len(labels) - len(tasks)))  # the rest is negative
+            for name, stop in zip(STOPS, first_stops(draws, len(labels), judge), strict=True):
+                assert stop, "both stops come by the last document"
+                rows.append((method, name, repeat, stop.labelled, len(labels)))
     snapshots = pd.DataFrame(columns=["method", "answers", "feature", "value"])
     if orders and method in _TRACED:
         # Show the median repeat, since in a few ML finds nothing for thousands of tasks.

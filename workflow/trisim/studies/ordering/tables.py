@@ -11,6 +11,11 @@ from trisim.studies.base import Cells
 from trisim.studies.ordering.results import OrderingResults, label
 
 _SHOWN = 10
+_STOPS = {
+    "known labels": "Knowing the labels",
+    "stop": "trisim's stop",
+    "published stop": "The published test alone",
+}
 _MEASURES = ["selectivity", "precision", "recall", "f"]
 # Per cent, from the paper's Table 5.
 _PUBLISHED_DEPTHS = (50, 100, 500, 1000, 5000)
@@ -55,6 +60,21 @@ def precision(study: Sequence[OrderingResults]) -> Cells:
         cells = [printed.get(n, text.MISSING) for n in depths]
         rows.append(["The paper's news", label(method), *cells, text.MISSING])
     header = ["Data", "Method", *(f"{n:,}" for n in depths), "Work saved"]
+    return Cells(header, rows, pd.DataFrame(records))
+
+
+def stops(study: Sequence[OrderingResults]) -> Cells:
+    records, rows = [], []
+    for results in filter(lambda results: results.stops, study):
+        ranks = results.ranks["text"]
+        enough = ranks[:, -(-95 * results.positives // 100) - 1]
+        for name, tasks in ({"known labels": enough} | results.stops).items():
+            read, recall = tasks.mean() / results.documents, (ranks <= tasks[:, None]).mean(axis=1)
+            measures = {"read": read, "mean_recall": recall.mean(), "worst_recall": recall.min()}
+            records.append({"dataset": results.name, "rule": name} | measures)
+            shares = (f"{share:.1%}" for share in measures.values())
+            rows.append([results.title, _STOPS[name], *shares])
+    header = ["Data", "Stop", "Share read", "Mean recall", "Worst recall"]
     return Cells(header, rows, pd.DataFrame(records))
 
 
