@@ -1,191 +1,42 @@
-"""The default ordering method beside ASReview 3's default model, and SFSelect.
+"""Screening: how well trisim ranks beside ASReview 3, how soon it stops, and how fast it is.
 
-    python benchmarks/ordering.py --peer PYTHON_WITH_ASREVIEW [--reviews FOLDER]
+    python benchmarks/ordering.py PART... [--reviews FOLDER] [--peer PYTHON_WITH_ASREVIEW]
 
-Without the folder (see docs/data.md), only the two reviews that the workflow fetches are screened.
-ASReview's orders take about ten minutes the first time, and are then kept. Times are always
-taken afresh, side by side.
+docs/data.md describes the folder of reviews. ASReview's orders and the runs that the stop is judged
+on take some minutes, and are kept in benchmarks/.data/screening. Times are always taken afresh.
 """
 
 import argparse
-import gettext
-import hashlib
-import json
-import subprocess
-import time
-from dataclasses import dataclass
+from inspect import signature
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-from datasets import FOLDER, workflow_file
-from reviews import FETCHED, MEASURES, REPORTED, measures, review, two_labels
+from screening import ranking, scale, stop, tune
 
-from trisim.core.statistics import paired_interval
-from trisim.data.corpus import Corpus
-from trisim.ordering.features import Features, build_features
-from trisim.ordering.methods import make_orderer
-from trisim.report.text import interval
-
-SEEDS = range(10)
-DEPTHS = (50, 100, 500)
-WITH_KEYWORDS = ("ship", "interest", "sadness")
-CATALOGUES = Path("/usr/share/locale/ja/LC_MESSAGES")
-PROGRAMS = ("apt", "bash", "coreutils", "dpkg", "glib20", "gnupg2")
-
-
-@dataclass
-class Task:
-    texts: list[str]
-    labels: np.ndarray
-    features: Features
-
-    @classmethod
-    def of(cls, texts: list[str], labels: np.ndarray) -> "Task":
-        return cls(texts, labels, build_features(Corpus.from_frame({"text": texts})))
-
-
-def load(name: str) -> Task:
-    corpus = pd.read_parquet(workflow_file(f"results/ordering/{name}/corpus.parquet"))
-    keywords = json.loads(workflow_file(f"results/ordering/{name}/keywords.json").read_text())
-    features = build_features(Corpus.from_frame(corpus), keywords)
-    return Task(corpus["text"].tolist(), corpus["label"].to_numpy(bool), features)
-
-
-def until_both_classes(order: np.ndarray, labels: np.ndarray) -> list[int]:
-    """ASReview cannot train before it has a positive and a negative."""
-    return order[: np.argmax(labels[order] != labels[order[0]]) + 1].tolist()
-
-
-def cold_start(task: Task, seed: int) -> list[int]:
-    order = np.random.default_rng(seed).permutation(len(task.labels))
-    return until_both_classes(order, task.labels)
-
-
-def keyword_start(task: Task, seed: int) -> list[int]:
-    """The documents that match the most keywords come first."""
-    lots = np.random.default_rng(seed).random(len(task.labels))
-    order = np.lexsort((lots, -task.features.matches.sum(axis=1)))
-    return until_both_classes(order, task.labels)
-
-
-def asreview(peer: str, task: Task, starts: list[list[int]], budget: int, keep: bool = True):
-    job = {"texts": task.texts, "labels": task.labels.tolist(), "starts": starts, "budget": budget}
-    positives = int(task.labels.sum()) if budget >= len(task.labels) else budget
-    message = json.dumps(job | {"positives": positives}).encode()
-    kept = FOLDER / f"asreview/{hashlib.sha256(message).hexdigest()[:16]}.json"
-    if keep and kept.exists():
-        return json.loads(kept.read_bytes())
-    command = [peer, Path(__file__).with_name("ordering_asreview.py")]
-    output = subprocess.run(command, input=message, stdout=subprocess.PIPE, check=True).stdout
-    if keep:
-        kept.parent.mkdir(exist_ok=True)
-        kept.write_bytes(output)
-    return json.loads(output)
-
-
-def ours(task: Task, method: str, seed: int, start: list[int], budget: int) -> dict:
-    """One task at a time, stopping as ASReview's side does."""
-    began = time.process_time()
-    orderer = make_orderer(method, task.features, seed)
-    orderer.tell(start, task.labels[start])
-    positives = int(task.labels.sum()) if budget >= len(task.labels) else budget
-    while orderer.count < budget and orderer.answers.sum() < positives:
-        orderer.answer_next(1, task.labels)
-    seconds = time.process_time() - began
-    return {"order": orderer.tasks, "seconds": seconds, "steps": orderer.count - len(start)}
-
-
-def precision_with_keywords(peer: str) -> None:
-    rows = []
-    for name in WITH_KEYWORDS:
-        task = load(name)
-        starts = [keyword_start(task, seed) for seed in SEEDS]
-        distinct = [list(start) for start in sorted(set(map(tuple, starts)))]
-        started = asreview(peer, task, distinct, 500)
-        runs = {
-            "text": [ours(task, "text", seed, [], 500) for seed in SEEDS],
-            "sfselect": [ours(task, "sfselect", seed, [], 500) for seed in SEEDS],
-            "asreview cold": asreview(peer, task, [cold_start(task, seed) for seed in SEEDS], 50),
-            "asreview keywords": [started[distinct.index(start)] for start in starts],
-        }
-        rows += [
-            (n, method, name, seed, task.labels[run["order"][:n]].mean())
-            for method, repeats in runs.items()
-            for seed, run in enumerate(repeats)
-            for n in (DEPTHS[:1] if method == "asreview cold" else DEPTHS)
-        ]
-    table = pd.DataFrame(rows, columns=["at", "method", "task", "seed", "precision"])
-    means = table.pivot_table("precision", ["at", "method"], "task", margins=True, sort=False)
-    print("Precision", means[:-1].sort_index().round(3), sep="\n")
-    by_seed = table.pivot_table("precision", "seed", ["at", "method"])
-    for rival in "asreview cold", "sfselect":
-        print(f"text / {rival} at 50: {by_seed[50, 'text'].mean() / by_seed[50, rival].mean():.2f}")
-    for n in DEPTHS:
-        gap = paired_interval(by_seed[n, "text"], by_seed[n, "asreview keywords"])
-        print(f"text - asreview keywords at {n}: {interval(gap, '+.3f')}")
-
-
-def screen(peer: str, tasks: dict[str, Task], starts: int = 5) -> None:
-    """Find every positive with no keywords, from one positive and one negative."""
-    rows = {}
-    for name, task in tasks.items():
-        size, known = len(task.labels), [two_labels(task.labels, seed) for seed in range(starts)]
-        mine = [ours(task, "text", seed, start, size) for seed, start in enumerate(known)]
-        for method, runs in ("text", mine), ("asreview", asreview(peer, task, known, size)):
-            results = [measures(run["order"], task.labels) for run in runs]
-            rows[method, name] = np.mean(results, axis=0)
-    table = pd.DataFrame(rows, index=MEASURES).T
-    wide = table.unstack(0)
-    print(pd.concat([wide, wide.mean().to_frame("mean").T]).round(3).to_string())
-    for measure in MEASURES:
-        gap = paired_interval(wide[measure, "text"], wide[measure, "asreview"])
-        print(f"{measure}, text - asreview over the tasks: {interval(gap, '+.3f')}")
-
-
-def reviews(peer: str, folder: Path | None) -> None:
-    screen(
-        peer, {name: Task.of(*review(name, folder)) for name in (REPORTED if folder else FETCHED)}
-    )
-
-
-def japanese(peer: str) -> None:
-    """Find 30 messages of one program among 100 of each other, in Debian's translations."""
-    rng, messages, tasks = np.random.default_rng(0), {}, {}
-    for program in PROGRAMS:
-        with (CATALOGUES / f"{program}.mo").open("rb") as file:
-            texts = {" ".join(t.split()) for t in gettext.GNUTranslations(file)._catalog.values()}
-        long = sorted(text for text in texts if sum(c >= "\u3041" for c in text) >= 20)
-        messages[program] = rng.permutation(long).tolist()
-    for program, own in messages.items():
-        others = [text for name in PROGRAMS if name != program for text in messages[name][:100]]
-        rows = rng.permutation(30 + len(others))  # ASReview breaks ties by row
-        tasks[program] = Task.of(np.array(own[:30] + others)[rows].tolist(), rows < 30)
-    screen(peer, tasks, starts=1)
-
-
-def time_for_a_label(peer: str) -> None:
-    print("CPU time for each of the first 300 labels, features ready")
-    for name in (*WITH_KEYWORDS, *FETCHED):
-        task = load(name)
-        start = two_labels(task.labels, 0)
-        ours(task, "text", 0, start, 5)  # loads the compiled code
-        runs = ours(task, "text", 0, start, 300), *asreview(peer, task, [start], 300, keep=False)
-        mine, theirs = (1000 * run["seconds"] / run["steps"] for run in runs)
-        print(f"{name}: text {mine:.2f} ms, asreview {theirs:.1f} ms; 1/{theirs / mine:.0f}")
-
+PARTS = {
+    "precision": ranking.precision_with_keywords,
+    "reviews": ranking.on_reviews,
+    "question": ranking.from_the_question,
+    "scores": ranking.with_scores,
+    "japanese": ranking.japanese,
+    "time": ranking.time_for_a_label,
+    "stop": stop.report,
+    "scale": scale.report,
+    "tune": tune.report,
+}
 
 if __name__ == "__main__":
-    parts = {
-        "precision": precision_with_keywords,
-        "reviews": lambda peer: reviews(peer, args.reviews),
-        "japanese": japanese,
-        "time": time_for_a_label,
-    }
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peer", required=True, help="a Python that has ASReview 3 installed")
+    listing = "\n".join(f"{name:10} {part.__doc__.splitlines()[0]}" for name, part in PARTS.items())
+    parser = argparse.ArgumentParser(
+        description=__doc__, epilog=listing, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("parts", choices=PARTS, nargs="+", metavar="PART")
     parser.add_argument("--reviews", type=Path, help="a folder of reviews")
-    parser.add_argument("--only", choices=parts, nargs="+", default=parts)
-    args = parser.parse_args()
-    for part in args.only:
-        parts[part](args.peer)
+    parser.add_argument("--peer", help="a Python that has ASReview 3 installed")
+    parser.add_argument("--documents", type=int, default=500_000, help="for scale")
+    parser.add_argument("--settings", nargs="*", default=tune.SETTINGS, help="for tune")
+    args = vars(parser.parse_args())
+    for part in args["parts"]:
+        needed = {name: args[name] for name in signature(PARTS[part]).parameters}
+        if missing := [name for name, value in needed.items() if value is None]:
+            parser.error(f"{part} needs --{missing[0]}")
+        PARTS[part](**needed)

@@ -1,4 +1,4 @@
-"""ASReview's side of benchmarks/ordering.py, run by an interpreter that has ASReview 3.
+"""ASReview's side of `ranking.py`, run by an interpreter that has ASReview 3.
 
 Reads a JSON job on standard input and prints the order, and the CPU time of each label.
 """

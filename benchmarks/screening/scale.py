@@ -1,14 +1,11 @@
 """The text model's time and memory on a large simulated corpus.
 
-    python benchmarks/ordering_scale.py [DOCUMENTS]
-
 Each document is a Reuters article with a random fifth of its words dropped, and ten words from a
 long-tailed vocabulary of a million added.
 """
 
 import json
 import resource
-import sys
 import time
 
 import numpy as np
@@ -36,7 +33,8 @@ def timed(action) -> float:
     return time.process_time() - began
 
 
-def main(documents: int) -> None:
+def report(documents: int) -> None:
+    """Time and memory on a large simulated corpus."""
     corpus = pd.read_parquet(workflow_file("results/ordering/interest/corpus.parquet"))
     keywords = json.loads(workflow_file("results/ordering/interest/keywords.json").read_text())
     rng = np.random.default_rng(0)
@@ -59,7 +57,3 @@ def main(documents: int) -> None:
     fresh.tell(orderer.tasks, orderer.answers)
     print(f"the same, learning them all afresh: {timed(fresh.next):.3f} s")
     print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB")
-
-
-if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 500_000)
