@@ -18,6 +18,7 @@ from trisim.cli.order.terminal import printable_lines, width, wrap
 from trisim.io.table import read_table
 from trisim.io.write import write_table
 from trisim.labelling.api import LabellingQueue
+from trisim.labelling.session import Session
 
 
 @pytest.mark.parametrize("name", group.commands)
@@ -151,8 +152,9 @@ def test_wrapped_text_is_whole_safe_and_fits(text, columns):
 @pytest.mark.parametrize("ending", ["q", "interrupt", "hang up"])
 def test_labelling_in_a_terminal(tmp_path, ending):
     texts = ["AAAA ship tanker \x1b]0;title\x07", "BBBB ship tanker", "CCCC ship tanker"]
-    documents = pd.DataFrame({"id": ["a", "b", "c"], "text": texts})
-    queue = LabellingQueue.start(tmp_path / "q", documents, ["tanker"], method="random")
+    documents = pd.DataFrame({"id": ["a", "b", "c"], "text": texts, "year": 1999, "x": "secret"})
+    chosen = {"method": "random", "show": ["year"], "reasons": ["Too old"]}
+    queue = LabellingQueue.start(tmp_path / "q", documents, ["tanker"], **chosen)
     order = queue.export(unlabelled=True)["id"].tolist()
     ours, theirs = pty.openpty()
     command = [sys.executable, "-m", "trisim.cli", "order", "label", queue.path, "--labeller", "me"]
@@ -171,7 +173,16 @@ def test_labelling_in_a_terminal(tmp_path, ending):
 
     try:
         press("yyy", order[0])  # typed before anything is shown, so they answer nothing
-        for key, place in [("y", 1), ("u", 0), ("N", 1), ("s", 2), ("u", 1), ("y", 2)]:
+        for key, place in [
+            ("y", 1),
+            ("u", 0),
+            ("N", 1),
+            ("u", 0),
+            ("2", 1),
+            ("s", 2),
+            ("u", 1),
+            ("y", 2),
+        ]:
             press(key, order[place])
         if ending == "q":
             os.write(ours, b"q")
@@ -191,6 +202,29 @@ def test_labelling_in_a_terminal(tmp_path, ending):
         assert queue.status().out == 0
     assert b"\x1b]0;" not in screen
     assert b"\x1b[43mtanker" in screen
+    assert [part in screen for part in (b"1999", b"2 no: Too old", b"secret")] == [1, 1, 0]
+
+
+def test_labelling_without_curses_points_to_the_browser(queue, order, monkeypatch):
+    monkeypatch.setitem(sys.modules, "curses", None)
+    assert "trisim order serve" in order("label", 2)
+
+
+def test_output_redirected_in_a_legacy_encoding_is_whole(queue):
+    queue.add(keywords=["船舶"])
+    command = [sys.executable, "-m", "trisim.cli", "order", "status", queue.path, "--all"]
+    legacy = {**os.environ, "PYTHONIOENCODING": "cp1252"}
+    assert "船舶".encode() in subprocess.check_output(command, env=legacy)
+
+
+def test_a_field_to_show_must_exist(order):
+    Path("a.csv").write_text("text,Year\na ship,1999\n")
+    assert "the records have: Year" in order("start a.csv --show yaer", 2)
+    order("start a.csv --show year --reason Old --reason old")
+    with LabellingQueue("queue.sqlite") as queue:
+        session = Session(queue.connection, "ann")
+        assert session.advance().fields == {"Year": "1999"}
+        assert session.progress().reasons == {"2": "Old"}
 
 
 @pytest.mark.parametrize("row", [0, -1], ids=["corrected", "filled in"])

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import trisim
 from trisim.core.errors import InputError
 from trisim.data.corpus import as_corpus
-from trisim.labelling import contents, review
+from trisim.labelling import agreement, contents
 from trisim.labelling.api import LabellingQueue
 from trisim.labelling.connection import QueueConnection
 from trisim.labelling.session import Session
@@ -260,10 +261,22 @@ def test_agreement_is_that_of_scikit_learn(queue):
     queue.record(long)
     queue.record({"id": ["000"], "answer": [1]}, labeller="(lead)")
     queue.status()
-    first, *others = review.labellers(queue.connection.votes)
+    first, *others = agreement.labellers(queue.connection.votes)
     mine, theirs = [*given["a"]] * 2, [*given["b"], *given["c"]]
     assert (len(others), first.pairs, first.agreement) == (2, 80, np.equal(mine, theirs).mean())
     assert first.kappa == pytest.approx(cohen_kappa_score(mine, theirs))
+
+
+def test_labels_are_the_majority_that_vote_gives(queue):
+    random = np.random.default_rng(0)
+    given = pd.DataFrame(random.random((50, 5)) < 0.5).assign(task=[f"{n:03}" for n in range(50)])
+    long = given.melt("task", None, "worker", "answer").astype({"answer": int})
+    queue.record(long.rename(columns={"task": "id"}))
+    voted = trisim.Consensus(method="majority").fit(long).answers_
+    assert (
+        queue.export().set_index("id")["label"].to_dict()
+        == voted.set_index("task")["answer"].astype(int).to_dict()
+    )
 
 
 def test_one_queue_serves_many_threads(queue, truth):

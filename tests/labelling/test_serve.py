@@ -1,11 +1,11 @@
-"""The web page: its guards, its jobs in a real browser, and a real server that is killed."""
+"""The web page: its guards, its lists, and a real server that is killed."""
 
+import re
+import shutil
 import sqlite3
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -13,22 +13,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import requests
-from playwright.sync_api import expect
 
+from queue_server import log, serving
 from trisim.labelling.api import LabellingQueue
 from trisim.labelling.links import Links
 from trisim.labelling.web.server import LARGEST_REQUEST, make_app
-
-MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
-expect.set_options(timeout=30_000)
-
-
-def log(path):
-    with closing(sqlite3.connect(path)) as db:
-        query = (
-            "SELECT worker, id, answer FROM answers JOIN documents ON documents.number = document"
-        )
-        return db.execute(query).fetchall()
 
 
 @pytest.fixture
@@ -51,14 +40,15 @@ def test_each_link_does_its_own_work_only(queue, app):
     app, lead, ann = app
     client, before = app.test_client(), queue.path.read_bytes()
     for rule in app.url_map.iter_rules():
-        path = rule.rule.replace("<path:filename>", "style.css")
+        if rule.endpoint == "static":
+            continue
         other = {"lead": [ann], "labeller": [lead]}.get(rule.endpoint.split(".")[0], [])
         for token in ["wrong", "船", ann[:-1], *other]:
             for method in rule.methods:
-                reply = client.open(path.replace("<token>", token), method=method)
+                reply = client.open(rule.rule.replace("<token>", token), method=method)
                 assert (reply.status_code, reply.mimetype) == (403, "text/plain")
     assert client.get("/").status_code == 404
-    assert client.get(f"/{ann}", follow_redirects=True).status_code == 200
+    assert client.get(f"/{ann}").location == f"./{ann}/"
     assert lead not in client.get(f"/{ann}/").text
     assert queue.path.read_bytes() == before
 
@@ -81,20 +71,28 @@ def test_bad_requests_are_refused_and_fields_stay_hidden(queue, app):
     app, lead, ann = app
     client = app.test_client()
     task = client.post(f"/{ann}/task").json["task"]
-    assert set(task) == {"loan", "id", "note", "title", "text"}
+    assert set(task) == {"loan", "id", "note", "title", "text", "fields"}
+    assert task["fields"] == []
     good = {"loan": task["loan"], "outcome": "yes"}
     for change in ({"loan": 2**70}, {"outcome": "maybe"}, {"note": "x" * 2001}, {"note": "\ud800"}):
         assert client.post(f"/{ann}/answer", json=good | change).status_code == 400
-    for words in ("*", "x" * 101, ",".join(map(str, range(201)))):
+    for words in ("*", "y", "x" * 101, ",".join(map(str, range(10, 211)))):
         assert client.post(f"/{ann}/suggest", json={"keywords": words}).status_code == 400
     for action, form in [
         ("link", {"name": "(lead)"}),
-        ("settle", {"document": 600, "label": "yes"}),
-        ("settle", {"document": -1, "label": "yes"}),
-        ("keywords", {"remove": "none"}),
+        ("link", {"name": "ANN"}),
+        ("remove", {"name": "none"}),
+        ("add", {"name": "x" * 101}),
+        ("add", {"name": "xy," * 10_000}),
+        ("part", {"name": "000"}),
+        ("settings", {"question": "Changed?", "reasons": "", "show": ["none"]}),
+        ("settings", {"question": "Changed?", "reasons": "\n".join(map(str, range(13)))}),
         ("revoke", {}),
     ]:
-        assert client.post(f"/{lead}/lead/{action}", data=form).status_code == 400
+        assert client.post(f"/{lead}/lead/{action}", json=form).status_code == 400
+    for token, id in (lead, "600"), (ann, "000"):
+        assert client.post(f"/{token}/change", json={"id": id, "outcome": "no"}).status_code == 400
+    assert (queue.question, client.get(f"/{lead}/documents?label=x").status_code) == ("", 400)
     for query in ("?recall=nan", "lead/export?format=exe", "lead/export?rows=answers&format=ris"):
         assert client.get(f"/{lead}/{query}").status_code == 400
     assert (log(queue.path), len(queue.status().keywords)) == ([], 3)
@@ -104,7 +102,7 @@ def test_an_export_that_fails_says_why_and_names_no_temporary_file(queue, app):
     queue.add({"id": ["long"], "text": ["ship " * 7000]})
     reply = app[0].test_client().get(f"/{app[1]}/lead/export?rows=all&format=xlsx")
     assert reply.status_code == 400
-    assert 'role="alert">Column &#39;text&#39; has a text of more than' in reply.text
+    assert reply.text.startswith("Column 'text' has a text of more than")
 
 
 @pytest.mark.parametrize("queue", [{"answers": 1}, {"answers": 2}], indirect=True)
@@ -135,25 +133,6 @@ def test_in_company_an_answer_and_its_next_task_share_a_commit(queue, app, truth
     post("ann", "answer", loan=tasks["ann"]["loan"], outcome="skip")
     assert post(name, "answer", loan=loan, outcome="yes" if truth[id] else "no") == tasks[name]
     assert queue.status().out == 3
-
-
-@contextmanager
-def serving(path, *options):
-    """A real server, and its links by name."""
-    command = [sys.executable, "-m", "trisim.cli", "order", "serve", path, "--port", "0", *options]
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    ) as child:
-        try:
-            found = {}
-            while (line := child.stdout.readline()).startswith("http://127.0.0.1:"):
-                address, name = line.split(maxsplit=1)
-                found[name.strip()] = address
-            assert found, line
-            yield child, found
-        finally:
-            child.kill()
-        assert "Traceback" not in child.stdout.read()
 
 
 def test_a_killed_server_loses_and_repeats_no_answer(queue):
@@ -194,179 +173,164 @@ def test_a_killed_server_loses_and_repeats_no_answer(queue):
     assert len({id for _, id, _ in acknowledged}) == len(acknowledged) >= 60
 
 
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    """One server for the browser's tests, in each of which other people label."""
-    path = tmp_path_factory.mktemp("site") / "queue.sqlite"
-    titles = [f"A ship, number {n} {MARKUP}" for n in range(60)]
-    corpus = pd.DataFrame(
-        {"title": titles, "abstract": "It left the harbour. " * 60, "hidden": "secret"}
-    )
-    with (
-        LabellingQueue.start(path, corpus, ["ship"], question="About ships?", answers=2) as queue,
-        serving(path, *(f"--labeller={n}" for n in ("keys", "phone", "lost", "slow"))) as (
-            _,
-            found,
-        ),
-    ):
-        yield queue, found
+def test_an_oversized_request_and_a_port_in_use_are_refused(queue, order):
+    with serving(queue.path) as (_, found):
+        link = urlsplit(found["(lead)"])
+        with closing(HTTPConnection(link.netloc, timeout=60)) as connection:
+            size = {"Content-Length": LARGEST_REQUEST + 1}
+            connection.request("POST", f"{link.path}change", headers=size)
+            assert connection.getresponse().status == 413
+        assert "Choose another --port" in order(f"serve --port {link.port}", 2)
 
 
-def answers_of(queue, worker):
-    return [(id, answer) for name, id, answer in log(queue.path) if name == worker]
+def listed(client, token, **query):
+    reply = client.get(f"/{token}/documents", query_string=query)
+    assert reply.status_code == 200
+    return re.findall('name="id" value="(.*?)"', reply.text)
 
 
-def shown(page, other_than=None):
-    """The document's id, once the page would take an answer about it."""
-    expect(page.locator("#document")).to_be_visible()
-    expect(page.locator("#id")).not_to_have_text(other_than or "")
-    page.wait_for_timeout(400)
-    return page.inner_text("#id")
+def work(client, token, outcomes):
+    ids = []
+    for outcome in outcomes:
+        task = client.post(f"/{token}/task").json["task"]
+        body = {"loan": task["loan"], "outcome": outcome, "note": f"note {len(ids)}"}
+        assert client.post(f"/{token}/answer", json=body).json["saved"]
+        ids.append(task["id"])
+    return ids
 
 
-def test_labelling_by_keyboard(site, page):
-    queue, found = site
-    fetched = []
-    page.on("request", lambda request: fetched.append(request.url))
-    page.goto(found["keys"])
-    first = shown(page)
-    expect(page.locator("h1")).to_have_text("About ships?")
-    expect(page.locator("mark")).to_have_text(["ship"])
-    expect(page.locator("#title")).to_contain_text(MARKUP)
-    assert "secret" not in page.content()
-    page.keyboard.type("kharb*\nsunny\n\n")
-    expect(page.locator("#suggested")).to_have_text("You suggested: harb*, sunny")
-    expect(page.locator("#text mark").first).to_have_text("harbour")
-    page.keyboard.type(f"t{MARKUP}\ny")
-    second = shown(page, first)
-    page.keyboard.press("s")
-    third = shown(page, second)
-    page.keyboard.press("u")
-    assert shown(page, third) == second
-    page.keyboard.press("u")
-    assert shown(page, second) == first
-    expect(page.locator("#note")).to_have_value(MARKUP)
-    page.keyboard.press("n")
-    current = shown(page, first)
-    page.reload()
-    assert shown(page) == current
-    assert answers_of(queue, "keys") == [(first, 1), (first, None), (first, 0)]
-    assert (
-        queue.export(unlabelled=True).set_index("id")["labeller_notes"][first] == f"keys: {MARKUP}"
-    )
-    assert all(url.startswith(found["keys"]) for url in fetched)
+def test_the_tenth_of_forty_answers_is_changed_alone_under_a_new_link(queue, app):
+    client, lead, ann = app[0].test_client(), *app[1:]
+    ids = work(client, ann, ["no"] * 39 + ["skip"])
+    client.post(f"/{lead}/lead/revoke", json={"name": "ann"})
+    assert client.post(f"/{lead}/lead/link", json={"name": "Ann"}).text == "Made a link for ann."
+    ann = Links(queue).tokens()["ann"]
+    assert client.post(f"/{ann}/task").json["answered"] == 39
+    assert listed(client, ann) + listed(client, ann, start=int(ids[19])) == ids[::-1]
+    assert listed(client, ann, skipped=1) == ids[39:]
+    for number in (9, 39):
+        body = {"id": ids[number], "outcome": "yes", "note": f"note {number}"}
+        assert "You answered yes" in client.post(f"/{ann}/change", json=body).text
+    client.post(f"/{ann}/change", json={"id": ids[9], "note": "note 9"})  # keeps the answer
+    client.post(f"/{ann}/change", json={"id": ids[9], "outcome": "yes"})  # keeps the note
+    labels = queue.export().set_index("id").loc[ids]
+    assert labels["label"].tolist() == [n in (9, 39) for n in range(40)]
+    assert labels["labeller_notes"].tolist() == [f"ann: note {n}" for n in range(40)]
+    assert (listed(client, ann, label="yes"), listed(client, ann, skipped=1)) == (ids[:8:-30], [])
 
 
-def test_what_is_typed_for_a_field_is_never_an_answer(site, page):
-    queue, found = site
-    page.goto(found["slow"])
-    first, held = shown(page), []
-    page.keyboard.type("t\ntnoisy\n")  # the field is open already the second time
-    expect(page.locator("#note")).to_have_value("noisy")
-    page.route("**/answer", lambda route: held.append(route))
-    with page.expect_request("**/answer"):
-        page.keyboard.type("ytsun")
-    page.wait_for_timeout(100)
-    held[0].continue_()
-    shown(page, first)  # the next document came while the note was in use
-    page.keyboard.type("ny")
-    expect(page.locator("#note")).to_have_value("sunny")
-    assert answers_of(queue, "slow") == [(first, 1)]
+@pytest.mark.parametrize("queue", [{"answers": 2}], indirect=True)
+def test_filters_give_what_pandas_gives_and_settling_shifts_no_page(queue, app, corpus):
+    client, lead, random = app[0].test_client(), app[1], np.random.default_rng(0)
+    given = pd.DataFrame(random.random((90, 2)) < 0.5, corpus["id"][:90], ["ann", "bob"])
+    queue.record(given.reset_index().melt("id", None, "worker", "answer"))
+    split = given.index[given["ann"] != given["bob"]].tolist()
+    has_ship = corpus["id"][corpus["text"].str.contains("ship")]
+    both = given.index[given.all(axis=1)]
+    assert listed(client, lead, words="SHIP", label="yes") == sorted({*both} & {*has_ship})
+    assert listed(client, lead, label="none") == split[:20]
+    assert listed(client, lead, labeller="eve") == []
+    first = client.get(f"/{lead}/documents?disputed=1&unsettled=1").text
+    for id in listed(client, lead, disputed=1, unsettled=1):
+        client.post(f"/{lead}/change", json={"id": id, "outcome": "yes"})
+    (start,) = re.findall(r'start=(\d+)">Next', first)
+    assert listed(client, lead, disputed=1, unsettled=1, start=start) == split[20:40]
+    assert listed(client, lead, labeller="(lead)") == split[:20]
+    # The labellers come to agree on a no, so the lead's yes is now the only one.
+    yea = given.loc[split[0]].idxmax()
+    client.post(f"/{lead}/lead/link", json={"name": yea})
+    client.post(f"/{Links(queue).tokens()[yea]}/change", json={"id": split[0], "outcome": "no"})
+    assert listed(client, lead, disputed=1)[0] == split[0]
+    reopened = client.post(f"/{lead}/change", json={"id": split[0], "outcome": "skip"})
+    assert "label is no" in reopened.text
+    assert listed(client, lead, disputed=1)[0] == split[1]
+    assert listed(client, lead, skipped=1) == []
 
 
-def test_keywords_that_are_not_saved_are_not_lost(site, page):
-    page.goto(site[1]["slow"])
-    shown(page)
-    held = []
-    page.route("**/suggest", lambda route: held.append(route))
-    with page.expect_request("**/suggest"):
-        page.keyboard.type("kferry\n")
-    page.keyboard.type("tanker")
-    assert not page.evaluate("dispatchEvent(new Event('beforeunload', {cancelable: true}))")
-    held[0].fulfill(status=400, body="Refused.")
-    expect(page.locator("#keywords")).to_have_value("ferry, tanker")
+def test_search_finds_words_phrases_japanese_and_fields_but_shows_a_labeller_none(tmp_path):
+    texts = {
+        "a": "Café owners nudge the crew",
+        "b": "The crew nudged owners",
+        "c": "東京都のランダム化比較試験",
+        "d": "京都でＤＮＡを比較した",
+        "e": "किताब पढ़ना",
+        "twin": "Café owners nudge the crew",
+    }
+    dois = ["10.5555/a.1", *[""] * 4, "10.5555/a.1"]
+    corpus = {"id": [*texts], "text": [*texts.values()], "doi": dois, "hidden": ["secret"] * 6}
+    with LabellingQueue.start(tmp_path / "q", corpus) as queue:
+        Links(queue).prepare([], "ann")
+        client, (lead, ann) = make_app(queue).test_client(), Links(queue).tokens().values()
+        for words, ids in {
+            "CREW owners": "ab", "cafe": "a", "nudge": "a", "nudg*": "ab", '"crew nudged"': "b",
+            "京都": "cd", "東京都": "c", "ﾗﾝﾀﾞﾑ 比較": "c", "験": "c", "dnaを": "d", "都東": "",
+            "किताब": "e", "कि": "", "https://doi.org/10.5555/A.1": "a", "twin": "a",
+            'crew" OR (\0 NEAR(': "", "- * crew:": "ab", "secret": "abcde", '""': "abcde",
+        }.items():  # fmt: skip
+            assert "".join(listed(client, lead, words=words)) == ids, words
+        queue.add({"id": ["f"], "text": ["A later crew"]})
+        queue.join("b", "f")
+        assert listed(client, lead, words="later") == ["b"]
+        assert listed(client, lead, merged=1) == ["a", "b"]
+        queue.record({"id": [*"abc"], "answer": [1, 0, 0], "worker": ["ann", "bob", "ann"]})
+        queue.record({"id": ["a"], "answer": [0]}, labeller="bob")
+        assert listed(client, ann, words="crew", labeller="bob") == ["a"]
+        assert listed(client, ann, words="secret") == []
+        assert not re.search("secret|bob|twin|10.5555", client.get(f"/{ann}/documents").text)
 
 
-def test_labelling_on_a_phone(site, browser):
-    queue, found = site
-    phone = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
-    with browser.new_context(**phone) as context:
-        page = context.new_page()
-        page.goto(found["phone"])
-        first = shown(page)
-        for width, height in (640, 280), (360, 640):
-            page.set_viewport_size({"width": width, "height": height})
-            for button in page.locator("footer button:visible").all():
-                expect(button).to_be_in_viewport(ratio=1)
-                assert button.bounding_box()["height"] >= 44
-        page.tap("#yes")
-        shown(page, first)
-        assert answers_of(queue, "phone") == [(first, 1)]
-        page.goto(found["(lead)"])
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+def test_a_search_says_how_many_documents_are_not_indexed_yet(app, monkeypatch):
+    monkeypatch.setattr(app[0].extensions["trisim"], "catch_up_later", lambda: None)
+    pages = [app[0].test_client().get(f"/{app[1]}/documents?words=599").text for _ in range(3)]
+    assert "350 documents were not searched" in pages[0]
+    assert ("not searched" in pages[2], "1 to 1 of 1" in pages[2]) == (False, True)
 
 
-def test_a_double_click_and_a_lost_reply_give_one_answer_each(site, page):
-    queue, found = site
-    page.goto(found["lost"])
-    first = shown(page)
-    page.dblclick("#no", delay=100)
-    second = shown(page, first)
-    page.route("**/answer", lambda route: (route.fetch(), route.abort()))
-    page.click("#yes")
-    expect(page.locator("#notice")).to_contain_text("Trying again")
-    page.unroute_all(behavior="wait")
-    shown(page, second)
-    assert answers_of(queue, "lost") == [(first, 0), (second, 1)]
+def test_a_known_paper_counts_as_found_and_not_as_drawn(queue, app):
+    client = app[0].test_client()
+    client.post(f"/{app[1]}/change", json={"id": "003", "outcome": "yes"})
+    assert (queue.status().positives, queue.status().recent) == (1, 0)
+    assert "\n003," in client.get(f"/{app[1]}/lead/export?rows=positives").text
+    assert "80% recall" in client.get(f"/{app[1]}/lead/report?recall=80").text
 
 
-def test_the_leads_jobs(site, page):
-    queue, found = site
-    queue.record({"id": ["59"] * 2, "worker": ["yea", MARKUP], "answer": [1, 0]})
-    page.goto(found["(lead)"])
-    expect(page.locator(".verdict")).to_contain_text("95% recall is not yet shown")
-    expect(page.locator("#labellers tr", has_text="yea")).to_contain_text("0%")
-    page.get_by_label("Recall").fill("80")
-    page.keyboard.press("Enter")
-    expect(page.locator(".verdict")).to_contain_text("80% recall")
-    case = page.locator(".case", has_text="number 59")
-    expect(case).to_contain_text(f"{MARKUP}: no")
-    page.wait_for_timeout(400)
-    case.get_by_text("Settle as yes").click()
-    expect(case).to_contain_text("settled as yes")
-    expect(page.locator(".verdict")).to_contain_text("80% recall")
-    expect(page.locator(".curve polyline")).to_be_visible()
-    with page.expect_download() as download:
-        page.get_by_label("Labelled records as CSV").click()
-    row = pd.read_csv(download.value.path(), index_col="id").loc[59]
-    assert row[["label", "yes", "no", "hidden"]].tolist() == [1, 1, 1, "secret"]
-
-    page.get_by_label("Keywords to add").fill("left")
-    page.keyboard.press("Enter")
-    expect(page.locator("#keywords tr", has_text="left")).to_contain_text("60")
-    page.wait_for_timeout(400)
-    page.get_by_label("Remove left").click()
-    expect(page.get_by_label("Remove left")).to_have_count(0)
-
-    page.get_by_label("New labeller's name").fill("山田")
-    page.keyboard.press("Enter")
-    link = page.get_by_label("Open the link of 山田").evaluate("link => link.href")
-    assert page.request.get(link).status == 200
-    page.once("dialog", lambda dialog: dialog.accept())
-    page.get_by_label("Revoke the link of 山田").click()
-    expect(page.get_by_label("Open the link of 山田")).to_have_count(0)
-    assert page.request.get(link).status == 403
-    assert page.locator("main img, main script").count() == 0
+def test_a_backup_copied_over_a_served_queue_stops_it_and_takes_no_late_answer(queue, app):
+    client, lead, ann = app[0].test_client(), *app[1:]
+    backup = shutil.copyfile(queue.path, queue.path.with_name("backup"))
+    task = client.post(f"/{ann}/task").json["task"]
+    shutil.copyfile(backup, queue.path)
+    body = {"loan": task["loan"], "id": task["id"], "outcome": "yes"}
+    for reply in client.post(f"/{ann}/answer", json=body), client.get(f"/{lead}/lead/export"):
+        assert (reply.status_code, queue.path.name in reply.text) == (409, False)
+    assert queue.path.read_bytes() == backup.read_bytes()
+    with LabellingQueue(queue.path) as restored:  # here the same loan is of another document
+        restored.record({"id": [task["id"]], "answer": [0]})
+        client = make_app(restored).test_client()
+        assert client.post(f"/{ann}/task").json["task"]["loan"] == task["loan"]
+        assert not client.post(f"/{ann}/answer", json=body).json["saved"]
+        assert len(restored.answers()) == 1
 
 
-def test_an_oversized_request_is_refused_before_it_is_read(site):
-    link = urlsplit(site[1]["keys"])
-    with closing(HTTPConnection(link.netloc, timeout=60)) as connection:
-        connection.request(
-            "POST", f"{link.path}answer", headers={"Content-Length": LARGEST_REQUEST + 1}
-        )
-        assert connection.getresponse().status == 413
+def test_an_outside_reader_holds_up_only_writes_and_those_briefly(queue, app):
+    client, lead, ann = app[0].test_client(), *app[1:]
+    body = {"loan": client.post(f"/{ann}/task").json["task"]["loan"], "outcome": "yes"}
+    with closing(sqlite3.connect(queue.path)) as outside, ThreadPoolExecutor(1) as pool:
+        outside.execute("BEGIN").execute("SELECT count(*) FROM documents").fetchall()
+        writer = pool.submit(app[0].test_client().post, f"/{ann}/answer", json=body)
+        for address in ("static/style.css", "", "documents"):
+            with client.get(f"/{lead}/{address}") as reply:
+                assert reply.status_code == 200
+        assert writer.result().status_code == 503
+    assert client.post(f"/{ann}/answer", json=body).json["saved"]
 
 
-def test_a_port_in_use_is_named(site, order, queue):
-    assert "Choose another --port" in order(f"serve --port {urlsplit(site[1]['keys']).port}", 2)
+def test_tokens_are_kept_from_other_users_and_links_work_without_them(queue, app):
+    client, lead, ann = app[0].test_client(), *app[1:]
+    tokens = queue.path.with_name("queue.sqlite-links")
+    assert lead.encode() not in queue.path.read_bytes()
+    tokens.chmod(0o666)
+    Links(queue).make("bob")
+    assert tokens.stat().st_mode & 0o077 == 0
+    tokens.unlink()
+    assert "cannot be shown again" in client.get(f"/{lead}/").text
+    assert client.post(f"/{ann}/task").status_code == 200

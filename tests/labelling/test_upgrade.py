@@ -100,7 +100,7 @@ def test_released_links_go_on_working_with_their_history_and_leave_the_file(old)
         assert list(Links(queue).tokens().values()) == TOKENS
         ann = Session(queue.connection, "ann", "page ann")
         assert (ann.last().id, ann.last().note) == ("d008", "ask for the full text")
-        assert list(ann.outcomes().values()).count("skip") == 1
+        assert ann.progress().outcomes["skip"] == 1
     assert b"made-up-link" not in old.read_bytes()
     assert Path(f"{old}-links").stat().st_mode & 0o077 == 0
 

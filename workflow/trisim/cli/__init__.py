@@ -10,6 +10,7 @@ import sys
 import traceback
 import warnings
 from collections.abc import Sequence
+from io import TextIOWrapper
 
 import click
 
@@ -49,6 +50,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:  # the process is ours, and starts and ends sooner with less garbage collection
         gc.set_threshold(1_000_000)
         atexit.register(gc.freeze)
+        # Windows gives redirected output a legacy encoding, which cannot hold every text.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, TextIOWrapper):
+                encoding = None if stream.isatty() else "utf-8"
+                stream.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         with warnings.catch_warnings(), spelling_parameters(_as_typed):
             warnings.showwarning = _show_warning

@@ -16,7 +16,7 @@ from trisim.data.duplicates import KEYS_VERSION
 from trisim.data.table import Table, TableLike
 from trisim.io.keywords import Suggestion, suggestions_in
 from trisim.io.outputs import local_path
-from trisim.labelling import contents, exports
+from trisim.labelling import contents, exports, form
 from trisim.labelling.connection import QueueConnection
 from trisim.labelling.documents import join, part
 from trisim.labelling.recording import Receipt, Sheet, record
@@ -81,12 +81,14 @@ class LabellingQueue:
         question: str = "",
         answers: int = 1,
         keep_duplicates: bool = False,
+        show: Iterable[str] = (),
+        reasons: Iterable[str] = (),
     ) -> Self:
         """Make a queue from a table or a `Corpus`. An existing file is never replaced.
 
-        `prefix` goes before each id. Labellers see the `question` and the text, and no other
-        column. Each document gets `answers` answers. Records of the same work are
-        labelled once, unless `keep_duplicates`. The other parameters are those of `TaskOrder`.
+        `prefix` goes before each id. Labellers see the `question` and the text; `configure`
+        describes `show` and `reasons`. Each document gets `answers` answers. Records of the same
+        work are labelled once, unless `keep_duplicates`. The other parameters are `TaskOrder`'s.
         """
         check_whole("seed", seed)
         check_whole("answers", answers, 1)
@@ -107,6 +109,8 @@ class LabellingQueue:
                     keep_duplicates=bool(keep_duplicates),
                 )
             contents.change(database, corpus, _as_suggestions(keywords), prefix)
+            with database.writing() as db:
+                form.configure(db, show, reasons)
             if needs_keywords and not question:  # with a question, they can be asked for later
                 with closing(QueueConnection(partial)) as connection:
                     make_orderer(method, connection.features(), seed)  # refuses if none match
@@ -122,6 +126,13 @@ class LabellingQueue:
     def question(self, question: str) -> None:
         with self.connection.writing() as db:
             settings.change(db, question=as_text([question])[0])
+
+    def configure(
+        self, *, show: Iterable[str] | None = None, reasons: Iterable[str] | None = None
+    ) -> None:
+        """Set the columns to `show` to labellers, or the `reasons` that they can give for a no."""
+        with self.connection.writing() as db:
+            form.configure(db, show, reasons)
 
     @property
     def feature_columns(self) -> list[str]:

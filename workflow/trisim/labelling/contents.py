@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trisim.core.errors import InputError
 from trisim.data.corpus import Corpus
 from trisim.io.keywords import Suggestion
 from trisim.labelling.documents import Addition, Layout
@@ -59,7 +58,7 @@ def change(
             if (records.revision(db), records.joins(db)) != (before, joins):
                 continue  # another process came first
             new.store(db)
-            _check_searchable(db, log)
+            check_log(db, log)
             log.save(db)
             if wanted != before.keywords:
                 keywords.use(db, wanted)
@@ -77,18 +76,6 @@ def change(
         )
 
 
-def suggest(database: Database, worker: str, words: list[str], most: int) -> bool:
-    """Log a worker's suggestions, and say if any is new. The next `change` puts them to use."""
-    with database.writing() as db:
-        log = KeywordLog.read(db)
-        log.extend(Suggestion(keyword, worker) for keyword in words)
-        _check_searchable(db, log)
-        if len(log.suggested_by(worker)) > most:
-            raise InputError(f"one person can suggest at most {most} keywords.")
-        log.save(db)
-    return bool(log.unsaved)
-
-
 def complete_cache(database: Database, revision: Revision, blocks: cache.Blocks) -> cache.Blocks:
     """These blocks, and one for any documents after them, which is stored for the next time."""
     if (start := sum(map(len, blocks.values()))) == revision.documents:
@@ -104,7 +91,8 @@ def complete_cache(database: Database, revision: Revision, blocks: cache.Blocks)
     return blocks | rest
 
 
-def _check_searchable(db: Connection, log: KeywordLog) -> None:
+def check_log(db: Connection, log: KeywordLog) -> None:
+    """Refuse new keywords if there is no text to find them in."""
     if log.unsaved:
         check_searchable(records.texts(db))
 

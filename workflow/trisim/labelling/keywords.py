@@ -27,12 +27,12 @@ class KeywordLog:
             log._apply(row[0], row[1], bool(row[2]))
         return log
 
-    def extend(self, suggestions: Iterable[Suggestion]) -> None:
-        """Take what is new. A worker's entry counts once, so an old file undoes no rejection."""
+    def extend(self, suggestions: Iterable[Suggestion], in_person: bool = False) -> None:
+        """Take what is new. An entry from a file counts once, so it undoes no later rejection."""
         for keyword, worker, stands in suggestions:
             key, worker = normalise(keyword), worker or LEAD
-            if worker == LEAD:
-                is_new = self.standing.get(key, {}).get(LEAD) != stands
+            if in_person or worker == LEAD:
+                is_new = self.standing.get(key, {}).get(worker) != stands
             else:
                 is_new = self._seen.isdisjoint({(key, worker, stands), (key, worker, False)})
             if key and is_new:
@@ -50,8 +50,10 @@ class KeywordLog:
         by = self.standing.get(normalise(keyword), {})
         return sorted(worker for worker, stands in by.items() if stands and worker != LEAD)
 
-    def suggested_by(self, worker: str) -> list[str]:
-        return [self.spellings[key] for key, by in self.standing.items() if by.get(worker)]
+    def suggested_by(self, worker: str) -> dict[str, bool]:
+        """This worker's keywords, each with False if the lead has removed it."""
+        own = ((key, by) for key, by in self.standing.items() if by.get(worker))
+        return {self.spellings[key]: by.get(LEAD, True) for key, by in own}
 
     def _apply(self, keyword: str, worker: str, stands: bool) -> None:
         key = normalise(keyword)

@@ -6,43 +6,21 @@ from sqlite3 import Connection
 
 from trisim.core.errors import InputError
 from trisim.data.cells import as_text
-from trisim.labelling import contents
 from trisim.labelling.api import LabellingQueue
-from trisim.labelling.keywords import KeywordLog
 from trisim.labelling.recording import UNNAMED
-from trisim.labelling.session import Session, known_spelling
+from trisim.labelling.session import known_spelling
 from trisim.labelling.store import links
 from trisim.labelling.store.answers import LEAD
 from trisim.labelling.store.links import Link
 from trisim.ordering.keywords import normalise
 
 LONGEST_NAME = 60
-MOST_KEYWORDS = 200  # from one labeller
 
 
 class Links:
     def __init__(self, queue: LabellingQueue) -> None:
         self._database = queue.connection
         self._made: dict[str, str] = {}  # tokens by digest, in case their file cannot be written
-        self._sessions: dict[str, Session] = {}
-
-    def session(self, name: str) -> Session:
-        """A labeller's session on the page. It belongs to the name, so it outlives a link."""
-        if name not in self._sessions:
-            self._sessions.setdefault(name, Session(self._database, name, f"page {name}"))
-        return self._sessions[name]
-
-    def refit(self, wait: bool = False) -> None:
-        """Bring the ranking from which the sessions are served up to date."""
-        self._database.refit(wait=wait)
-
-    def suggest(self, name: str, words: list[str]) -> bool:
-        """Log a labeller's keywords, and say whether any is new."""
-        return contents.suggest(self._database, name, words, MOST_KEYWORDS)
-
-    def suggested(self, name: str) -> list[str]:
-        with self._database.reading() as db:
-            return KeywordLog.read(db).suggested_by(name)
 
     def find(self, token: str) -> Link | None:
         with self._database.reading() as db:
@@ -55,11 +33,15 @@ class Links:
             current = sorted(links.current(db), key=lambda link: link.worker != LEAD)
         return {link.worker: known.get(link.digest) for link in current}
 
-    def make(self, name: str) -> tuple[str, bool]:
-        """Give a labeller a link. Return the queue's spelling of the name, and if it is new."""
+    def make(self, name: str) -> str:
+        """Give a labeller a link, and return their name as the queue spells it."""
         with self._database.writing() as db:
-            name = known_spelling(db, _checked(name))
-            return name, self._make(db, name)
+            if not self._make(db, name := known_spelling(db, _checked(name))):
+                raise InputError(
+                    f"the labeller {name} already has a link. To replace it, revoke it first. "
+                    "Another person needs another name."
+                )
+        return name
 
     def prepare(self, labellers: Sequence[str], first: str, new_lead: bool = False) -> None:
         """Give links to the lead and to these labellers, unless they have one.

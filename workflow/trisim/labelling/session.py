@@ -9,11 +9,12 @@ from typing import NamedTuple
 from uuid import uuid4
 
 from trisim.core.errors import InputError
+from trisim.labelling import form
 from trisim.labelling.connection import QueueConnection
 from trisim.labelling.store import answers, keywords, loans, records, settings
-from trisim.labelling.store.answers import Entry
+from trisim.labelling.store.answers import LEAD, Entry
 from trisim.labelling.store.loans import Loan, Outcome
-from trisim.labelling.votes import Vacancies
+from trisim.labelling.votes import Vacancies, Votes
 from trisim.ordering.keywords import KeywordMatcher, normalise
 
 LOAN_SECONDS = 60.0
@@ -28,7 +29,7 @@ class Task(NamedTuple):
     title_length: int
     note: str
     outcome: str | None
-    fields: str  # as JSON
+    fields: dict[str, str]  # those that the lead shows
 
 
 class Progress(NamedTuple):
@@ -38,6 +39,7 @@ class Progress(NamedTuple):
     labelled: int
     positives: int
     outcomes: Counter[str]  # this session's
+    reasons: dict[str, str]  # for exclusion, by key
 
 
 class Session:
@@ -104,13 +106,19 @@ class Session:
             loans.conclude(db, loan, outcome)
         return True
 
-    def change(self, id: str, outcome: Outcome, note: str, reason: str = "") -> None:
-        """Correct one earlier answer or skip, whichever way it was given. The others stay."""
+    def change(self, id: str, outcome: Outcome | None, note: str | None, reason: str = "") -> None:
+        """Correct one earlier answer or skip, whichever way it was given. The others stay.
+
+        None keeps the answer or the note as it is. The lead can label any document, and takes that
+        label back with "skip".
+        """
         with self._advancing, self.connection.writing() as db:
-            document = (records.find(db, id) or (-1,))[0]
-            if (before := self._outcomes(db).get(document)) is None:
+            found = records.find(db, id)
+            before = found and outcomes(db, self.connection.votes, self.labeller).get(found[0])
+            if not found or not (before or self.labeller == LEAD):
                 raise InputError("you have neither answered nor skipped this document.")
-            if before != outcome:
+            document, outcome = found[0], outcome or before or "skip"
+            if (before or "skip") != outcome:
                 answer = None if outcome == "skip" else outcome == "yes"
                 answers.append(db, [Entry(document, self.labeller, answer)])
             self._remark(db, document, outcome, note, reason)
@@ -120,23 +128,21 @@ class Session:
             for loan in seen:
                 loans.conclude(db, loan.number, outcome if loan is seen[-1] else "undone")
 
-    def outcomes(self) -> dict[int, Outcome]:
-        """What this labeller has answered or skipped, in any session or sheet."""
-        with self.connection.reading() as db:
-            return self._outcomes(db)
-
     def last(self) -> Task | None:
         """The latest answer or skip, which is the one to undo."""
         with self.connection.reading() as db:
             loan = loans.latest_concluded(db, self.key)
             return loan and self._task(db, loan)
 
-    def undo(self, loan: int, id: str | None = None) -> None:
-        """Take back an answer or skip, but not its note. Its task comes next, if it is free."""
+    def undo(self, loan: int, id: str | None = None) -> bool:
+        """Take back an answer or skip, but not its note. Its task comes next, if it is free.
+
+        False if the session has no such answer or skip, and never had.
+        """
         with self._advancing, self.connection.writing() as db:
             lent = self._loan(db, loan, id)
             if lent is None or lent.outcome not in ("yes", "no", "skip"):
-                return
+                return lent is not None and lent.outcome == "undone"
             vacancies = Vacancies(db, self.connection.votes)
             if lent.outcome != "skip":
                 answers.append(db, [Entry(lent.document, self.labeller, None)])
@@ -145,11 +151,7 @@ class Session:
             if lent.outcome != "skip" or vacancies.allow(lent.document, self.labeller):
                 loans.give_back(db, self.key)
                 loans.lend(db, lent.document, lent.pile, self._terms)
-
-    def revisit(self) -> None:
-        """Let the tasks that were skipped come again."""
-        with self.connection.writing() as db:
-            loans.revisit(db, self.key)
+        return True
 
     def progress(self) -> Progress:
         with self.connection.reading() as db:
@@ -162,6 +164,7 @@ class Session:
                 len(labels),
                 sum(labels.values()),
                 loans.outcomes(db, self.key),
+                dict(zip(form.REASON_KEYS, settings.get(db, "reasons"), strict=False)),
             )
 
     def close(self) -> None:
@@ -183,29 +186,33 @@ class Session:
         loan = loans.of_session(db, self.key, number)
         return loan if loan and id in (None, records.document(db, loan.document).id) else None
 
-    def _outcomes(self, db: Connection) -> dict[int, Outcome]:
-        votes, me = self.connection.votes, self.labeller
-        votes.catch_up(db)
-        skips = (one for one in answers.remarks(db) if one.worker == me and one.skipped)
-        found: dict[int, Outcome] = {one.document: "skip" for one in skips}
-        for document, given in votes.standing.items():
-            if me in given and document not in votes.joined:
-                found[document] = "yes" if given[me] else "no"
-        return found
-
     def _remark(
         self, db: Connection, document: int, outcome: Outcome, note: str | None, reason: str
     ) -> None:
         """With no `note`, as in the terminal, any earlier note stays."""
         parts: dict[str, bool | str] = {} if note is None else {"note": note.strip()}
-        parts |= {"skipped": outcome == "skip", "reason": reason if outcome == "no" else ""}
+        is_skip = outcome == "skip" and self.labeller != LEAD
+        parts |= {"skipped": is_skip, "reason": reason if outcome == "no" else ""}
         answers.remark(db, document, self.labeller, **parts)
 
     def _task(self, db: Connection, loan: Loan) -> Task:
         shown = records.document(db, loan.document)
         note = answers.remark_of(db, loan.document, self.labeller).note
         about = shown.id, shown.text, shown.title_length
-        return Task(loan.number, *about, note, loan.outcome, shown.fields)
+        return Task(
+            loan.number, *about, note, loan.outcome, form.cells(shown, settings.get(db, "show"))
+        )
+
+
+def outcomes(db: Connection, votes: Votes, worker: str) -> dict[int, Outcome]:
+    """What a worker has answered or skipped, in any session or sheet."""
+    votes.catch_up(db)
+    skips = (one for one in answers.remarks(db) if one.worker == worker and one.skipped)
+    found: dict[int, Outcome] = {one.document: "skip" for one in skips}
+    for document, given in votes.standing.items():
+        if worker in given and document not in votes.joined:
+            found[document] = "yes" if given[worker] else "no"
+    return found
 
 
 def known_spelling(db: Connection, name: str) -> str:
@@ -224,4 +231,4 @@ def highlighted(text: str, words: tuple[str, ...], start: int, stop: int) -> set
     return marked
 
 
-_matcher = lru_cache(maxsize=1)(KeywordMatcher)
+_matcher = lru_cache(maxsize=4)(KeywordMatcher)

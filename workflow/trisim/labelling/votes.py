@@ -38,9 +38,8 @@ class Votes:
         for document in before ^ self.joined:
             self._count(document)
         for number, document, worker, answer in answers.since(db, self._last_read):
-            _keep_if(
-                answer is not None, self.standing.setdefault(document, {}), worker, answer or 0
-            )
+            given = self.standing.setdefault(document, {})
+            _keep_if(answer is not None, given, worker, answer or 0)
             self._count(document)
             self._last_read = number
         self.parted = [n for n, kept in joins.items() if kept is None and n not in self.labels]

@@ -79,6 +79,10 @@ _adding_options = _together(
 @_adding_options
 @ordering_options
 @question_option
+@click.option("--show", metavar="COLUMN", multiple=True, help="Labellers see it; may be repeated.")
+@click.option(
+    "--reason", "reasons", metavar="TEXT", multiple=True, help="A reason for a no; may be repeated."
+)
 @options.count_option("--answers", "How many people answer for each document.", default=1)
 @click.option(
     "--keep-duplicates", is_flag=True, help="Label each record, even if another is alike."
@@ -90,8 +94,8 @@ def start(path: Path, files: tuple[str, ...], **given: Any) -> None:
     """
     from trisim.labelling.results import remember_columns
 
-    names = ("method", "seed", "prefix", "question", "answers", "keep_duplicates")
-    settings = options.given(**{name: given.pop(name) for name in names})
+    names = "method seed prefix question answers keep_duplicates show reasons"
+    settings = options.given(**{name: given.pop(name) for name in names.split()})
     corpus, suggestions = read_inputs(files, **given)
     with trisim.LabellingQueue.start(path, corpus, suggestions, **settings) as queue:
         remember_columns(queue, **options.given(id=given["id"], text=given["text"]))

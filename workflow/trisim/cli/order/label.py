@@ -8,6 +8,7 @@ import click
 
 from trisim.cli.options import example, say
 from trisim.cli.order.batches import queue_argument
+from trisim.core.errors import InputError
 
 EXAMPLE = "trisim order label queue.sqlite"
 
@@ -17,6 +18,13 @@ EXAMPLE = "trisim order label queue.sqlite"
 @click.option("--labeller", metavar="NAME", help="Stored with each answer.  [default: your login]")
 def label(path: Path, labeller: str | None) -> None:
     """Answer tasks in the terminal, one key each."""
+    try:
+        import curses  # noqa: F401
+    except ImportError:
+        raise InputError(
+            "`label` needs Python's curses module, which Windows lacks. "
+            "Label in a browser with `trisim order serve`."
+        ) from None
     from trisim.cli.order import screen
     from trisim.labelling.connection import QueueConnection
     from trisim.labelling.session import Session

@@ -59,7 +59,7 @@ class Screen:
             if (key := self._key(RENEWAL_SECONDS)) in ("q", "\x04"):
                 return
             self._act(key)
-            acted = key in (*_ANSWERS, "u")
+            acted = key in (*_ANSWERS, *self.progress.reasons, "u")
 
     def _act(self, key: str | int | None) -> None:
         moves: dict[str | int | None, int] = {
@@ -67,13 +67,15 @@ class Screen:
             "b": -self.page, curses.KEY_PPAGE: -self.page, curses.KEY_UP: -1,
         }  # fmt: skip
         self.top += moves.get(key, 0)
-        if key in _ANSWERS and self.shown is not None:
-            self.session.answer(self.shown.loan, _ANSWERS[key])
-            self.notice = f"{self.shown.id}: {_ANSWERS[key]}"
+        reason = self.progress.reasons.get(str(key), "")
+        if (reason or key in _ANSWERS) and self.shown is not None:
+            outcome = _ANSWERS.get(key, "no")
+            self.session.answer(self.shown.loan, outcome, reason=reason)
+            self.notice = f"{self.shown.id}: {outcome}  {reason}"
         elif key == "u":
             if task := self.session.last():
                 self.session.undo(task.loan)
-            self.notice = f"{task.id}: undone" if task else "Nothing to undo."
+            self.notice = f"{task.id}: undone, was {task.outcome}" if task else "Nothing to undo."
 
     def _turn_to(self, task: Task | None) -> None:
         self.shown, self.top = task, 0
@@ -96,15 +98,20 @@ class Screen:
     def _draw(self) -> None:
         self.window.erase()
         rows, columns = self.window.getmaxyx()
-        question, _, documents, labelled, positives, _ = self.progress
+        question, _, documents, labelled, positives, _, reasons = self.progress
         progress = f"{labelled:,} of {documents:,} labelled, {positives:,} positive"
         self._line(0, f"{self.shown.id}   {progress}" if self.shown else progress, curses.A_BOLD)
         self._line(1, question)
         if self.shown is not None:
-            text = printable_lines(self.shown.text) or "(no text)"
+            fields = "".join(f"\n{name}: {cell}" for name, cell in self.shown.fields.items())
+            text = printable_lines((self.shown.text or "(no text)") + (fields and f"\n{fields}"))
         else:
             text = "No task is left for you: each is labelled, on loan, tied or skipped."
         lines = wrap(text, max(2, min(columns - 1, _LONGEST_LINE)))
+        menu = printable("   ".join(f"{key} no: {reason}" for key, reason in reasons.items()))
+        for line in reversed(wrap(menu, max(2, columns - 1)) if menu else []):
+            rows -= 1
+            self._line(rows, menu[line.start : line.stop])
         self.page = max(1, rows - 5)
         self.top = max(0, min(self.top, len(lines) - self.page))
         self._body(text, lines[self.top : self.top + self.page])

@@ -28,6 +28,7 @@ def serve(
 ) -> None:
     """Serve the queue as a web page, and print its links."""
     from trisim.labelling.links import Links
+    from trisim.labelling.store.answers import LEAD
     from trisim.labelling.web.server import Server
 
     with trisim.LabellingQueue(path) as queue:
@@ -39,6 +40,9 @@ def serve(
         for name, token in links.tokens().items():
             if token:
                 print(f"{server.address}/{token}/  {printable(name)}", flush=True)
+            else:
+                remedy = "pass --new-lead-link" if name == LEAD else "revoke it on the lead's page"
+                say(f"The link of {name} works, but you cannot read it. To replace it, {remedy}.")
         if not server.is_local:
             say("Others can connect, unencrypted. Beyond a trusted network, use an HTTPS proxy.")
         say("Give each person their own link, and keep the lead's. Ctrl-C stops the server.")

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path, PurePath
 from threading import Lock, RLock
-from uuid import uuid4
 
 from trisim.core.errors import InputError
+from trisim.io.atomic import atomic_path
 from trisim.io.outputs import check_outputs
 from trisim.labelling.store import schema
 
@@ -209,9 +209,7 @@ def creating(path: Path) -> Iterator[Path]:
     """Yield an empty queue to fill, which takes the name `path` only if the block succeeds."""
     _refuse_existing(path)
     check_outputs([path], suffixes=None)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{uuid4().hex[:8]}-{path.name}")
-    try:
+    with atomic_path(path) as partial:
         partial.touch()
         with closing(sqlite3.connect(partial)) as connection:
             connection.executescript(schema.VERSION_1)
@@ -219,6 +217,3 @@ def creating(path: Path) -> Iterator[Path]:
         _refuse_existing(path)
         # Claiming the name is atomic, so of two simultaneous starts only one gets to rename.
         path.touch(exist_ok=False)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -9,8 +9,9 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from sqlite3 import Connection
-from tempfile import mkstemp
 from typing import NamedTuple
+
+from trisim.io.atomic import atomic_path
 
 
 class Link(NamedTuple):
@@ -51,18 +52,12 @@ def read_tokens(queue: Path) -> dict[str, str]:
 
 def keep_tokens(queue: Path, tokens: list[str]) -> None:
     """Add to the file of tokens. Call this inside a write transaction, which keeps others out."""
-    tokens = list(dict.fromkeys([*read_tokens(queue).values(), *tokens]))
-    # In a shared folder the file may be another user's. The links then cannot be shown again.
-    with suppress(PermissionError):
-        handle, partial = mkstemp(prefix=".partial-", dir=queue.resolve().parent)  # mode 600
-        try:
-            with os.fdopen(handle, "w", encoding="latin-1") as file:
-                file.write("\n".join([*tokens, ""]))
-                file.flush()
-                os.fsync(handle)
-            Path(partial).replace(_beside(queue))
-        finally:
-            Path(partial).unlink(missing_ok=True)
+    known = read_tokens(queue)
+    # In a shared folder the file may be another user's. The new links then cannot be shown again.
+    if _beside(queue).exists() and not os.access(_beside(queue), os.R_OK):
+        return
+    with suppress(PermissionError), atomic_path(_beside(queue), private=True) as partial:
+        partial.write_text("\n".join([*dict.fromkeys([*known.values(), *tokens]), ""]), "latin-1")
 
 
 def _beside(queue: Path) -> Path:

@@ -18,7 +18,7 @@ class Loan(NamedTuple):
     due: float  # 0 once it has ended
     worker: str | None  # None for a batch that is to bring all the answers to its documents
     pile: int  # how many documents it was chosen among; 0 if it was not chosen by rank
-    outcome: str | None  # on a screen: an `Outcome`, "undone", or "revisit" (a skip to show again)
+    outcome: str | None  # on a screen: an `Outcome`, or "undone"
 
 
 class Terms(NamedTuple):
@@ -90,20 +90,20 @@ def of_document(db: Connection, document: int, worker: str) -> list[Loan]:
     return _select(db, "WHERE document = ? AND worker = ? AND batch IS NULL", document, worker)
 
 
+def seen_by(db: Connection, worker: str) -> list[int]:
+    """The documents that were lent to this worker, the earliest first."""
+    query = "SELECT document FROM loans WHERE worker = ? ORDER BY number"
+    return [document for (document,) in db.execute(query, (worker,))]
+
+
 def outcomes(db: Connection, session: str) -> Counter[str]:
     query = "SELECT outcome, count(*) FROM loans WHERE session = ? GROUP BY outcome"
     return Counter(dict(db.execute(query, (session,)).fetchall()))
 
 
 def skipped_in(db: Connection, session: str) -> set[int]:
-    return {
-        loan.document for loan in _select(db, "WHERE session = ? AND outcome = 'skip'", session)
-    }
-
-
-def revisit(db: Connection, session: str) -> None:
-    query = "UPDATE loans SET outcome = 'revisit' WHERE session = ? AND outcome = 'skip'"
-    db.execute(query, (session,))
+    skips = _select(db, "WHERE session = ? AND outcome = 'skip'", session)
+    return {loan.document for loan in skips}
 
 
 def give_back(db: Connection, session: str) -> None:

@@ -113,6 +113,7 @@ INSERT INTO remarks (document, worker, skipped, reason, note)
         SELECT document, worker FROM answers WHERE answer NOT NULL
         AND number IN (SELECT max(number) FROM answers GROUP BY document, worker)
     ) ON CONFLICT (document, worker) DO UPDATE SET skipped = 1;
+UPDATE loans SET outcome = 'undone' WHERE outcome = 'revisit';
 UPDATE loans SET session = 'page ' || worker WHERE session LIKE 'link %';
 
 ALTER TABLE links RENAME TO old_links;
@@ -122,10 +123,14 @@ PRAGMA secure_delete = ON;
 DROP TABLE old_links;
 PRAGMA secure_delete = OFF;
 
+CREATE VIRTUAL TABLE search USING fts5(
+    text, fields, content = '', columnsize = 0,
+    tokenize = "unicode61 remove_diacritics 2 categories 'L* N* M*'"
+);
 CREATE TABLE commits (number INTEGER PRIMARY KEY, time REAL NOT NULL);
 INSERT INTO settings VALUES
     ('score_columns', '[]'), ('reasons', '[]'), ('show', '[]'), ('keys_version', 'null'),
-    ('repeats', '{}'), ('pile', (SELECT count(*) FROM documents));
+    ('repeats', '{}'), ('indexed', '0'), ('pile', (SELECT count(*) FROM documents));
 PRAGMA user_version = 3
 """
 

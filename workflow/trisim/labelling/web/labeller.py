@@ -1,60 +1,64 @@
 """The labeller's page. Each action is safe to repeat, and is answered with what to show next."""
 
-from itertools import pairwise
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
-from flask import Blueprint, Response, abort, g, jsonify, render_template, request
-from pydantic import BaseModel, Field, ValidationError
+from flask import Blueprint, Response, g, jsonify, render_template
+from pydantic import BaseModel, Field
 
 from trisim.core.errors import InputError
-from trisim.io.keywords import LONGEST_KEYWORD, split_keywords
-from trisim.labelling.session import RENEWAL_SECONDS, Session, Task, highlighted
+from trisim.labelling.session import RENEWAL_SECONDS
 from trisim.labelling.store.loans import Outcome
-from trisim.labelling.web.shared import sentence, shared
-
-LONGEST_NOTE = 2000
-_HIGHLIGHTED = 50_000  # characters of a document
+from trisim.labelling.web.common import (
+    Remarked,
+    Typed,
+    linked,
+    marked,
+    parsed,
+    sentence,
+    served,
+    typed_keywords,
+)
+from trisim.ordering.keywords import normalise
 
 routes = Blueprint("labeller", __name__)
-Body = TypeVar("Body", bound=BaseModel)
 
 
 class Undo(BaseModel):
     loan: Annotated[int, Field(gt=0, lt=2**63)]
+    id: str | None = None
 
 
-class Answer(Undo):
+class Answer(Undo, Remarked):
     outcome: Outcome
-    note: Annotated[str, Field(max_length=LONGEST_NOTE)] = ""
 
 
 class Suggested(BaseModel):
-    keywords: Annotated[str, Field(max_length=LONGEST_NOTE)]
+    keywords: Typed
+    withdraw: bool = False
 
 
 def page() -> str:
-    return render_template(
-        "labeller.html",
-        name=g.link.worker,
-        suggested=_suggested(),
-        longest=LONGEST_NOTE,
-        renewal=RENEWAL_SECONDS,
-    )
+    suggested = list(served().suggested(g.worker).items())
+    return render_template("labeller.html", suggested=suggested, renewal=RENEWAL_SECONDS)
 
 
 @routes.post("/task")
 def task() -> dict[str, Any]:
-    session, problem = _session(), ""
+    session, problem, shown = served().session(g.worker), "", None
     try:
         current = session.advance()
     except InputError as error:  # the method has no keywords yet
         current, problem = None, sentence(error)
     progress, last = session.progress(), session.last()
+    if current:
+        shown = {"loan": current.loan, "id": current.id, "note": current.note}
+        shown |= {"fields": linked(current.fields), **marked(current, progress.keywords)}
     return {
-        "task": current and _shown(current, progress.keywords),
+        "task": shown,
         "problem": problem,
         "last": last and {"loan": last.loan, "id": last.id, "outcome": last.outcome},
         "question": progress.question,
+        "reasons": list(progress.reasons.items()),
         "documents": progress.documents,
         "labelled": progress.labelled,
         "answered": progress.outcomes["yes"] + progress.outcomes["no"],
@@ -65,63 +69,26 @@ def task() -> dict[str, Any]:
 @routes.post("/answer")
 def answer() -> Response:
     """Someone who labels alone waits for a refit to their answer. In company, it comes after."""
-    body, state = _body(Answer), shared()
-    in_company = state.last_to_answer not in (None, g.link.number)
-    state.last_to_answer = g.link.number
-    saved = _session().answer(body.loan, body.outcome, body.note, hurry=in_company)
+    body, queue = parsed(Answer), served()
+    in_company = queue.last_to_answer not in (None, g.worker)
+    queue.last_to_answer = g.worker
+    saved = queue.session(g.worker).answer(**body.model_dump(), hurry=in_company)
     response = jsonify(saved=saved, **task())
     if in_company:
-        response.call_on_close(state.refit)
+        response.call_on_close(queue.refit)
     return response
 
 
 @routes.post("/undo")
 def undo() -> dict[str, Any]:
-    _session().undo(_body(Undo).loan)
-    return task()
-
-
-@routes.post("/revisit")
-def revisit() -> dict[str, Any]:
-    _session().revisit()
-    return task()
+    undone = served().session(g.worker).undo(**parsed(Undo).model_dump())
+    return task() | {"saved": undone}
 
 
 @routes.post("/suggest")
 def suggest() -> dict[str, Any]:
-    words = split_keywords(_body(Suggested).keywords)
-    if not words or max(map(len, words)) > LONGEST_KEYWORD:
-        raise InputError("type words or short phrases, with commas between them.")
-    if shared().links.suggest(g.link.worker, words):
-        shared().catch_up_later()
-    return {"suggested": _suggested()}
-
-
-def _session() -> Session:
-    return shared().links.session(g.link.worker)
-
-
-def _body(kind: type[Body]) -> Body:
-    try:
-        return kind.model_validate_json(request.get_data())
-    except ValidationError as error:
-        first = error.errors()[0]
-        abort(400, ": ".join([*map(str, first["loc"]), first["msg"]]))
-
-
-def _suggested() -> list[str]:
-    return shared().links.suggested(g.link.worker)
-
-
-def _shown(task: Task, keywords: tuple[str, ...]) -> dict[str, Any]:
-    """The title and the rest, each as pieces of plain text that are keywords or are not."""
-    marked = highlighted(task.text, keywords, 0, _HIGHLIGHTED)
-
-    def pieces(start: int, stop: int) -> list[tuple[str, bool]]:
-        inside = sorted(at for at in marked if start <= at < stop)
-        edges = [start, *sorted(set(inside) ^ {at + 1 for at in inside}), stop]
-        return [(task.text[a:b], n % 2 == 1) for n, (a, b) in enumerate(pairwise(edges))]
-
-    rest = len(task.text) - len(task.text[task.title_length :].lstrip())
-    title, text = pieces(0, task.title_length), pieces(rest, len(task.text))
-    return {"loan": task.loan, "id": task.id, "note": task.note, "title": title, "text": text}
+    body = parsed(Suggested)
+    words = [body.keywords] if body.withdraw else typed_keywords(body.keywords)
+    own, typed = served().suggest(g.worker, words, not body.withdraw), set(map(normalise, words))
+    removed = [word for word in own if not own[word] and normalise(word) in typed]
+    return {"suggested": list(own.items()), "removed": removed}

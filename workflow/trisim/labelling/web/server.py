@@ -4,17 +4,19 @@ import ipaddress
 import logging
 import socket
 from typing import Any
+from urllib.parse import quote
 
-from flask import Flask, Response, abort, g, request
+from flask import Flask, Response, abort, g, redirect, request
 from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
-from werkzeug.routing import RequestRedirect
 
 from trisim.core.errors import InputError, parameter
 from trisim.labelling.api import LabellingQueue
+from trisim.labelling.served import ServedQueue
 from trisim.labelling.store.answers import LEAD
-from trisim.labelling.web import labeller, lead
-from trisim.labelling.web.shared import Shared, sentence, shared
+from trisim.labelling.store.database import ReplacedError
+from trisim.labelling.web import documents, labeller, lead
+from trisim.labelling.web.common import LONGEST_TYPED, linked, marked, sentence, served
 
 LARGEST_REQUEST = 64 * 1024  # bytes
 _HEADERS = {
@@ -55,7 +57,7 @@ class Server:
         create_server(
             app,
             sockets=[self._listener],
-            threads=16,
+            threads=32,
             connection_limit=500,
             asyncore_use_poll=True,
             max_request_body_size=LARGEST_REQUEST,
@@ -67,13 +69,18 @@ def make_app(queue: LabellingQueue) -> Flask:
     """Every address starts with a link's token. There are no cookies for another site to use."""
     app = Flask(__name__, static_url_path="/<token>/static")
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST
-    app.extensions["trisim"] = Shared(queue)
+    app.extensions["trisim"] = ServedQueue(queue)
     app.url_map.merge_slashes = False
-    app.jinja_env.filters["number"] = "{:,}".format
+    app.jinja_env.filters |= {"number": "{:,}".format, "marked": marked, "linked": linked}
+    app.jinja_env.globals |= {"LEAD": LEAD, "longest": LONGEST_TYPED}
     app.url_value_preprocessor(_check_link)
     app.before_request(_check_origin)
     app.after_request(_add_headers)
     app.add_url_rule("/<token>/", "page", lambda: (lead if g.is_lead else labeller).page())
+    app.add_url_rule("/<token>/alive", "alive", lambda: "")
+    # Every address is relative, since behind a proxy the server knows neither its scheme nor name.
+    app.add_url_rule("/<token>", "slash", lambda: redirect(f".{quote(request.path)}/"))
+    app.register_blueprint(documents.routes, url_prefix="/<token>")
     app.register_blueprint(labeller.routes, url_prefix="/<token>")
     app.register_blueprint(lead.routes, url_prefix="/<token>/lead")
     for kind in (HTTPException, InputError, OSError):
@@ -81,27 +88,28 @@ def make_app(queue: LabellingQueue) -> Flask:
     return app
 
 
-def _check_link(_: str | None, values: dict[str, Any] | None) -> None:
-    if isinstance(request.routing_exception, RequestRedirect):  # the link lost its last slash
-        return
+def _check_link(endpoint: str | None, values: dict[str, Any] | None) -> None:
     if values is None:
         abort(404, "There is nothing here. Open the whole link that you were given.")
-    g.link = shared().links.find(values.pop("token"))
-    if g.link is None:
+    token = values.pop("token")
+    if endpoint == "static":  # these files hold no secret, and must not wait for the queue's lock
+        return
+    if (link := served().links.find(token)) is None:
         abort(403, "This link is not valid. Ask the lead for a new one.")
-    g.is_lead = g.link.worker == LEAD
-    if request.blueprint not in (None, "lead" if g.is_lead else "labeller"):
+    g.worker, g.is_lead = link.worker, link.worker == LEAD
+    if request.blueprint == ("labeller" if g.is_lead else "lead"):
         abort(403, "This link is not for that.")
 
 
 def _check_origin() -> None:
-    """Browsers say which site a request comes from. Only old ones, or plain HTTP, need `Origin`."""
-    site, origin = request.headers.get("Sec-Fetch-Site"), request.headers.get("Origin")
-    if site is not None:
-        is_ours = site in ("same-origin", "none")
-    else:
-        is_ours = origin is None or origin.partition("://")[2] == request.host
-    if request.method not in ("GET", "HEAD") and not is_ours:
+    """Browsers let no other site add a header, so our script's header vouches for a request.
+
+    `Origin` alone could not, because a proxy may change the `Host` that it would be compared with.
+    """
+    header = request.headers.get
+    is_foreign = header("Sec-Fetch-Site", "none") not in ("same-origin", "none")
+    is_foreign |= "Origin" in request.headers and header("Origin") != f"http://{header('Host')}"
+    if request.method == "POST" and is_foreign and not header("X-Trisim"):
         abort(403, "Another site cannot post to this queue.")
 
 
@@ -113,7 +121,10 @@ def _add_headers(response: Response) -> Response:
 def _explain(error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return Response(error.description, error.code, mimetype="text/plain")
-    if isinstance(error, InputError):
+    if isinstance(error, InputError) and not isinstance(error, ReplacedError):
         return Response(sentence(error), 400, mimetype="text/plain")
     logging.getLogger(__name__).error("%s", error)  # it names a path, which is not for labellers
-    return Response("The queue's file cannot be written now.", 503, mimetype="text/plain")
+    if isinstance(error, ReplacedError):
+        problem = "The queue's file was replaced, so nothing more is saved. Restart the server."
+        return Response(problem, 409, mimetype="text/plain")
+    return Response("The queue's file is locked or cannot be written.", 503, mimetype="text/plain")

@@ -1,6 +1,9 @@
-// The page works without this script, which copies links, asks before revoking, and keeps up.
-const loadedAt = performance.now();
-const home = new URL(`../${location.search}`, import.meta.url);
+import { $, banner, keepUp, make, onAction, parse, request } from "./common.js";
+
+const home = `./${location.search}`;
+const LIVE = ["progress", "review", "labellers", "keywords"];
+const targets = (section) => [...section.querySelectorAll("a, button")].map((one) => one.outerHTML).join();
+const sources = Object.fromEntries(LIVE.map((id) => [id, $(id).outerHTML]));
 
 document.addEventListener("click", async ({ target }) => {
   if (!target.matches(".copy")) return;
@@ -13,23 +16,42 @@ document.addEventListener("click", async ({ target }) => {
   }
 });
 
-document.addEventListener("submit", (event) => {
-  const question = event.target.dataset.confirm;
-  // After the first click of a double click, another document's button is in the same place.
-  const isTooSoon = performance.now() - loadedAt < 350 && event.target.matches(".case, .wide");
-  if (isTooSoon || (question && !confirm(question))) event.preventDefault();
+// An action renews its own section, and leaves what is typed in the others.
+onAction(async (form, message) => {
+  const { id } = form.closest("section");
+  const reply = await request(home);
+  if (reply.ok) {
+    $(id).replaceWith(parse(reply.text).getElementById(id));
+    sources[id] = $(id).outerHTML;
+  }
+  banner(message);
 });
 
-// A section is left alone while it is in use.
-setInterval(async () => {
-  const response = document.hidden || location.pathname !== home.pathname ? null : await fetch(home).catch(() => null);
-  if (!response?.ok) return;
-  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-  for (const id of ["progress", "labellers", "disagreements", "keywords", "notes"]) {
-    const [old, next] = [document, fresh].map((page) => page.getElementById(id));
-    const isTyped = [...old.querySelectorAll("input")].some((input) => input.value !== input.defaultValue);
-    const isScrolled = [...old.querySelectorAll(".wide, .text")].some((box) => box.scrollTop || box.scrollLeft);
-    const isPointedAt = id !== "progress" && old.matches(":hover");
-    if (!(isTyped || isScrolled || isPointedAt || old.matches(":focus-within"))) old.replaceWith(next);
-  }
-}, 10000);
+// Nothing may move under a reader. A section is renewed by itself only if it is not in use, its
+// height stays the same, and each row's buttons do what they did.
+function renew(old, next) {
+  const isTyped = [...old.querySelectorAll("input")].some((input) => input.value !== input.defaultValue);
+  const isScrolled = [...old.querySelectorAll(".wide")].some((box) => box.scrollTop || box.scrollLeft);
+  const [before, after] = [old, next].map((section) => section.querySelector("table"));
+  const isReordered = (before && targets(before)) !== (after && targets(after));
+  if (isTyped || isScrolled || isReordered || old.matches(":focus-within")) return false;
+  const height = old.offsetHeight;
+  old.replaceWith(next);
+  if (next.offsetHeight === height) return true;
+  next.replaceWith(old);
+  return false;
+}
+
+keepUp(home, (html) => {
+  const fresh = parse(html);
+  const waiting = LIVE.filter((id) => {
+    const next = fresh.getElementById(id);
+    const source = next.outerHTML;
+    if (source !== sources[id] && renew($(id), next)) sources[id] = source;
+    return source !== sources[id];
+  });
+  // A problem with the lead's last action stays until their next one.
+  if ($("banner").matches(".problem")) return;
+  banner(waiting.length ? "There are newer figures." : "");
+  if (waiting.length) $("banner").append(make("button", { textContent: "Show them", onclick: () => location.reload() }));
+});

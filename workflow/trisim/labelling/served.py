@@ -1,0 +1,126 @@
+"""A queue as the web page uses it: what the server's threads share, and its background work."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Lock, Thread
+from typing import Any
+
+from trisim.core.errors import InputError
+from trisim.io.keywords import Suggestion
+from trisim.labelling import browse, contents
+from trisim.labelling.agreement import Labeller, labellers
+from trisim.labelling.api import LabellingQueue
+from trisim.labelling.documents import locate
+from trisim.labelling.keywords import KeywordLog
+from trisim.labelling.links import Links
+from trisim.labelling.session import Session
+from trisim.labelling.store import answers, records, search, settings
+
+MOST_KEYWORDS = 200  # from one labeller
+_INDEXED_AT_ONCE = 250  # documents in one transaction, which labellers wait for
+# A request that waits for another program's lock holds one of the server's few threads. It gives
+# up early, and the page sends it again.
+_PATIENCE_SECONDS = 2.0
+
+
+class ServedQueue:
+    def __init__(self, queue: LabellingQueue) -> None:
+        self.queue, self.links = queue, Links(queue)
+        self.last_to_answer: str | None = None
+        self._database, self._votes = queue.connection, queue.connection.votes
+        self._database.patience = _PATIENCE_SECONDS
+        self._sessions: dict[str, Session] = {}
+        self._catching_up, self._indexing = Lock(), Lock()
+
+    def session(self, name: str) -> Session:
+        """A session belongs to a name, so a new link for that name continues it."""
+        if name not in self._sessions:
+            self._sessions.setdefault(name, Session(self._database, name, f"page {name}"))
+        return self._sessions[name]
+
+    def settings(self) -> dict[str, Any]:
+        """What the lead has chosen, and the fields and workers to choose from."""
+        with self._database.reading() as db:
+            names = ("question", "reasons", "show", "fields", "answers")
+            return {name: settings.get(db, name) for name in names} | {
+                "workers": answers.workers(db)
+            }
+
+    def listing(self, wanted: browse.Filter, viewer: str) -> browse.Listing:
+        if wanted.words and self.index_some():
+            self.catch_up_later()
+        with self._database.reading() as db:
+            return browse.listing(db, self._votes, wanted, viewer)
+
+    def card(self, id: str, viewer: str) -> browse.Card:
+        with self._database.reading() as db:
+            return browse.cards(db, self._votes, [locate(db, id)[0]], viewer)[0]
+
+    def count(self, **conditions: Any) -> int:
+        """How many documents the lead's list has under these conditions."""
+        with self._database.reading() as db:
+            wanted = browse.Filter(**conditions)
+            return int(browse.matching(db, self._votes, wanted, answers.LEAD)[1].sum())
+
+    def labels(self) -> list[bool]:
+        with self._database.reading() as db:
+            self._votes.catch_up(db)
+            return list(self._votes.labels.values())
+
+    def labellers(self) -> list[Labeller]:
+        with self._database.reading() as db:
+            self._votes.catch_up(db)
+            return labellers(self._votes, set(answers.workers(db)) - {answers.LEAD})
+
+    def suggest(self, name: str, words: list[str], stands: bool = True) -> dict[str, bool]:
+        """Log or withdraw a labeller's keywords. Return all of theirs, and if each is wanted."""
+        with self._database.writing() as db:
+            log = KeywordLog.read(db)
+            log.extend((Suggestion(word, name, stands) for word in words), in_person=True)
+            contents.check_log(db, log)
+            if stands and len(log.suggested_by(name)) > MOST_KEYWORDS:
+                raise InputError(f"one person can suggest at most {MOST_KEYWORDS} keywords.")
+            log.save(db)
+        if log.unsaved:
+            self.catch_up_later()
+        return log.suggested_by(name)
+
+    def suggested(self, name: str) -> dict[str, bool]:
+        with self._database.reading() as db:
+            return KeywordLog.read(db).suggested_by(name)
+
+    def refit(self) -> None:
+        with _logging_problems():
+            self._database.refit()
+
+    def catch_up_later(self) -> None:
+        """Put suggested keywords to use, refit and fill the index, while labellers carry on."""
+        Thread(target=self._catch_up, daemon=True).start()
+
+    def _catch_up(self) -> None:
+        with self._catching_up, _logging_problems():
+            self.queue.add()
+            self._database.refit(wait=True)
+        with self._indexing, _logging_problems():
+            while self.index_some():
+                pass
+
+    def index_some(self) -> bool:
+        """Add documents to the full-text index, and say whether more may be waiting."""
+        with self._database.reading() as db:
+            first = settings.get(db, "indexed")
+            waiting = records.between(db, first, first + _INDEXED_AT_ONCE)
+        if entries := list(map(search.entry, waiting)):
+            with self._database.writing() as db:
+                search.add(db, first, entries)
+        return len(entries) == _INDEXED_AT_ONCE
+
+
+@contextmanager
+def _logging_problems() -> Iterator[None]:
+    """For work that no request waits for."""
+    try:
+        yield
+    except (InputError, OSError) as error:
+        logging.getLogger(__name__).warning("%s", error)
