@@ -176,7 +176,7 @@ def test_reasons_notes_and_maybe_are_kept(order, queue):
     assert "notes" not in sheet(order, filled, "--labeller Ann")
     assert exported("exclusion_reason") == {a: "Animals"}
     assert exported("labeller_notes") == {a: "ann: see p. 2", b: "ann: ask Bob", c: "ann: RCT"}
-    assert reported(order)["Skipped, tied or short of answers"] >= 1
+    assert reported(order)["Skipped, tied or short of answers"] == len(queue.status().skipped)
     order("export --out out.ris")
     assert (
         "trisim reason: Animals\nN1  - trisim notes: ann: see p. 2" in Path("out.ris").read_text()
@@ -245,6 +245,7 @@ def test_the_report_accounts_for_every_row_of_every_file(order, together):
     page = Path("report.html").read_text()
     assert "<b>Insects" not in page
     assert "not finished" in page
+    assert "We screened 4 of 7 records" in page
     Path("mine.html").write_text("<p>My draft")
     assert "may hold work" in order("report --out mine.html", 2)
 

@@ -10,8 +10,8 @@ from trisim import __version__
 from trisim.core.wording import count
 from trisim.labelling.connection import QueueConnection
 from trisim.labelling.remarks import reasons_and_notes
-from trisim.labelling.status import Status
-from trisim.labelling.store import answers, records, settings
+from trisim.labelling.status import Status, skipped_documents
+from trisim.labelling.store import records, settings
 from trisim.report.page import templates
 
 _POINTS = 1000  # on the curve, at most
@@ -23,7 +23,7 @@ def render(connection: QueueConnection, status: Status) -> str:
         votes.catch_up(db)
         # Every record has exactly one fate, so the counts add up.
         fates: dict[int | None, str] = dict.fromkeys(
-            [*answers.skipped(db), *votes.undecided], "undecided"
+            [*skipped_documents(db, votes), *votes.undecided], "undecided"
         )
         fates |= {n: "included" if label else "excluded" for n, label in votes.labels.items()}
         fates |= dict.fromkeys([None, *votes.joined], "duplicates")
