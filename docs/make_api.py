@@ -3,6 +3,7 @@
 import inspect
 import re
 import textwrap
+from dataclasses import is_dataclass
 from pathlib import Path
 
 import trisim
@@ -53,7 +54,7 @@ def reference():
     for name, member in PUBLIC.items():
         parts.append(f"## {member.__name__}")
         if inspect.isfunction(member) or not issubclass(member, Exception):
-            is_record = hasattr(member, "from_frame")
+            is_record = is_dataclass(member)
             parts.append(f"`{name if is_record else call(name, member)}`")
         parts.append(markdown(inspect.getdoc(member)))
         if inspect.isclass(member) and (listed := list(methods(member))):

@@ -79,7 +79,7 @@ def test_evaluation_needs_no_output(run, capsys, command, last):
         ("recommend r.csv --for g.csv --out o.csv", "only a list of workers"),
         ("recommend r.csv --for h.csv --out o.csv", "Rename one of these to 'worker': 'town'"),
         ("recommend r.csv --for i.csv --out o.csv", "only a list of workers"),
-        ("recommend tags.csv --out o.csv", "keep only the worker and the task"),
+        ("recommend tags.csv --out o.csv", "pass --no-ratings"),
         ("predict tags.csv --pairs tags.csv --out o.csv", "ratings must be numbers"),
         ("recommend r.csv --liked 9 --out o.csv", "--liked must"),
         ("predict r.csv --evaluate --out o.csv", "--pairs"),

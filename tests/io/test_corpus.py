@@ -15,7 +15,6 @@ def rows(path, **options):
     ("written", "meant"),
     [
         (['"Never closed', "plain"], None),
-        (['"Opens here', "plain", 'a pipe of 5"'], None),
         (['"Best" practice', 'the "best" one'], None),
         (['"Never closed', '"Quoted, properly"'], ['"Never closed', "Quoted, properly"]),
         (['"He said "no" twice"'], ['He said "no" twice']),
@@ -29,6 +28,14 @@ def test_quotes_never_swallow_a_row(save, separator, written, meant):
     assert rows(path, label="y") == [[str(n), text, 1] for n, text in enumerate(meant or written)]
 
 
+def test_two_stray_quotes_enclose_a_cell_in_csv_but_not_between_tabs(save):
+    text = 'id,text\n1,"Opens here\n2,plain\n3,a pipe of 5"\n'
+    with pytest.warns(InputWarning, match="took 2 lines as part of a quoted cell"):
+        assert len(rows(save(text))) == 1
+    assert len(rows(save(text.replace(",", "\t")))) == 3
+
+
+@pytest.mark.filterwarnings("ignore::trisim.InputWarning")
 def test_a_sound_cell_is_not_split_because_its_lines_look_like_rows(save):
     for texts in ["Cost\n1,000 in all"], ["a\nb,c"], ["Sizes\n1,2\n3,4", "One\ntwo"]:
         corpus = pd.DataFrame({"id": ["a", "b"][: len(texts)], "text": texts})
@@ -54,7 +61,7 @@ def test_a_single_column_keeps_its_commas(save):
 
 @pytest.mark.parametrize(
     ("encoding", "text"),
-    [("cp932", "地震で電車が止まった。"), ("cp1252", "It\u2019s a “naïve” café")],
+    [("cp932", "地震で電車が止まった。"), ("cp1252", "C\u2019est “très” naïve à côté")],
 )
 def test_older_encodings(save, encoding, text):
     with pytest.warns(InputWarning, match=f"file.csv: decoded as {encoding}"):
@@ -65,8 +72,8 @@ def test_older_encodings(save, encoding, text):
 
 def test_bytes_that_windows_1252_lacks_do_not_spoil_its_quotes(save):
     with pytest.warns(InputWarning, match="undecodable|decoded as"):
-        corpus = read_corpus(save(b"id,text\n1,the \x93best\x94 of the lot\x9d\n"))
-    assert corpus.documents["text"][0] == "the “best” of the lot\ufffd"
+        corpus = read_corpus(save(b"id,text\n1,la \x93cr\xe8me\x94 br\xfbl\xe9e\x9d\n"))
+    assert corpus.documents["text"][0] == "la “crème” brûlée\ufffd"
     assert "replaced 1 undecodable byte" in corpus.summary
 
 

@@ -135,7 +135,7 @@ def test_label_studios_last_review_stands(save, verdicts, last_action, counts):
     [
         (["cat", "dog"], ["cat", "dog"]),
         (['[{"rating": 4}]', '[{"rating": 5}]'], [4, 5]),
-        (['{"choices": ["b", "a"]}', "a"], ["a + b", "a"]),
+        (['{"choices": ["b", "a"]}', "a"], ["a + b", "a", "(none)"]),
     ],
 )
 def test_label_studio_flat_exports(save, saved_as, cells, expected):
@@ -144,7 +144,7 @@ def test_label_studio_flat_exports(save, saved_as, cells, expected):
         | {"lead_time": [1.5, 2, 3], "label": "a data field", "pet": [*cells, None]}
     )
     path = save(table.to_csv(index=False) if saved_as == "csv" else table.to_json(orient="records"))
-    assert read(path)[0] == [["5", "1", expected[0]], ["6", "1", expected[1]]]
+    assert answers_of(path) == expected
     assert read(path, task="image")[0][0] == ["5", "a.jpg", expected[0]]
 
 
@@ -203,7 +203,7 @@ def test_label_studio_projects_that_number_their_tasks_differently(save):
             for t in texts
         ]
         files.append(save(json.dumps([t | {"id": n} for n, t in enumerate(done)]), str(worker)))
-    with pytest.raises(InputError, match=r"files disagree.*`task`: 'data\.text'"):
+    with pytest.raises(InputError, match=r"files disagree.*task='data\.text'"):
         read(files)
     assert all(task == answer for _, task, answer in read(files, task="data.text")[0])
 

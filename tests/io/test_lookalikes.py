@@ -1,7 +1,5 @@
 """Columns that only look like the task, the answer or a worker stop the reading. Others do not."""
 
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -57,8 +55,7 @@ def test_unanimous_answers_are_read(read):
 @pytest.mark.parametrize("name", ["timestamp_ms", "click_time", "session_id", "price", "category"])
 def test_a_logs_other_numbers_are_not_taken_for_ratings(read, name):
     frame = long(**{name: TASK % 7})
-    with pytest.raises(InputError, match=f"Choose one with `answer`: '{name}'"):
-        read(frame, ratings=True)
+    assert read(frame, ratings=True).attrs["has_ratings"] is False
     assert read(frame, ratings=True, answer=name)["answer"].max() == 6
     assert set(read(long(), ratings=True)["answer"]) == {1}
 
@@ -72,7 +69,7 @@ def test_a_kind_of_question_is_not_the_task_in_a_large_crowd(read):
     frame = pd.DataFrame(
         {"id": TASK, "question": TASK % 2, "annotator": range(90), "label": votes(TASK, 0)}
     )
-    with pytest.raises(InputError, match="tells the tasks apart with `task`: 'id'"):
+    with pytest.raises(InputError, match="Tell the tasks apart with `task='id'`"):
         read(frame)
     assert read(frame, task="id")["task"].nunique() == 30
     assert read(frame.assign(id=range(90)))["task"].nunique() == 2  # only the rows' numbers
@@ -87,14 +84,14 @@ def test_a_kind_of_question_is_not_the_task_in_a_large_crowd(read):
     ],
 )
 def test_several_columns_for_each_worker(read, columns):
-    with pytest.raises(InputError, match="Keep one column of answers for each worker"):
+    with pytest.raises(InputError, match="seem to belong to one worker"):
         read(wide(*columns, id=ROW))
     assert read(wide(*[c for c in columns if "fear" in c or "label" in c], id=ROW)).shape == (60, 3)
 
 
-def test_a_column_beside_headed_raters_must_agree_with_them(read):
+def test_a_column_beside_headed_raters_must_be_named_as_a_judge(read):
     frame = wide("rater1", "rater2", id=ROW, difficulty=ROW // 10 + 1)
-    with pytest.raises(InputError, match=r"rename it 'rater difficulty'\. If not, .* 'notes'"):
+    with pytest.raises(InputError, match=r"'difficulty' .* answer=\['rater1', 'rater2'\]"):
         read(frame)
     for name, workers in ("rater difficulty", 3), ("notes", 2):
         assert read(frame.rename(columns={"difficulty": name}))["worker"].nunique() == workers
@@ -111,15 +108,15 @@ def test_subjects_numbers_and_averages_are_no_workers(read):
 
 def test_a_sheet_with_a_final_label(read):
     frame = wide("rater1", "rater2", "label", id=ROW)
-    with pytest.raises(InputError, match="rename 'label' to 'notes'"):
+    with pytest.raises(InputError, match="layout='wide'"):
         read(frame)
-    assert len(read(frame.rename(columns={"label": "notes"}))) == 60
+    assert len(read(frame, layout="wide")) == 60
 
 
 @pytest.mark.parametrize("voters", [1, 5])
 def test_counts_of_votes_are_no_workers(read, voters):
     counts = np.random.default_rng(0).multinomial(voters, [0.5, 0.3, 0.2], 30)
-    with pytest.raises(InputError, match=f"add up to {voters}, .* head them rater1"):
+    with pytest.raises(InputError, match=f"add up to {voters}, .*layout='wide'"):
         read(pd.DataFrame(counts, columns=["cat", "dog", "owl"]).assign(id=ROW))
     assert len(read(pd.DataFrame(counts).add_prefix("rater").assign(id=ROW))) == 90
     assert len(read(wide(id=ROW, Ann=ROW == 3, Bob=ROW == 4, Cy=ROW < 2).astype(int))) == 90
@@ -143,12 +140,10 @@ def test_a_line_of_an_abstract_does_not_close_its_record(save):
     ("encoding", "labels"),
     [("cp1250", "kočka pes kůň"), ("cp1254", "hayır evet")],  # noqa: RUF001
 )
-def test_other_latin_encodings_stop_and_are_named(save, encoding, labels):
+def test_other_latin_encodings_are_read(save, encoding, labels):
     def saved(labels, encoding):
         rows = "".join(f"w,t{n},{label}\n" for n, label in enumerate(labels.split() * 5))
         return save("worker,task,answer\n" + rows, encoding=encoding)
 
-    with pytest.raises(InputError, match=re.compile(f"`encoding`: .*{encoding} if")):
-        read_triplets(path := saved(labels, encoding))
-    assert set(read_triplets(path, encoding=encoding)["answer"]) == set(labels.split())
+    assert set(read_triplets(saved(labels, encoding))["answer"]) == set(labels.split())
     assert read_triplets(saved("négatif positif", "cp1252"))["answer"][0] == "négatif"

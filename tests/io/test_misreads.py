@@ -19,8 +19,8 @@ STOPS = {
     "argilla-two-questions.parquet": ("--answer: 'clarity.responses', 'label.responses'", None),
     "qualtrics.csv": ("export of Qualtrics", None),
     "judges-nested.json": ("what the keys of this JSON object are", None),
-    "constant-question.csv": ("20 times.*--task: 'tweet_id'", ["--task", "tweet_id"]),
-    "task-is-a-category.csv": ("10 times.*--task: 'orig_id'", ["--task", "orig_id"]),
+    "constant-question.csv": ("20 times.*--task tweet_id", ["--task", "tweet_id"]),
+    "task-is-a-category.csv": ("10 times.*--task orig_id", ["--task", "orig_id"]),
     "wide-with-y-and-n.csv": ("'Cy' has values such as 'Y'", None),
     "two-sheets.xlsx": ("sheets 'old draft', 'final'", None),
 }

@@ -46,16 +46,11 @@ ANSWERS = [
     (LONG.replace("worker", "who"), "Choose one with --worker: 'who'", ["--worker", "who"], PETS),
     (LONG.replace("task", "pic"), "Choose one with --task: .*'pic'", ["--task", "pic"], PETS),
     ("user,item,a,b\nv,1,cat,x\nv,2,dog,y\n", "--answer: 'a', 'b'", ["--answer", "a"], PETS),
-    (
-        "a,b,c\nx,y,y\nx,x,y\n",
-        "head those columns rater1",
-        "rater1,rater2,rater3\nx,y,y\nx,x,y\n",
-        ["y", "x"],
-    ),
-    ("pic,v,w\na,cat,cat\nb,dog,dog\n", "one row and pass --task", ["--task", "pic"], PETS),
+    ("a,b,c\nx,y,y\nx,x,y\n", "pass --layout wide", ["--layout", "wide"], ["y", "x"]),
+    ("pic,v,w\na,cat,cat\nb,dog,dog\n", "pass --layout wide", ["--layout", "wide"], PETS),
     (
         "v,1,4\nv,2,5\n",
-        "--worker 1, --task 2, --answer 3",
+        "--worker 1 --task 2 --answer 3",
         ["--worker=1", "--task=2", "--answer=3"],
         ["4", "5"],
     ),
@@ -74,13 +69,13 @@ ANSWERS = [
     ),
     (
         "user,item,round,label\nv,1,1,cat\nv,1,2,cat\nv,2,1,dog\nv,2,2,dog\nw,2,1,dog\nw,2,2,dog\n",
-        "If 'item' is right, name that",
+        "If 'item' is right, pass --task item",
         ["--task", "item"],
         PETS,
     ),
     (
         "user,item,label\n" + "v,1,cat\n" * 2 + "".join(f"v,1,{n}x\nw,1,cat\n" for n in range(30)),
-        "If 'item' is right, name that",
+        "If 'item' is right, pass --task item",
         ["--task", "item"],
         ["cat"],
     ),
@@ -90,11 +85,11 @@ ANSWERS = [
         YES_NO.replace(",Y", ",yes").replace(",N", ",no"),
         None,
     ),
-    (YES_NO, "If not, rename it 'notes'", YES_NO.replace("Cy", "notes"), None),
+    (YES_NO, "--answer Ann --answer Bob", ["--layout=wide", "--answer=Ann", "--answer=Bob"], None),
     (
         scores(1, 2, 1, 2, 1),
-        "rename it 'rater Cy'",
-        scores(1, 2, 1, 2, 1).replace("Cy", "rater Cy"),
+        "add it as --answer",
+        ["--layout=wide", "--answer=Ann", "--answer=Bob", "--answer=Cy"],
         list("89898"),
     ),
     (
@@ -117,7 +112,7 @@ ANSWERS = [
     ),
     (
         lines({"user": "v", "item": 1, "label": {"a": 1}}),
-        "with --answer 'label'",
+        "pass --answer label",
         ["--answer", "label"],
         ['{"a": 1}'],
     ),
@@ -138,12 +133,6 @@ ANSWERS = [
     ("<?xml version='1.0'?><a/>", "Export it as CSV", LONG, PETS),
     (zipped(zipped(LONG)), "Unpack both", LONG, PETS),
     (gzip.compress(LONG.encode())[:-9], "Get a whole copy", gzip.compress(LONG.encode()), PETS),
-    (
-        (LONG + LONG[19:] * 5).replace("cat", "はい").replace("dog", "いいえ").encode("cp932"),
-        "--encoding: .*cp932 if Japanese",
-        ["--encoding", "cp932"],
-        ["はい", "いいえ"],
-    ),
 ]
 
 
@@ -178,7 +167,7 @@ def test_remedies_for_a_folder(save, tmp_path, capsys):
     assert vote(folder, out=out) == 2
     assert "Pass it as --gold" in capsys.readouterr().err
     assert vote(folder, "--gold", gold, out=out) == 2
-    assert "with --task: 'text'" in capsys.readouterr().err
+    assert "with --task text" in capsys.readouterr().err
     assert vote(folder, "--gold", gold, "--task", "text", out=out) == PETS
     save("id,text,pet\n3,a,cat\n4,b,dog\n", "in/bob.csv")
     assert vote(folder, "--gold", gold, "--task", "text", out=out) == 2
@@ -203,10 +192,9 @@ def test_remedies_for_a_folder(save, tmp_path, capsys):
         ("1. J Ex. 2020;1:1.\n\nMoss, on walls.\n\nPMID: 12\n", "PubMed's text.*as RIS", RIS),
         ("<1>\nUI  - 12\nTI  - Moss\n", "Ovid's.*as RIS", RIS),
         (RIS.replace("ER  - \n", "", 1), "lacks its closing line.*Export the file again", RIS),
-        (RIS.replace("TY  - JOUR\n", "", 1), "'TI  - Moss' belongs to no record", RIS),
         ("id,title\n1,Ants\n" + RIS, "Save each in its own file", RIS),
     ],
-    ids=range(13),
+    ids=range(12),
 )
 @pytest.mark.filterwarnings("ignore::trisim.InputWarning")
 def test_remedies_for_a_corpus(save, content, remedy, followed):

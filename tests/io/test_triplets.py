@@ -18,7 +18,8 @@ import pytest
 from trisim.cli import main
 from trisim.core.errors import InputError, InputWarning
 from trisim.io import source
-from trisim.io.triplets import load_answers, read_gold, read_pairs, read_triplets
+from trisim.io.triplets import load_answers, read_gold, read_triplets
+from trisim.io.workers import read_pairs
 
 pytestmark = pytest.mark.filterwarnings("ignore::trisim.InputWarning")
 
@@ -129,7 +130,7 @@ def test_an_encoding_can_be_named_and_lost_bytes_are_counted(save):
 @pytest.mark.parametrize(
     ("content", "note"),
     [
-        (TEXT.encode("cp1252"), "decoded as cp1252"),
+        ((TEXT + "Zoë,7,très âgé\n").encode("cp1252"), "decoded as cp1252"),
         (TEXT + ",7,cat\n", "skipped 1 row with no worker or task"),
         ("task,v,w,mean\na,1,1,1\nb,2,1,1.5\n", "ignored the columns mean"),
         ("task,v,w\na,1,1\nb,2,1\nTotal,3,2\n", "ignored the rows Total"),
@@ -252,11 +253,11 @@ def test_a_gold_column_is_gold_and_a_broken_one_is_set_aside(save):
         ("id,user,pic,label\n1,v,a,x\n2,w,a,x\n", "no task column"),
         ("user,item,timestamp\n1,2,3\n", "which column is the answer"),
         ("item,uid,stars\n1,1,4\n2,1,3\n", "no worker column"),
-        ("photo,v,w\na,x,x\n", "if each worker has a column.*`task`"),
+        ("photo,v,w\na,x,x\n", "if each has one, pass `layout='wide'`"),
         ("B01,A7,5.0,1400000000\n", "no header"),
         ("user,item,rating\nu,1.23457E+17,4\n", "was rounded as a number"),
         ('{"user": 1.23456789012345e17, "item": 1, "rating": 3}', "was rounded as a number"),
-        ("1,2,3\n4,5,6\n", "no header.*`worker` 1, `task` 2, `answer` 3"),
+        ("1,2,3\n4,5,6\n", "no header.*`worker='1', task='2', answer='3'`"),
         ("user,item,rating\n\nu,m,4\nu,n,4,5\n", "row 4: there are more cells"),
         ('user,item,rating\nu,"m\nn",4\nshort\n\nu,n,4,5\n', "row 5: there are more cells"),
         ('user,item,rating\nu,m,"1,250"\n', "'1,250' could mark decimals or thousands"),
@@ -365,7 +366,7 @@ def test_a_sheet_that_could_be_read_two_ways_stops(save):
     ratings = "u,m,r\n" + "".join(f"{n % 5},{n // 5},{n * 7 % 4}\n" for n in range(25))
     agreeing = "\nx,x\ny,y\nx,x\n"
     for sheet in ratings, "Q1,Q2" + agreeing, "Cat?,Dog?" + agreeing, "x,y" + agreeing:
-        with pytest.raises(InputError, match="no worker column"):
+        with pytest.raises(InputError, match=r"no worker column|no header"):
             read(save(sheet))
     rows = "".join(f"t{n},{n % 5},{n % 4},{n}\n" for n in range(40))
     with pytest.raises(InputError, match="the column 'length'"):
@@ -395,7 +396,7 @@ def test_honest_raters_and_a_few_corrections_never_stop_the_reading(save):
         ("cp950", "同意 不同意 無法判斷"),
         ("cp932", "肯定 否定 どちらでもない"),
         ("cp949", "긍정 부정 중립"),
-        ("cp1252", "£5 don\u2019t"),
+        ("cp1252", "£5 don\u2019t très"),
     ],
 )
 def test_small_files_in_older_encodings(save, encoding, labels):

@@ -62,6 +62,86 @@ $defs:
         - type: [string, number]
         - {type: 'null'}
         default: null
+      worker:
+        anyOf:
+        - type: [string, number]
+        - {type: 'null'}
+        default: null
+      task:
+        anyOf:
+        - type: [string, number]
+        - items:
+            type: [string, number]
+          type: array
+        - {type: 'null'}
+        default: null
+      answer:
+        anyOf:
+        - type: [string, number]
+        - items:
+            type: [string, number]
+          type: array
+        - {type: 'null'}
+        default: null
+      layout:
+        anyOf:
+        - enum: [long, wide]
+          type: string
+        - {type: 'null'}
+        default: null
+      worker_from_file: {default: false, type: boolean}
+      gold_column:
+        anyOf:
+        - type: [string, number]
+        - {type: 'null'}
+        default: null
+      missing:
+        anyOf:
+        - type: [string, number]
+        - items:
+            type: [string, number]
+          type: array
+        - {type: 'null'}
+        default: null
+      sets:
+        anyOf:
+        - type: [string, number]
+        - {type: 'null'}
+        default: null
+      levels:
+        anyOf:
+        - type: [string, number]
+        - items:
+            type: [string, number]
+          type: array
+        - {type: 'null'}
+        default: null
+      time:
+        anyOf:
+        - type: [string, number]
+        - {type: 'null'}
+        default: null
+      no_ratings: {default: false, type: boolean}
+      encoding:
+        anyOf:
+        - type: [string, number]
+        - {type: 'null'}
+        default: null
+      separator:
+        anyOf:
+        - type: [string, number]
+        - {type: 'null'}
+        default: null
+      header_row:
+        anyOf:
+        - {minimum: 0, type: integer}
+        - {type: 'null'}
+        default: null
+      sheet:
+        anyOf:
+        - type: [string, number]
+        - {type: 'null'}
+        default: null
       source:
         anyOf:
         - {$ref: '#/$defs/Source'}
@@ -78,21 +158,6 @@ $defs:
         - {type: 'null'}
         default: null
       gold_member:
-        anyOf:
-        - type: [string, number]
-        - {type: 'null'}
-        default: null
-      worker:
-        anyOf:
-        - type: [string, number]
-        - {type: 'null'}
-        default: null
-      task:
-        anyOf:
-        - type: [string, number]
-        - {type: 'null'}
-        default: null
-      answer:
         anyOf:
         - type: [string, number]
         - {type: 'null'}
@@ -206,12 +271,6 @@ $defs:
         - type: [string, number]
         - {type: 'null'}
         default: null
-      source: {$ref: '#/$defs/Source'}
-      member:
-        anyOf:
-        - type: [string, number]
-        - {type: 'null'}
-        default: null
       worker:
         anyOf:
         - type: [string, number]
@@ -220,9 +279,80 @@ $defs:
       task:
         anyOf:
         - type: [string, number]
+        - items:
+            type: [string, number]
+          type: array
         - {type: 'null'}
         default: null
       answer:
+        anyOf:
+        - type: [string, number]
+        - items:
+            type: [string, number]
+          type: array
+        - {type: 'null'}
+        default: null
+      layout:
+        anyOf:
+        - enum: [long, wide]
+          type: string
+        - {type: 'null'}
+        default: null
+      worker_from_file: {default: false, type: boolean}
+      gold_column:
+        anyOf:
+        - type: [string, number]
+        - {type: 'null'}
+        default: null
+      missing:
+        anyOf:
+        - type: [string, number]
+        - items:
+            type: [string, number]
+          type: array
+        - {type: 'null'}
+        default: null
+      sets:
+        anyOf:
+        - type: [string, number]
+        - {type: 'null'}
+        default: null
+      levels:
+        anyOf:
+        - type: [string, number]
+        - items:
+            type: [string, number]
+          type: array
+        - {type: 'null'}
+        default: null
+      time:
+        anyOf:
+        - type: [string, number]
+        - {type: 'null'}
+        default: null
+      no_ratings: {default: false, type: boolean}
+      encoding:
+        anyOf:
+        - type: [string, number]
+        - {type: 'null'}
+        default: null
+      separator:
+        anyOf:
+        - type: [string, number]
+        - {type: 'null'}
+        default: null
+      header_row:
+        anyOf:
+        - {minimum: 0, type: integer}
+        - {type: 'null'}
+        default: null
+      sheet:
+        anyOf:
+        - type: [string, number]
+        - {type: 'null'}
+        default: null
+      source: {$ref: '#/$defs/Source'}
+      member:
         anyOf:
         - type: [string, number]
         - {type: 'null'}

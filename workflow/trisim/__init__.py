@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from trisim.core.errors import InputError as InputError
     from trisim.core.errors import InputWarning as InputWarning
     from trisim.data.corpus import Corpus as Corpus
+    from trisim.data.reading import Reading as Reading
     from trisim.data.triplets import Triplets as Triplets
     from trisim.io.corpus import read_corpus as read_corpus
     from trisim.io.keywords import read_keywords as read_keywords
@@ -33,6 +34,7 @@ _HOMES = {
     "InputWarning": "core.errors",
     "LabellingQueue": "labelling.api",
     "RatingPredictor": "ratings.estimator",
+    "Reading": "data.reading",
     "Recommender": "ratings.recommender",
     "SimRank": "similarity.estimators",
     "SimilarityReport": "report.similarity.report",

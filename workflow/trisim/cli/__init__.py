@@ -15,7 +15,7 @@ from io import TextIOWrapper
 import click
 
 from trisim import __version__
-from trisim.cli import order, predict, recommend, run, similarity, teams, vote
+from trisim.cli import inspect, order, predict, recommend, run, similarity, teams, vote
 from trisim.cli.options import example, say
 from trisim.core.errors import InputError, spelling_parameters
 
@@ -25,6 +25,7 @@ INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
 @click.group(
     commands=[
+        inspect.inspect,
         similarity.similarity,
         predict.predict,
         recommend.recommend,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -72,19 +73,43 @@ def files_argument(name: str = "FILE", required: bool = True) -> Decorator:
     return click.argument("files", metavar=metavar, nargs=-1, required=required)
 
 
-def answers_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """FILE..., and the options that say how to read it. Pass them on to `read_answers`."""
-    columns = map(column_option, ("answer", "task", "worker"))
-    for add in (encoding_option, *columns, files_argument()):
-        command = add(command)
-    return command
+def _options(*decorators: Decorator) -> Decorator:
+    return lambda command: reduce(lambda inner, add: add(inner), reversed(decorators), command)
 
 
-def log_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """The further reading options for ratings and logs of clicks or purchases."""
-    no_ratings = click.option("--no-ratings", is_flag=True, help="Every row is one interaction.")
-    time = column_option("time", "When each row happened.  [default: found by its name]")
-    return time(no_ratings(command))
+def _repeatable(name: str, help: str, metavar: str = "COLUMN") -> Decorator:
+    return click.option(name, multiple=True, metavar=metavar, help=help)
+
+
+# FILE..., and the attributes of a `Reading`. Pass them on to `read_answers`.
+answers_options = _options(
+    files_argument(),
+    _repeatable(
+        "--worker", "The worker column.  [default: found by its name, as are the next two]"
+    ),
+    _repeatable("--task", "The task column. Repeat it if several together name a task."),
+    _repeatable("--answer", "The answer column. Repeat it for each question, or in a wide sheet."),
+    click.option(
+        "--layout",
+        type=click.Choice(["long", "wide"]),
+        help="A row for each answer, or a column for each worker.  [default: detected]",
+    ),
+    click.option("--worker-from-file", is_flag=True, help="Each file is a worker."),
+    click.option("--gold-column", metavar="COLUMN", help="Right answers inside FILE; '' for none."),
+    _repeatable("--missing", "This value is no answer. May be repeated.", "TEXT"),
+    click.option("--sets", metavar="SEPARATOR", help="What joins a cell's labels; '' for nothing."),
+    click.option("--levels", metavar="A,B,C", help="The order of worded answers."),
+    encoding_option,
+    click.option("--separator", metavar="TEXT", help="Such as ';' or tab.  [default: detected]"),
+    count_option("--header-row", "The row of column names; 0 for none.  [default: detected]", 0),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook.  [default: detected]"),
+)
+# The further reading options for ratings, and for logs of clicks or purchases.
+log_options = _options(
+    column_option("time", "When each row happened; '' for none.  [default: found by its name]"),
+    click.option("--no-ratings", is_flag=True, help="Every row is one interaction."),
+)
+keep_option = _repeatable("--keep", "Copy this column of each task to the output. May be repeated.")
 
 
 def read_answers(files: Sequence[str], **reading: Any) -> Triplets:
@@ -94,6 +119,15 @@ def read_answers(files: Sequence[str], **reading: Any) -> Triplets:
     answers = load_answers(files, **reading)
     say(answers.summary)
     return answers.data
+
+
+def read_questions(files: Sequence[str], **reading: Any) -> dict[str, Triplets]:
+    """As `read_answers`, for each question that --answer names."""
+    from trisim.io.triplets import load_questions
+
+    found = load_questions(files, **reading)
+    say("\n".join(answers.summary for answers in found.values()))
+    return {question: answers.data for question, answers in found.items()}
 
 
 def given(**options: Any) -> dict[str, Any]:

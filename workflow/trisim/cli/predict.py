@@ -65,12 +65,12 @@ def predict(
     check_outputs([out] if out else [], [*files, pairs])
 
     import trisim
-    from trisim.io.triplets import read_pairs
+    from trisim.io.workers import read_pairs
     from trisim.io.write import write_table
 
-    ratings = options.read_answers(files, ratings=True, **reading)
+    ratings = options.read_answers(files, ratings=True, time="", **reading)
     if pairs:
-        wanted, summary = read_pairs(pairs, reading["worker"], reading["task"], reading["encoding"])
+        wanted, summary = read_pairs(pairs, **reading)
         say(summary)
     similarity = trisim.TripletSimRank(**settings) if settings else None
     model = trisim.RatingPredictor(method, similarity=similarity, seed=seed)
@@ -79,7 +79,7 @@ def predict(
     if not out:
         return
     predictions = model.fit(ratings).predict_table(wanted)
-    write_table(predictions, out)
+    write_table(ratings.with_task_columns(predictions), out)
     counts = predictions["basis"].value_counts()
     partial = "".join(f"; {counts[b]:,} from {words}" for b, words in _BASES.items() if b in counts)
     say(f"Wrote {count(len(predictions), 'prediction')} to {out}{partial}.")

@@ -58,8 +58,7 @@ def recommend(
     ratings = options.read_answers(files, ratings=True, **reading)
     workers = further = None
     if whom:
-        named = (reading[role] for role in ("worker", "task", "answer"))
-        workers, further, summary = read_workers(whom, *named, encoding=reading["encoding"])
+        workers, further, summary = read_workers(whom, **reading)
         say(summary)
     model = Recommender(method, liked=liked, seed=seed)
     if evaluate:
@@ -67,7 +66,7 @@ def recommend(
     if not out:
         return
     lists = model.fit(ratings).recommend(top, workers, further)
-    write_table(lists, out)
+    write_table(ratings.with_task_columns(lists), out)
     firsts = lists[lists["rank"] == 1]
     say(f"Wrote {count(len(firsts), 'list')} to {out}.")
     if ratings.n_answers > 1:

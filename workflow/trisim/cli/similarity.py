@@ -52,13 +52,14 @@ def _size(text: str) -> int:
 )
 @options.gold_option
 @options.answers_options
-def similarity(files: tuple[str, ...], out: Path, top: int | None, **rest: Any) -> None:
+def similarity(files: tuple[str, ...], out: Path, top: int | None, **reading: Any) -> None:
     """Find look-alike workers, similar tasks and confused answers in FILE.
 
     Writes workers.parquet, tasks.parquet and answers.parquet (a, b, similarity, score), and
     report.html, which says what to review and shows the evidence.
     """
-    reading = {name: rest.pop(name) for name in ("worker", "task", "answer", "gold", "encoding")}
+    solver = ("combiners", "decay", "iterations", "max_iter", "threads", "memory")
+    rest = {name: reading.pop(name) for name in solver}
     if rest["iterations"] and rest["max_iter"]:
         raise click.UsageError("give --iterations or --max-iter, not both.")
 

@@ -35,6 +35,7 @@ _NAMED = 5  # workers, of those flagged
 )
 @options.method_option(VOTE_METHODS, DEFAULT_VOTE_METHOD)
 @options.gold_option
+@options.keep_option
 @options.answers_options
 def vote(
     files: tuple[str, ...],
@@ -53,11 +54,13 @@ def vote(
     from trisim.consensus.poll import Poll
     from trisim.io.write import write_outputs
 
-    poll = Poll(options.read_answers(files, **reading), method, scale)
+    poll = Poll(crowd := options.read_answers(files, **reading), method, scale)
     for note in poll.notes.texts:
         say(f"Note: {note}.")
     chosen = poll.answers()
-    outputs: dict[str, pd.DataFrame | str] = {out: chosen.round({"confidence": 6})}
+    outputs: dict[str, pd.DataFrame | str] = {
+        out: crowd.with_task_columns(chosen.round({"confidence": 6}))
+    }
     if workers_out:
         rounded = dict.fromkeys(("accuracy", "accuracy_low", "accuracy_high"), 6)
         outputs[workers_out] = poll.workers().round(rounded)

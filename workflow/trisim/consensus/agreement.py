@@ -4,7 +4,7 @@ import numpy as np
 
 from trisim.consensus.votes import Tally
 from trisim.core.arrays import Doubles
-from trisim.data.gold import FEW_LEVELS
+from trisim.data.answers import FEW_LEVELS
 from trisim.data.triplets import Triplets
 
 _RARELY_EXACT = 0.2  # a nominal alpha below this

@@ -1,14 +1,20 @@
 """How trisim tells its caller that the input is at fault."""
 
 import errno
-from collections.abc import Callable, Iterator
+import shlex
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from numbers import Integral
+from typing import Any
 
 
 class InputError(ValueError):
     """Bad input or usage. The message names the cause and the remedy."""
+
+    def __init__(self, message: str, *attempts: Mapping[str, Any]) -> None:
+        super().__init__(message)
+        self.attempts = attempts  # options that might get past it, for `trisim inspect` to try
 
 
 class InputWarning(UserWarning):
@@ -29,6 +35,23 @@ _SPELLING: ContextVar[Callable[[str], str]] = ContextVar("spelling", default="`{
 def parameter(name: str) -> str:
     """A parameter, for use in a message, as the caller knows it: `max_iter`, or --max-iter."""
     return _SPELLING.get()(name)
+
+
+def parameters(**values: Any) -> str:
+    """Parameters with values, as the caller types them: `task=['a', 'b']`, or --task a --task b.
+
+    Those that the running command lacks are left out.
+    """
+    words: list[str] = []
+    for name, value in values.items():
+        several = list(value) if isinstance(value, list | tuple) else [value]
+        if (option := parameter(name)).startswith("--"):
+            for one in several:
+                words += [option] if one is True else [option, shlex.quote(str(one))]
+    lone = {
+        n: v[0] if isinstance(v, list | tuple) and len(v) == 1 else v for n, v in values.items()
+    }
+    return " ".join(words) or f"`{', '.join(f'{name}={value!r}' for name, value in lone.items())}`"
 
 
 @contextmanager

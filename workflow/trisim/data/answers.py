@@ -1,93 +1,148 @@
 """Which answers are the same, and how each is spelt: as its file most often spelt it."""
 
 import re
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from trisim.core.arrays import UNKNOWN, Codes, Doubles
-from trisim.core.errors import InputError
+from trisim.core.errors import InputError, parameter, parameters
 from trisim.core.wording import count
-from trisim.data.cells import EXACT, factorize_text, fold, is_missing, kind_of, to_numbers
+from trisim.data.cells import EXACT, as_text, factorize_text, fold, is_missing, kind_of, to_numbers
 from trisim.data.ids import is_counting, number_ids
 from trisim.data.notes import Notes
-from trisim.data.sets import AND, NO_LABEL, SEPARATORS, Sets, joined_lists, lists_in, spell_set
+from trisim.data.reading import Reading
+from trisim.data.sets import AND, EMPTY_LIST, NO_LABEL, Sets, lists_in, propose_separator, spell_set
 
+FEW_LEVELS = 10  # numbers with more values than this may be quantities
 _MAYBE_THOUSANDS = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 _GROUPED = r"[+-]?[1-9][0-9]{0,2}(?:[.,'’ \x{202F}][0-9]{3})+(?:[.,][0-9]+)?"  # noqa: RUF001
 # A number that is no more than its value, unlike 0110, 1.10 and 1E3.
 _PLAIN_NUMBER = r"[+-]?(?:0|[1-9][0-9]{0,14})(?:[.,](?:[0-9]*[1-9]|0+))?"
 
 
+def propose_values(spellings: pd.Series, uses: Codes, reading: Reading) -> Reading:
+    """Say which of a column's distinct `spellings` are no answer, and what joins several labels."""
+    if reading.ratings or reading.levels:
+        return reading
+    answered = ~(_among(spellings, reading.missing) | spellings.isin(["", EMPTY_LIST]))
+    numbers = answered & to_numbers(spellings).notna()
+    words = answered & ~numbers
+    if numbers.any() and "" not in reading.missing:
+        marks = sorted(spellings[words])
+        if is_missing(spellings[words]).all():
+            return reading.filled(missing=marks)
+        if numbers.sum() > max(FEW_LEVELS, 2 * len(marks)) and uses[words].sum() < uses.sum() / 2:
+            raise InputError(
+                f"the answers are numbers, but for {count(uses[words].sum(), 'answer')} such as "
+                f"{marks[0]!r}. To skip those, pass {parameters(missing=marks[:20])}. If the "
+                f"numbers are only names of classes, pass {parameters(missing='')}.",
+                {"missing": marks},
+            )
+    return reading.filled(sets=propose_separator(spellings[answered]))
+
+
 def number_answers(
-    values: pd.Series, worker: Codes, task: Codes, ratings: bool, notes: Notes, is_file: bool
-) -> tuple[Codes, pd.Index, Sets]:
-    """A code for each value, UNKNOWN where it is no answer, the sorted answers, and any sets.
+    values: pd.Series, worker: Codes, task: Codes, reading: Reading, notes: Notes, is_file: bool
+) -> tuple[Codes, pd.Index, Sets, Reading]:
+    """A code for each value, or UNKNOWN; the sorted answers; any sets; and the whole reading.
 
     Each row's `worker` and `task` show repeated rows, which add no weight to a spelling.
     """
-    if is_counting(values) and not ratings:
-        return *number_ids(values, "answer"), {}
+    if is_counting(values) and not (reading.ratings or reading.missing or reading.levels):
+        return *number_ids(values, "answer"), {}, reading
     codes, spellings = factorize_text(values)
     uses = np.bincount(codes, minlength=len(spellings))
-    known = values.attrs.get("sets", {})  # from `Triplets.to_frame`
-    lists = lists_in(spellings) or ({} if ratings else joined_lists(spellings))
-    lists |= {
-        i: list(known[text]) or [NO_LABEL]
-        for i, text in enumerate(spellings if known else ())
-        if text in known
-    }
+    weights = cache(lambda: _weights(codes, worker, task, len(uses)))
+    reading = propose_values(spellings, uses, reading)
+    notes.add_count("skipped {}", uses[spellings == ""].sum(), "empty answer")
+    if (marked := _among(spellings, reading.missing)).any():
+        skipped = count(uses[marked].sum(), "answer")
+        notes.add(f"skipped {skipped} marked as missing, such as {spellings[marked].min()!r}")
+    spellings = spellings.mask(marked | (uses == 0), "")
+
     sets: Sets = {}
-    if any(len(set(labels)) > 1 for labels in lists.values()):  # then to choose none is an answer
-        nothing = {index: [NO_LABEL] for index, labels in lists.items() if not labels}
-        notes.add_count(
-            "took {} as the answer that no label applies", uses[list(nothing)].sum(), "empty list"
-        )
-        lists |= nothing
-    if lists:
-        spellings, sets = _spell_lists(spellings, lists, _weights(codes, worker, task, len(uses)))
-    usable = (spellings != "").to_numpy() & (uses > 0)
-    notes.add_count("skipped {}", uses[~usable].sum(), "empty answer")
-    numbers = to_numbers(spellings) + 0.0  # -0 becomes 0
-    words = usable & numbers.isna().to_numpy()
-    if ratings:
-        _refuse_unclear_numbers(spellings[usable])
-        if words.any():
-            real, usable = words & ~is_missing(spellings), usable & ~words
-            example = spellings[real if real.any() else words].min()
-            # One word, such as "unseen", may mark a missing rating, however common it is.
-            others = np.sort(np.bincount(fold(spellings[real]).factorize()[0], uses[real]))[:-1]
-            if others.sum() >= uses[usable].sum():
-                raise InputError(
-                    f"ratings must be numbers, but the answers are like {example!r}. Use a column "
-                    "of ratings or, for clicks or tags, keep only the worker and the task."
-                )
-            skipped = count(uses[words].sum(), "non-numeric rating")
-            notes.add(f"skipped {skipped}, such as {example!r}", risky=True)
-        meanings = numbers[usable]
+    known = values.attrs.get("sets", {})  # from `Triplets.to_frame`
+    lists = {i: list(known[text]) for i, text in spellings[spellings.isin(known)].items()}
+    if lists := lists_in(spellings, reading.sets) | lists:
+        empty: list[Any] = [index for index, labels in lists.items() if not labels]
+        if known or reading.sets or any(len(set(labels)) > 1 for labels in lists.values()):
+            lists |= {index: [NO_LABEL] for index in empty}  # to tick no box is an answer
+            notes.add_count(
+                "took {} to mean that no label applies", uses[empty].sum(), "empty list"
+            )
+        else:
+            doubt = f"(if several labels could be ticked, pass {parameters(sets=';')})"
+            notes.add_count(f"skipped {{}} {doubt}", uses[empty].sum(), "empty list", risky=True)
+        spellings, sets = _spell_lists(spellings, lists, weights())
+
+    meanings = spellings[spellings != ""]
+    if reading.ratings and reading.levels:
+        meanings = pd.Series(ranks(pd.Index(meanings), reading.levels), meanings.index)
+    elif reading.ratings:
+        meanings = _ratings(meanings, uses[meanings.index], notes)
     elif (kind := kind_of(values)) == "boolean":
-        meanings = spellings[usable] == "True"
+        meanings = meanings == "True"
     else:
-        if (usable & ~words).any() and is_missing(spellings[words]).all():
-            template = f"skipped {{}} marked as missing, such as {spellings[words].min()!r}"
-            notes.add_count(template, uses[words].sum(), "answer")
-            usable = usable & ~words
-        meanings = spellings[usable]
-        if not (keys := _keys(meanings)).is_unique:
-            meanings = _commonest(meanings, keys, _weights(codes, worker, task, len(uses))[usable])
-            respelt = uses[usable][
-                ((meanings != spellings[usable]).to_numpy() & words[usable])
-            ].sum()
-            notes.add_count("merged {} spelt in another case", respelt, "answer")
-        if not (usable & words).any():
-            _refuse_unclear_numbers(spellings[usable])
-            came_typed = kind in ("integer", "floating", "mixed-integer-float")
+        numbers, spelt = to_numbers(meanings) + 0.0, meanings  # -0 becomes 0
+        if not (keys := _keys(spelt)).is_unique:
+            meanings = _commonest(spelt, keys, weights()[spelt.index])
+            respelt = spelt.index[(meanings != spelt) & numbers.isna()]
+            notes.add_count("merged {} spelt in another case", uses[respelt].sum(), "answer")
+        if numbers.notna().all():
+            _refuse_unclear_numbers(spelt)
             if is_file or kind != "string":  # a caller's "1" stays text
-                meanings = _typed(meanings, numbers[usable], came_typed)
-    answers = sort_answers(pd.Index(meanings.unique()))
+                meanings = _typed(
+                    meanings, numbers, kind.endswith(("integer", "floating", "float"))
+                )
+    answers = sort_answers(pd.Index(meanings.unique()), () if reading.ratings else reading.levels)
     renumber = np.full(len(spellings), UNKNOWN)
-    renumber[usable] = answers.get_indexer(pd.Index(meanings))
-    return renumber[codes], answers, sets
+    renumber[meanings.index] = answers.get_indexer(pd.Index(meanings))
+    return renumber[codes], answers, sets, reading
+
+
+def _ratings(spellings: pd.Series, uses: Codes, notes: Notes) -> pd.Series:
+    """The values of those that are numbers."""
+    _refuse_unclear_numbers(spellings)
+    numbers = to_numbers(spellings) + 0.0
+    if (words := numbers.isna().to_numpy()).any():
+        real = words & ~is_missing(spellings)
+        example = spellings[real if real.any() else words].min()
+        # One word, such as "unseen", may mark a missing rating, however common it is.
+        others = np.sort(np.bincount(fold(spellings[real]).factorize()[0], uses[real]))[:-1]
+        if others.sum() >= uses[~words].sum():
+            raise InputError(
+                f"ratings must be numbers, but the answers are like {example!r}. Put words in "
+                f"order with {parameter('levels')}. For clicks or tags, pass "
+                f"{parameter('no_ratings')}.",
+                {"no_ratings": True},
+            )
+        skipped = count(uses[words].sum(), "non-numeric rating")
+        notes.add(f"skipped {skipped}, such as {example!r}", risky=True)
+    return numbers[~words]
+
+
+def ranks(answers: pd.Index, levels: Sequence[str]) -> Doubles:
+    """Each answer's place among the levels, from 1."""
+    keys = _keys(as_text(levels))
+    if not keys.is_unique or len(keys) < 2:
+        raise InputError(f"{parameter('levels')} must name two or more different answers.")
+    places = pd.Index(keys).get_indexer(pd.Index(_keys(as_text(answers))))
+    if len(stray := answers[places == UNKNOWN]):
+        raise InputError(
+            f"the answer '{stray.min()}' is not among {parameter('levels')}. Add it there, or skip "
+            f"it with {parameters(missing=stray.min())}."
+        )
+    return np.asarray(places + 1, np.float64)
+
+
+def is_on_scale(values: pd.Series, levels: Sequence[str]) -> bool:
+    """Whether most of the different answers are among the levels."""
+    spellings = factorize_text(values)[1]
+    return bool(_among(spellings[~spellings.isin(["", EMPTY_LIST])], levels).mean() > 0.5)
 
 
 def numbers_of(answers: pd.Index) -> Doubles | None:
@@ -98,10 +153,10 @@ def numbers_of(answers: pd.Index) -> Doubles | None:
     return None if numbers.isna().any() else numbers.to_numpy(np.float64)
 
 
-def sort_answers(answers: pd.Index) -> pd.Index:
-    """Numbers in the order of their values, however they are spelt, and else as text."""
+def sort_answers(answers: pd.Index, levels: Sequence[str] = ()) -> pd.Index:
+    """By their levels. Else numbers by their values, however they are spelt, and words as text."""
     answers = (answers if answers.dtype == object else answers.sort_values()).rename("answer")
-    numbers = numbers_of(answers)
+    numbers = ranks(answers, levels) if levels else numbers_of(answers)
     return answers if numbers is None else answers[np.argsort(numbers, kind="stable")]
 
 
@@ -117,18 +172,21 @@ def for_python(answers: pd.Index) -> pd.Index:
     return typed if typed.is_unique else answers
 
 
-def spelt_like(gold: pd.Series, answers: pd.Index, sets: Sets) -> tuple[pd.Series, Sets]:
+def spelt_like(
+    gold: pd.Series, answers: pd.Index, sets: Sets, reading: Reading
+) -> tuple[pd.Series, Sets]:
     """Gold answers in the spelling and type of the workers' `answers`, and `sets` with theirs.
 
-    Among numbers, one that is marked as missing is left out.
+    Those that are marked as missing are left out.
     """
+    gold = gold[~_among(gold, reading.missing)]
     known = pd.Series(answers.astype(str))
-    lists = lists_in(gold)
+    lists = lists_in(gold, reading.sets)
     if sets:
         whole = {label for text in known for label in sets.get(text, [text])} | {*sets}
         lists = {index: labels or [NO_LABEL] for index, labels in lists.items()}
         lists = {
-            i: [label.strip() for label in re.split(rf"{re.escape(AND)}|[{SEPARATORS}]", text)]
+            i: [label.strip() for label in re.split(rf"{re.escape(AND)}|[;|,]", text)]
             for i, text in zip(gold.index, gold, strict=True)
             if text not in whole
         } | lists
@@ -149,6 +207,11 @@ def spelt_like(gold: pd.Series, answers: pd.Index, sets: Sets) -> tuple[pd.Serie
         return fold(gold) == "true", sets
     spellings = pd.concat([known, gold.sort_values(ascending=False)], ignore_index=True)
     return _keys(gold).map(spellings.groupby(_keys(spellings)).first()), sets
+
+
+def _among(spellings: pd.Series, values: Sequence[str]) -> pd.Series:
+    wanted = as_text(value for value in values if value)
+    return _keys(spellings).isin(_keys(wanted)) if len(wanted) else spellings.isin(())
 
 
 def _keys(spellings: pd.Series) -> pd.Series:
@@ -191,7 +254,7 @@ def _commonest(spellings: pd.Series, keys: pd.Series, weights: Codes) -> pd.Seri
 
 def _spell_lists(
     spellings: pd.Series,
-    lists: dict[int, list[str]],
+    lists: dict[Any, list[str]],
     weights: Codes,
     usual: pd.Series | None = None,
 ) -> tuple[pd.Series, Sets]:

@@ -1,119 +1,148 @@
-"""Which columns of a long table hold the worker, the task, the answer and the gold answer."""
+"""Propose which columns of a long table hold the worker, the task and the answer, and take them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
-from trisim.core.arrays import Doubles
-from trisim.core.errors import InputError
+from trisim.core.errors import InputError, parameter
 from trisim.data import names
+from trisim.data.cells import as_text
+from trisim.data.reading import Reading
 from trisim.data.table import Table, written_name
-from trisim.data.times import to_times
 
 ROLES = ("worker", "task", "answer")
+# The worker, task, rating and time in Amazon's reviews, whose `vote` and `image` would mislead.
+_AMAZON = (
+    ("reviewerID", "asin", "overall", "unixReviewTime"),
+    ("user_id", "parent_asin", "rating", "timestamp"),
+)
 
 
-def find_task(
-    table: Table, given: str | None, without: Collection[str | None] = (), choosable: bool = True
-) -> str | None:
-    if found := table.find("task", names.TASK, given, without=without, choosable=choosable):
+def by_name(table: Table, reading: Reading, choosable: bool = True) -> Reading:
+    """With the given columns spelt as the table spells them, and those that have a usual name."""
+    for worker, task, rating, time in _AMAZON:
+        if reading.ratings and {worker, task, rating, time} <= {*table.cells}:
+            answer = None if reading.no_ratings else rating
+            reading = reading.filled(worker=worker, task=task, answer=answer, time=time)
+    reading = as_spelt(table, reading)
+    if reading.worker is None and not reading.worker_from_file:
+        found = table.find("worker", names.WORKER, without=reading.columns, choosable=choosable)
+        reading = reading.filled(worker=found)
+    if not reading.task:
+        reading = reading.filled(task=find_task(table, reading.columns, choosable))
+    if not (reading.answer or reading.no_ratings):
+        found = table.find("answer", names.ANSWER, without=reading.columns, choosable=choosable)
+        reading = reading.filled(answer=found)
+    return reading
+
+
+def as_spelt(table: Table, reading: Reading, short: Mapping[str, str] = {}) -> Reading:
+    """With each named column as the table spells it. `short` has other names that columns go by."""
+
+    def spelt(role: str, name: str) -> str:
+        alike = {c for s, c in short.items() if names.plain(name) == names.plain(s.split(".")[0])}
+        known = short.get(name) or (alike.pop() if len(alike) == 1 else None)
+        return known or table.column(role, (), name)
+
+    found: dict[str, Any] = {}
+    for role in ("worker", "task", "answer", "gold_column", "keep", "time"):
+        if isinstance(named := getattr(reading, role), tuple):
+            found[role] = tuple(spelt(role, name) for name in named)
+        elif named:
+            found[role] = spelt(role, str(named))
+    return replace(reading, **found)
+
+
+def find_task(table: Table, without: Collection[str] = (), choosable: bool = True) -> str | None:
+    if found := table.find("task", names.TASK, without=without, choosable=choosable):
         return found
     found = table.find("task", names.TASK_FALLBACK, without=without, choosable=choosable)
     # In a long table with columns to spare, an "id" that never repeats is a row number.
-    spare = any(without) and table.cells.shape[1] > len(ROLES)
+    spare = without and table.cells.shape[1] > len(ROLES)
     return None if found and spare and table.cells[found].is_unique else found
 
 
-def pair_columns(
-    table: Table,
-    worker: str | None = None,
-    task: str | None = None,
-    answer: str | None = None,
-    *,
-    choosable: bool = True,
-) -> tuple[str, str]:
-    """The worker's and the task's column: those given, or else those with a usual name."""
-    worker = table.find("worker", names.WORKER, worker, without=(task, answer), choosable=choosable)
-    worker = worker or table.column("worker", choosable=choosable)
-    task = find_task(table, task, without=(worker, answer), choosable=choosable)
-    return worker, task or table.column("task", choosable=choosable)
+def propose_long(table: Table, reading: Reading, choosable: bool = True) -> Reading:
+    """Complete what `by_name` found, from less telling names and from the columns that are left."""
+    if not (reading.worker or reading.worker_from_file):
+        table.column("worker", choosable=choosable)
+    golds = table.find("gold", names.GOLD, without=reading.columns, choosable=False)
+    reading = reading.filled(layout="long", gold_column=None if reading.ratings else golds)
+    if not reading.task:
+        only_text = table.cells.shape[1] - bool(golds) + reading.worker_from_file == len(ROLES)
+        usual = names.PRODUCT | names.TEXT if only_text else names.PRODUCT
+        task = table.find("task", usual, without=reading.columns, choosable=choosable)
+        reading = reading.filled(task=task or table.column("task", choosable=choosable))
+    if reading.ratings:
+        times = [name for name in table.cells.columns if names.is_time(name)]
+        reading = reading.filled(time=next((t for t in times if t not in reading.columns), None))
+    if reading.answer or reading.no_ratings:
+        return reading
+    usual = names.ANSWER_FALLBACK - names.LOGGED if reading.ratings else names.ANSWER_FALLBACK
+    if answer := table.find("answer", usual, without=reading.columns, choosable=choosable):
+        return reading.filled(answer=answer)
+    spare = [name for name in table.cells.columns if name not in (*reading.columns, golds)]
+    left = [name for name in spare if not is_remark(name)]
+    rated = [name for name in left if not names.RATING.isdisjoint(names.words(name))]
+    if reading.ratings and not rated and all(names.LOGGED & {*names.words(n)} for n in left):
+        return reading.filled(no_ratings=True)
+    if len(only := (reading.ratings and rated) or left) == 1:
+        return reading.filled(answer=only)
+    problem = "cannot tell which column is the answer"
+    if reading.ratings and choosable:
+        problem += f" (for clicks or purchases, pass {parameter('no_ratings')})"
+    error = table.choice_error(problem, "answer", left or spare or table.cells, choosable)
+    raise InputError(str(error), *error.attempts[: len(left)], {"no_ratings": True})
 
 
-def triplet_columns(
-    table: Table,
-    worker: str | None = None,
-    task: str | None = None,
-    answer: str | None = None,
-    *,
-    choosable: bool = True,
-    ratings: bool = False,
-) -> list[pd.Series]:
-    """The worker's, task's and answer's cells. The answer's may be in the only column left.
-
-    With `ratings`, a log of clicks or purchases, which has no such column, is read as all ones.
-    """
-    taken = worker, task = pair_columns(table, worker, task, answer, choosable=choosable)
-    answer = table.find("answer", names.ANSWER, answer, without=taken, choosable=choosable)
-    answer = answer or table.find(
-        "answer", names.ANSWER_FALLBACK, without=taken, choosable=choosable
-    )
-    others = {names.plain(name) for name in table.cells.columns if name not in taken}
-    if ratings and answer is None and worker != task and others <= names.TIME:
-        table.check_in_every_file(*taken)
-        table.notes.add("found no rating column, so took every row as one interaction")
-        return interactions(table, worker, task)
-    if answer is None:
-        left = [name for name in table.cells.columns if name not in taken and not is_remark(name)]
-        left = [name for name in left if names.plain(name) not in names.GOLD]
-        if len(left) != 1 or (ratings and not names.NO_RATING.isdisjoint(names.words(left[0]))):
-            problem = "cannot tell which column is the answer"
-            problem += f" (for clicks or purchases, keep only {worker} and {task})" * ratings
-            raise table.choice_error(problem, "answer", left or table.cells, choosable)
-        answer = left[0]
-    chosen = worker, task, answer
-    if len(set(chosen)) < len(chosen):
-        raise table.error(f"worker, task and answer need three different columns, not {chosen}")
-    table.check_in_every_file(*chosen)
-    if tuple(map(names.plain, chosen)) != ROLES:
-        table.notes.add(f"used the columns {', '.join(chosen)}")
-    return [table.cells[name] for name in chosen]
+def select(table: Table, reading: Reading) -> dict[str, pd.Series]:
+    """The cells of each role that a long table has in its columns."""
+    used = [name for name in (reading.worker, *reading.task, *reading.answer) if name]
+    if len(set(used)) < len(used):
+        raise table.error(f"worker, task and answer need three different columns, not {used}")
+    table.check_in_every_file(*used)
+    if tuple(map(names.plain, used)) not in (ROLES, ROLES[:2], ROLES[1:]):
+        table.notes.add(f"used the columns {', '.join(used)}")
+    roles = {"worker": reading.worker, "time": reading.time}
+    cells = {role: table.cells[name] for role, name in roles.items() if name}
+    cells["task"] = task_ids(table.cells, reading.task)
+    if reading.no_ratings:
+        table.notes.add("took every row as one interaction, with no rating")
+        return cells | {"answer": pd.Series(1, table.cells.index)}
+    return cells | {"answer": table.cells[reading.answer[0]]}
 
 
-def interactions(table: Table, worker: str, task: str) -> list[pd.Series]:
-    ones = pd.Series(1, table.cells.index)
-    ones.attrs["has_ratings"] = False
-    return [table.cells[worker], table.cells[task], ones]
+def task_ids(cells: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
+    """One column as it is, or several joined as '7 | alpha | beta'. Empty if all of them are."""
+    if len(columns) == 1:
+        return cells[columns[0]]
+    parts = [as_text(cells[name]).str.replace("|", "||") for name in columns]  # so no two collide
+    joined = sum((" | " + part for part in parts[1:]), parts[0])
+    return joined.where(pd.concat(parts, axis=1).ne("").any(axis=1), "")
 
 
-def find_times(table: Table, ratings: bool, given: str | None = None) -> Doubles | None:
-    usual = [name for name in table.cells.columns if names.plain(name) in names.TIME]
-    if given or not ratings or given == "" or not usual:
-        return to_times(table.cells[table.column("time", (), given)]) if given else None
-    try:
-        return to_times(table.cells[usual[0]])
-    except InputError as error:
-        table.notes.add(f"ignored the times ({error})", risky=True)
+def task_columns(table: Table, reading: Reading, tasks: pd.Series) -> pd.DataFrame | None:
+    """By task id, the columns that make up the id if there are several, and those to keep."""
+    own = list(reading.task) if len(reading.task) > 1 else []
+    if not (wanted := list(dict.fromkeys([*own, *reading.keep]))):
         return None
+    ids = as_text(tasks)
+    cells = table.cells[wanted].apply(as_text)[(ids != "").to_numpy()]
+    groups = cells.mask(cells == "").groupby(ids[ids != ""].to_numpy())
+    for name, kinds in groups[list(reading.keep)].nunique().items() if reading.keep else ():
+        if kinds.max() > 1:
+            problem = f"{name!r} differs within the task {kinds.idxmax()!r}, so is not its own"
+            raise table.error(f"{problem}. Leave it out of {parameter('keep')}.")
+    return groups.first().fillna("")
 
 
-def gold_columns(
-    table: Table, task: str | None = None, answer: str | None = None
-) -> tuple[str, str]:
-    """The task's and the right answer's column, in a table of gold answers."""
-    columns = table.cells.columns
-    task = find_task(table, task, choosable=False)
-    taken = names.GOLD | names.ANSWER | names.ANSWER_FALLBACK | names.REMARK
-    spare = [name for name in columns if names.plain(name) not in taken]
-    if task is None and (len(columns) == 2 or len(spare) == 1):
-        task = [*spare, *columns][0]  # a wrong guess shares no task with the answers, and fails
-    task = task or table.column("task", choosable=False)
-    others = [name for name in columns if name != task]
-    return task, (
-        table.find("gold", names.GOLD, choosable=False)
-        or table.find("answer", names.ANSWER, answer, choosable=False)
-        or table.find("answer", names.ANSWER_FALLBACK, choosable=False)
-        or (others[0] if len(others) == 1 else table.column("answer", choosable=False))
-    )
+def pair_columns(table: Table, choosable: bool = True) -> tuple[str, str]:
+    """The worker's and the task's column, in a table of pairs."""
+    worker = table.column("worker", names.WORKER, choosable=choosable)
+    task = find_task(table, [worker], choosable)
+    return worker, task or table.column("task", names.PRODUCT, choosable=choosable)
 
 
 def is_remark(column: str) -> bool:

@@ -1,23 +1,27 @@
 """Gold answers, matched to the tasks and the answers of the workers."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from trisim.core.arrays import UNKNOWN, Codes
 from trisim.core.errors import InputError, parameter
-from trisim.data.answers import numbers_of, spelt_like
+from trisim.data import names
+from trisim.data.answers import FEW_LEVELS, numbers_of, spelt_like
 from trisim.data.cells import as_text, to_numbers
-from trisim.data.columns import gold_columns
+from trisim.data.columns import find_task, task_ids
 from trisim.data.ids import locate
 from trisim.data.notes import Notes
+from trisim.data.reading import Reading
 from trisim.data.sets import Sets
 from trisim.data.table import Table, TableLike
 
-FEW_LEVELS = 10  # numbers with more values than this may be quantities
+_NO_TASK = names.GOLD | names.ANSWER | names.ANSWER_FALLBACK | names.REMARK
 
 
 def match_gold(
-    gold: TableLike, tasks: pd.Index, answers: pd.Index, sets: Sets, notes: Notes
+    gold: TableLike, tasks: pd.Index, answers: pd.Index, sets: Sets, reading: Reading, notes: Notes
 ) -> tuple[pd.Series, Sets]:
     """The gold answers, spelt as `answers` are and indexed by their position in `tasks`.
 
@@ -27,8 +31,10 @@ def match_gold(
     if isinstance(gold, pd.Series):
         gold = pd.DataFrame({"task": gold.index, "answer": gold.array})
     table = Table.of(gold, "the gold answers", ("task", "answer"))
-    ids, given = (as_text(table.cells[name]).array for name in gold_columns(table))
-    rows = pd.DataFrame({"id": ids, "answer": given})
+    several = len(reading.task) > 1 and {*reading.task} <= {*table.cells}
+    named, answer = gold_columns(table, reading.task if several else ())
+    cells = {"id": task_ids(table.cells, named), "answer": table.cells[answer]}
+    rows = pd.DataFrame({role: as_text(column).array for role, column in cells.items()})
     rows = rows[(rows != "").all(axis=1)]
     if rows.empty:
         raise InputError("no row of the gold answers has both a task and an answer")
@@ -41,7 +47,7 @@ def match_gold(
         )
     notes.add_count("skipped {} that nobody answered", rows["id"][unknown].nunique(), "task")
     rows = rows.assign(task=task)[~unknown]
-    spelt, sets = spelt_like(rows["answer"], answers, sets)
+    spelt, sets = spelt_like(rows["answer"], answers, sets, reading)
     notes.add_count("skipped {} marked as missing", len(rows) - len(spelt), "gold answer")
     rows = rows.loc[spelt.index].assign(answer=spelt).drop_duplicates()
     if len(disputed := rows["id"][rows["id"].duplicated()]):
@@ -62,3 +68,25 @@ def match_gold(
     template = "kept {} with a label that no worker used"
     notes.add_count(template, unused.sum(), "gold answer", risky=True)
     return pd.Series(rows["answer"].array, pd.Index(rows["task"])), sets
+
+
+def gold_columns(
+    table: Table, task: Sequence[str] = (), answer: str | None = None
+) -> tuple[Sequence[str], str]:
+    """The task's columns and the right answer's, in a table of gold answers."""
+    columns = table.cells.columns
+    if not task:
+        spare = [name for name in columns if names.plain(name) not in _NO_TASK]
+        found = find_task(table, choosable=False)
+        if found is None and (len(columns) == 2 or len(spare) == 1):
+            found = [*spare, *columns][
+                0
+            ]  # a wrong guess shares no task with the answers, and fails
+        task = [found or table.column("task", choosable=False)]
+    others = [name for name in columns if name not in task]
+    return task, (
+        table.find("gold", names.GOLD, choosable=False)
+        or table.find("answer", names.ANSWER, answer, choosable=False)
+        or table.find("answer", names.ANSWER_FALLBACK, choosable=False)
+        or (others[0] if len(others) == 1 else table.column("answer", choosable=False))
+    )

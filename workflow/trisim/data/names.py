@@ -8,12 +8,18 @@ from functools import lru_cache
 @lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """'Worker ID', 'workerId' and 'worker_id' are all 'workerid'."""
+    name = re.sub(r":(token|float)(_seq)?$", "", name)  # RecBole adds each column's type
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def words(name: str) -> list[str]:
     """'Rater1_firstName' has 'rater', '1', 'first' and 'name'."""
     return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def is_time(name: str) -> bool:
+    """Such as timestamp or InvoiceDate, but not watch_time, which is a duration."""
+    return plain(name) in TIME or not {"timestamp", "date", "datetime"}.isdisjoint(words(name))
 
 
 def _names(stems: str, *endings: str) -> frozenset[str]:
@@ -33,6 +39,11 @@ TASK = _names(
 )  # fmt: skip
 # Names that mean the task only when no column has one of the above.
 TASK_FALLBACK = _names("id file filename url")
+# And these only when none of those is there either.
+PRODUCT = _names(
+    "asin isbn sku stockcode artist track song album article video game anime recipe venue",
+    "id", "name",
+)  # fmt: skip
 ANSWER = _names(
     "answer label rating response vote choice annotation judgment judgement 回答 解答 ラベル 評価",
     "s",
@@ -51,8 +62,12 @@ REFERENCE_KEYS = (
 )  # fmt: skip
 KEYWORD = _names("keyword キーワード", "s")
 TIME = _names("timestamp date time datetime createdat updatedat unixtime eventtime ts")
-# A log of clicks or purchases has columns with these words, whose numbers are no ratings.
-NO_RATING = TIME | _names("id price")
+RATING = _names("rating score star", "s")
+# A log of clicks or purchases has columns with these words, and they hold no ratings.
+LOGGED = TIME | _names(
+    "id price event action behavior behaviour type category position rank page session order "
+    "invoice transaction transactionid quantity qty amount currency country device brand"
+)
 COMMENT = _names(
     "note comment commentbox remark feedback why reason rationale explanation justification", "s"
 )
@@ -66,6 +81,9 @@ REMARK = TEXT | TITLE | TASK_FALLBACK | TIME | COMMENT | _names(
 TOTAL = _names("total grandtotal sum mean average avg median count 合計 平均", "s")
 DERIVED = TOTAL | ANSWER_FALLBACK | _names("agree disagree match mode sd std batch no row number")
 DERIVED |= _names("final majority consensus adjudicated", "label", "answer", "vote", "decision")
+
+# Who else may have a column beside rater1 and rater2.
+JUDGE = WORKER | _names("expert human author adjudicator model llm gpt ai")
 
 KNOWN = frozenset().union(
     WORKER, TASK, TASK_FALLBACK, ANSWER, ANSWER_FALLBACK, GOLD, ID, TEXT, TITLE, ABSTRACT, KEYWORD

@@ -4,14 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import PurePath
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from trisim.core.errors import InputError, parameter
+from trisim.core.errors import InputError, parameter, parameters
 from trisim.core.wording import count, escaped
 from trisim.data import names
 from trisim.data.notes import Note, Notes
@@ -33,6 +32,7 @@ class Table:
     headed: bool = True  # if not, the columns are called "1", "2" and so on
     header_row: int = 1  # more if a title stands above the header
     parts: Sequence["Table"] = ()  # the files that it was joined from, whose rows count on from 0
+    proposal: dict[str, Any] = field(default_factory=dict)  # what parsing settled of a `Reading`
 
     @classmethod
     def join(cls, name: str, parts: Sequence[Self]) -> Self:
@@ -52,7 +52,10 @@ class Table:
             if files == 1:
                 where = next(part.name for part in parts if note in part.notes)
             notes.add(f"{note.text} ({where})", risky=note.risky)
-        return cls(name, cells, notes, any(part.headed for part in parts), parts=parts)
+        settled = {item for part in parts for item in part.proposal.items()}
+        ways = Counter(key for key, _ in settled)
+        shared = {key: value for key, value in settled if ways[key] == 1}
+        return cls(name, cells, notes, any(p.headed for p in parts), parts=parts, proposal=shared)
 
     @classmethod
     def of(cls, data: TableLike, name: str, columns: Sequence[str] = ()) -> Self:
@@ -108,16 +111,25 @@ class Table:
     def choice_error(
         self, problem: str, role: str, candidates: Iterable[Any], choosable: bool = True
     ) -> InputError:
-        shown = [repr(name if len(name) < 60 else name[:57] + "...") for name in candidates]
+        columns = list(candidates)
+        shown = [repr(name if len(name) < 60 else name[:57] + "...") for name in columns]
         listed = ", ".join(shown[:40]) + (f" and {len(shown) - 40} more" if shown[40:] else "")
         remedy = f"Rename one of these to {role!r}"
         if choosable:
             remedy = f"Choose one with {parameter(role)}"
         so_far = f" ({'; '.join(self.notes.texts)})" if self.notes else ""  # they may be the cause
-        return self.error(f"{problem}. {remedy}: {listed}{so_far}")
+        columns = columns[:: -1 if role == "answer" else 1]  # it usually comes last
+        columns.sort(key=lambda name: names.plain(name) in names.KNOWN | names.REMARK)
+        attempts = [{role: name} for name in columns]
+        return self.error(f"{problem}. {remedy}: {listed}{so_far}", None, *attempts)
 
-    def error(self, problem: str, row: Any = None) -> InputError:
-        return InputError(escaped(f"{self.name if row is None else self.place(row)}: {problem}"))
+    def error(self, problem: str, row: Any = None, *attempts: Mapping[str, Any]) -> InputError:
+        where = self.name if row is None else self.place(row)
+        return InputError(escaped(f"{where}: {problem}"), *attempts)
+
+    def unclear(self, problem: str, otherwise: str = "", **attempt: Any) -> InputError:
+        """An error whose sentence `problem` ends in the options that would settle it."""
+        return self.error(f"{problem}, pass {parameters(**attempt)}{otherwise}", None, attempt)
 
     def place(self, row: Any) -> str:
         """'a.csv, row 3'."""
@@ -136,23 +148,6 @@ class Table:
                     f"{has[False]}: there is no column {column!r}, as there is in {has[True]}. "
                     "Give the files the same column names, or leave this one out."
                 )
-
-    def add_files_as_workers(self) -> str:
-        """Add a column that names each row's file, as briefly as tells them apart."""
-        paths = [PurePath(part.name) for part in self.parts]
-        stems = [path.stem for path in paths]
-        if keys := [path for path in paths if names.plain(path.stem) in names.GOLD]:
-            raise InputError(
-                f"{keys[0]}: each file is taken as a worker, but this one seems to hold gold "
-                f"answers. Pass it as {parameter('gold')}, or rename it."
-            )
-        choices = stems, [path.parent.name for path in paths], list(map(str, paths))
-        workers = next((ids for ids in choices if len(set(ids) - {""}) == len(ids)), choices[-1])
-        rows = np.repeat(np.arange(len(paths)), [len(part.cells) for part in self.parts])
-        column = distinct_names([*self.cells.columns, "worker"])[-1]
-        self.cells[column] = pd.Series(pd.array(workers, dtype="str").take(rows))
-        self.notes.add("took each file as a worker")
-        return column
 
     def keep(self, wanted: pd.Series, noun: str) -> None:
         """Drop the other rows, and note that so many `noun`s were skipped."""

@@ -1,5 +1,6 @@
 """`Triplets`: who gave which answer to which task, numbered once and passed on as it is."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self, cast
@@ -11,13 +12,23 @@ from scipy import sparse
 from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags, sort_rows
 from trisim.core.errors import InputError, parameter
 from trisim.core.wording import count
-from trisim.data.answers import for_python, number_answers, numbers_of, sort_answers
-from trisim.data.columns import ROLES, find_times, triplet_columns
+from trisim.data.answers import (
+    for_python,
+    is_on_scale,
+    number_answers,
+    numbers_of,
+    ranks,
+    sort_answers,
+)
+from trisim.data.cells import as_text
+from trisim.data.columns import ROLES, by_name, propose_long, select, task_columns
 from trisim.data.gold import match_gold
 from trisim.data.ids import drop_unused, number_ids
 from trisim.data.notes import Notes
+from trisim.data.reading import Reading
 from trisim.data.sets import Sets
-from trisim.data.table import Table, TableLike
+from trisim.data.table import Table, TableLike, distinct_names
+from trisim.data.times import to_times
 
 MAX_ANSWERS = 1000
 
@@ -38,7 +49,8 @@ class Triplets:
     position : for each row, where it first stood in the table.
     notes : what was guessed, dropped or merged.
     sets : the labels of each answer that is a set of several, or of none. See `label_sets`.
-    has_ratings : False for a log of clicks or purchases, whose answers are all 1.
+    reading : how the table was read, as a `Reading`.
+    task_columns : by task id, the columns that stand for it in an output. See `with_task_columns`.
     repeats : with ratings or a log, how many times each row stood in the table.
     times : when each of those happened, row after row, if the table says. Dates are seconds since
         1970, and an empty time is NaN. `time` has each row's latest.
@@ -63,48 +75,58 @@ class Triplets:
     position: Codes
     notes: Notes = field(default_factory=Notes)
     sets: Sets = field(default_factory=dict)
-    has_ratings: bool = True
-    times: Doubles | None = None
+    reading: Reading = field(default_factory=Reading)
+    task_columns: pd.DataFrame | None = None
     repeats: Codes | None = None
+    times: Doubles | None = None
 
     @classmethod
     def from_frame(
         cls,
         table: TableLike,
         worker: str | None = None,
-        task: str | None = None,
+        task: str | Sequence[str] | None = None,
         answer: str | None = None,
-        *,
-        ratings: bool = False,
+        **options: Any,
     ) -> Self:
         """From a pandas, polars or Arrow table, an array of rows, or a sparse matrix.
 
         Name the columns if their names are unusual. A sparse matrix has a row for each worker and
-        a column for each task. With `ratings`, answers are floats, and any others are skipped.
+        a column for each task. The options are those of `Reading`, for one long table.
         """
-        table = _as_table(table)
-        columns = triplet_columns(table, worker, task, answer, ratings=ratings)
-        return cls.from_columns(columns, ratings, table.notes, time=find_times(table, ratings))
+        return cls._of(table, Reading.of(worker=worker, task=task, answer=answer, **options))
 
     @classmethod
-    def from_columns(
-        cls,
-        columns: list[pd.Series],
-        ratings: bool,
-        notes: Notes,
-        is_file: bool = False,
-        time: Doubles | None = None,
+    def _of(cls, data: TableLike, reading: Reading, choosable: bool = True) -> Self:
+        table = _as_table(data)
+        said = table.cells.attrs  # by `to_frame`
+        several = said.get("questions") and table.cells.filter(["question"]).nunique().sum() > 1
+        if several or reading.answer[1:] or reading.layout == "wide" or reading.worker_from_file:
+            raise table.error("give one question at a time, with a row for each answer.")
+        if not reading.answer and reading.ratings and said.get("has_ratings") is False:
+            reading = reading.filled(no_ratings=True)
+        reading = propose_long(table, by_name(table, reading, choosable), choosable)
+        cells = select(table, reading)
+        if "levels" in said and is_on_scale(cells["answer"], said["levels"]):
+            reading = reading.filled(levels=said["levels"])
+        made = cls.from_cells(cells, reading, table.notes)
+        return replace(made, task_columns=task_columns(table, reading, cells["task"]))
+
+    @classmethod
+    def from_cells(
+        cls, cells: Mapping[str, pd.Series], reading: Reading, notes: Notes, is_file: bool = False
     ) -> Self:
-        """Apply the rules to each column's distinct values, and add what they did to `notes`."""
-        workers, tasks, answers = columns
-        worker, worker_ids = number_ids(workers, "worker")
-        task, task_ids = number_ids(tasks, "task")
-        position = np.arange(len(task))
+        """Number the cells of each role, and add what was dropped or merged to `notes`."""
+        worker, worker_ids = number_ids(cells["worker"], "worker")
+        task, task_ids = number_ids(cells["task"], "task")
+        position, answers = np.arange(len(task)), cells["answer"]
         if (nameless := (worker == UNKNOWN) | (task == UNKNOWN)).any():
             notes.add_count("skipped {} with no worker or task", nameless.sum(), "row", risky=True)
             position, worker, task = position[~nameless], worker[~nameless], task[~nameless]
             answers = answers[~nameless]
-        answer, labels, sets = number_answers(answers, worker, task, ratings, notes, is_file)
+        answer, labels, sets, reading = number_answers(
+            answers, worker, task, reading, notes, is_file
+        )
         rows = [task, worker, answer, position]
         if not (answered := answer != UNKNOWN).all():
             rows = [column[answered] for column in rows]
@@ -114,12 +136,15 @@ class Triplets:
         task, worker, answer, position = rows = sort_rows(rows, np.intp)
         further = (task[1:] == task[:-1]) & (worker[1:] == worker[:-1])
         first = np.append(True, ~(repeated := further & (answer[1:] == answer[:-1])))
-        log: dict[str, Any] = {}
-        if ratings:
-            starts = np.flatnonzero(first)
-            log["repeats"] = np.diff(starts, append=complete)
-            log["times"] = None if time is None else time[position]
-            log["has_ratings"] = columns[2].attrs.get("has_ratings", True)
+        repeats = np.diff(np.flatnonzero(first), append=complete) if reading.ratings else None
+        times = None
+        try:
+            times = to_times(cells["time"])[position] if reading.time else None
+        except InputError as error:
+            if "time" not in reading.proposed:
+                raise
+            notes.add(f"read no times ({error})")
+            reading = replace(reading, time="")
         if repeated.any():
             task, worker, answer, position = (column[first] for column in rows)
         notes.add_count("merged {}", complete - len(task), "repeated row")
@@ -128,19 +153,37 @@ class Triplets:
         notes.add_count(template, n_further, "further answer", risky=True)
         gold = np.full(len(task_ids), UNKNOWN)
         made = cls(worker, task, answer, worker_ids, task_ids, labels, gold, position, notes, sets)
-        made = replace(made, **log)
-        return made if complete == len(tasks) else made.compact()
+        made = replace(made, reading=reading, repeats=repeats, times=times)
+        return made if complete == len(cells["task"]) else made.compact()
 
     def to_frame(self) -> pd.DataFrame:
-        """`worker`, `task` and `answer` in the table's order, with the notes in `attrs`."""
+        """`worker`, `task` and `answer` in the table's order, with the notes in `attrs`.
+
+        Any columns that were named as `time`, as `keep` or as parts of the task follow.
+        """
         by_position = np.full(self.position.max(initial=0) + 1, UNKNOWN)
         by_position[self.position] = np.arange(len(self))
         rows = by_position[by_position != UNKNOWN]
         ids = dict(zip(ROLES, (self.workers, self.tasks, for_python(self.answers)), strict=True))
         frame = pd.DataFrame({r: ids[r].array.take(self.codes(r)[rows]) for r in ROLES})
-        frame.attrs = {"notes": self.notes.texts} | ({"sets": dict(self.sets)} if self.sets else {})
+        if self.time is not None and "time" not in self.reading.proposed:
+            frame["time"] = self.time[rows]
+        frame = self.with_task_columns(frame, keep_id=True)
+        said = {"sets": dict(self.sets), "levels": list(self.levels)}
+        frame.attrs = {"notes": self.notes.texts} | {name: it for name, it in said.items() if it}
         frame.attrs |= {} if self.has_ratings else {"has_ratings": False}
         return frame
+
+    def with_task_columns(self, output: pd.DataFrame, keep_id: bool = False) -> pd.DataFrame:
+        """`output` with a task's several columns in place of `task`, and the kept ones last."""
+        if self.task_columns is None:
+            return output
+        own = self.task_columns.reindex(as_text(output["task"])).set_axis(output.index)
+        parts = [*self.reading.task] if self.reading.task[1:] and not keep_id else []
+        at = list(output.columns).index("task")
+        before, after = output.iloc[:, :at], output.iloc[:, at + bool(parts) :]
+        whole = pd.concat([before, own[parts], after, own.drop(columns=parts)], axis=1)
+        return whole.set_axis(distinct_names(whole.columns), axis=1)
 
     def gold_frame(self) -> pd.DataFrame:
         """`task` and `answer`, for the tasks that have a gold answer."""
@@ -155,10 +198,10 @@ class Triplets:
         """
         base, own_notes = self.without_gold(), Notes(self.notes)
         notes = own_notes if notes is None else notes
-        right, sets = match_gold(gold, self.tasks, self.answers, self.sets, notes)
+        right, sets = match_gold(gold, self.tasks, self.answers, self.sets, self.reading, notes)
         answers = self.answers
         if len(unused := pd.Index(right[~right.isin(answers)].unique())):
-            answers = sort_answers(answers.union(unused, sort=False))
+            answers = sort_answers(answers.union(unused, sort=False), self.levels)
         base.gold[right.index] = answers.get_indexer(pd.Index(right))
         answer = answers.get_indexer(self.answers)[self.answer] if len(unused) else self.answer
         return replace(base, answer=answer, answers=answers, notes=own_notes, sets=sets)
@@ -213,10 +256,20 @@ class Triplets:
     def n_answers(self) -> int:
         return len(self.answers)
 
+    @property
+    def has_ratings(self) -> bool:
+        """False for a log of clicks or purchases, whose answers are all 1."""
+        return not self.reading.no_ratings
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        """The order that was given to worded answers, if any. Ratings are numbers already."""
+        return () if self.reading.ratings else self.reading.levels
+
     @cached_property
     def numbers(self) -> Doubles | None:
-        """The value of each of `answers`, or None unless all are numbers. Two may share one."""
-        return numbers_of(self.answers)
+        """Each answer's value, or its place among `levels`, or None. Two may share a value."""
+        return ranks(self.answers, self.levels) if self.levels else numbers_of(self.answers)
 
     @cached_property
     def time(self) -> Doubles | None:
@@ -270,10 +323,8 @@ def as_triplets(data: TableLike, gold: TableLike = None, *, ratings: bool = Fals
     if isinstance(data, Triplets) and (not ratings or data.answers.dtype.kind in "iuf"):
         triplets, already_told = data, len(data.notes)
     else:
-        table = _as_table(data.to_frame() if isinstance(data, Triplets) else data)
-        columns = triplet_columns(table, choosable=False, ratings=ratings)
-        time = find_times(table, ratings)
-        triplets, already_told = Triplets.from_columns(columns, ratings, table.notes, time=time), 0
+        table = data.to_frame() if isinstance(data, Triplets) else data
+        triplets, already_told = Triplets._of(table, Reading(ratings=ratings), choosable=False), 0
     triplets = triplets if gold is None else triplets.with_gold(gold)
     Notes(triplets.notes[already_told:]).warn()
     return triplets

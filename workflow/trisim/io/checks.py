@@ -1,42 +1,81 @@
-"""Check columns that were found by their names against the data, and stop if another fits too."""
+"""Check a proposed reading against the data. A check never changes it, but may stop it."""
 
 import numpy as np
 import pandas as pd
 
-from trisim.core.errors import InputError, parameter
+from trisim.core.errors import InputError, parameter, parameters
 from trisim.data import names
-from trisim.data.columns import is_remark
+from trisim.data.columns import is_remark, task_ids
 from trisim.data.table import Table
 from trisim.data.triplets import Triplets
+from trisim.io.folders import file_of_rows
+from trisim.io.platforms.export import Export
 
 # Rows for each worker and task. A few corrections stay below the first.
 REPEATED, _OFTEN, _DOZENS = 1.5, 5, 12
 _TELLING = 10  # fewer answers than this may all agree by chance
+_SIDES = ("a", "b"), ("1", "2"), ("left", "right")
 
 
-def check_task(table: Table, columns: list[pd.Series], triplets: Triplets, ratings: bool) -> None:
+def check(table: Table, export: Export | None, triplets: Triplets, workers: pd.Series) -> None:
+    """Check the columns of a long table that the user did not name. `workers` has each row's."""
+    reading = triplets.reading
+    if "task" in reading.proposed:
+        texts = [name for name in table.cells.columns if names.plain(name) in names.TEXT]
+        if not (export and export.task_from_inputs):
+            content = list(export.inputs.values()) if export else texts
+            _check_ids_across_files(table, reading.task[0], content)
+        if not reading.no_ratings:
+            _check_task(table, triplets, workers)
+    if "answer" in reading.proposed:
+        if triplets.answers[-1000:].astype(str).str.match(r"\[?\{['\"]").any():
+            problem = f"{reading.answer[0]!r} holds nested records, as in an unknown export"
+            raise table.unclear(f"{problem}. To compare them as they are", answer=reading.answer)
+        if not export:  # an export marks its answers
+            _check_answer(table, triplets, workers)
+    if "worker" in reading.proposed and export and table.parts:
+        rows = pd.DataFrame({"file": file_of_rows(table), "worker": workers})
+        pairs = rows.assign(task=task_ids(table.cells, reading.task)).drop_duplicates()
+        is_personal = rows.groupby("file")["worker"].nunique().median() == 1
+        if is_personal and pairs.duplicated(["worker", "task"]).any():
+            raise table.unclear(
+                f"one {reading.worker!r} answers the same task in several files. If each person "
+                f"ran their own {export.platform}",
+                f". If the ids are right, pass {parameters(worker=reading.worker)}.",
+                worker_from_file=True,
+            )
+
+
+def _check_task(table: Table, triplets: Triplets, workers: pd.Series) -> None:
     """Refuse a task column if workers answer its tasks again and again, or another divides them."""
-    worker, task, answer = (str(column.name) for column in columns)
-    if None in (columns[1].name, columns[2].name):
-        return
-    answered, cells = int(triplets.voters.sum()), table.cells
-    others = list(cells.columns.difference([worker, task, answer], sort=False))
-    if len(columns[0]) >= REPEATED * answered:
-        cells = cells[cells[answer] != ""]
-        repeats, rivals = len(cells) / answered, []
-        for name in others:
+    reading, answered = triplets.reading, int(triplets.voters.sum())
+    (task,), (answer,) = reading.task, reading.answer
+    others = list(table.cells.columns.difference([reading.worker, task, answer], sort=False))
+    cells = table.cells[~table.cells[answer].isin(["", *reading.missing])]
+
+    def rows_with(*columns: str) -> int:
+        return len(cells[list(columns)].assign(**{"": workers}).drop_duplicates())
+
+    by_words = {tuple(names.words(name)): name for name in others}
+    for words, first in by_words.items():  # such as model_a and model_b
+        sides = (by_words.get((*words[:-1], b)) for a, b in _SIDES if words[-1:] == (a,))
+        second = next(sides, None)
+        if second and not reading.ratings and not _is_within(cells, task, first):
+            shared = cells[first][cells[first].isin(set(cells[second]))]
+            if shared.str.contains(r"[^\W\d]").any():
+                problem = f"each {task!r} is asked of several pairs of {first!r} and {second!r}"
+                raise _unclear_task(table, problem, task, [[task, first, second]])
+    if (repeats := len(cells) / answered) >= REPEATED:
+        rivals = [
+            [name if _is_within(cells, name, task) else task, name]
+            for name in others
             # People do come back to an item, on another day or device.
-            if names.plain(name) in names.TIME | names.COMMENT or (
-                ratings and not _is_within(cells, name, task)
-            ):
-                continue
+            if names.plain(name) not in names.TIME | names.COMMENT
+            and (not reading.ratings or _is_within(cells, name, task))
             # A row number tells any rows apart, even one worker's several labels for one task.
-            is_shared = repeats >= _OFTEN or cells[name].nunique() < 0.75 * len(cells)
-            if (
-                is_shared
-                and len(cells.drop_duplicates([worker, task, name])) >= REPEATED * answered
-            ):
-                rivals.append(name)
+            and (repeats >= _OFTEN or cells[name].nunique() < 0.75 * len(cells))
+            and rows_with(task, name) >= REPEATED * answered
+        ]
         if rivals or (repeats >= _DOZENS and len(triplets) >= REPEATED * answered):
             times = f"a worker answers each task {repeats:.3g} times on average"
             raise _unclear_task(table, f"with {task!r} as the task, {times}", task, rivals)
@@ -44,40 +83,39 @@ def check_task(table: Table, columns: list[pd.Series], triplets: Triplets, ratin
     for name in others:
         if names.plain(name) in names.TASK_FALLBACK | names.TEXT:
             size = cells[name].nunique()
-            if (
-                REPEATED * triplets.n_tasks <= size <= len(cells) / 2
-                and _is_within(cells, name, task)
-                and len(cells.drop_duplicates([worker, name])) >= 2 * size
-            ):
+            is_finer = REPEATED * triplets.n_tasks <= size <= len(cells) / 2
+            if is_finer and _is_within(cells, name, task) and rows_with(name) >= 2 * size:
                 problem = f"each {task!r} goes with several of {name!r}"
-                raise _unclear_task(table, problem, task, [name])
+                raise _unclear_task(table, problem, task, [[name]])
 
 
-def check_answer(table: Table, columns: list[pd.Series], triplets: Triplets, ratings: bool) -> None:
+def _check_answer(table: Table, triplets: Triplets, workers: pd.Series) -> None:
     """Refuse an answer that only describes the task or the worker, beside one that does not.
 
     Such are a product's `category`, a pupil's `class`, and the `response` that was to be rated.
     """
-    worker, task, answer = chosen = [column.name for column in columns]
-    if None in chosen or triplets.n_answers < 2:
-        return
-    for role, column in ("task", task), ("worker", worker):
+    reading, cells = triplets.reading, table.cells
+    (answer,) = reading.answer
+    for role in ("task", "worker") if triplets.n_answers > 1 else ():
         codes, one = triplets.codes(role), np.zeros(len(triplets.ids(role)), np.intp)
         one[codes] = triplets.answer
         if len(codes) < len(one) + _TELLING or (one[codes] != triplets.answer).any():
             continue
-        cells = table.cells
+        keys = workers, [cells[name] for name in reading.task]
         rivals = [
             name
-            for name in cells.columns.difference(chosen, sort=False)
-            if not is_remark(name)
-            and names.NO_RATING.isdisjoint(names.words(name))
+            for name in cells.columns.difference(reading.columns, sort=False)
+            if not (
+                is_remark(name)
+                or names.is_time(name)
+                or {"id", "price", "time"} & {*names.words(name)}
+            )
             and cells[name].nunique() <= len(cells) / 2
             and (cells[name] != "").mean() > 0.5
-            and not any(_is_within(cells, str(key), name) for key in (task, worker))
+            and all(cells[name].groupby(key).nunique().max() > 1 for key in keys)
         ]
-        if rivals or (ratings and names.plain(str(answer)) not in names.ANSWER):
-            problem = f"{answer!r} never differs within one {column!r}, so may not be the answer"
+        if rivals or (reading.ratings and names.plain(answer) not in names.ANSWER):
+            problem = f"{answer!r} never differs within one {role}, so may not be the answer"
             raise table.choice_error(problem, "answer", [*rivals, answer])
 
 
@@ -86,22 +124,21 @@ def _is_within(cells: pd.DataFrame, part: str, whole: str) -> bool:
     return bool(cells[[part, whole]].drop_duplicates()[part].is_unique)
 
 
-def check_ids_across_files(table: Table, task: str, content: list[str]) -> None:
+def _check_ids_across_files(table: Table, task: str, content: list[str]) -> None:
     """Each project of a labelling tool numbers its tasks anew, so files may not share their ids."""
-    if not table.parts or not content or task in content:
+    if not table.parts or not (content := [name for name in content if name != task]):
         return
-    table.check_in_every_file(task)
-    rows = table.cells[content].assign(**{task: table.cells[task]})
+    rows = table.cells[[*content, task]]
     rows = rows[(rows[content] != "").any(axis=1)].drop_duplicates()
     ids, contents = rows[task].nunique(), len(rows.drop_duplicates(content))
     if len(rows) > ids or ids >= REPEATED * contents:
         problem = f"the files disagree on which {task!r} goes with which {content[0]!r}"
-        raise _unclear_task(table, problem, task, content)
+        raise _unclear_task(table, problem, task, [[name] for name in content])
 
 
-def _unclear_task(table: Table, problem: str, task: str, rivals: list[str]) -> InputError:
-    choices = f": {', '.join(map(repr, rivals))}" if rivals else ""
-    return table.error(
-        f"{problem}. Name the column that tells the tasks apart with {parameter('task')}{choices}. "
-        f"If {task!r} is right, name that."
-    )
+def _unclear_task(table: Table, problem: str, task: str, rivals: list[list[str]]) -> InputError:
+    attempts = [{"task": list(dict.fromkeys(columns))} for columns in (*rivals[:4], [task])]
+    *better, same = (parameters(**attempt) for attempt in attempts)
+    advice = f"with {' or '.join(better)}" if better else f"with {parameter('task')}"
+    message = f"{problem}. Tell the tasks apart {advice}. If {task!r} is right, pass {same}."
+    return table.error(message, None, *attempts)

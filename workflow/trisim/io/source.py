@@ -1,7 +1,6 @@
 """Files, folders, zips or standard input as uncompressed bytes, and those bytes as UTF-8 text."""
 
 import bz2
-import codecs
 import gzip
 import io
 import lzma
@@ -27,16 +26,14 @@ Source = str | Path
 Sources = Source | Sequence[Source]  # files, folders and zips that together are one input
 ZIP = b"PK\x03\x04"
 STANDARD_INPUT = "-"
-_WESTERN = ("cp1252", "iso8859-1")  # chardet rules the first out for one byte that it lacks
-# These score so like Windows-1252 that they are never chosen. If one leads clearly, nothing is.
-_OTHER_LATIN, _CLEAR_LEAD = ("cp1250", "cp1254"), 1.25
-# Chosen with benchmarks/decoding.py.
+# With every encoding that chardet knows, small files are often taken for rare ones.
 DETECTED = (
-    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
-    *_WESTERN, "cp1251", "cp1253", "cp932", "euc-jp", "gb18030", "big5hkscs", "cp949",
-    *_OTHER_LATIN,
+    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "iso8859-1",
+    "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp932", "euc-jp", "gb18030", "big5hkscs",
+    "cp949",
 )  # fmt: skip
-_LEAST_CONFIDENCE = 0.003  # below this, chardet is more often wrong than right
+_SUPERSETS = {"ascii": "utf-8", "iso8859-1": "cp1252"}
+_BACKUP = re.compile(r"(~|#|\.(bak|backup|old|orig|swp|tmp|xlk)\d*)$", re.IGNORECASE)
 MEMORY_PER_BYTE, MEMORY_PER_ROW = 5, 200  # measured on answers and on abstracts
 _SURELY_FREE = 100_000  # bytes: asking would take longer than reading such a file
 _CHUNK = 1 << 22
@@ -59,7 +56,9 @@ def name_of(sources: Sources) -> str:
     return f"{name} and {count(len(rest), 'other file')}" if rest else name
 
 
-def read_files(sources: Sources, without: Sources = ()) -> Iterator[tuple[str, bytes]]:
+def read_files(
+    sources: Sources, notes: Notes, without: Sources = ()
+) -> Iterator[tuple[str, bytes]]:
     """The name and the uncompressed content of each file, with folders and zips opened.
 
     The files of `without` are passed over in a folder. Compression is known by the first bytes,
@@ -68,17 +67,33 @@ def read_files(sources: Sources, without: Sources = ()) -> Iterator[tuple[str, b
     seen = {real_path(name) for name in as_list(without)} if without else set()
     for source in as_list(sources):
         files = [source]
-        if str(source) != STANDARD_INPUT and (folder := local_path(source)).is_dir():
-            inside = sorted(
-                path.relative_to(folder) for path in folder.rglob("*") if path.is_file()
-            )
-            files = [Path(source, path) for path in inside if not _is_hidden(path)]
-            if not (files := [path for path in files if real_path(path) not in seen]):
-                raise InputError(f"{source}: the folder has no files to read. Check the name.")
+        is_folder = str(source) != STANDARD_INPUT and local_path(source).is_dir()
+        if is_folder and not (files := list(_walk(Path(source), seen, notes))):
+            raise InputError(f"{source}: the folder has no files to read. Check the name.")
         for file in files:
             with naming(name := name_of(file)):
-                yield from _unpacked(name, _read(file))
+                yield from _unpacked(name, _read(file), notes)
             seen.add(real_path(file))
+
+
+def _walk(folder: Path, seen: set[Path], notes: Notes) -> Iterator[Path]:
+    """The files in a folder and below it. Links are followed, but nothing is visited twice."""
+    for name in _wanted([path.name for path in local_path(folder).iterdir()], notes):
+        if (real := real_path(path := folder / name)) not in seen:
+            seen.add(real)
+            if real.is_dir():
+                yield from _walk(path, seen, notes)
+            elif real.is_file() or not real.exists():  # a broken link is an error
+                yield path
+
+
+def _wanted(names: list[str], notes: Notes) -> list[str]:
+    """Without what an operating system, an editor or an open spreadsheet leaves beside a file."""
+    hidden = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
+    shown = sorted(n for n in names if not any(p.startswith(hidden) for p in Path(n).parts))
+    if backups := list(filter(_BACKUP.search, shown)):
+        notes.add(f"skipped {count(len(backups), 'backup')}, such as {backups[0]}")
+    return [name for name in shown if name not in backups]
 
 
 def _read(source: Source) -> bytes:
@@ -92,7 +107,7 @@ def _read(source: Source) -> bytes:
         raise InputError(f"cannot be read: {error.strerror}. Check the name.") from None
 
 
-def _unpacked(name: str, data: bytes, depth: int = 0) -> Iterator[tuple[str, bytes]]:
+def _unpacked(name: str, data: bytes, notes: Notes, depth: int = 0) -> Iterator[tuple[str, bytes]]:
     try:
         for magic, unpack in _UNPACKERS.items():
             if data.startswith(magic):
@@ -102,25 +117,19 @@ def _unpacked(name: str, data: bytes, depth: int = 0) -> Iterator[tuple[str, byt
             return
         archive = zipfile.ZipFile(io.BytesIO(data))
         check_fits(sum(member.file_size for member in archive.infolist()))
-        members = sorted(member for member in archive.namelist() if not member.endswith("/"))
+        members = [member for member in archive.namelist() if not member.endswith("/")]
         if "[Content_Types].xml" in members or "mimetype" in members:  # a workbook
             yield name, data
             return
-        members = [member for member in members if not _is_hidden(Path(member))]
+        members = _wanted(members, notes)
         if depth or not members:
             problem = "holds another zip. Unpack both" if depth else "holds no files. Check it"
             raise InputError(f"{problem}, and name the files.")
         for member in members:
             shown = f"{name}/{member}" if len(members) > 1 else name
-            yield from _unpacked(shown, archive.read(member), depth + 1)
+            yield from _unpacked(shown, archive.read(member), notes, depth + 1)
     except _DAMAGED as error:
         raise InputError(f"cannot be unpacked ({error}). Get a whole copy of it.") from None
-
-
-def _is_hidden(path: Path) -> bool:
-    """What an operating system, or an open spreadsheet, leaves beside the user's files."""
-    hidden = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
-    return any(part.startswith(hidden) for part in path.parts)
 
 
 def check_fits(size: int, rows: int = 0, free: int | None = None) -> None:
@@ -134,55 +143,41 @@ def check_fits(size: int, rows: int = 0, free: int | None = None) -> None:
         )
 
 
-def decode(data: bytes, encoding: str | None, notes: Notes, unless_unicode: bool = False) -> bytes:
-    """The text in UTF-8, with "\\n" for every line end.
+def decode(data: bytes, named: str | None, notes: Notes) -> tuple[bytes, str]:
+    """The text in UTF-8, with "\\n" for every line end, and the encoding that it was in.
 
     It stays bytes because one emoji would make a `str` of the whole file four times the size.
     """
-    guessed, option = not encoding, parameter("encoding")
-    if not encoding or unless_unicode:
-        detected = detect(data)
-        encoding = detected if guessed or str(detected).startswith(("ascii", "utf")) else encoding
-    if encoding is None:
-        raise InputError(
-            f"is not text, or its encoding is unclear. Save it as CSV in UTF-8, or pass {option}: "
-            "cp1252 if it is Western, cp1250 if Central European, cp1254 if Turkish, "
-            "cp932 if Japanese, or gbk if Chinese."
-        )
-    utf8, lost = io.BytesIO(), 0
+    option = parameter("encoding")
+    if not (encoding := named or detect(data)):
+        raise InputError(f"is not text. Save it as CSV in UTF-8, or pass {option}.")
+    utf8, marks = io.BytesIO(), 0
     try:
         stream = io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace")
         while chunk := stream.read(_CHUNK):
-            lost += chunk.count("\ufffd")
+            marks += chunk.count("\ufffd")
             utf8.write(chunk.replace("\ufeff", "").encode())
     except LookupError:
         raise InputError(f"no encoding is called {encoding!r}. Try utf-8 or cp1252.") from None
     except UnicodeError as error:
         raise InputError(f"is not {encoding} ({error}). Pass another {option}.") from None
     text = utf8.getvalue()
-    if codecs.lookup(encoding).name not in ("ascii", "utf-8", "utf-8-sig"):
+    if not re.fullmatch(r"(?i)utf.?8.*", encoding):
         word = _first_non_ascii_word(text)
         advice = f" (if {word!r} is garbled, pass {option})" if word else ""
         # UTF-16 and UTF-32 cannot be mistaken for anything else.
-        notes.add(f"decoded as {encoding}{advice}", risky=guessed and "utf" not in encoding)
+        notes.add(f"decoded as {encoding}{advice}", risky=not named and "utf" not in encoding)
+    lost = marks and marks - data.decode(encoding, "ignore").count("\ufffd")  # not the file's own
     notes.add_count("replaced {}", lost, "undecodable byte", risky=True)
-    return text
+    return text, encoding
 
 
-def detect(data: bytes, candidates: Sequence[str] | None = DETECTED) -> str | None:
-    """The likeliest encoding, if any is likely. Windows-1252, the commonest, wins a tie."""
-    ranked = chardet.detect_all(
-        data, True, max_bytes=len(data) + 1, include_encodings=candidates, compat_names=False
-    )
-    scores = {found["encoding"]: found["confidence"] for found in ranked}
-    rivals = {name: scores.pop(name, 0) for name in _OTHER_LATIN}
-    best = max(scores, key=lambda name: (scores[name], name in _WESTERN), default=None)
-    if best is None or scores[best] < _LEAST_CONFIDENCE:
-        return None
-    leaders = [name for name, score in rivals.items() if score > _CLEAR_LEAD * scores[best]]
-    best = "cp1252" if best in _WESTERN else best
-    agree = (data.decode(name, "replace") == data.decode(best, "replace") for name in leaders)
-    return best if all(agree) else None
+def detect(data: bytes) -> str | None:
+    """The likeliest encoding, or None if the data is not text."""
+    found = chardet.detect(
+        data, max_bytes=len(data) + 1, include_encodings=DETECTED, compat_names=False
+    )["encoding"]
+    return found and _SUPERSETS.get(found, found)
 
 
 def _first_non_ascii_word(text: bytes) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 from trisim.core.errors import InputError, naming
 from trisim.data import names
 from trisim.data.notes import Notes
+from trisim.data.reading import Reading
 from trisim.data.table import Table, distinct_names
 from trisim.io.formats import label_studio
 from trisim.io.formats.delimited import parse_delimited
@@ -16,7 +17,7 @@ from trisim.io.formats.header import HeaderFinder
 from trisim.io.formats.records import parse_json, parse_parquet, record_cells
 from trisim.io.formats.references import parse_references
 from trisim.io.formats.workbook import parse_workbook
-from trisim.io.source import ZIP, Sources, check_fits, decode, name_of, read_files
+from trisim.io.source import ZIP, Sources, check_fits, decode, detect, name_of, read_files
 
 _WORKBOOK = (ZIP, b"\xd0\xcf\x11\xe0")
 
@@ -35,8 +36,30 @@ def read_table(sources: Sources, **reading: Any) -> Table:
     return Table.join(name_of(sources), read_tables(sources, **reading))
 
 
+def read_beside(source: Sources, main: Reading) -> tuple[Table, Reading]:
+    """A file of gold answers or pairs, and the part of the main file's reading that fits it."""
+    given = Reading(encoding=main.encoding)
+    table = read_table(source, given=given, expect=main.columns, unless_unicode=True)
+    has = {names.plain(name): name for name in table.cells.columns}
+    fits = {
+        role: [has[key] for name in named if (key := names.plain(str(name))) in has]
+        for role, named in (("worker", [main.worker]), ("task", main.task), ("answer", main.answer))
+    }
+    if len(fits["task"]) < len(main.task):
+        fits["task"] = []
+    if main.layout == "wide" or (
+        not table.headed and len(fits["answer"]) < len(main.answer) and not main.ratings
+    ):
+        fits = (
+            {"task": fits["task"]} if table.headed else {}
+        )  # the positions fit the main file only
+    values = {name: getattr(main, name) for name in ("ratings", "no_ratings", "missing", "levels")}
+    return table, Reading.of(**fits, **values, time=has.get(names.plain(str(main.time))))
+
+
 def read_tables(
     sources: Sources,
+    given: Reading | None = None,
     *,
     encoding: str | None = None,
     expect: Iterable[str | None] = (),
@@ -46,49 +69,61 @@ def read_tables(
 ) -> list[Table]:
     """A table for each file, in any supported format, which is told by the content, not the name.
 
-    `expect` lists column names that help to find the header under a title. `header` names the
-    columns of a file that has no header. `without` names files to pass over in a folder.
-    `unless_unicode` is for an `encoding` that was given for another file.
+    The columns that `given` and `expect` name help to find the header under a title. `header` names
+    the columns of a file that has no header. `without` names files to pass over in a folder.
+    `unless_unicode` is for an encoding that was given for another file.
     """
-    asked = [str(name) for name in expect if name]
+    given = given or Reading(encoding=encoding)
+    asked = [str(name) for name in (*expect, *given.columns) if name]
+    by_position = given.header_row == 0 or (
+        given.header_row is None and bool(asked) and all(map(str.isdecimal, asked))
+    )
     known = frozenset(map(names.plain, asked)) - {""}
-    finder = HeaderFinder(known, optional=True) if header else HeaderFinder(known | names.KNOWN)
-    if _are_positions(asked):  # then no row is a header, however much it looks like one
+    finder = HeaderFinder(known if header else known | names.KNOWN, bool(header), given.header_row)
+    if by_position:  # then no row is a header, however much it looks like one
         finder = HeaderFinder(frozenset())
-    tables, empty = list[Table](), list[Table]()
-    for name, data in read_files(sources, without):
+    tables, empty, notes = list[Table](), list[Table](), Notes()
+    for name, data in read_files(sources, notes, without):
         table = Table(name, pd.DataFrame())
         with naming(name):
             if data.startswith(b"PAR1"):
                 cells = parse_parquet(data)
             elif data.startswith(_WORKBOOK):
-                cells = parse_workbook(data, finder, table.notes)
+                cells = parse_workbook(data, finder, table, given.sheet)
             else:
-                cells = _parse_text(
-                    decode(data, encoding, table.notes, unless_unicode), finder, table.notes
-                )
+                is_unicode = unless_unicode and str(detect(data)).startswith("utf")
+                text, used = decode(data, None if is_unicode else given.encoding, table.notes)
+                table.proposal["encoding"] = used
+                cells = _parse_text(text, finder, table, given.separator)
         table.cells = _without_empty_rows(cells)
         if len(table.cells) and cells.columns.dtype.kind == "i":  # the header is still a row
-            _take_header(table, asked, header)
+            if given.header_row is None:
+                table.headed = _has_header(table.cells, known, by_position)
+            else:
+                table.headed = given.header_row > 0
+            _take_header(table, header)
         (empty if table.cells.empty else tables).append(table)
     if not tables:
         raise EmptyFileError(empty[0])
+    tables[0].notes.extend(notes)
     for table in empty:
         tables[0].notes.add(f"found no rows in {table.name}", risky=True)
     return tables
 
 
-def _parse_text(text: bytes, finder: HeaderFinder, notes: Notes) -> pd.DataFrame:
+def _parse_text(
+    text: bytes, finder: HeaderFinder, table: Table, separator: str | None
+) -> pd.DataFrame:
     if re.fullmatch(rb"[\s,;|]*", text):
         return pd.DataFrame()
     check_fits(len(text), text.count(b"\n"))
     if re.match(rb'\s*(\[\s*[{\]]|\{\s*["}])', text):
-        return record_cells(label_studio.flatten(parse_json(text), notes), finder)
-    if not finder.optional and (records := parse_references(text, finder, notes)) is not None:
-        return records
+        return record_cells(label_studio.flatten(parse_json(text), table.notes), finder)
+    if not finder.optional and (found := parse_references(text, finder, table.notes)) is not None:
+        return found
     if re.match(rb"\s*<(\?xml|!doctype|html)", text, re.IGNORECASE):
         raise InputError("is XML or a web page, which trisim does not read. Export it as CSV.")
-    return parse_delimited(text, finder)
+    return parse_delimited(text, finder, table, separator)
 
 
 def _without_empty_rows(cells: pd.DataFrame) -> pd.DataFrame:
@@ -99,19 +134,25 @@ def _without_empty_rows(cells: pd.DataFrame) -> pd.DataFrame:
     return cells.drop(empty.index)
 
 
-def _are_positions(asked: Sequence[str]) -> bool:
-    return bool(asked) and all(name.isdecimal() for name in asked)
+def _has_header(grid: pd.DataFrame, asked: frozenset[str], by_position: bool) -> bool:
+    """A first row with no known name is data if it ends in a number or a date, or recurs below."""
+    first, below = grid.iloc[0].str.strip(), grid.iloc[1:1000]
+    if not (names.KNOWN if by_position else names.KNOWN | asked).isdisjoint(
+        map(names.plain, first)
+    ):
+        return True
+    same = (below == first) & (first != "")
+    recurs = same[~(below == first).all(axis=1)].any(axis=1).sum() > 1
+    is_value = re.fullmatch(r"-?[\d.,]+|\d{4}-\d\d-\d\d.*", first.iloc[-1])
+    return not (by_position or (first.iloc[0] and (is_value or recurs)))
 
 
-def _take_header(table: Table, asked: Sequence[str], header: Sequence[str] | None) -> None:
+def _take_header(table: Table, header: Sequence[str] | None) -> None:
     grid, table.header_row = table.cells, table.cells.index[0]
     first = [cell.strip() for cell in grid.iloc[0]]
-    by_position = _are_positions(asked)
-    like_data = by_position or (first[0] and re.fullmatch(r"-?[\d.,]+", first[-1]))
-    expected = names.KNOWN if by_position else names.KNOWN | set(map(names.plain, asked))
-    if header or (like_data and expected.isdisjoint(map(names.plain, first))):
-        labels = [str(position + 1) for position in range(len(first))]
-        labels[: len(header or ())] = header or ()
+    table.proposal["header_row"] = int(table.header_row) * table.headed
+    if header or not table.headed:
+        labels = [*(header or ()), *map(str, range(len(header or ()) + 1, len(first) + 1))]
         table.cells, table.headed = grid.set_axis(labels[: len(first)], axis=1), bool(header)
         return
     body = grid.iloc[1:]

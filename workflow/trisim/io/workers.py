@@ -1,52 +1,59 @@
-"""Read whom to recommend for: a list of workers, or workers with their ratings."""
+"""Read whom to predict or recommend for: pairs, a list of workers, or workers with ratings."""
+
+from typing import Any
 
 import pandas as pd
 
 from trisim.core.errors import InputError
 from trisim.core.wording import count
-from trisim.data import names
 from trisim.data.cells import as_text
-from trisim.data.columns import find_task
+from trisim.data.columns import by_name, propose_long, task_ids
+from trisim.data.reading import Reading
 from trisim.data.triplets import Triplets
+from trisim.io.propose import by_position
+from trisim.io.reader import questions_in
 from trisim.io.source import Source
-from trisim.io.table import read_table
-from trisim.io.triplets import answers_in, if_present
-
-_NO_TASKS = (
-    "found no task column. Call it 'task', or remove the other columns if this is only a list of "
-    "workers."
-)
+from trisim.io.table import read_beside
 
 
-def read_workers(
-    source: Source, *named: str | None, encoding: str | None = None
-) -> tuple[pd.Series, Triplets | None, str]:
-    """The workers, any ratings, and a summary. A row with no task only names its worker.
+def read_pairs(source: Source, **options: Any) -> tuple[pd.DataFrame, str]:
+    """The `worker` and `task` of each row, in order, and a summary. `options` are the ratings'."""
+    table, named = read_beside(source, Reading.of(**options))
+    named = Reading(worker=named.worker, task=named.task, no_ratings=True)
+    named = propose_long(
+        table, by_name(table, named) if table.headed else by_position(table, named)
+    )
+    cells = {"worker": table.cells[named.worker], "task": task_ids(table.cells, named.task)}
+    pairs = pd.DataFrame(cells).apply(as_text)
+    if len(lacking := pairs.index[(pairs == "").any(axis=1)]):
+        raise table.error("the worker or the task is empty. Fill it in.", lacking[0])
+    return pairs.reset_index(drop=True), table.summary(count(len(pairs), "pair"))
 
-    `named` is the worker, task and answer columns of the main file, which this one need not have.
-    """
-    table = read_table(source, encoding=encoding, expect=named, unless_unicode=True)
-    worker, task, answer = (if_present(table, name) for name in named)
-    column = table.find("worker", names.WORKER, worker, without=(task, answer))
-    if column is None and table.cells.shape[1] == 1:
+
+def read_workers(source: Source, **options: Any) -> tuple[pd.Series, Triplets | None, str]:
+    """The workers, any ratings, and a summary. A row with no task only names its worker."""
+    table, named = read_beside(source, Reading.of(**options | {"ratings": True}))
+    found, width = by_name(table, named), table.cells.shape[1]
+    if not found.worker and width == 1:
         raise table.error("a list of workers needs a header. Put 'worker' on its first line.")
-    workers = tasks = None
-    if column is not None:
-        tasks = find_task(table, task, without=(column, answer))
-        if tasks is None and table.cells.shape[1] == 2:
-            raise table.error(_NO_TASKS)
-        workers = (texts := as_text(table.cells[column]))[texts != ""]
-        if tasks is not None:
-            table.cells = table.cells[as_text(table.cells[tasks]) != ""]
-        if table.cells.empty or table.cells.shape[1] == 1:
+    workers = None
+    if found.worker:
+        workers = (texts := as_text(table.cells[found.worker]))[texts != ""]
+        if found.task:
+            table.cells = table.cells[as_text(task_ids(table.cells, found.task)) != ""]
+        if table.cells.empty or width == 1:
             return workers, None, table.summary(count(workers.nunique(), "worker"))
-    headings = table.cells.columns
     try:
-        found = answers_in(table, worker, task, answer, ratings=True)
+        (read,) = questions_in(table, named).values()
     except InputError:  # its advice is about options, which are for the main file
-        if column is None and table.headed:
-            raise table.choice_error("found no worker column", "worker", headings, False) from None
-        if column is not None and tasks is None:
-            raise table.error(_NO_TASKS) from None
+        if not found.worker and table.headed:
+            raise table.choice_error(
+                "found no worker column", "worker", table.cells, False
+            ) from None
+        if found.worker and not found.task:
+            raise table.error(
+                "found no task column. Call it 'task', or remove the other columns if this is "
+                "only a list of workers."
+            ) from None
         raise
-    return pd.Series(found.data.workers) if workers is None else workers, found.data, found.summary
+    return pd.Series(read.data.workers) if workers is None else workers, read.data, read.summary

@@ -15,6 +15,7 @@ from trisim.data.corpus import ORIGINAL, id_column, texts_in
 from trisim.data.duplicates import text_key
 from trisim.data.table import Table
 from trisim.io.corpus import read_documents
+from trisim.io.folders import workers_of_files
 from trisim.io.formats import ris
 from trisim.io.platforms import recognise
 from trisim.io.source import Sources
@@ -116,7 +117,8 @@ def with_standard_columns(
     }
     table.check_in_every_file(*filter(None, columns.values()))
     if table.parts and files_are_workers and not columns["worker"]:
-        columns["worker"] = table.add_files_as_workers()
+        columns["worker"] = "worker"
+        table.cells["worker"] = workers_of_files(table, table.cells[ids] if ids else texts, True)
     if any(name not in (role, None) for role, name in columns.items()):
         table.notes.add(f"used the columns {', '.join(filter(None, columns.values()))}")
     cells = pd.DataFrame({role: table.cells[name] for role, name in columns.items() if name})

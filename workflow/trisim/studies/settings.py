@@ -3,10 +3,10 @@
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import Annotated, Any, Generic, Self, TypeVar
+from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
-from pydantic.types import PositiveInt
+from pydantic.types import NonNegativeInt, PositiveInt
 
 T = TypeVar("T")
 
@@ -95,6 +95,30 @@ class Dataset(Settings):
     def sources(self) -> list[Source]:
         """The files that it is read from."""
         return [value for _, value in self if isinstance(value, Source)]
+
+
+class AnswersDataset(Dataset):
+    """A data set of triplets, with the options of `trisim.Reading` for its file."""
+
+    worker: str | None = None
+    task: str | list[str] | None = None
+    answer: str | list[str] | None = None
+    layout: Literal["long", "wide"] | None = None
+    worker_from_file: bool = False
+    gold_column: str | None = None
+    missing: str | list[str] | None = None
+    sets: str | None = None
+    levels: str | list[str] | None = None
+    time: str | None = None
+    no_ratings: bool = False
+    encoding: str | None = None
+    separator: str | None = None
+    header_row: NonNegativeInt | None = None
+    sheet: str | None = None
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        return self.model_dump(include={*AnswersDataset.model_fields} - {*Dataset.model_fields})
 
 
 D = TypeVar("D", bound=Dataset)

@@ -12,39 +12,63 @@ import pyarrow as pa
 import pyarrow.csv
 
 from trisim.core.errors import InputError
+from trisim.data.table import Table
 from trisim.io.formats.formulas import restore
-from trisim.io.formats.header import TOP_ROWS, Grid, HeaderFinder
+from trisim.io.formats.header import Grid, HeaderFinder
 from trisim.io.formats.quotes import mend_quotes
 from trisim.io.source import check_fits
 
-SEPARATORS = ("\t", ",", ";", "|")
+SEPARATORS = ("tab", ",", ";", "|", "\x1f")  # the last is in no text, so it leaves one column
 _TOP_BYTES = 1 << 20
 _LONGEST_ROW = 1 << 24
-_ONE_COLUMN = "\x1f"  # never occurs in text, so it leaves each line whole
 
 
-def parse_delimited(text: bytes, finder: HeaderFinder) -> pd.DataFrame:
+def parse_delimited(
+    text: bytes, finder: HeaderFinder, table: Table, separator: str | None
+) -> pd.DataFrame:
     """Every row from the header on, indexed by its number as a spreadsheet shows it."""
     csv.field_size_limit(2**31 - 1)
-    if re.match(rb"\s*[^\s,;:]+::[^\s,;:]+::", text):  # MovieLens
-        text = text.replace(b"::", b"\t")
     if declared := re.match(rb'"?sep=([\t -~])"?\n', text):  # Excel does not count this row
-        text = text[declared.end() :]
+        text, separator = text[declared.end() :], separator or declared[1].decode()
     if not text:
         return pd.DataFrame()
-    separators = [declared[1].decode()] if declared else [*SEPARATORS, _ONE_COLUMN]
-    head = b"\n".join(text[:_TOP_BYTES].split(b"\n", 20 * TOP_ROWS)[: 20 * TOP_ROWS])
-    tops = {sep: _top_rows(mend_quotes(head, sep), sep) for sep in separators}
-    separator = max(tops, key=lambda sep: _fitness(tops[sep], finder))
-    hits, _, _, columns = _fitness(tops[separator], finder)
-    if not declared and hits < 2 and columns < 3 and _is_spaced(head, finder):
-        separator, text = " ", _single_spaced(text)
-        tops[" "] = _top_rows(_single_spaced(head), " ")
-    text, top = mend_quotes(text, separator), tops[separator]
+    lines = 20 * finder.depth
+    head = b"\n".join(text[:_TOP_BYTES].split(b"\n", lines)[:lines])
+    separator = table.proposal["separator"] = separator or _propose_separator(head, finder)
+    top = _top_rows(head, separator, finder)
+    text, separator = _normalised(text, separator)
     start = finder.row(top)
     width = max(multimode(len(row) for row in top[start:] if row), default=1)
-    grid = _parse(text, separator, width).loc[start + 1 :]
-    return grid.apply(restore) if b"'" in text else grid
+    grid = _parse(text, separator, width)
+    # R quotes every name and text, so its bare NA cannot be a label.
+    sep = re.escape(separator)
+    if re.match(rf'"[^"\n]*"({sep}"[^"\n]*")+\n'.encode(), text) and b'"NA"' not in text:
+        table.proposal["missing"] = ("NA",) * (f"{separator}NA".encode() in text)
+    lines = text.count(b"\n") + (not text.endswith(b"\n"))
+    if len(grid) < lines and 0 < (width - 1) * lines == text.count(separator.encode()):
+        problem = "took {} as part of a quoted cell (if they are rows, remove the stray quotes)"
+        table.notes.add_count(problem, lines - len(grid), "line", risky=True)
+    return grid.loc[start + 1 :].apply(restore) if b"'" in text else grid.loc[start + 1 :]
+
+
+def _propose_separator(head: bytes, finder: HeaderFinder) -> str:
+    if re.match(rb"\s*[^\s,;:]+::[^\s,;:]+::", head):  # MovieLens
+        return "::"
+    fitness = {sep: _fitness(_top_rows(head, sep, finder), finder) for sep in SEPARATORS}
+    hits, _, _, columns = fitness[best := max(fitness, key=fitness.__getitem__)]
+    return "space" if hits < 2 and columns < 3 and _is_spaced(head, finder) else best
+
+
+def _normalised(text: bytes, separator: str) -> tuple[bytes, str]:
+    """The text with sound quotes and one character between its cells, and that character."""
+    separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(separator, separator)
+    if separator == " ":
+        while b"  " in text:
+            text = text.replace(b"  ", b" ")
+        text = text.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
+    elif len(separator.encode()) > 1 or separator in '"\r\n':
+        text, separator = text.replace(separator.encode(), b"\t"), "\t"
+    return mend_quotes(text, separator), separator
 
 
 def _fitness(rows: Grid, finder: HeaderFinder) -> tuple[int, bool, float, int]:
@@ -56,25 +80,21 @@ def _fitness(rows: Grid, finder: HeaderFinder) -> tuple[int, bool, float, int]:
 
 
 def _is_spaced(head: bytes, finder: HeaderFinder) -> bool:
-    """Whether spaces make even rows that have column names or ratings, as prose never does."""
-    rows = _top_rows(_single_spaced(head), " ")
+    """Whether spaces make even rows that have column names or numbers, as prose never does."""
+    rows = _top_rows(head, "space", finder)
     header, *body = [row for row in rows[finder.row(rows) :] if row] or [[]]
     if finder.optional or not body or any(len(row) != len(header) for row in body[:-1] or body):
         return False
-    ratings = (len(row) > 2 and re.fullmatch(r"-?[\d.,]+", row[2]) for row in body)
-    return finder.hits(header) > 1 or all(ratings)
+    numbers = (row[2:3] or row for row in body)  # the rating, or else both ids
+    is_numeric = all(re.fullmatch(r"-?[\d.,]+", cell) for row in numbers for cell in row)
+    return finder.hits(header) > 1 or (len(header) > 1 and is_numeric)
 
 
-def _single_spaced(text: bytes) -> bytes:
-    while b"  " in text:
-        text = text.replace(b"  ", b" ")
-    return text.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
-
-
-def _top_rows(text: bytes, separator: str) -> list[list[str]]:
-    lines = io.TextIOWrapper(io.BytesIO(text), "utf-8", errors="replace")  # may end mid-character
+def _top_rows(head: bytes, separator: str, finder: HeaderFinder) -> list[list[str]]:
+    head, separator = _normalised(head, separator)
+    lines = io.TextIOWrapper(io.BytesIO(head), "utf-8", errors="replace")  # may end mid-character
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    return list(islice(reader, TOP_ROWS))
+    return list(islice(reader, finder.depth))
 
 
 def _parse(text: bytes, separator: str, width: int) -> pd.DataFrame:

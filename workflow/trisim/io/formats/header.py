@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from trisim.data.names import plain
 
-TOP_ROWS = 50  # how far down a header, and evidence of the separator, are looked for
 _LONGEST_NAME = 100
 
 Grid = Sequence[Sequence[str]]
@@ -16,6 +15,12 @@ Grid = Sequence[Sequence[str]]
 class HeaderFinder:
     known: frozenset[str]  # column names, as `plain` gives them
     optional: bool = False  # the file is a bare list, unless a known name shows otherwise
+    at: int | None = None  # the header's row, from 1, if the user gave it
+
+    @property
+    def depth(self) -> int:
+        """How many rows to look at, for the header and for evidence of the separator."""
+        return (self.at or 0) + 50
 
     def hits(self, row: Sequence[str]) -> int:
         """How many known column names the row holds."""
@@ -23,6 +28,8 @@ class HeaderFinder:
 
     def row(self, rows: Grid) -> int:
         """The position of the first row that belongs to the table."""
+        if self.at:
+            return min(self.at, len(rows)) - 1
         hits = [self.hits(row) for row in rows]
         filled = [[i for i, cell in enumerate(row) if cell.strip()] for row in rows]
         if self.optional:

@@ -5,10 +5,12 @@ from trisim.data.table import Table
 from trisim.io.platforms.argilla import argilla
 from trisim.io.platforms.export import Export
 from trisim.io.platforms.flat import appen, label_studio_csv
-from trisim.io.platforms.marked import label_studio_json, prodigy, toloka
+from trisim.io.platforms.marked import doccano, label_studio_json, prodigy, toloka
 from trisim.io.platforms.mturk import mechanical_turk
 
-_READ = mechanical_turk, toloka, label_studio_json, label_studio_csv, appen, prodigy, argilla
+_READ = (
+    mechanical_turk, toloka, label_studio_json, label_studio_csv, appen, prodigy, argilla, doccano,
+)  # fmt: skip
 _SURVEY = (
     "Keep only a column that names each respondent, headed worker, and the questions' columns, "
     "under a single row of names."

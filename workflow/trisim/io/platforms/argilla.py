@@ -13,7 +13,8 @@ from trisim.io.platforms.export import Columns, Export, not_votes
 
 _USERS = ".responses.users"
 _RESPONSES = re.compile(r"(?:\{.{,200}?)?\[\{.*?\bvalue\b", re.DOTALL)
-Response = tuple[int, str, str, Any, str]  # the row's position, user, question, value and status
+# The row's number, the user, the question, the value and the status.
+Response = tuple[Any, Any, str, Any, str | None]
 
 
 def argilla(table: Table, columns: Columns) -> Export | None:
@@ -25,41 +26,29 @@ def argilla(table: Table, columns: Columns) -> Export | None:
     try:
         responses = [*_from_lists(cells, flat), *_from_objects(cells, nested)]
     except (AttributeError, KeyError, TypeError, ValueError):
-        raise table.error(
-            "the responses are not laid out as Argilla's are. Export them again."
-        ) from None
+        raise table.error("the responses are not laid out as Argilla's. Export again.") from None
     if not responses:
         raise table.error("this Argilla export has no responses. Submit some, then export.")
-    long = pd.DataFrame(
-        responses, columns=["row", "user", "question", "value", "status"], dtype=object
-    )
+    if any(status is None for *_, status in responses):
+        raise table.error(
+            "Argilla's nested export does not say which responses are drafts or discarded. Export "
+            "flat records instead, with records.to_datasets() or records.to_list(flatten=True)."
+        )
+    long = pd.DataFrame(responses, None, ["row", "user_id", "question", "value", "status"], object)
     long["value"] = long.groupby("question")["value"].transform(_as_cells)
-    given = long.drop_duplicates(["row", "user", "question"], keep="last")
-    wide = (
-        given.pivot(index=["row", "user"], columns="question", values="value")
-        .fillna("")
-        .astype(str)
-    )
-    status = given.groupby(["row", "user"])["status"].first()
+    long["user_id"] = long["user_id"].map(cell_text)
+    given = long.groupby(["row", "user_id", "status", "question"])["value"].last()
+    wide = given.unstack(fill_value="").add_suffix(".responses").reset_index([1, 2]).astype(str)
 
-    kept = [
-        c
-        for c in cells.columns
-        if ".responses" not in c and "suggestion" not in c and c not in nested
-    ]
-    data = cells[kept].drop(columns=["status", "suggestions"], errors="ignore")
-    key = next(
-        (name for name in ("id", "external_id") if name in data and (data[name] != "").all()), "row"
-    )
-    data = data.assign(row=data.index.astype(str)) if key == "row" else data
-    answers = {str(question): f"{question}.responses" for question in wide.columns}
-    table.cells = data.iloc[wide.index.get_level_values("row").to_numpy(int)].assign(
-        **{answers[str(question)]: column.array for question, column in wide.items()},
-        user_id=wide.index.get_level_values("user").astype(str).array,
-        status=status.astype(str).array,
-    )
+    data = cells.drop(columns=[*nested, *cells.filter(regex=r"\.responses|suggestion|^status$")])
+    keys = [name for name in ("id", "external_id") if name in data and (data[name] != "").all()]
+    data = data if keys else data.assign(row=data.index.astype(str))
+    table.cells = data.loc[wide.index].assign(**{str(n): c.array for n, c in wide.items()})
     inputs = {name: name for name in data.columns}
-    return Export("Argilla", "user_id", key, inputs, answers, not_votes(table, "status"))
+    answers = {name.removesuffix(".responses"): name for name in wide.columns[2:]}
+    return Export(
+        "Argilla", "user_id", [*keys, "row"][0], inputs, answers, not_votes(table, "status")
+    )
 
 
 def _holds_responses(cells: pd.Series) -> bool:
@@ -70,26 +59,20 @@ def _from_lists(cells: pd.DataFrame, questions: list[str]) -> Iterator[Response]
     """Version 2's flat records, and its data sets on the Hugging Face Hub."""
     for question in questions:
         names = [f"{question}.responses{end}" for end in ("", ".users", ".status")]
-        for row, lists in enumerate(cells.reindex(columns=names, fill_value="").to_numpy()):
+        for row, *lists in cells.reindex(columns=names, fill_value="").itertuples():
             values, users, states = (parse_nested(cell or "[]") for cell in lists)
             for value, user, status in zip(values, users, states or [""] * len(users), strict=True):
-                yield row, cell_text(user), question, value, status or ""
+                yield row, user, question, value, status or ""
 
 
 def _from_objects(cells: pd.DataFrame, columns: list[str]) -> Iterator[Response]:
-    """Version 2's nested records, and version 1's, with a list of objects for each question."""
+    """Version 1's records and version 2's nested ones, with a list of objects for each question."""
     for column in columns:
-        for row, cell in enumerate(cells[column]):
+        for row, cell in cells[column].items():
             found = parse_nested(cell) if cell else {}
             for question, some in found.items() if isinstance(found, dict) else [(column, found)]:
                 for one in some or ():
-                    yield (
-                        row,
-                        cell_text(one["user_id"]),
-                        question,
-                        one["value"],
-                        one.get("status") or "",
-                    )
+                    yield row, one["user_id"], question, one["value"], one.get("status")
 
 
 def _as_cells(values: pd.Series) -> pd.Series:

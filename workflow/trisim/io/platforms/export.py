@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from trisim.data.cells import cell_text
 from trisim.data.table import Table
 
 Columns = dict[str, str]  # a column's full name, by its plain or its short name
@@ -21,8 +20,11 @@ class Export:
     inputs: Columns
     answers: Columns  # every field that could be the answer
     rejected: pd.Series  # True for each row that is rejected, cancelled or unfinished
-    gold: dict[str, pd.Series] = field(default_factory=dict)  # by answer column
+    gold: Columns = field(default_factory=dict)  # the column of right answers, by answer column
     task_from_inputs: bool = False  # an input that tells the tasks apart is a better id than `task`
+    separator: str | None = None  # between a worker's several choices
+    blank: str = ""  # what an empty answer stands for
+    missing: tuple[str, ...] = ()  # what the platform writes where there is no answer
 
 
 def prefixed(table: Table, prefix: str) -> Columns:
@@ -37,10 +39,3 @@ def not_votes(table: Table, status: str | None) -> pd.Series:
     if status is None:
         return pd.Series(False, index=table.cells.index)
     return table.cells[status].str.strip().str.lower().isin(_NOT_VOTES)
-
-
-def split_choices(cells: pd.Series, separator: str) -> pd.Series:
-    """Several choices, which the platform joins with `separator`, as a list."""
-    joined = cells[cells.str.contains(separator, regex=False) & ~cells.str.match(r"[\[{]")]
-    lists = {cell: cell_text(cell.split(separator)) for cell in set(joined)}
-    return cells.map(lambda cell: lists.get(cell, cell)).astype(str) if lists else cells

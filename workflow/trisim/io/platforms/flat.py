@@ -8,9 +8,10 @@ import pandas as pd
 from trisim.data import names
 from trisim.data.cells import as_text, yes_no
 from trisim.data.columns import is_remark
+from trisim.data.sets import EMPTY_LIST
 from trisim.data.table import Table
 from trisim.io.formats import label_studio
-from trisim.io.platforms.export import Columns, Export, not_votes, split_choices
+from trisim.io.platforms.export import Columns, Export, not_votes
 
 _LABEL_STUDIO = (
     "id", "annotator", "annotationid", "leadtime", "createdat", "updatedat", "agreement",
@@ -27,8 +28,9 @@ def label_studio_csv(table: Table, columns: Columns) -> Export | None:
     inputs, answers = _sort_fields(table, columns["id"], fields)
     for name in {*fields} - {*inputs} | {*answers}:
         table.cells[name] = table.cells[name].map(label_studio.answer_in)
-    rejected = not_votes(table, None)  # a skipped task is exported with no answer
-    return Export("Label Studio", columns["annotator"], columns["id"], inputs, answers, rejected)
+    rejected = not_votes(table, None)  # cancelled annotations are not exported
+    worker, task = columns["annotator"], columns["id"]
+    return Export("Label Studio", worker, task, inputs, answers, rejected, blank=EMPTY_LIST)
 
 
 def appen(table: Table, columns: Columns) -> Export | None:
@@ -41,13 +43,13 @@ def appen(table: Table, columns: Columns) -> Export | None:
     fields = [name for name in cells.columns if name[0] != "_" and not name.endswith(own)]
     fields = [name for name in fields if name not in (task, worker, tainted, columns.get("trust"))]
     inputs, answers = _sort_fields(table, task, fields)
-    for name in {*fields} - {*inputs} | {*answers}:
-        cells[name] = split_choices(cells[name], "\n")
-    # A test question may accept several answers, one a line, and then has no single right one.
-    keys = {name: cells[f"{name}_gold"] for name in fields if f"{name}_gold" in cells}
-    gold = {name: key.mask(key.str.contains("\n"), "") for name, key in keys.items()}
+    gold = {name: f"{name}_gold" for name in fields if f"{name}_gold" in cells}
+    for (
+        key
+    ) in gold.values():  # a test question that accepts several answers has no single right one
+        cells[key] = cells[key].mask(cells[key].str.contains("\n"), "")
     rejected = yes_no(cells[tainted]) == 1 if tainted else not_votes(table, None)
-    return Export("Appen", worker, task, inputs, answers, rejected, gold)
+    return Export("Appen", worker, task, inputs, answers, rejected, gold, separator="\n")
 
 
 def _sort_fields(table: Table, task: str, fields: list[str]) -> tuple[Columns, Columns]:
@@ -59,7 +61,7 @@ def _sort_fields(table: Table, task: str, fields: list[str]) -> tuple[Columns, C
     tasks = cells.drop_duplicates(task)
     # These are data, or else labels on which all agree or that each task has only one of.
     labels = [name for name in fixed if len(fields) > 1 and _could_be_labels(tasks[name])]
-    if any(_is_agreed_on(cells, task, name) for name in entered):
+    if any(_is_from_a_list(cells, task, name) for name in entered):
         answers = entered
     elif entered:
         answers = entered + [name for name in labels if tasks[name].nunique() > 1]
@@ -82,12 +84,9 @@ def _could_be_labels(cells: pd.Series) -> bool:
     return not (is_file or is_own or (words > _PROSE_WORDS and filled.nunique() > len(filled) / 2))
 
 
-def _is_agreed_on(cells: pd.DataFrame, task: str, name: str) -> bool:
-    """Labels are mostly filled in, and workers often give the same one. Comments are neither."""
+def _is_from_a_list(cells: pd.DataFrame, task: str, name: str) -> bool:
+    """Labels are mostly filled in, and the same ones serve several tasks. Comments do neither."""
     filled = cells[cells[name] != ""]
     if filled[task].nunique() > 2 and filled.groupby(name)[task].nunique().max() == 1:
         return False  # each task's own text, which somebody edited
-    chances = filled.duplicated(task).sum()
-    return bool(
-        len(filled) > len(cells) / 2 and filled.duplicated([task, name]).sum() > chances / 5
-    )
+    return len(filled) > len(cells) / 2 and filled[name].nunique() < 0.8 * len(filled)

@@ -1,10 +1,11 @@
-"""Exports that mark which fields are answers: Toloka, Label Studio's JSON and Prodigy."""
+"""Exports that mark which fields are answers: Toloka, Label Studio's JSON, doccano and Prodigy."""
 
 import pandas as pd
 
-from trisim.data.cells import to_numbers
+from trisim.data import names
+from trisim.data.sets import EMPTY_LIST, parse_nested
 from trisim.data.table import Table
-from trisim.io.platforms.export import Columns, Export, not_votes, prefixed, split_choices
+from trisim.io.platforms.export import Columns, Export, not_votes, prefixed
 
 _PRODIGY_DRAWING = r".*manual|blocks|relations|text_input|review|pages"
 _OWN = ("accept", "answer", "config", "flagged", "user_input", "score", "priority", "meta", "label")
@@ -14,28 +15,27 @@ def toloka(table: Table, columns: Columns) -> Export | None:
     inputs, answers = prefixed(table, "input:"), prefixed(table, "output:")
     if not (inputs and answers):
         return None
-    golden = prefixed(table, "golden:")
-    for short, name in answers.items():
-        if _has_comma_lists(table.cells[name]):
-            for column in filter(None, (name, golden.get(short))):
-                table.cells[column] = split_choices(table.cells[column], ",")
     rejected = not_votes(table, columns.get("assignmentstatus"))
     if verdict := columns.get("acceptverdict"):  # filled in by a requester who reviews offline
         refused = table.cells[verdict].str.strip().isin(["-", "\N{MINUS SIGN}", "\N{EN DASH}"])
         if page := columns.get("assignmentassignmentid"):  # one verdict is for a page of tasks
             refused |= table.cells[page].isin(set(table.cells[page][refused]) - {""})
         rejected |= refused
-    gold = {answers[short]: table.cells[name] for short, name in golden.items() if short in answers}
+    gold = {
+        answers[key]: name for key, name in prefixed(table, "golden:").items() if key in answers
+    }
     worker, task = columns.get("assignmentworkerid"), columns.get("assignmenttaskid")
-    return Export("Toloka", worker, task, inputs, answers, rejected, gold, task_from_inputs=True)
-
-
-def _has_comma_lists(cells: pd.Series) -> bool:
-    """Lists have no space after their commas, unlike prose, and their items recur."""
-    distinct = pd.Series(cells.unique(), dtype=str)
-    items = distinct.str.split(",").explode()
-    is_prose = distinct.str.contains(", ", regex=False).any()
-    return not (is_prose or items.is_unique or to_numbers(distinct[distinct != ""]).notna().all())
+    return Export(
+        "Toloka",
+        worker,
+        task,
+        inputs,
+        answers,
+        rejected,
+        gold,
+        task_from_inputs=True,
+        separator=",",
+    )
 
 
 def label_studio_json(table: Table, columns: Columns) -> Export | None:
@@ -45,9 +45,24 @@ def label_studio_json(table: Table, columns: Columns) -> Export | None:
     answers = prefixed(table, "result.")
     rejected = table.cells["was_cancelled"] == "True"
     starred = (table.cells["ground_truth"] == "True") & ~rejected
-    gold = {name: table.cells[name].where(starred, "") for name in answers.values()}
+    gold = {name: f"ground_truth.{short}" for short, name in answers.items()}
+    for name, column in gold.items():
+        table.cells[column] = table.cells[name].where(starred, "")
     inputs = prefixed(table, "data.")
-    return Export("Label Studio", "completed_by", "id", inputs, answers, rejected, gold)
+    return Export(
+        "Label Studio", "completed_by", "id", inputs, answers, rejected, gold, blank=EMPTY_LIST
+    )
+
+
+def doccano(table: Table, columns: Columns) -> Export | None:
+    """Each member's file lists every text, with [] for those that the member has not labelled."""
+    inputs = {name: name for name in ("id", "text", "data") if name in table.cells}
+    if len(inputs) < 2 or "label" not in table.cells or not names.WORKER.isdisjoint(columns):
+        return None
+    if "id" not in inputs or not table.cells["label"].str.startswith("[").all():
+        return None
+    answers, rejected = {"label": "label"}, not_votes(table, None)
+    return Export("doccano", None, "id", inputs, answers, rejected, missing=(EMPTY_LIST,))
 
 
 def prodigy(table: Table, columns: Columns) -> Export | None:
@@ -58,6 +73,12 @@ def prodigy(table: Table, columns: Columns) -> Export | None:
     views = cells["_view_id"] if "_view_id" in cells else pd.Series("", cells.index)
     if "accept" in cells and (cells["accept"] != "")[cells["answer"] == "accept"].all():
         answer, rejected = "accept", cells["answer"] != "accept"
+        # Shuffling the options changes the hash, but not the question.
+        if "options" in cells:
+            unordered = {c: sorted(map(str, parse_nested(c) or ())) for c in set(cells["options"])}
+            cells["options"] = cells["options"].map(unordered).astype(str)
+            asked = list(cells.filter(["_input_hash", "options", "label", "spans"]))
+            cells["_task_hash"] = cells.groupby(asked)["_task_hash"].transform("min")
     else:
         answer, rejected = "answer", cells["answer"] == "ignore"
         drawn = "spans" in cells and cells.groupby("_task_hash")["spans"].nunique().max() > 1
@@ -69,6 +90,7 @@ def prodigy(table: Table, columns: Columns) -> Export | None:
     ids = (name for name in ("_annotator_id", "_session_id") if name in cells)
     worker = next((name for name in ids if (cells[name] != "").any()), None)
     inputs = {name: name for name in cells.columns if name[0] != "_" and name not in _OWN}
+    inputs.pop("options", None)
     inputs["_task_hash"] = "_task_hash"
     answers = {answer: answer}
     return Export("Prodigy", worker, "_task_hash", inputs, answers, rejected, task_from_inputs=True)

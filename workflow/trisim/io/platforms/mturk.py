@@ -8,7 +8,7 @@ from trisim.data.cells import cell_text, is_missing, yes_no
 from trisim.data.sets import NO_LABEL
 from trisim.data.table import Table
 from trisim.io.formats.records import text_cells
-from trisim.io.platforms.export import Columns, Export, not_votes, prefixed, split_choices
+from trisim.io.platforms.export import Columns, Export, not_votes, prefixed
 
 
 def mechanical_turk(table: Table, columns: Columns) -> Export | None:
@@ -17,14 +17,23 @@ def mechanical_turk(table: Table, columns: Columns) -> Export | None:
     if packed := columns.get("answertaskanswers"):
         table.cells = table.cells.drop(columns=packed).join(_unpack(table, packed))
     for name in prefixed(table, "answer.").values():
-        table.cells[name] = split_choices(table.cells[name].replace("{}", ""), "|")  # {} is empty
+        table.cells[name] = table.cells[name].replace("{}", "")  # {} is empty
     answers = _join_buttons(table, prefixed(table, "answer."))
     rejected = not_votes(table, columns.get("assignmentstatus"))
     if reason := columns.get("reject"):  # filled in by a requester who reviews offline
         reasons = table.cells[reason].str.strip()
         rejected |= (reasons != "") & ~is_missing(reasons)  # R saves an empty column as NA
     worker, task, inputs = columns["workerid"], columns.get("hitid"), prefixed(table, "input.")
-    return Export("Mechanical Turk", worker, task, inputs, answers, rejected, task_from_inputs=True)
+    return Export(
+        "Mechanical Turk",
+        worker,
+        task,
+        inputs,
+        answers,
+        rejected,
+        task_from_inputs=True,
+        separator="|",
+    )
 
 
 def _unpack(table: Table, column: str) -> pd.DataFrame:

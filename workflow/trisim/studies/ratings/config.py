@@ -8,7 +8,7 @@ from trisim.ratings.methods import BASELINES
 from trisim.similarity.combiners import STEEPNESS_RANGE, expand_combinations, format_combination
 from trisim.studies.ratings import ALL
 from trisim.studies.settings import (
-    Dataset,
+    AnswersDataset,
     Droppable,
     Entries,
     Settings,
@@ -38,12 +38,9 @@ Decay = Annotated[float, Field(gt=0, lt=1)]
 MOST_STORED_WORKERS = 300  # a larger slice's matrices would take more disk than its predictions
 
 
-class RatingDataset(Dataset):
+class RatingDataset(AnswersDataset):
     source: Source
     member: str | None = None
-    worker: str | None = None
-    task: str | None = None
-    answer: str | None = None
     round_up: bool = False
     whole: bool = False
 

@@ -2,15 +2,18 @@
 
 import logging
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from trisim.core.errors import InputError, naming
 from trisim.data.columns import ROLES
+from trisim.data.reading import Reading
 from trisim.data.table import Table
 from trisim.io.formats.records import text_cells
-from trisim.io.triplets import answers_in, load_answers
+from trisim.io.reader import questions_in
+from trisim.io.triplets import load_answers, only_question
 from trisim.io.write import write_table
 from trisim.studies.archives import checked_file
 from trisim.studies.ratings.config import RatingDataset
@@ -32,13 +35,13 @@ def ingest(name: str, dataset: RatingDataset, file: Path, out: Path) -> None:
 
 
 def _read(path: Path, dataset: RatingDataset) -> pd.DataFrame:
-    columns = dataset.worker, dataset.task, dataset.answer
+    options: dict[str, Any] = dataset.reading | {"ratings": True}
     if path.name.endswith(PICKLE_SUFFIX):
         if not dataset.source.sha256:
             raise InputError("a pickle can run code, so it is read only if its source has a sha256")
         table = Table(path.name, text_cells(pd.read_pickle(path, compression="xz")))
-        answers = answers_in(table, *columns, ratings=True)
+        answers = only_question(questions_in(table, Reading.of(**options)))
     else:
-        answers = load_answers(path, *columns, ratings=True)
+        answers = load_answers(path, **options)
     logging.warning("%s", answers.summary)  # a job's log keeps nothing below a warning
-    return answers.triplets
+    return answers.triplets[list(ROLES)]

@@ -11,7 +11,14 @@ from pydantic import (
 )
 
 from trisim.studies.ratings.config import Combinations
-from trisim.studies.settings import Counts, Dataset, Settings, Source, StudySettings, choice_of
+from trisim.studies.settings import (
+    AnswersDataset,
+    Counts,
+    Settings,
+    Source,
+    StudySettings,
+    choice_of,
+)
 from trisim.teams.methods import TEAM_METHODS
 
 
@@ -25,14 +32,11 @@ class Simulation(Settings):
     labels: Annotated[int, Field(ge=2)]
 
 
-class CrowdDataset(Dataset):
+class CrowdDataset(AnswersDataset):
     source: Source | None = None
     gold: Source | None = None
     member: str | None = None
     gold_member: str | None = None
-    worker: str | None = None
-    task: str | None = None
-    answer: str | None = None
     sample: PositiveInt | None = None
     simulate: Simulation | None = None
     sizes: Counts | None = None

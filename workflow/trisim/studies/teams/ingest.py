@@ -39,11 +39,12 @@ def _read(files: list[Path], dataset: CrowdDataset) -> pd.DataFrame:
             key = stack.enter_context(checked_file(files[-1], checksums[-1], dataset.gold_member))
         if path.suffix == ".pt" and key:
             return _read_exam(path, key)
-        answers = load_answers(path, dataset.worker, dataset.task, dataset.answer, gold=key)
+        answers = load_answers(path, gold=key, **dataset.reading)
     logging.warning("%s", answers.summary)  # a job's log keeps nothing below a warning
     if answers.gold is None:
         raise InputError("the study scores teams against gold answers. Name their file as `gold`.")
-    return answers.triplets.merge(answers.gold.rename(columns={"answer": "gold"}), on="task")
+    triplets = answers.triplets[["worker", "task", "answer"]]
+    return triplets.merge(answers.gold.rename(columns={"answer": "gold"}), on="task")
 
 
 def _read_exam(tensor: Path, key: Path) -> pd.DataFrame:

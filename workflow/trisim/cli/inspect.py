@@ -1,0 +1,135 @@
+"""`trisim inspect`."""
+
+from __future__ import annotations
+
+import shlex
+from collections import deque
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from trisim.cli import options
+from trisim.core.errors import InputError, parameters
+from trisim.core.wording import count, escaped
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from trisim.data.reading import Reading
+    from trisim.data.table import Table
+    from trisim.io.reader import Answers
+
+_FIRST, _MOST = 5, 20  # triplets; workers or labels
+_ATTEMPTS = 30
+
+
+@click.command(
+    epilog=options.example("trisim inspect examples/answers.csv"),
+    short_help="Show how a file of answers is read.",
+)
+@click.option("--ratings", is_flag=True, help="Read it as predict and recommend do.")
+@options.log_options
+@options.keep_option
+@options.answers_options
+def inspect(files: tuple[str, ...], **given: Any) -> None:
+    """Show how FILE is read: as options that you can change, and as the triplets that they give.
+
+    If it cannot be read, show its columns and a command to try.
+    """
+    from trisim.data.reading import Reading
+    from trisim.io.reader import questions_in, read_answers_table
+
+    table = None
+    try:
+        table = read_answers_table(files, Reading.of(**given))
+        found = questions_in(table, Reading.of(**given))
+    except InputError as error:
+        if table is not None:
+            _show(_columns(table))
+        if working := _working_options(files, table, given, error):
+            spelt = _spelt(Reading.of(**working), ratings=given["ratings"] or None)
+            _show(
+                f"Try this, and check what it shows:\n  trisim inspect {shlex.join(files)} {spelt}"
+            )
+        raise
+    for answers in found.values():
+        _show(*_report(answers))
+
+
+def _report(answers: Answers) -> list[str]:
+    import numpy as np
+    import pandas as pd
+
+    triplets, reading = answers.data, answers.data.reading
+    # The same columns of a large sheet are proposed again, so they need not be listed.
+    is_long = "answer" in reading.proposed and len(reading.answer) > _MOST
+    spelt = _spelt(reading, ratings=None, **({"answer": None} if is_long else {}))
+    parts = [answers.summary, f"These options read it the same way:\n  {spelt}"]
+    parts.append(f"The first triplets:\n{_table(answers.triplets.iloc[:_FIRST, :3])}")
+    for role, noun in ("worker", "worker"), ("answer", "label"):
+        ids = triplets.ids(role)
+        counts = pd.DataFrame(
+            {noun: ids, "answers": np.bincount(triplets.codes(role), None, len(ids))}
+        )
+        title = count(len(ids), noun)
+        if len(ids) > _MOST:
+            counts = counts.nlargest(_MOST, "answers")
+            title += f", of which these {_MOST} have the most answers"
+        parts.append(f"{title}:\n{_table(counts)}")
+    return parts
+
+
+def _spelt(reading: Reading, **changes: Any) -> str:
+    """As options of the command. A change to None leaves one out."""
+    if reading.levels:
+        changes["levels"] = ",".join(f'"{x}"' if "," in x else x for x in reading.levels)
+    if "gold_column" in reading.proposed and not reading.gold_column:
+        changes["gold_column"] = None
+    settled = reading.options | changes
+    return parameters(**{name: value for name, value in settled.items() if value is not None})
+
+
+def _columns(table: Table) -> str:
+    import pandas as pd
+
+    rows = []
+    for name, cells in table.cells.iloc[:, : 3 * _MOST].items():
+        values = cells[cells != ""].drop_duplicates()
+        rows.append((name, len(values), ", ".join(values.head(3).str[:18])))
+    shown = _table(pd.DataFrame(rows, columns=["column", "different values", "such as"]))
+    return f"{count(len(table.cells), 'row')} in {count(table.cells.shape[1], 'column')}:\n{shown}"
+
+
+def _working_options(
+    files: tuple[str, ...], table: Table | None, given: dict[str, Any], error: InputError
+) -> dict[str, Any] | None:
+    """Follow the remedies of one error after another, until the file is read."""
+    from trisim.data.reading import Reading
+    from trisim.io.reader import questions_in, read_answers_table
+
+    waiting = deque(given | dict(attempt) for attempt in error.attempts)
+    tried = [given]
+    while waiting and len(tried) < _ATTEMPTS and (table is not None or "-" not in files):
+        if (attempt := waiting.popleft()) in tried:
+            continue
+        tried.append(attempt)
+        try:
+            reading = Reading.of(**attempt)
+            questions_in(table or read_answers_table(files, reading), reading)
+        except InputError as further:
+            waiting.extendleft(attempt | dict(more) for more in reversed(further.attempts[:4]))
+        else:
+            return attempt
+    return None
+
+
+def _table(frame: pd.DataFrame) -> str:
+    """Left-aligned and indented, with long cells cut short."""
+    rows = [list(frame.columns), *frame.astype(str).to_numpy().tolist()]
+    rows = [[" ".join(str(cell).split())[:60] for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _show(*paragraphs: str) -> None:
+    click.echo(escaped("\n\n".join(paragraphs)) + "\n")
