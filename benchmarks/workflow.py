@@ -1,6 +1,6 @@
 """Run the workflow of each checkout from nothing, and give its job time and critical path.
 
-    python benchmarks/workflow.py PATH/TO/RELEASE .
+    python benchmarks/workflow.py [CHECKOUT ...]
 
 Times are each job's CPU seconds on one core, with imports and compilation but not downloads. The
 critical path is the run's length on unlimited cores. A checkout runs in its own `.venv`, if any.
@@ -20,21 +20,17 @@ from pathlib import Path
 
 import pandas as pd
 
-# Every job's shell reads this first. `benchmark:` will not do: the release has none, and it looks
-# at a job's CPU time only twice a second.
+# Every job's shell reads this first. `benchmark:` looks at a job's CPU time only twice a second.
 TIMER = """trap '{ times; echo "$BASH_EXECUTION_STRING"; } >"${BASH_ENV%/*}/$$.times"' EXIT"""
-LEFT_OUT = "fetch", "ratings_rescaled"  # the release's rescaling study is no longer run
 
 
-def run(checkout: Path, folder: Path, everything: bool) -> None:
+def run(checkout: Path, folder: Path) -> None:
     (timer := folder / "times/timer.sh").parent.mkdir(parents=True)
     timer.write_text(TIMER)
     if (downloads := checkout / "resources/downloads").is_dir():
         shutil.copytree(downloads, folder / "resources/downloads")
     python = own if (own := checkout / ".venv/bin/python").exists() else sys.executable
     command = [python, "-m", "snakemake", "--cores", "1", "--snakefile", checkout / "Snakefile"]
-    if (config := checkout / "benchmarks/released_outputs.yaml").exists() and not everything:
-        command += ["--configfile", config]
     env = os.environ | {"BASH_ENV": str(timer), "NUMBA_CACHE_DIR": str(folder / "numba")}
     env |= {"PYTHONPATH": "", "PYTHONDONTWRITEBYTECODE": "", "LC_NUMERIC": "C"}
     done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
@@ -48,7 +44,7 @@ def jobs_of(folder: Path) -> pd.DataFrame:
     records, rows = folder / ".snakemake/metadata", {}
     for path in filter(Path.is_file, records.rglob("*")):
         record = json.loads(path.read_bytes())
-        if record["rule"] not in LEFT_OUT:
+        if record["rule"] != "fetch":
             output = urlsafe_b64decode(re.sub("[@/]", "", str(path.relative_to(records)))).decode()
             (timing,) = (text for text in timings if record["shellcmd"].strip() in text)
             user_and_system = re.findall(r"(\d+)m([\d.]+)s", timing)[:4]  # the shell's, its child's
@@ -85,15 +81,14 @@ def chosen_by(job: pd.Series, jobs: pd.DataFrame) -> str | None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("checkouts", type=Path, nargs="+")
-    parser.add_argument("--everything", action="store_true", help="not just the release's outputs")
+    parser.add_argument("checkouts", type=Path, nargs="*", default=[Path(__file__).parents[1]])
     parser.add_argument("--keep", type=Path, help="a new folder in which to keep the runs")
     args = parser.parse_args()
     totals = []
     for number, checkout in enumerate(args.checkouts, 1):
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(args.keep or scratch, str(number)).absolute()
-            run(checkout.absolute(), folder, args.everything)
+            run(checkout.absolute(), folder)
             outputs = jobs_of(folder)
         jobs, path = outputs.drop_duplicates("log"), critical_path(outputs)
         print(checkout, jobs.groupby("rule")["seconds"].agg(["size", "sum", "max"]).round(1))
