@@ -16,13 +16,12 @@ def like_the_paper(entry, slice_name):
     """An MAE under which every claim of the paper holds."""
     if entry in KERNEL_METHODS:
         return 0.66 + 0.01 * KERNEL_METHODS.index(entry)
-    if entry == "611":
-        return 0.65
     if not entry.isdigit():
         return 0.76 if slice_name in ("D", "E") else 0.72
     worker = {"1": 0, "4": 0.007}.get(entry[0], 0.003)
     rest = 1e-4 * abs(int(entry[1]) - 3) + 3e-5 * abs(int(entry[2]) - 3)
-    return 0.7 + worker + (-rest if slice_name == "A" else rest)
+    ahead = dict(zip("ABCDE", published.BEST_FIVE, strict=True)).get(slice_name) == entry
+    return 0.7 + worker + rest - 0.002 * ahead
 
 
 def write_results(
@@ -35,7 +34,7 @@ def write_results(
     capped=(),
     answers=published.ANSWERS,
     noise=1e-6,
-    also=(*published.BEST_FIVE, "111", "611"),
+    also=(*published.BEST_FIVE, "111"),
 ):
     """`capped` lists the entries whose first repeat stops at the step cap."""
     random = np.random.default_rng(0)
@@ -59,7 +58,7 @@ def write_results(
                     names, range(repeats), [*chosen, *baselines, *KERNEL_METHODS]
                 )
             ]
-        ).eval("rmse = mae + 0.2")
+        ).pipe(lambda table: table.assign(rmse=table.get("mae", 0) + 0.2))
 
     sweep = runs("F", dict.fromkeys([*entries, *also]))
     means = sweep[sweep["combination"].isin(entries)].groupby("combination")["mae"].mean()
@@ -68,15 +67,19 @@ def write_results(
         {"slice": "F", "repeat": repeat, "combination": entry}
         for entry, repeat in product(dict.fromkeys([top[0], *also[:1]]), range(repeats))
     ]
-    whole = runs(["all"], ["111", "131", "611"]) if also else pd.DataFrame()
+    whole = runs(["all"], ["111", "131"]) if also else pd.DataFrame()
+    thinned = runs([name for name in "DE" if name in slices], also[:5])
     files = {
+        "thinned": thinned.assign(ratings=100, filled=0.05),
         "slices": [
-            {"slice": name, "tasks": 50, "workers": 40, "ratings": 500, "test": 100}
+            {"slice": name, "tasks": 50, "workers": 40, "ratings": 1200, "test": 100}
             for name in [*slices, "F"]
         ],
         "experiment1": sweep,
         "experiment2": runs(slices, dict.fromkeys([*top, *also])),
-        "whole": pd.concat(whole.assign(share=share, ratings=1000 * share) for share in (0.5, 1)),
+        "whole": pd.concat(
+            whole.assign(share=share, ratings=int(1000 * share)) for share in (0.5, 1)
+        ),
         "answers": [
             run
             | {

@@ -5,11 +5,12 @@ from trisim.studies.figures import draw_figures
 from trisim.studies.tables import write_tables
 
 
-def tables_from(study, folder, titles, out, **settings):
+def tables_from(study, folder, titles, out, stand_ins=(), **settings):
     """Write the tables to `out`, and the section to `folder`, which holds each data set's."""
     files = [out / f"{table.name}.csv" for table in STUDIES[study].tables]
     section = folder / "section.json"
-    write_tables(study, _inputs(study, folder, titles), titles, settings, files, section)
+    inputs = _inputs(study, folder, titles)
+    write_tables(study, inputs, titles, dict(stand_ins), settings, files, section)
     return section
 
 

@@ -16,7 +16,7 @@ PAGE = (
 
 def test_pages_are_made_from_a_run_and_checked_against_it(tmp_path):
     def make(*options):
-        command = [sys.executable, tmp_path / "docs/make_results.py", *options]
+        command = [sys.executable, tmp_path / "docs/make_results.py", "ratings", *options]
         return subprocess.run(command, capture_output=True, text=True)
 
     for folder in (
@@ -28,13 +28,13 @@ def test_pages_are_made_from_a_run_and_checked_against_it(tmp_path):
     ):
         (tmp_path / folder).mkdir(parents=True)
     shutil.copy(DOCS / "make_results.py", tmp_path / "docs")
-    page, results = tmp_path / "docs/results/a.md", tmp_path / "results"
+    page, results = tmp_path / "docs/results/ratings.md", tmp_path / "results"
     page.write_text(PAGE)
-    assert "Run the default workflow first" in make().stderr
+    assert "Run the workflow first" in make().stderr
 
-    found = [Finding(subject="Films", verdict=Verdict.PARTLY, evidence="")]
+    found = [Finding(subject="Films", verdict=Verdict.MIXED, evidence="", stand_in="simulated")]
     claims = [Claim(statement="So", source="", test="", ours=o, findings=found) for o in (0, 1)]
-    section = Section(title="", parts=[Part(heading="", claims=claims)])
+    section = Section(title="", paper=1, parts=[Part(heading="", claims=claims)])
     (results / "sections/mine.json").write_text(section.model_dump_json())
     (results / "paper1/t.md").write_text("T\n\n| h |\n| - |\n| a |\n| b |\n")
     for name in re.findall(r"paper\d/\w+\.png", (DOCS / "make_results.py").read_text()):
@@ -43,6 +43,6 @@ def test_pages_are_made_from_a_run_and_checked_against_it(tmp_path):
     assert page.read_text() == PAGE
     assert make().returncode == make("--check").returncode == 0
     made = page.read_text()
-    assert made.startswith("Kept.") and made.count("| So    | partly held |") == 2
+    assert made.startswith("Kept.") and made.count("| So | | Films (simulated) | | |") == 2
     assert "| b |" in made and "| a |" not in made and "old" not in made
     assert (tmp_path / "docs/images/ratings-by-slice.png").read_text() == "paper1/slices.png"

@@ -57,16 +57,18 @@ def test_page_escapes_every_string_and_holds_its_pictures(tmp_path):
     (tmp_path / "p").mkdir()
     (picture := tmp_path / "p/a.png").write_bytes(b"png")
     word = '"><script>'
-    finding = Finding(subject=word, verdict=Verdict.HELD, evidence=word)
+    finding = Finding(
+        subject=word, verdict=Verdict.MIXED, evidence=word, stand_in=word, answer=word
+    )
     part = Part(
         heading=word,
         paragraphs=[word],
-        claims=[Claim(statement=word, source=word, test=word, findings=[finding])],
+        claims=[Claim(statement=word, source=word, test=word, question=word, findings=[finding])],
         exhibits=[table_of([word, word]), Picture(title=word, caption=word, files=["p/a.png"])],
     )
-    section = Section(title=word, paragraphs=[word], parts=[part])
+    section = Section(title=word, paper=2, terms={word: word}, paragraphs=[word], parts=[part])
     (stored := tmp_path / "section.json").write_text(section.model_dump_json())
-    write_report([stored] * 2, [picture], {"seed": word, word: word}, tmp_path / "report.html")
+    write_report([stored] * 2, [picture], {word: word}, {word: word}, tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "<script" not in page
     assert "&#34;&gt;&lt;script&gt;" in page

@@ -46,7 +46,9 @@ def run_methods(folder, methods, noise=NOISE):
 
 
 def made_up_results(**ranks):
-    quality = pd.DataFrame({"matches": [5] * 5 + [0], "precision": [0, 0, 0.1, 0.2, 0.6, None]})
+    quality = pd.DataFrame(
+        {"matches": [5] * 50 + [0], "precision": [0.1] * 46 + [0.6] * 4 + [None]}
+    )
     ranks = {method: np.array(runs) for method, runs in ranks.items()}
     return OrderingResults("x", "X", 2000, ranks, quality, pd.DataFrame(), 200, [50])
 
@@ -160,12 +162,12 @@ def test_mean_recall_is_the_area_under_the_curve():
         assert found == pytest.approx(100 * curve.mean(axis=1))
 
 
-@pytest.mark.parametrize("verdict", [Verdict.HELD, Verdict.FAILED])
+@pytest.mark.parametrize("verdict", [Verdict.SUPPORTED, Verdict.CONTRADICTED])
 def test_every_claim_can_hold_and_can_fail(verdict):
     speeds = {"random": [1500, 1600, 1700, 1990], "sfselect": [1, 2, 70, 1900]}
     speeds |= dict.fromkeys(["ml", "ml_pca"], (1, 60, 70, 1200))
     speeds |= dict.fromkeys(["switch", "ucb1", "thompson", "text"], (1, 2, 3, 4))
-    if verdict == Verdict.FAILED:
+    if verdict == Verdict.CONTRADICTED:
         speeds = {
             method: [1, 2, 3, 4] if method == "random" else [1, 2, 3, 900] for method in speeds
         }
@@ -175,8 +177,8 @@ def test_every_claim_can_hold_and_can_fail(verdict):
         switches={100: results.ranks["switch"]},
         noisy=results.ranks,
         noise=NOISE,
-        quality=results.quality.assign(precision=0.3)
-        if verdict == Verdict.FAILED
+        quality=results.quality.assign(precision=0.6)
+        if verdict == Verdict.CONTRADICTED
         else results.quality,
     )
     assert {c.decide(results)[0] for topic in STUDY.topics for c in topic.checks()} == {verdict}
@@ -188,5 +190,5 @@ def test_the_luckiest_of_many_switches_is_no_gain():
         ml, sfselect, *switches = np.sort(rng.integers(1, 2000, (22, 10, 3)))
         results = made_up_results(random=ml, ml=ml, sfselect=sfselect)
         results = replace(results, switches=dict(enumerate(switches)))
-        held += claims.ON_SWITCHING[1].decide(results)[0] == Verdict.HELD
+        held += claims.ON_SWITCHING[1].decide(results)[0] == Verdict.SUPPORTED
     assert held <= 2

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from collections import Counter
 from pathlib import Path
+from statistics import fmean
 from urllib.parse import unquote, urlsplit
 
 import pytest
@@ -19,6 +20,7 @@ from trisim.studies.report.page import write_report
 PHONE = {"width": 375, "height": 700}
 TITLES = {"a": "Films", "b": "Lectures with a rather long title"}
 SETTINGS = {"seed": 7, "mine": {"top": 5, "source": {"url": "https://me:secret@example.org/a"}}}
+CREDITS = {"Films": "A film archive"}
 # As wide as Table 5 with every public crowd.
 WIDE = TextTable(
     title="Wide",
@@ -38,11 +40,13 @@ def report(tmp_path_factory):
     folder = tmp_path_factory.mktemp("my results")
     for name in TITLES:
         write_results(folder / name, mae=mae, slices="AD")
-    section = tables_from("ratings", folder, TITLES, folder / "paper1")
+    section = tables_from("ratings", folder, TITLES, folder / "paper1", {"b": "made up"})
     figures = figures_from("ratings", folder, TITLES, folder / "paper1")
-    wide = Section(title="More", parts=[Part(heading="More", exhibits=[WIDE])])
+    wide = Section(title="More", paper=2, parts=[Part(heading="More", exhibits=[WIDE])])
     (folder / "wide.json").write_text(wide.model_dump_json())
-    write_report([section, folder / "wide.json"], figures, SETTINGS, folder / "report.html")
+    write_report(
+        [section, folder / "wide.json"], figures, CREDITS, SETTINGS, folder / "report.html"
+    )
     return folder / "report.html"
 
 
@@ -52,14 +56,25 @@ def tab(page, report):
     return page
 
 
-def test_it_opens_with_what_held_and_how_it_was_run(tab, report):
-    held, rest = tab.inner_text("#summary").split("Failed on every data set:")
-    assert "Neighbouring ratings are the most alike" in held
-    assert rest.startswith(" The best five beat Pearson on every slice")
-    assert f"trisim {trisim.__version__}, with seed 7" in held
-    tab.click("text=its settings")
-    assert "mine.top\t5" in tab.inner_text(":target")
+def test_it_opens_with_the_papers_and_the_findings_and_ends_with_the_machinery(tab, report):
+    order = tab.eval_on_selector_all("main > section", "sections => sections.map(s => s.id)")
+    assert order[:2] + order[-3:] == ["papers", "findings", "references", "judging", "settings"]
+    assert "Yamakawa" in tab.inner_text("#papers") and "Nemoto" in tab.inner_text("#papers")
+    findings = tab.inner_text("#findings")
+    assert not re.search("combiner|slice|best five|dealt|SFSelect|MAE", findings, re.I)
+    assert re.search(r"Films\s+contradicted\s+A predicted rating is off by 0.700", findings)
+    assert re.search(r"long title\s+contradicted\s+made up", findings)
+    assert "Films (data). A film archive." in tab.inner_text("#references")
+    assert "mine.top\t5" in tab.inner_text("#settings")
+    assert f"trisim {trisim.__version__}" in tab.inner_text("#settings")
     assert "secret" not in report.read_text(encoding="utf-8")
+
+
+def test_the_worked_example_adds_up(tab):
+    products = re.findall(r"= (\d\.\d+)", text := tab.inner_text("#example"))
+    decay, result = re.search(r"decay of ([\d.]+), .* A and C: (\d\.\d+)", text).groups()
+    assert float(result) > 0.05
+    assert float(decay) * fmean(map(float, products)) == pytest.approx(float(result), abs=0.01)
 
 
 def test_the_papers_claims_stand_apart_from_ours(tab):
@@ -75,7 +90,7 @@ def test_every_link_leads_somewhere_and_every_file_is_linked(tab, report):
         return {Path(unquote(urlsplit(link).path)) for link in links}
 
     assert files("#s1") == files("#exhibits") == set((report.parent / "paper1").iterdir())
-    assert not tab.locator("figure:not(:has(.files a))").count()
+    assert not tab.locator("figure:not(#example, :has(.files a))").count()
     lost = "links => links.filter(a => !document.getElementById(a.hash.slice(1))).map(a => a.hash)"
     assert tab.eval_on_selector_all("a[href^='#']", lost) == []
     tab.click("#exhibits >> text=Paper 1, Table 2.")
@@ -95,13 +110,16 @@ def test_on_a_phone(tab):
     assert picture.bounding_box()["width"] > 900
     assert tab.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
+    for cell in tab.locator("#paper1-table2 thead th").all():  # the paper's column, and ours
+        assert cell.bounding_box()["x"] + cell.bounding_box()["width"] <= PHONE["width"]
+
     table = tab.locator("#paper1-experiment2 .scroll")
-    first, last = (table.locator("th").nth(place) for place in (0, -1))
-    before = first.bounding_box()["x"]
+    last = table.locator("thead th").last
     assert last.bounding_box()["x"] > PHONE["width"]
     table.evaluate("box => box.scrollLeft = box.scrollWidth")
-    assert first.bounding_box()["x"] == pytest.approx(before, abs=1)
-    assert before + first.bounding_box()["width"] < last.bounding_box()["x"] < PHONE["width"]
+    for name in table.locator("th:text-is('Method')"), table.locator("text=Films, slice A"):
+        assert 0 < name.bounding_box()["x"] < 30
+    assert last.bounding_box()["x"] < PHONE["width"]
 
 
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs pdftotext")

@@ -1,49 +1,51 @@
+from itertools import combinations_with_replacement
+
 import numpy as np
 import pytest
 
 from trisim.core.statistics import Interval, paired_interval
 from trisim.studies.report.content import Verdict
-from trisim.studies.verdicts import LEAST_POINTS, judge, verdict_on, verdict_on_parts
+from trisim.studies.verdicts import Comparison, judge
 
-WIN, LOSS = Interval(2, 1, 3), Interval(-2, -3, -1)
-AHEAD, BEHIND = Interval(1, -1, 3), Interval(-1, -3, 1)
-SLIVER, ONE_REPEAT = Interval(0.01, 0.009, 0.011), Interval(2, np.nan, np.nan)
+WIN, LOSS = Comparison(Interval(2, 1, 3)), Comparison(Interval(-2, -3, -1))
+AHEAD, BEHIND = Comparison(Interval(1, -1, 3)), Comparison(Interval(-1, -3, 1))
+
+
+def verdict_on(*comparisons):
+    return judge(comparisons, 0.1, "")[0]
 
 
 @pytest.mark.parametrize(
-    ("gains", "verdict"),
+    ("comparisons", "verdict"),
     [
-        ([WIN] * 25, Verdict.HELD),
-        ([WIN] * 24 + [AHEAD], Verdict.PARTLY),
-        ([WIN] * 13 + [LOSS] * 12, Verdict.PARTLY),
-        ([WIN] + [LOSS] * 24, Verdict.FAILED),
-        ([WIN, LOSS], Verdict.FAILED),
-        ([WIN] + [BEHIND] * 24, Verdict.FAILED),
-        ([WIN, AHEAD, BEHIND], Verdict.WITHIN_NOISE),
-        ([AHEAD, AHEAD, LOSS], Verdict.FAILED),
-        ([SLIVER], Verdict.FAILED),
-        ([AHEAD, AHEAD, Interval(-0.01, -0.011, -0.009)], Verdict.WITHIN_NOISE),
-        ([ONE_REPEAT], Verdict.WITHIN_NOISE),
-        ([Interval(np.nan, np.nan, np.nan)], Verdict.FAILED),
-        ([], Verdict.UNTESTED),
+        ([WIN, WIN, BEHIND], Verdict.SUPPORTED),
+        ([WIN] * 24 + [LOSS], Verdict.MIXED),
+        ([LOSS, LOSS, AHEAD], Verdict.CONTRADICTED),
+        ([WIN] * 4 + [BEHIND] * 21, Verdict.CANNOT_TELL),
+        ([Comparison(Interval(0.01, 0.009, 0.011))], Verdict.CANNOT_TELL),
+        ([Comparison(Interval(-2, np.nan, np.nan), 5)], Verdict.CANNOT_TELL),
+        # No gain is found, and the paper's is inside the interval, or outside it.
+        ([Comparison(Interval(-0.1, -0.6, 0.4), 0.3)], Verdict.CANNOT_TELL),
+        ([Comparison(Interval(-0.1, -0.4, 0.2), 0.3)], Verdict.CONTRADICTED),
+        # A smaller gain than the paper's is still in its direction.
+        ([Comparison(Interval(0.4, 0.2, 0.6), 5)], Verdict.SUPPORTED),
+        ([Comparison(Interval(0.4, -0.1, 0.9), 5)], Verdict.CANNOT_TELL),
     ],
 )
-def test_results_of_each_kind(gains, verdict):
-    assert verdict_on(gains, LEAST_POINTS) == verdict
+def test_results_of_each_kind(comparisons, verdict):
+    assert verdict_on(*comparisons) == verdict
 
 
-def test_conditions_follow_the_same_rule():
-    for true in range(6):
-        parts = [True] * true + [False] * (5 - true)
-        assert verdict_on_parts(parts) == verdict_on([WIN if p else LOSS for p in parts], 1)
+def test_one_more_win_never_makes_a_verdict_worse():
+    merit = {Verdict.CONTRADICTED: -1, Verdict.SUPPORTED: 1}
+    for others in combinations_with_replacement([WIN, AHEAD, BEHIND, LOSS], 4):
+        merits = [merit.get(verdict_on(*others, one), 0) for one in (LOSS, BEHIND, AHEAD, WIN)]
+        assert merits == sorted(merits)
 
 
-def test_the_evidence_counts_what_the_verdict_counts():
-    assert judge([WIN, SLIVER, LOSS], 0.1, "So.")[1] == "1 of 3 comparisons won, 1 lost. So."
-
-
-@pytest.mark.parametrize(("comparisons", "low", "high"), [(1, 0.015, 0.035), (5, 0, 0.002)])
-def test_false_alarms_where_nothing_differs(comparisons, low, high):
-    noise = np.random.default_rng(0).normal(size=(2000, comparisons, 2, 5))
-    verdicts = [verdict_on([paired_interval(*pair) for pair in run], 0.1) for run in noise]
-    assert low <= np.isin(verdicts, [Verdict.HELD, Verdict.PARTLY]).mean() <= high
+@pytest.mark.parametrize(("count", "low", "high"), [(1, 0.015, 0.035), (5, 0, 0.002)])
+@pytest.mark.parametrize(("gain", "wrong"), [(0, Verdict.SUPPORTED), (0.2, Verdict.CONTRADICTED)])
+def test_false_alarms_with_no_gain_and_with_just_the_papers(count, low, high, gain, wrong):
+    runs = np.random.default_rng(0).normal(gain, size=(2000, count, 5))
+    verdicts = [verdict_on(*(Comparison(paired_interval(x, 0), 0.2) for x in run)) for run in runs]
+    assert low <= verdicts.count(wrong) / len(runs) <= high

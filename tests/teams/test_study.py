@@ -85,15 +85,22 @@ def test_gains_follow_the_scores():
     assert data["worst_team"].tolist() == pytest.approx([0.72, 0.42, 0.74, 0.77])
 
 
-@pytest.mark.parametrize(
-    ("scale", "verdict"), [(1, Verdict.HELD), (-1, Verdict.FAILED), (0.001, Verdict.FAILED)]
-)
-def test_every_claim_on_the_papers_gains_their_opposite_and_a_sliver_of_them(scale, verdict):
+@pytest.mark.parametrize(("scale", "verdict"), [(1, Verdict.SUPPORTED), (-1, Verdict.CONTRADICTED)])
+def test_every_claim_on_the_papers_gains_and_their_opposite(scale, verdict):
     gains = {entry: [value - 87.83] * 3 for entry, value in published.ACCURACY.items()}
     gains |= {("direct", "111"): [-20, 0, 0], ("snake", ""): [1] * 3, ("search", ""): [3] * 3}
     gains |= {("random", WEIGHTED): [4] * 3, ("search", WEIGHTED): [5] * 3}
     results = made_up_results({e: 0.7 + scale * np.array(g) / 100 for e, g in gains.items()})
     assert {check.decide(results)[0] for check in claims.OF_PAPER + claims.OURS} == {verdict}
+
+
+@pytest.mark.parametrize(
+    ("noise", "verdict"), [(0.0005, Verdict.CONTRADICTED), (0.005, Verdict.CANNOT_TELL)]
+)
+def test_level_teams_contradict_the_papers_small_gain_only_if_it_would_show(noise, verdict):
+    results = made_up_results({("dealt", "331"): [0.7] * 3, ("one_hot", ""): [0.7] * 3})
+    results.by_repeat["one_hot", ""] += [-noise, 0, noise]
+    assert claims.argued_beats_one_hot(results)[0] == verdict
 
 
 def test_a_claim_without_the_papers_combinations_is_not_tested():

@@ -34,6 +34,7 @@ ratings:
   combinations: [111, 131, 133, 444]
   top: 2
   also: []
+  thinned: {fill: {A: 0.3, E: null}, repeats: 2, combinations: [131]}
   whole: {combinations: [131], shares: [0.5, 1], repeats: 2}
   solver: {max_iter: 8}  # low, so that some runs reach it
 """

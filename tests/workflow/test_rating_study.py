@@ -26,6 +26,12 @@ def test_experiment_2_runs_the_best_of_experiment_1(finished):
     assert set(read(finished, "answers")["combination"]) == {means.idxmin()}
 
 
+def test_a_slice_is_also_run_thinned(finished):
+    runs = read(finished, "thinned")
+    assert set(runs["slice"]) == {"A"} and {"triplet", "bipartite"} < set(runs["method"])
+    assert runs["filled"].to_numpy() == pytest.approx(0.3, abs=0.01)
+
+
 def test_an_empty_slice_is_listed_but_not_run(finished):
     assert read(finished, "slices").set_index("slice").loc["E", "ratings"] == 0
     assert set(read(finished, "experiment2")["slice"]) == {"A"}

@@ -27,7 +27,7 @@ teams:
 """
 
 
-def test_the_teams_use_the_best_combination_and_an_edit_reruns_one_method(project):
+def test_the_teams_use_the_best_combination_and_an_edit_reruns_only_that_files_methods(project):
     target, path = "results/teams/canine/scores.parquet", project.work / "my.yaml"
     path.write_text(path.read_text().replace("teams: null\n", "") + SIMULATED)
     assert not any(rule.startswith(("ratings", "fetch")) for rule in project.jobs(target))
@@ -36,7 +36,7 @@ def test_the_teams_use_the_best_combination_and_an_edit_reruns_one_method(projec
     assert set(scores.query("method == 'dealt'")["variant"]) == {"111", winner}
 
     project.replace("teams/clustered.py", "def direct(", "def direct(edited, ")
-    rerun = {"teams_method": {"canine/direct"}, "teams_scores": {"canine"}}
+    rerun = {"teams_method": {"canine/direct", "canine/dealt"}, "teams_scores": {"canine"}}
     assert project.jobs(target, "--dry-run") == rerun
 
 

@@ -16,12 +16,13 @@ ratings:
     combinations: [155]
     full_size: {workers: 60, tasks: 20, count: 300, combinations: []}
 """
+TARGETS = "whole_sweep", "full_size", "sixth_combiner"
 
 
 def test_whole_data_by_experiment_by_slice_and_by_named_target(fresh):
     fresh.configure(WHOLE)
     folder, one = fresh.work / "results/ratings/mine", "results/ratings/mine/scores/all/155.csv"
-    fresh.snakemake("results/ratings/mine/whole.parquet", one, "whole_sweep", "full_size")
+    fresh.snakemake("results/ratings/mine/whole.parquet", one, *TARGETS)
     whole = pd.read_parquet(folder / "whole.parquet")
     assert set(whole["method"]) == {"triplet", "constant", "kernel"}
     split = pd.read_parquet(folder / "splits/all.parquet").query("repeat == 2")
@@ -44,3 +45,9 @@ def test_whole_data_by_experiment_by_slice_and_by_named_target(fresh):
     assert set(sweep["method"]) == {"triplet", "constant"}
     assert sweep["mae"].is_monotonic_increasing
     assert full[["dataset", "ratings"]].to_numpy().tolist() == [["simulated", 240]] * 2
+
+    sixth = pd.read_csv(fresh.work / "results/paper1/sixth_combiner.csv").query("on == 'Whole'")
+    assert sixth["combination"].tolist() == [111, 161, 611, 661]
+    assert (sixth["mae"] - sixth["mae_minus_constant"]).tolist() == pytest.approx(
+        [whole.query("method == 'constant' and share == 1")["mae"].mean()] * 4
+    )

@@ -37,6 +37,7 @@ CONDA_ENV = re.sub(
 IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 ON_CLUSTER = workflow.resource_settings.nodes is not None
 IS_MAIN = Path(workflow.basedir).absolute() == CHECKOUT_CODE.parent  # not a module of another
+DESCRIPTIVE = {"title", "credit", "stand_in"}  # settings of a data set that only readers see
 STATE = Path(".snakemake/trisim")
 
 

@@ -14,7 +14,7 @@ rule ordering_ingest:
             ["studies.ordering.ingest"],
             versions=lambda wildcards: versions_of(ORDERING.datasets[wildcards.dataset]),
             dataset=lambda wildcards: ORDERING.datasets[wildcards.dataset].model_dump(
-                exclude={"title"}
+                exclude=DESCRIPTIVE
             ),
         ),
     output:

@@ -12,7 +12,7 @@ rule ratings_ingest:
             ["studies.ratings.ingest"],
             versions=lambda wildcards: versions_of(RATINGS.datasets[wildcards.dataset]),
             dataset=lambda wildcards: RATINGS.datasets[wildcards.dataset].model_dump(
-                exclude={"title", "whole"}
+                exclude={*DESCRIPTIVE, "whole"}
             ),
         ),
     output:
@@ -261,7 +261,69 @@ rule ratings_one_combination:
         )
 
 
+rule ratings_thinned:
+    input:
+        splits=expand(SPLIT, slice=THINNED_FILL, allow_missing=True),
+        engine=ENGINE,
+        recipe=recipe(
+            "ratings_thinned",
+            ["studies.ratings.thinned", *code_to_score(RATINGS.baselines)],
+            fill=THINNED_FILL,
+            entries=[*RATINGS.thinned.combinations, *RATINGS.baselines],
+            repeats=RATINGS.thinned.repeats,
+            test_share=RATINGS.sampling.test_share,
+            solver=RATINGS.solver,
+            seed=settings.seed,
+        ),
+    output:
+        "results/ratings/{dataset}/thinned.parquet",
+    log:
+        "logs/ratings/{dataset}/thinned.log",
+    benchmark:
+        "logs/ratings/{dataset}/thinned.tsv"
+    priority: 1
+    conda:
+        CONDA_ENV
+    threads: 1
+    resources:
+        **needs(*ENGINE_NEEDS),
+    shell:
+        job("ratings.thinned:run", "--splits {input.splits:q} --out {output:q}")
+
+
 include: "ratings_whole.smk"
+
+
+rule sixth_combiner:
+    """Combiner 6 beside combiner 1, on the slices and on the whole data sets."""
+    input:
+        splits=expand(SPLIT, dataset=RATINGS.datasets, slice=RATINGS.slices),
+        ratings=expand("results/ratings/{dataset}/ratings.parquet", dataset=WHOLE_DATASETS),
+        engine=ENGINE,
+        recipe=recipe(
+            "sixth_combiner",
+            ["studies.ratings.sixth_combiner", *code_to_score(["constant"])],
+            repeats=WHOLE.repeats,
+            test_share=RATINGS.sampling.test_share,
+            solver=RATINGS.solver,
+            seed=settings.seed,
+        ),
+    output:
+        multiext("results/paper1/sixth_combiner", ".csv", ".md", ".tex"),
+    log:
+        "logs/ratings/sixth_combiner.log",
+    benchmark:
+        "logs/ratings/sixth_combiner.tsv"
+    conda:
+        CONDA_ENV
+    threads: 4
+    resources:
+        **needs((2000, 2500), (15, 20)),
+    shell:
+        job(
+            "ratings.sixth_combiner:write",
+            "--splits {input.splits:q} --ratings {input.ratings:q} --out {output:q}",
+        )
 
 
 rule ratings_evaluation:

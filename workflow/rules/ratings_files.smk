@@ -11,6 +11,7 @@ BASELINE_MODELS = sorted({METHODS[name].similarity for name in RATINGS.baselines
 PREDICTION_METHODS = ["triplet", *RATINGS.baselines, *KERNEL_METHODS]
 SWEPT = sorted({*RATINGS.combinations, *RATINGS.also})
 SWEEP_BATCHES = sorted({f"{combination[0]}xx" for combination in SWEPT})
+THINNED_FILL = {name: fill for name, fill in RATINGS.thinned.fill.items() if name in RATINGS.slices}
 ENGINE_NEEDS = (1000, 600), (15, 100)
 SPLIT = "results/ratings/{dataset}/splits/{slice}.parquet"
 SIMILARITY = "results/ratings/{dataset}/similarity/{slice}/{batch}.parquet"
@@ -27,6 +28,10 @@ wildcard_constraints:
 
 def code_of(method):
     return METHODS[method].load, METHODS[method].learner
+
+
+def code_to_score(baselines):
+    return ["studies.ratings.similarities", *map(code_of, ["triplet", *baselines])]
 
 
 def is_large(wildcards):

@@ -11,7 +11,13 @@ for study in settings.studies:
             f"{study.name}_tables"
         input:
             results=results_of(study),
-            recipe=study_recipe(study, "tables", study.code_for_tables, study.table_settings),
+            recipe=study_recipe(
+                study,
+                "tables",
+                study.code_for_tables,
+                study.table_settings,
+                stand_ins=getattr(settings, study.name).stand_ins,
+            ),
         output:
             tables=exhibit_files(study, study.tables, ["csv", "md", "tex"]),
             section=f"results/sections/{study.name}.json",
@@ -78,14 +84,15 @@ rule report_page:
         recipe=recipe(
             "report_page",
             ["studies.report.page"],
-            files=["report/*.jinja", "studies/report/*.jinja"],
+            files=["report/*.jinja", "studies/report/*.jinja", "studies/report/*.css"],
+            credits=settings.credits,
             settings=settings.model_dump(exclude={"local_copies"}),
         ),
     output:
         report(
             "results/report.html",
             caption=caption_file(
-                "page", "The papers' results beside ours, and which claims held."
+                "page", "The papers' results beside ours, and a verdict on each claim."
             ),
             category="Summary",
         ),

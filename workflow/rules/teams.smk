@@ -12,7 +12,7 @@ rule teams_ingest:
             ["studies.teams.ingest"],
             versions=lambda wildcards: versions_of(TEAMS.datasets[wildcards.crowd]),
             dataset=lambda wildcards: TEAMS.datasets[wildcards.crowd].model_dump(
-                exclude={"title", "sizes", "repeats"}
+                exclude={*DESCRIPTIVE, "sizes", "repeats"}
             ),
             seed=settings.seed,
         ),

@@ -9,6 +9,16 @@ $defs:
         - type: [string, number]
         - {type: 'null'}
         default: null
+      credit:
+        anyOf:
+        - type: [string, number]
+        - {type: 'null'}
+        default: null
+      stand_in:
+        anyOf:
+        - type: [string, number]
+        - {type: 'null'}
+        default: null
       source: {$ref: '#/$defs/Source'}
       keywords:
         anyOf:
@@ -58,6 +68,16 @@ $defs:
     additionalProperties: false
     properties:
       title:
+        anyOf:
+        - type: [string, number]
+        - {type: 'null'}
+        default: null
+      credit:
+        anyOf:
+        - type: [string, number]
+        - {type: 'null'}
+        default: null
+      stand_in:
         anyOf:
         - type: [string, number]
         - {type: 'null'}
@@ -271,6 +291,16 @@ $defs:
         - type: [string, number]
         - {type: 'null'}
         default: null
+      credit:
+        anyOf:
+        - type: [string, number]
+        - {type: 'null'}
+        default: null
+      stand_in:
+        anyOf:
+        - type: [string, number]
+        - {type: 'null'}
+        default: null
       worker:
         anyOf:
         - type: [string, number]
@@ -395,6 +425,7 @@ $defs:
           type: [string, number]
         type: array
       solver: {$ref: '#/$defs/Solver'}
+      thinned: {$ref: '#/$defs/Thinned'}
       whole: {$ref: '#/$defs/Whole'}
     title: RatingSettings
     type: object
@@ -524,6 +555,22 @@ $defs:
         type: array
       top: {minimum: 0, type: integer}
     title: TeamSettings
+    type: object
+  Thinned:
+    additionalProperties: false
+    properties:
+      fill:
+        additionalProperties:
+          anyOf:
+          - {exclusiveMinimum: 0, maximum: 1, type: number}
+          - {type: 'null'}
+        type: object
+      repeats: {exclusiveMinimum: 0, type: integer}
+      combinations:
+        items:
+          type: [string, number]
+        type: array
+    title: Thinned
     type: object
   Whole:
     additionalProperties: false

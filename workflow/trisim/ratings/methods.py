@@ -38,7 +38,7 @@ def _ridge(kernels: Method["factors.Kernels"]) -> RatingMethod:
 
 DEFAULT = "kernel"
 KERNELS: dict[str, Method["factors.Kernels"]] = {
-    "kernel": Method("Triplet kernels", lambda: factors.triplet),
+    "kernel": Method("Kernel model", lambda: factors.triplet),
     "kernel_cosine": Method("Cosine kernels", lambda: factors.cosine),
     "kernel_identity": Method("Identity kernels", lambda: factors.identity),
 }

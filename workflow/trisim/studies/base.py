@@ -79,6 +79,7 @@ class Study(Generic[R]):
     inputs: Sequence[str]
     reader: Callable[[], Callable[..., list[R]]]
     introduction: Sequence[str]  # {data} stands for the titles of the data sets
+    terms: dict[str, str]  # the words that the exhibits use, with their meanings
     topics: Sequence[Topic[R]]
     table_settings: Sequence[str] = ()
     figure_settings: Sequence[str] = ()

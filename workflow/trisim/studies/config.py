@@ -38,6 +38,12 @@ class Config(Settings):
         return [study for name, study in STUDIES.items() if getattr(self, name)]
 
     @property
+    def credits(self) -> dict[str, str]:
+        """Who made each data set, by its title."""
+        sets = (d for study in self.studies for d in getattr(self, study.name).datasets.items())
+        return {dataset.title or name: dataset.credit for name, dataset in sets if dataset.credit}
+
+    @property
     def sources(self) -> list[Source]:
         return [source for study in self.studies for source in getattr(self, study.name).sources]
 

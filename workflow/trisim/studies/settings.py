@@ -90,6 +90,13 @@ def choice_of(known: Collection[str], kind: str) -> AfterValidator:
 
 class Dataset(Settings):
     title: str | None = None
+    credit: str | None = None
+    stand_in: str | None = None
+
+    @property
+    def stands_in(self) -> str:
+        """What the data set uses in place of the real thing. It is shown beside each verdict."""
+        return self.stand_in or ""
 
     @property
     def sources(self) -> list[Source]:
@@ -138,6 +145,10 @@ class StudySettings(Settings, Generic[D]):
     @property
     def sources(self) -> list[Source]:
         return [source for dataset in self.datasets.values() for source in dataset.sources]
+
+    @property
+    def stand_ins(self) -> dict[str, str]:
+        return {name: dataset.stands_in for name, dataset in self.datasets.items()}
 
     @property
     def titles(self) -> dict[str, str]:

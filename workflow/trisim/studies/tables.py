@@ -15,6 +15,7 @@ def write_tables(
     study: str,
     files: list[Path],
     titles: dict[str, str],
+    stand_ins: dict[str, str],
     settings: dict[str, Any],
     out: list[Path],
     section: Path,
@@ -49,10 +50,16 @@ def write_tables(
         part = Part(
             heading=topic.heading,
             paragraphs=list(filter(None, [topic.text, *descriptions])),
-            claims=[check.on(results) for check in topic.checks()],
+            claims=[check.on(results, stand_ins) for check in topic.checks()],
             exhibits=list(map(shown, topic.exhibits)),
         )
         parts.append(part)
     introduction = [text.format(data=listing(titles.values())) for text in outline.introduction]
-    content = Section(title=outline.title, paragraphs=introduction, parts=parts)
+    content = Section(
+        title=outline.title,
+        paper=outline.paper,
+        paragraphs=introduction,
+        terms=outline.terms,
+        parts=parts,
+    )
     write_outputs({section: content.model_dump_json()})

@@ -4,23 +4,26 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
-from trisim.core.statistics import paired_interval
+from trisim.core.statistics import Interval, paired_interval, wilson
 from trisim.report import text
+from trisim.studies.ordering.published import PRECISION
 from trisim.studies.ordering.results import OrderingResults, label
 from trisim.studies.verdicts import (
     LEAST_POINTS,
     Check,
+    Comparison,
     Outcome,
+    best_elsewhere,
     judge,
     untested,
-    verdict_on_parts,
 )
 
 _LEARNERS = ("ml", "ml_pca")
 _PAPERS = ("sfselect", *_LEARNERS)
 _EARLY = 1000
-_LEFT_OPEN = "Left open in section 10."
+_LEFT_OPEN = "The paper leaves this open in section 10."
 
 
 def describe_corpus(results: OrderingResults) -> str:
@@ -40,12 +43,23 @@ def _keywords_are_noisy(results: OrderingResults) -> Outcome:
     if missing := _missing(results):
         return untested(missing)
     precision = results.keywords["precision"]
-    low, high = (precision <= 0.1).mean(), (precision > 0.5).mean()
-    return (
-        verdict_on_parts([low > 0.5, 0 < high < 0.25]),
-        f"Of {len(precision):,} keywords that match a document, {low:.0%} are at 10% or less and "
-        f"{high:.0%} are above 50%.",
+    poor, good = (_share(matches) for matches in (precision <= 0.1, precision > 0.5))
+    most = Interval(poor.mean - 50, poor.low - 50, poor.high - 50)
+    # "A few" is taken to mean more than none and less than a quarter.
+    few = Interval(
+        min(good.mean, 25 - good.mean), min(good.low, 25 - good.high), min(good.high, 25 - good.low)
     )
+    return judge(
+        [Comparison(most), Comparison(few)],
+        LEAST_POINTS,
+        f"Of {len(precision):,} keywords that match a document, {text.interval(poor, '.0f')}% have "
+        f"a precision of 10% or less, and {text.interval(good, '.0f')}% of more than 50%.",
+    )
+
+
+def _share(flags: "pd.Series[bool]") -> Interval:
+    low, high = wilson(flags.sum(), len(flags))
+    return Interval(100 * flags.mean(), 100 * float(low), 100 * float(high))
 
 
 def _leads(
@@ -55,8 +69,9 @@ def _leads(
     if missing := _missing(results, *methods, *rivals):
         return untested(missing)
     gaps = {
-        f"{label(method)} minus {label(rival)} at {n:,}": paired_interval(
-            100 * results.precision(method, n), 100 * results.precision(rival, n)
+        f"{label(method)} minus {label(rival)} at {n:,}": Comparison(
+            paired_interval(100 * results.precision(method, n), 100 * results.precision(rival, n)),
+            _in_paper(method, rival, n),
         )
         for method in methods
         for rival in rivals
@@ -65,9 +80,25 @@ def _leads(
     }
     if not gaps:
         return untested("more documents")
-    worst = min(gaps, key=lambda name: np.fmin(gaps[name].low, gaps[name].mean))
-    evidence = f"The least favourable is {worst}: {text.interval(gaps[worst], '+.1f')} points."
+    worst = min(gaps, key=lambda name: gaps[name].gain.mean)
+    gain, claimed = gaps[worst]
+    evidence = f"The least favourable is {worst}: {text.interval(gain, '+.1f')} points"
+    evidence += f", and in the paper {claimed:+.1f}" * bool(claimed) + "."
     return judge(list(gaps.values()), LEAST_POINTS, evidence)
+
+
+def _in_paper(method: str, rival: str, tasks: int) -> float:
+    printed = {method, rival} <= PRECISION.keys() and tasks in PRECISION[method]
+    return PRECISION[method][tasks] - PRECISION[rival][tasks] if printed else 0
+
+
+def _found_early(results: OrderingResults) -> str:
+    tasks = min(100, results.documents)
+    ours, random = (results.found(method, tasks).mean() for method in ("sfselect", "random"))
+    return (
+        f"In {tasks} documents read, the paper's main method finds {ours:.0f} of those sought, "
+        f"and random order finds {random:.0f}."
+    )
 
 
 def _leads_later(methods: Sequence[str], results: OrderingResults) -> Outcome:
@@ -76,9 +107,11 @@ def _leads_later(methods: Sequence[str], results: OrderingResults) -> Outcome:
     if results.documents <= _EARLY:
         return untested("more documents")
     recall = {m: results.mean_recall(results.ranks[m], _EARLY) for m in ("sfselect", *methods)}
-    best = max(methods, key=lambda method: recall[method].mean())
-    gap = paired_interval(recall[best], recall["sfselect"])
-    return judge([gap], LEAST_POINTS, f"{label(best)} gains {text.interval(gap, '+.2f')} points.")
+    gain = paired_interval(
+        best_elsewhere(np.array([recall[m] for m in methods])), recall["sfselect"]
+    )
+    evidence = f"The gain in mean recall is {text.interval(gain, '+.2f')} points."
+    return judge([Comparison(gain)], LEAST_POINTS, evidence)
 
 
 def _a_switch_beats_both(results: OrderingResults) -> Outcome:
@@ -86,16 +119,11 @@ def _a_switch_beats_both(results: OrderingResults) -> Outcome:
         return untested("keywords, and the methods sfselect, ml and switch")
     first, *points, last = sweep
     recall = np.array([sweep[point] for point in points])
-    # Choosing on the same repeat would reward a switch merely for being noisy.
-    elsewhere = (recall.sum(axis=1, keepdims=True) - recall).argmax(axis=0)
-    gains = {
-        end: paired_interval(recall[elsewhere, range(recall.shape[1])], sweep[end])
-        for end in (last, first)
-    }
+    gains = {end: paired_interval(best_elsewhere(recall), sweep[end]) for end in (last, first)}
     each = text.listing(f"{text.interval(gain, '+.2f')} over {end}" for end, gain in gains.items())
     best = points[recall.mean(axis=1).argmax()]
     evidence = f"The best switch is after {best} answers. Points gained: {each}."
-    return judge(list(gains.values()), LEAST_POINTS, evidence)
+    return judge(list(map(Comparison, gains.values())), LEAST_POINTS, evidence)
 
 
 def _leads_despite_noise(
@@ -116,34 +144,38 @@ def _missing(results: OrderingResults, *methods: str) -> str:
 
 ON_KEYWORDS = [
     Check(
-        "Most keywords have a precision of 10% or less, and a few exceed 50%",
+        "Most of a crowd's keywords match few positives, and a few match mostly positives",
         "Figure 5.",
-        "Whether over half are that low, and whether some but under a quarter are that high.",
+        "Whether over half of the keywords have a precision of 10% or less, and whether some but "
+        "under a quarter exceed 50%. The intervals are Wilson's, over the keywords.",
         _keywords_are_noisy,
     )
 ]
 ON_METHODS = [
     Check(
-        "Every method beats random order",
+        "Learning which keywords to trust finds positives sooner than random order",
         "Table 5.",
         "The precision of SFSelect, ML and ML_PCA against random order, at each n of Table 5.",
         partial(_leads, _PAPERS, ["random"], last=np.inf),
+        question="Does learning which keywords to trust find rare documents sooner?",
+        answer=_found_early,
     ),
     Check(
-        "SFSelect leads until about 1,000 tasks",
+        "For the first 1,000 documents, dropping poor keywords beats learning a weight for each",
         "Table 5 and Figures 6-7.",
-        f"Its precision against ML's and ML_PCA's, at each n up to {_EARLY:,}.",
+        f"SFSelect's precision against ML's and ML_PCA's, at each n up to {_EARLY:,}.",
         partial(_leads, ["sfselect"], _LEARNERS),
     ),
     Check(
-        "ML or ML_PCA usually leads after 1,000 tasks",
+        "After 1,000 documents, learning a weight for each keyword beats dropping poor ones",
         "Figure 6.",
-        f"The better of the two against SFSelect, in mean recall past {_EARLY:,} tasks.",
+        f"The better of ML and ML_PCA against SFSelect, in mean recall past {_EARLY:,} tasks. Each "
+        "repeat's better one is chosen on the other repeats.",
         partial(_leads_later, _LEARNERS),
     ),
     Check(
-        "The text model beats the paper's methods",
-        "It also reads the whole text.",
+        "trisim's own method, which also reads the whole text, beats the paper's methods",
+        "The paper does not have the text model.",
         f"Its precision against SFSelect's, ML's and ML_PCA's, at each n up to {_EARLY:,}.",
         partial(_leads, ["text"], _PAPERS),
         ours=True,
@@ -151,14 +183,14 @@ ON_METHODS = [
 ]
 ON_SWITCHING = [
     Check(
-        "Switching to ML where the paper's curves cross improves on SFSelect",
+        "Switching from dropping keywords to weighting them after 1,000 answers is a gain",
         _LEFT_OPEN,
-        f"Mean recall past {_EARLY:,} tasks, with the switch of Table 5.",
+        f"The switch of Table 5 against SFSelect, in mean recall past {_EARLY:,} tasks.",
         partial(_leads_later, ["switch"]),
         ours=True,
     ),
     Check(
-        "A well-timed switch beats both SFSelect and ML",
+        "A well-timed switch from dropping keywords to weighting them beats either alone",
         _LEFT_OPEN,
         "Mean recall over the whole run, with each repeat's switch chosen on the other repeats.",
         _a_switch_beats_both,
@@ -167,23 +199,24 @@ ON_SWITCHING = [
 ]
 ON_BANDITS = [
     Check(
-        "UCB1 and Thompson sampling improve on SFSelect",
+        "Bandit algorithms, which keep trying every keyword, beat dropping poor keywords",
         _LEFT_OPEN,
-        f"Their precision against SFSelect's, at each n up to {_EARLY:,}.",
+        f"UCB1's and Thompson sampling's precision against SFSelect's, at each n up to {_EARLY:,}.",
         partial(_leads, ["ucb1", "thompson"], ["sfselect"]),
         ours=True,
     ),
 ]
 ON_NOISE = [
     Check(
-        f"With noisy answers, {claim}",
+        f"When labellers make mistakes, {claim}",
         "The paper's simulation has no noise.",
         "Precision by the true labels, at each n that the noisy runs reach.",
         partial(_leads_despite_noise, methods, rivals),
         ours=True,
+        stand_in="simulated mistakes",
     )
     for claim, methods, rivals in [
         ("the paper's methods beat random order", _PAPERS, ["random"]),
-        ("the text model beats the paper's methods", ["text"], _PAPERS),
+        ("trisim's own method beats the paper's methods", ["text"], _PAPERS),
     ]
 ]

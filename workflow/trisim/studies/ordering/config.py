@@ -46,6 +46,11 @@ class CorpusDataset(Dataset):
         return self
 
     @property
+    def stands_in(self) -> str:
+        from_lexicon = bool(self.keywords and self.keywords.categories)
+        return super().stands_in or "keywords from a lexicon" * from_lexicon
+
+    @property
     def sources(self) -> list[Source]:
         return [self.source, self.keywords.source] if self.keywords else [self.source]
 

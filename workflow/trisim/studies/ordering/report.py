@@ -74,9 +74,9 @@ NOISE = TableExhibit(
 EVOLUTION = FigureExhibit(
     "evolution",
     "How the feature sets and the weights evolve",
-    "In the median repeat. Left: the sizes of SFSelect's three sets; an active feature has weight "
-    "1 and the others 0. Right: ML's weight for each keyword, naming those that end highest, with "
-    "their precision in the whole corpus.",
+    "In the median repeat. Left: SFSelect counts only the active keywords. A keyword that proves "
+    "worse than another is inactive until the active ones are finished, with no document left. "
+    "Right: ML's weight for each keyword. Those that end highest are named, with their precision.",
     lambda: figures.evolution,
 )
 
@@ -89,15 +89,23 @@ STUDY = Study(
     table_settings=["keyword_tasks", "precision_at", "noise"],
     figure_settings=["keyword_tasks"],
     introduction=[
-        "Nemoto, Tajima and Morishima find rare positive documents early by learning which "
-        "suggested keywords to trust. The data differs: their Japanese news articles and "
-        "crowd-suggested keywords are not available, so this is their protocol on {data}, with "
-        "each answer taken from the corpus's labels. The text model is trisim's own default "
-        "method, and also reads the whole text.",
-        "Brackets hold 95% intervals. Repeats differ only in how ties and random draws fall, so "
-        "the intervals say nothing about other corpora or keywords, and a method that meets few "
-        "ties hardly varies.",
+        "The paper's Japanese news articles and its crowd's keywords are not available, so we "
+        "follow its protocol on {data}, and take each answer from the corpus's labels. Repeats "
+        "differ only in how ties and random draws fall, so the intervals say nothing about other "
+        "corpora or keywords.",
     ],
+    terms={
+        "Task": "Someone reads one document, and answers whether it is a positive: one of the rare "
+        "documents sought.",
+        "Precision, recall": "The share of some documents that are positive, and the share of all "
+        "the positives that they hold. F is the harmonic mean of the two.",
+        "SFSelect": "The paper's main method. It counts each document's keywords, and drops a "
+        "keyword once a statistical test shows it to be worse than another.",
+        "ML, ML_PCA": "The paper's other methods. They learn a weight for each keyword, or for "
+        "each principal component of the keywords, by logistic regression.",
+        "UCB1, Thompson": "Two bandit algorithms, which the paper suggests as future work.",
+        "Text model": "trisim's default, which starts from the keywords and reads every word.",
+    },
     topics=[
         Topic(
             "The keywords",

@@ -8,7 +8,9 @@ import pandas as pd
 from trisim.core.statistics import paired_interval
 from trisim.report import text
 from trisim.studies.base import Cells
+from trisim.studies.ordering import published
 from trisim.studies.ordering.results import OrderingResults, label
+from trisim.studies.report.table_formats import with_paper
 
 _SHOWN = 10
 _STOPS = {
@@ -17,14 +19,6 @@ _STOPS = {
     "published stop": "The published test alone",
 }
 _MEASURES = ["selectivity", "precision", "recall", "f"]
-# Per cent, from the paper's Table 5.
-_PUBLISHED_DEPTHS = (50, 100, 500, 1000, 5000)
-_PUBLISHED = {
-    "random": (3.6, 3.4, 3.6, 3.7, 3.8),
-    "sfselect": (59.5, 45.0, 26.0, 17.7, 4.8),
-    "ml": (12.8, 22.3, 19.3, 14.9, 4.9),
-    "ml_pca": (33.2, 25.4, 20.4, 16.0, 4.2),
-}
 
 
 def keywords(study: Sequence[OrderingResults]) -> Cells:
@@ -55,12 +49,13 @@ def precision(study: Sequence[OrderingResults]) -> Cells:
                 text.spread(100 * m, 100 * d, ".1f") for m, d in zip(means, deviations, strict=True)
             ]
             rows.append([results.title, label(method), *cells])
-    for method, values in _PUBLISHED.items():
-        printed = dict(zip(_PUBLISHED_DEPTHS, map(str, values), strict=True))
-        cells = [printed.get(n, text.MISSING) for n in depths]
+    for method, printed in published.PRECISION.items():
+        cells = [str(printed.get(n, text.MISSING)) for n in depths]
         rows.append(["The paper's news", label(method), *cells, text.MISSING])
     header = ["Data", "Method", *(f"{n:,}" for n in depths), "Work saved"]
-    return Cells(header, rows, pd.DataFrame(records))
+    theirs = [(m, *(value / 100 for value in at.values())) for m, at in published.PRECISION.items()]
+    columns = ["method", *(f"paper_precision_at_{n}" for n in published.DEPTHS)]
+    return Cells(header, rows, with_paper(pd.DataFrame(records), theirs, columns))
 
 
 def stops(study: Sequence[OrderingResults]) -> Cells:

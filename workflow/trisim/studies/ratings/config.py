@@ -73,6 +73,12 @@ class Solver(Settings):
     iterations: Droppable[PositiveInt]
 
 
+class Thinned(Settings):
+    fill: Entries[Share]  # by the name of the slice
+    repeats: PositiveInt
+    combinations: Combinations
+
+
 class FullSize(Settings):
     workers: PositiveInt
     tasks: PositiveInt
@@ -99,10 +105,11 @@ class RatingSettings(StudySettings[RatingDataset]):
     ranking_slice: str
     sampling: Sampling
     combinations: Annotated[Combinations, Field(min_length=1)]
-    also: Annotated[Combinations, Field(max_length=15)]  # these and the top make a file's name
+    also: Annotated[Combinations, Field(max_length=15)]  # they go into a file's name
     top: Annotated[int, Field(ge=1, le=40)]
     baselines: Annotated[list[str], choice_of(BASELINES, "baseline")]
     solver: Solver
+    thinned: Thinned
     whole: Whole
 
     @model_validator(mode="after")

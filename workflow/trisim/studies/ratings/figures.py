@@ -19,7 +19,7 @@ from trisim.similarity.combiners import COMBINERS, PAPER_COMBINERS
 from trisim.similarity.formulas import combine
 from trisim.studies.base import CAPPED
 from trisim.studies.ratings import published
-from trisim.studies.ratings.results import PRODUCT, SIXTH, RatingResults, in_paper, label
+from trisim.studies.ratings.results import PRODUCT, RatingResults, label
 from trisim.studies.report.drawing import (
     COLOURS,
     GREY,
@@ -35,7 +35,6 @@ from trisim.studies.report.drawing import (
 _LOOKS = {
     published.WINNER: (COLOURS[0], "o"),
     PRODUCT: (COLOURS[5], "s"),
-    SIXTH: (COLOURS[2], "D"),
     published.ARGUED_FROM_LOGIC: (COLOURS[3], "v"),
     "pearson": (COLOURS[4], "X"),
     "item_cosine": (COLOURS[6], "P"),
@@ -57,16 +56,17 @@ def look(entry: str) -> dict[str, Any]:
 def combiner_surfaces(study: Sequence[RatingResults]) -> Figure:
     """Each combiner: in 3D when the matrices' means are 0.5, and from above when they are small."""
     even, small = 0.5, 0.05
-    figure = Figure(figsize=(WIDTH, 3.2))
+    numbers = _combiners_run(study)
+    figure = Figure(figsize=(WIDTH * max(1, len(numbers) / 5.5), 3.4))
     figure.set_layout_engine("none")  # automatic layout misjudges 3D axes
     colours = Colorizer("viridis", Normalize(0, 1))
     margins: Any = {"left": 0.085, "right": 0.9, "bottom": 0.1, "top": 0.84}
-    layout = figure.add_gridspec(2, len(COMBINERS), wspace=0.22, hspace=0.2, **margins)
-    for column, (number, combiner) in enumerate(COMBINERS.items()):
+    layout = figure.add_gridspec(2, len(numbers), wspace=0.22, hspace=0.2, **margins)
+    for column, number in enumerate(numbers):
         relief = cast(Any, figure.add_subplot(layout[0, column], projection="3d"))
         surface = _combiner_grid(number, np.linspace(0, 1, 81), even)
         relief.plot_surface(
-            *surface, cmap=colours.cmap, vmin=0, vmax=1, rcount=81, ccount=81,
+            *surface, cmap=colours.cmap, vmin=0, vmax=1, rcount=41, ccount=41,
             linewidth=0, antialiased=False, rasterized=True,
         )  # fmt: skip
         relief.view_init(elev=32, azim=-120)
@@ -75,8 +75,8 @@ def combiner_surfaces(study: Sequence[RatingResults]) -> Figure:
         relief.set_xlabel("y", labelpad=-14, style="italic")
         relief.set_ylabel("z", labelpad=-14, style="italic")
         relief.tick_params(pad=-4)
-        name = f"Combiner {number}" if number in PAPER_COMBINERS else f"{number} (ours)"
-        lines = [name, *textwrap.wrap(combiner.meaning, 17), "", ""][:4]
+        meaning = textwrap.wrap(COMBINERS[number].meaning, 17, max_lines=3, placeholder="…")
+        lines = [f"Combiner {number}", *meaning, "", "", ""][:4]
         relief.set_title("\n".join(lines), loc="center", size="small")
 
         plan = figure.add_subplot(layout[1, column], xscale="log", yscale="log", box_aspect=1)
@@ -98,12 +98,12 @@ def combiner_surfaces(study: Sequence[RatingResults]) -> Figure:
 
 def combinations_at_a_glance(study: Sequence[RatingResults]) -> Figure:
     """Every combination's MAE: a panel for each worker combiner, a row for each data set."""
-    numbers = list(PAPER_COMBINERS)
-    figure = Figure(figsize=(WIDTH, 1.85 * len(study)))
+    numbers = _combiners_run(study)
+    figure = Figure(figsize=(WIDTH * len(numbers) / 5, 1.85 * len(study) * len(numbers) / 5))
     for row, results in zip(figure.subfigures(len(study), squeeze=False).flat, study, strict=True):
         sweep = results.sweep
         reference = "constant" if "constant" in sweep.mean else results.winner
-        gaps = {e: 1000 * (sweep.mean[e] - sweep.mean[reference]) for e in results.ranking}
+        gaps = {e: 1000 * (sweep.mean[e] - sweep.mean[reference]) for e in sweep.combinations}
         # A few far-off combinations would otherwise wash out the colour of all the others.
         usual = float(np.quantile(np.abs(list(gaps.values())), 0.95))
         reach = max(usual, 1000 * _LEAST_REACH * sweep.mean[reference]) or 1
@@ -116,7 +116,7 @@ def combinations_at_a_glance(study: Sequence[RatingResults]) -> Figure:
             axes.set_xlabel("answer combiner", labelpad=1, size="small")
         for rank, entry in enumerate(results.ranking, 1):
             mark = (str(rank) if rank <= 5 else "") + CAPPED * bool(sweep.capped[entry])
-            if mark and in_paper(entry):
+            if mark:
                 worker, task, answer = (numbers.index(int(digit)) for digit in entry)
                 label_cell(maps[worker], answer, task, mark, colours, gaps[entry])
         maps[0].set_ylabel("task combiner", size="small")
@@ -144,7 +144,7 @@ def methods_by_slice(study: Sequence[RatingResults]) -> Figure:
         }
         if theirs:
             hollow: Any = look(published.WINNER) | {"mfc": "white", "mew": 0.8, "ls": "none"}
-            name = f"{label(published.WINNER)} in the paper"
+            name = f"{_named(published.WINNER)} in the paper"
             axes.plot([*theirs], [*theirs.values()], label=name, **hollow)
         for offset, entry in zip(offsets[1:], names, strict=True):
             gaps = [scores.difference(entry, reference) for scores in slices]
@@ -154,19 +154,19 @@ def methods_by_slice(study: Sequence[RatingResults]) -> Figure:
                     point = place + offset, gap.mean
                     axes.annotate(CAPPED, point, (2, 2), textcoords="offset points")
         ticks = [f"{s.slice} ({results.filled(s.slice):.0%} filled)" for s in slices]
-        _slice_axes(axes, ticks, f"MAE \N{MINUS SIGN} {label(reference)}")
+        _slice_axes(axes, ticks, f"Error minus {label(reference)}'s")
     return _with_slice_legend(figure)
 
 
 def kernel_ablation(study: Sequence[RatingResults]) -> Figure:
-    """How far each method's RMSE is above that of the triplet kernels, slice by slice."""
+    """How far each method's RMSE is above that of the kernel model, slice by slice."""
     figure, grid = panels([results.title for results in study], 1, height=2.15)
     for axes, results in zip(grid, study, strict=True):
         columns = {s.slice: s.rmse for s in results.every_slice} | {"Mean": results.pooled("rmse")}
         for place, entry in enumerate(results.rivals):
             gaps = [paired_interval(rmse[entry], rmse[DEFAULT]) for rmse in columns.values()]
             _intervals(axes, gaps, 0.17 * (place - (len(results.rivals) - 1) / 2), entry, results)
-        _slice_axes(axes, list(columns), f"RMSE \N{MINUS SIGN} {label(DEFAULT)}")
+        _slice_axes(axes, list(columns), "RMSE minus the kernel model's")
     return _with_slice_legend(figure)
 
 
@@ -229,15 +229,43 @@ def convergence(study: Sequence[RatingResults]) -> Figure:
     return figure
 
 
+def error_against_size(study: Sequence[RatingResults]) -> Figure:
+    """Each method's MAE, and beside it what each similarity adds to the paper's predictor."""
+    study = [results for results in study if results.whole]
+    views = "every method", "the similarities, close up"
+    figure, grid = panels([f"{r.title}: {view}" for r in study for view in views], 2, height=2.3)
+    for results, level, close in zip(study, grid[::2], grid[1::2], strict=True):
+        runs, sizes = results.whole, [scores.size["ratings"] for scores in results.whole]
+        for entry in runs[0].entries:
+            level.plot(sizes, [r.mean[entry] for r in runs], **look(entry), label=_named(entry))
+            if "constant" in runs[0].mean and (entry.isdigit() or entry == "bipartite"):
+                gaps = [scores.difference(entry, "constant") for scores in runs]
+                margins = [gap.high - gap.mean for gap in gaps]
+                close.errorbar(sizes, [g.mean for g in gaps], margins, elinewidth=1, **look(entry))
+        close.axhline(0, color=INK, linewidth=0.7, zorder=1)
+        for axes, quantity in (level, "MAE"), (close, "Δ MAE from constant"):
+            axes.set(xscale="log", xlabel="Training ratings", ylabel=quantity)
+            axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
+            axes.minorticks_off()
+            axes.grid(axis="y")
+    shared_legend(figure, columns=4)
+    return figure
+
+
 def _intervals(
     axes: Axes, gaps: list[Interval], offset: float, entry: str, results: RatingResults
 ) -> None:
     """One method's mean and interval on each slice."""
     means, margins = [gap.mean for gap in gaps], [gap.high - gap.mean for gap in gaps]
     own = entry == results.winner != published.WINNER
-    name = label(entry) + f", best on {results.title}" * own
+    name = _named(entry) + f", best on {results.title}" * own
     style: Any = look(entry) | {"ls": "none", "elinewidth": 1, "label": name}
     axes.errorbar(np.arange(len(gaps)) + offset, means, margins, **style)
+
+
+def _named(entry: str) -> str:
+    """For a legend, where a combination's digits alone would not say what the method is."""
+    return "Triplet " * entry.isdigit() + label(entry)
 
 
 def _slice_axes(axes: Axes, ticks: list[str], quantity: str) -> None:
@@ -252,7 +280,7 @@ def _slice_axes(axes: Axes, ticks: list[str], quantity: str) -> None:
 
 def _with_slice_legend(figure: Figure) -> Figure:
     figure.supxlabel("Slice. Lower is better; bars are paired 95% intervals.", size="small")
-    shared_legend(figure, columns=4)
+    shared_legend(figure, columns=3)
     return figure
 
 
@@ -260,6 +288,12 @@ def _worth_tracing(results: RatingResults) -> list[str]:
     chosen = [published.WINNER, PRODUCT, published.ARGUED_FROM_LOGIC, results.winner]
     traced = set(results.steps["combination"])
     return [entry for entry in dict.fromkeys(chosen) if entry in traced]
+
+
+def _combiners_run(study: Sequence[RatingResults]) -> list[int]:
+    """The paper's combiners, and any others that the configuration names."""
+    digits = {int(digit) for results in study for digit in "".join(results.sweep.combinations)}
+    return sorted(digits.union(PAPER_COMBINERS))
 
 
 def _combiner_grid(number: int, values: np.ndarray, mean: float) -> list[np.ndarray]:

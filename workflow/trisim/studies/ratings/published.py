@@ -11,7 +11,7 @@ SLICES = {
     "E": (166, 20, 880, 170),
     "F": (52, 52, 1448, 289),
 }
-SPARSE_SLICES = ("D", "E")
+LEAST_DENSE = 0.49  # the share of cells filled in A, the sparsest of the dense slices A to C
 
 # Table 2: rank on slice F -> combination, MAE.
 RANKING = {
@@ -41,6 +41,8 @@ TOP_FIVE = {
     "E": (0.858, 0.856, 0.852, 0.851, 0.850),
 }
 PEARSON = {"A": 0.725, "B": 0.748, "C": 0.638, "D": 0.820, "E": 0.901}
+# The mean gain of the top five, as a share of Pearson's MAE.
+GAIN = {name: 1 - sum(mae) / len(mae) / PEARSON[name] for name, mae in TOP_FIVE.items()}
 
 # Table 4: similarity of two ratings under the winner on slice F.
 ANSWERS = {

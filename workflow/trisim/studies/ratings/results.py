@@ -13,7 +13,6 @@ from trisim.studies.base import CAPPED
 from trisim.studies.ratings import published
 
 PRODUCT = "111"
-SIXTH = "611"  # chosen among our combiners on other splits: see docs/methods/ratings.md
 
 
 def label(entry: str) -> str:
@@ -35,6 +34,7 @@ class SliceScores:
             capped=runs["converged"].eq(False),
         ).sort_values(["entry", "repeat"])
         self.slice = str(runs["slice"].iloc[0])
+        self.size = runs.iloc[0].filter(["ratings", "filled"])  # on thinned slices and whole data
         self.mae = runs.pivot(index="repeat", columns="entry", values="mae")
         self.rmse = runs.pivot(index="repeat", columns="entry", values="rmse")
         self.summary = runs.groupby("entry").agg(
@@ -56,6 +56,11 @@ class SliceScores:
         """`entry`'s MAE minus `other`'s, paired by repeat."""
         return paired_interval(self.mae[entry], self.mae[other])
 
+    @property
+    def entries(self) -> list[str]:
+        """The combinations, then the baselines, then the rest."""
+        return list(dict.fromkeys([*sorted(self.combinations), *self.baselines, *self.mean]))
+
     def marked(self, entry: str) -> str:
         """The entry's label, with a dagger if any of its runs stopped at the step cap."""
         return label(entry) + CAPPED * bool(self.capped[entry])
@@ -68,9 +73,10 @@ class RatingResults:
     slices: pd.DataFrame
     sweep: SliceScores  # experiment 1
     trials: list[SliceScores]  # experiment 2, one for each slice
-    answers: pd.DataFrame  # one row for each pair of ratings a < b
+    thinned: list[SliceScores]  # likewise, for each slice that was made sparse
+    answer_runs: pd.DataFrame  # one row for each repeat and pair of ratings a < b
     steps: pd.DataFrame
-    whole: pd.DataFrame  # the runs on the whole data set, if any, at each share of its ratings
+    whole: list[SliceScores]  # on each share of the whole data set, the smallest first
     ranking: list[str]  # the combinations that experiment 1 sweeps, best first
     finalists: list[str]  # the best of them, which experiment 2 runs
 
@@ -84,9 +90,15 @@ class RatingResults:
         return pd.concat(frames, join="inner").groupby("repeat").mean()
 
     @property
-    def on_whole(self) -> SliceScores | None:
-        """The runs that learnt from all of the training ratings."""
-        return SliceScores(self.whole[self.whole["share"] == 1]) if len(self.whole) else None
+    def answers(self) -> pd.DataFrame:
+        """The similarity of each pair of ratings, over the repeats."""
+        keys = ["dataset", "slice", "combination", "a", "b"]
+        return self.answer_runs.groupby(keys, as_index=False, observed=True).agg(
+            repeats=("repeat", "size"),
+            capped=("capped", "sum"),
+            similarity=("similarity", "mean"),
+            similarity_sd=("similarity", "std"),
+        )
 
     def ran(self, *entries: str) -> bool:
         """Whether these all ran on every slice."""
@@ -115,26 +127,26 @@ class RatingResults:
 def read(
     name: str, title: str, combinations: Collection[str] = (), top: int = 5, **tables: Any
 ) -> list[RatingResults]:
-    sweep, pairs = SliceScores(tables.pop("experiment1")), _summarise_pairs(tables.pop("answers"))
-    trials = [SliceScores(runs) for _, runs in tables.pop("experiment2").groupby("slice")]
+    def each(table: str, key: str) -> list[SliceScores]:
+        runs = tables.pop(table)
+        return [SliceScores(part) for _, part in runs.groupby(key)] if len(runs) else []
+
+    sweep = SliceScores(tables.pop("experiment1"))
     swept = combinations or set(filter(in_paper, sweep.combinations))
     ranking = [entry for entry in sweep.combinations if entry in swept]
-    tables |= {"answers": pairs, "ranking": ranking, "finalists": ranking[:top]}
-    return [RatingResults(name, title, sweep=sweep, trials=trials, **tables)]
+    parts: dict[str, Any] = {
+        "trials": each("experiment2", "slice"),
+        "thinned": each("thinned", "slice"),
+        "whole": each("whole", "share"),
+        "answer_runs": _distinct_pairs(tables.pop("answers")),
+        "finalists": ranking[:top],
+    }
+    return [RatingResults(name, title, sweep=sweep, ranking=ranking, **parts, **tables)]
 
 
-def _summarise_pairs(answers: pd.DataFrame) -> pd.DataFrame:
+def _distinct_pairs(answers: pd.DataFrame) -> pd.DataFrame:
     ends = answers[["a", "b"]].astype(float)
     pairs = answers.assign(
         a=ends.min(axis=1), b=ends.max(axis=1), capped=answers["converged"].eq(False)
     )
-    pairs = pairs[pairs["a"] < pairs["b"]].drop_duplicates(["combination", "repeat", "a", "b"])
-    groups = pairs.groupby(
-        ["dataset", "slice", "combination", "a", "b"], as_index=False, observed=True
-    )
-    return groups.agg(
-        repeats=("repeat", "size"),
-        capped=("capped", "sum"),
-        similarity=("similarity", "mean"),
-        similarity_sd=("similarity", "std"),
-    )
+    return pairs[pairs["a"] < pairs["b"]].drop_duplicates(["combination", "repeat", "a", "b"])

@@ -8,12 +8,13 @@ from typing import Any
 
 import pandas as pd
 
-from trisim.core.statistics import Interval, paired_interval
+from trisim.core.statistics import paired_interval
 from trisim.ratings.methods import DEFAULT
 from trisim.report import text
 from trisim.studies.base import CAPPED, Cells
 from trisim.studies.ratings import published
-from trisim.studies.ratings.results import PRODUCT, RatingResults, SliceScores, in_paper, label
+from trisim.studies.ratings.results import RatingResults, SliceScores, in_paper, label
+from trisim.studies.report.table_formats import with_paper
 
 _ENDS = 5  # the paper prints the best five and the worst five
 
@@ -29,7 +30,9 @@ def slice_sizes(study: Sequence[RatingResults]) -> Cells:
             paper = " / ".join(theirs or [text.MISSING] * len(counts))
             rows.append([results.title, row["slice"], *ours, f"{filled:.0%}", paper])
     header = ["Data", "Slice", "Tasks", "Workers", "Ratings", "Held out", "Filled", "Paper"]
-    return Cells(header, rows, pd.DataFrame(records))
+    printed = [(name, *sizes) for name, sizes in published.SLICES.items()]
+    columns = ["slice", *(f"paper_{count}" for count in counts)]
+    return Cells(header, rows, with_paper(pd.DataFrame(records), printed, columns))
 
 
 def combination_ranking(study: Sequence[RatingResults]) -> Cells:
@@ -72,6 +75,8 @@ def answer_similarity(study: Sequence[RatingResults]) -> Cells:
     data = pd.concat(
         [r.answers[r.answers["combination"] == e] for r, e in shown] or [study[0].answers]
     )
+    printed = [(published.WINNER, *pair, value) for pair, value in published.ANSWERS.items()]
+    data = with_paper(data, printed, ["combination", "a", "b", "paper_similarity"])
     return Cells(["Ratings", *columns], rows, data, labels=1, groups=0)
 
 
@@ -84,53 +89,56 @@ def kernel_ablation(study: Sequence[RatingResults]) -> Cells:
             record: dict[str, Any] = {"dataset": results.name, "slice": name, "method": entry}
             cells = [results.title, name, label(entry)]
             for metric, runs in metrics.items():
-                gap = paired_interval(runs[entry], runs[DEFAULT])
-                record |= {
-                    metric: runs[entry].mean(),
-                    **gap_columns(f"{metric}_minus_{DEFAULT}", gap),
-                }
-                excess = text.MISSING if entry == DEFAULT else thousandths(gap)
-                cells += [f"{record[metric]:.4f}", excess]
+                gaps, excess = gaps_from(runs, entry, [DEFAULT], metric)
+                record |= {metric: runs[entry].mean(), **gaps}
+                cells += [f"{record[metric]:.4f}", *excess]
             records.append(record)
             rows.append(cells)
     header = ["Data", "Slice", "Method", "RMSE", "Δ RMSE", "MAE", "Δ MAE"]
     return Cells(header, rows, pd.DataFrame(records), labels=3, groups=2)
 
 
-def sixth_combiner(study: Sequence[RatingResults]) -> Cells:
+def on_thinned_slices(study: Sequence[RatingResults]) -> Cells:
+    blocks = [(r, s, f"{s.slice}, {s.size['filled']:.0%} filled") for r in study for s in r.thinned]
+    return _errors(blocks, "Slice", ["pearson", "bipartite", "constant"])
+
+
+def on_whole_data(study: Sequence[RatingResults]) -> Cells:
+    blocks = [(r, s, f"{s.size['ratings']:,} ratings") for r in study for s in r.whole]
+    return _errors(blocks, "Trained on", ["constant"])
+
+
+def _errors(
+    blocks: Sequence[tuple[RatingResults, SliceScores, str]], heading: str, rivals: list[str]
+) -> Cells:
     records, rows = [], []
-    for results in study:
-        blocks = {"Mean of the slices": results.pooled("mae")}
-        blocks |= {"Whole": whole.mae} if (whole := results.on_whole) else {}
-        for name, mae in blocks.items():
-            new = [entry for entry in mae.columns if entry.isdigit() and not in_paper(entry)]
-            for entry in filter(mae.__contains__, [PRODUCT, *new]):
-                record: dict[str, Any] = {"dataset": results.name, "on": name, "combination": entry}
-                gaps = {
-                    rival: paired_interval(mae[entry], mae.get(rival, math.nan))
-                    for rival in ("constant", PRODUCT)
-                }
-                record |= {"mae": mae[entry].mean()}
-                for rival, gap in gaps.items():
-                    record |= gap_columns(f"mae_minus_{rival}", gap)
-                records.append(record)
-                cells = (text.MISSING if r == entry else thousandths(g) for r, g in gaps.items())
-                rows.append([results.title, name, label(entry), f"{record['mae']:.4f}", *cells])
-    header = ["Data", "On", "Combination", "MAE", f"Δ {label('constant')}", f"Δ {label(PRODUCT)}"]
-    return Cells(header, rows, pd.DataFrame(records), labels=3, groups=2)
+    for results, scores, name in blocks:
+        for entry in scores.entries:
+            summary: Any = scores.summary.loc[entry]
+            gaps, cells = gaps_from(scores.mae, entry, rivals)
+            labels = {"dataset": results.name, "slice": scores.slice, **scores.size, "entry": entry}
+            records.append(labels | dict(summary) | gaps)
+            errors = (text.number(summary[metric]) for metric in ("mae", "rmse"))
+            rows.append([results.title, name, scores.marked(entry), *errors, *cells])
+    header = ["Data", heading, "Method", "MAE", "RMSE", *(f"Δ {label(r)}" for r in rivals)]
+    data = pd.DataFrame(records, columns=None if records else ["dataset"])
+    note = "" if rows else " This run has no such experiment."
+    return Cells(header, rows, data, labels=3, groups=2, note=note)
 
 
 def ranking_beside_paper(study: Sequence[RatingResults]) -> Cells:
     def cell(results: RatingResults, entry: str) -> str:
-        if entry not in results.ranking:
+        if entry not in (sweep := results.sweep).mean:
             return text.MISSING
-        rank, sweep = results.ranking.index(entry) + 1, results.sweep
-        return f"{rank}. {sweep.marked(entry)}: {sweep.mean[entry]:.4f}"
+        rank = f"{results.ranking.index(entry) + 1}.\xa0" if entry in results.ranking else ""
+        return f"{rank}{sweep.marked(entry)}: {sweep.mean[entry]:.4f}"
 
     def at(ranking: list[str], index: int) -> str:
         return ranking[index] if -len(ranking) <= index < len(ranking) else ""
 
-    theirs = {e: f"{rank}. {label(e)}: {mae:.4f}" for rank, (e, mae) in published.RANKING.items()}
+    theirs = {
+        e: f"{rank}.\xa0{label(e)}: {mae:.4f}" for rank, (e, mae) in published.RANKING.items()
+    }
     order = list(theirs)
     rows = [
         ["The paper's picks", theirs[entry], *(cell(results, entry) for results in study)]
@@ -140,10 +148,16 @@ def ranking_beside_paper(study: Sequence[RatingResults]) -> Cells:
         for group, indices in {"Best": range(_ENDS), "Worst": range(-_ENDS, 0)}.items()
         for index in indices
     ]
+    added = [next((e for e in r.sweep.combinations if not in_paper(e)), "") for r in study]
+    if any(added):
+        rows.append(["Best with an added combiner", text.MISSING, *map(cell, study, added)])
     for name in study[0].sweep.baselines:
-        rows.append([label(name), text.MISSING, *(f"{r.sweep.mean[name]:.4f}" for r in study)])
-    header = ["Combinations", published.NAME, *(results.title for results in study)]
-    return replace(combination_ranking(study), header=header, rows=rows, labels=1)
+        rows.append(["Baselines", text.MISSING, *(cell(results, name) for results in study)])
+    header = ["Group", published.NAME, *(results.title for results in study)]
+    ours = combination_ranking(study)
+    printed = [(entry, rank, mae) for rank, (entry, mae) in published.RANKING.items()]
+    data = with_paper(ours.data, printed, ["combination", "paper_rank", "paper_mae"])
+    return Cells(header, rows, data, labels=1, note=ours.note)
 
 
 def slices_beside_paper(study: Sequence[RatingResults]) -> Cells:
@@ -163,7 +177,13 @@ def slices_beside_paper(study: Sequence[RatingResults]) -> Cells:
         groups = [[e] for e in published.BEST_FIVE] + [results.finalists] + [[c] for c in controls]
         rows += [[results.title, t.slice, *(cell(t, g) for g in groups)] for t in results.trials]
     header = ["Data", "Slice", *map(label, published.BEST_FIVE), "Own best", *map(label, controls)]
-    return Cells(header, rows, methods_by_slice(study).data)
+    printed = [(name, "pearson", None, mae) for name, mae in published.PEARSON.items()] + [
+        (name, "triplet", entry, mae)
+        for name, values in published.TOP_FIVE.items()
+        for entry, mae in zip(published.BEST_FIVE, values, strict=True)
+    ]
+    columns = ["slice", "method", "combination", "paper_mae"]
+    return Cells(header, rows, with_paper(methods_by_slice(study).data, printed, columns))
 
 
 def _scores(
@@ -180,28 +200,31 @@ def _scores(
         for entry in ranked + scores.baselines:
             rank, digits = ranks.get(entry), entry if entry.isdigit() else None
             summary: Any = scores.summary.loc[entry]
-            gaps = {name: scores.difference(entry, name) for name in scores.baselines}
+            gaps, deltas = gaps_from(scores.mae, entry, baselines)
             record: dict[str, Any] = {"dataset": results.name, "slice": scores.slice, "rank": rank}
             record |= {"method": summary["method"], "combination": digits, **summary}
-            for name, gap in gaps.items():
-                record |= gap_columns(f"mae_minus_{name}", gap)
-            records.append(record)
+            records.append(record | gaps)
             if (results.name, entry) not in hidden:
                 method = str(rank or ""), _counted(label(entry), scores.capped[entry])
                 mae = str(summary["repeats"]), text.spread(summary["mae"], summary["mae_sd"])
-                shown = {name: thousandths(gap) for name, gap in gaps.items() if name != entry}
-                deltas = (shown.get(name, text.MISSING) for name in baselines)
                 rows.append([results.title, scores.slice, *method, *mae, *deltas])
     header = ["Data", "Slice", "Rank", "Method", "n", "MAE", *(f"Δ {label(b)}" for b in baselines)]
     return Cells(header, rows, pd.DataFrame(records), labels=4, groups=groups)
 
 
-def gap_columns(column: str, gap: Interval) -> dict[str, float]:
-    return {column: gap.mean, f"{column}_low": gap.low, f"{column}_high": gap.high}
-
-
-def thousandths(gap: Interval) -> str:
-    return text.spread(1000 * gap.mean, 1000 * (gap.high - gap.mean), "z.1f")
+def gaps_from(
+    runs: pd.DataFrame, entry: str, rivals: Sequence[str], metric: str = "mae"
+) -> tuple[dict[str, float], list[str]]:
+    """The entry's error minus each rival's: as columns for the CSV, and as cells in thousandths."""
+    columns: dict[str, float] = {}
+    cells = []
+    for rival in rivals:
+        gap = paired_interval(runs[entry], runs.get(rival, math.nan))
+        name = f"{metric}_minus_{rival}"
+        columns |= {name: gap.mean, f"{name}_low": gap.low, f"{name}_high": gap.high}
+        cell = text.spread(1000 * gap.mean, 1000 * (gap.high - gap.mean), "z.1f")
+        cells.append(text.MISSING if rival == entry else cell)
+    return columns, cells
 
 
 def _counted(name: str, capped: int) -> str:

@@ -2,27 +2,18 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from trisim.core.errors import InputError, naming
-from trisim.core.registry import LazyModule
 from trisim.io.write import write_table
-from trisim.ratings.methods import METHODS
-from trisim.ratings.metrics import score
-from trisim.ratings.predict import learn, predict
-from trisim.ratings.query import Query
 from trisim.studies.ratings import ALL
+from trisim.studies.ratings.scoring import scores
 from trisim.studies.ratings.slices import generator, mark_test_rows
-from trisim.studies.ratings.store import NO_SOLVER, Repeat
+from trisim.studies.ratings.store import Repeat
 from trisim.studies.stored import read_stored
-
-if TYPE_CHECKING:
-    from trisim.studies.ratings import similarities
-else:  # so that the methods without a similarity neither load the engine nor depend on it
-    similarities = LazyModule("trisim.studies.ratings.similarities")
 
 
 def run(
@@ -37,22 +28,14 @@ def run(
     out: Path,
 ) -> None:
     """Write the errors of a combination, such as 131, or of a method, such as `pearson`."""
-    method, rows = "triplet" if entry.isdigit() else entry, []
     with naming(f"ratings.datasets.{dataset}, whole"):
-        for repeat in _repeats(read_stored(ratings), dataset, shares, repeats, test_share, seed):
-            query = Query(repeat.train, repeat.test)
-            if METHODS[method].similarity:
-                labels, model = similarities.fitted(repeat, entry, solver)
-            else:
-                labels, model = repeat.labels | NO_SOLVER, learn(query, method, seed)
-            predicted = repeat.test.assign(method=method, prediction=predict(query, method, model))
-            rows.append(score(predicted, ["method"]).assign(**labels))
-            del model  # or two would be in memory at once
+        splits = whole_repeats(read_stored(ratings), dataset, shares, repeats, test_share, seed)
+        table = scores(splits, [entry], solver, seed)
     columns = "dataset slice share ratings repeat method combination mae rmse converged steps"
-    write_table(pd.concat(rows)[columns.split()], out)
+    write_table(table[columns.split()], out)
 
 
-def _repeats(
+def whole_repeats(
     ratings: pd.DataFrame,
     dataset: str,
     shares: list[float],
@@ -77,5 +60,5 @@ def rank(parts: list[Path], out: Path) -> None:
     """Write the scores of each data set, from the lowest MAE."""
     if not parts:
         raise InputError("no data set in ratings.datasets has `whole: true`.")
-    scores = pd.concat(map(read_stored, parts)).drop(columns=["slice", "share", "repeat"])
-    write_table(scores.sort_values(["dataset", "mae"], kind="stable"), out)
+    table = pd.concat(map(read_stored, parts)).drop(columns=["slice", "share", "repeat"])
+    write_table(table.sort_values(["dataset", "mae"], kind="stable"), out)

@@ -1,6 +1,5 @@
 """What a page is made of. Every string is plain text, escaped when it is written out."""
 
-from collections import Counter
 from enum import StrEnum
 from itertools import groupby
 from typing import Literal
@@ -13,10 +12,10 @@ class _Content(BaseModel):
 
 
 class Verdict(StrEnum):
-    HELD = "held"
-    WITHIN_NOISE = "within noise"
-    PARTLY = "partly held"
-    FAILED = "did not hold"
+    SUPPORTED = "supported"
+    MIXED = "mixed"
+    CONTRADICTED = "contradicted"
+    CANNOT_TELL = "cannot tell"
     UNTESTED = "not tested"
 
 
@@ -26,6 +25,8 @@ class Finding(_Content):
     subject: str
     verdict: Verdict
     evidence: str
+    stand_in: str = ""
+    answer: str = ""  # to the claim's question
 
 
 class Claim(_Content):
@@ -33,15 +34,8 @@ class Claim(_Content):
     source: str
     test: str
     ours: bool = False  # rather than the paper's
+    question: str = ""
     findings: list[Finding]
-
-    @property
-    def overall(self) -> Verdict:
-        """Held or failed, if so on every data set that could test it. Any mixture is PARTLY."""
-        verdicts = {finding.verdict for finding in self.findings} - {Verdict.UNTESTED}
-        if len(verdicts) > 1 or verdicts - {Verdict.HELD, Verdict.FAILED}:
-            return Verdict.PARTLY
-        return verdicts.pop() if verdicts else Verdict.UNTESTED
 
 
 class _Exhibit(_Content):
@@ -85,7 +79,9 @@ class Section(_Content):
     """One study's share of a page. A study stores it as JSON."""
 
     title: str
+    paper: int
     paragraphs: list[str] = []
+    terms: dict[str, str] = {}
     parts: list[Part] = []
 
     @property
@@ -95,23 +91,3 @@ class Section(_Content):
     @property
     def exhibits(self) -> list[TextTable | Picture]:
         return [exhibit for part in self.parts for exhibit in part.exhibits]
-
-    @property
-    def outcomes(self) -> list[tuple[str, list[Claim]]]:
-        """The section in a few sentences: the words that start each, and the claims it lists."""
-        theirs = [claim for claim in self.claims if not claim.ours]
-        ours = Counter(claim.overall for claim in self.claims if claim.ours)
-        openings = {
-            Verdict.HELD: "Held on every data set:",
-            Verdict.FAILED: "Failed on every data set:",
-            Verdict.PARTLY: "Mixed or unsettled:",
-        }
-        sentences = [
-            (words, claims)
-            for verdict, words in openings.items()
-            if (claims := [claim for claim in theirs if claim.overall == verdict])
-        ] or [("This run tests none of the paper's claims.", [])]
-        if tested := ours.total() - ours[Verdict.UNTESTED]:
-            held = f"{ours[Verdict.HELD]} of {tested} held on every data set"
-            sentences.append((f"Our own claims: {held}; {ours[Verdict.FAILED]} failed on all.", []))
-        return sentences

@@ -2,7 +2,9 @@
 
 import re
 import textwrap
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -32,6 +34,18 @@ _LATEX = str.maketrans(
     }
 )
 _WIDE = 90  # characters in a row that still fit the text block at \small
+
+
+def with_paper(data: pd.DataFrame, printed: Iterable[Any], columns: list[str]) -> pd.DataFrame:
+    """`data` with a paper's figures beside it, matched by the `columns` that it already has.
+
+    A figure that matches no row gets a row of its own, at the end.
+    """
+    theirs = pd.DataFrame(printed, columns=columns)
+    keys = dict.fromkeys([column for column in columns if column in data], object)
+    ours = data.astype(keys).assign(place=range(len(data)))
+    joined = ours.merge(theirs.astype(keys), "outer", list(keys))
+    return joined.sort_values("place", kind="stable").drop(columns="place").infer_objects()
 
 
 def save_table(stem: Path, data: pd.DataFrame, table: TextTable) -> None:

@@ -1,11 +1,13 @@
 """Paper 1's claims about teams, and ours, each with the comparisons that test it."""
 
+from statistics import fmean
+
 from trisim.core.statistics import paired_interval
 from trisim.report import text
 from trisim.studies.teams import WEIGHTED
-from trisim.studies.teams.published import ARGUED, COMBINATIONS, DERIVED, IN_FIGURE
+from trisim.studies.teams.published import ACCURACY, ARGUED, COMBINATIONS, DERIVED, IN_FIGURE
 from trisim.studies.teams.results import RANDOM, Entry, TeamResults, label
-from trisim.studies.verdicts import LEAST_POINTS, Check, Outcome, judge, untested
+from trisim.studies.verdicts import LEAST_POINTS, Check, Comparison, Outcome, judge, untested
 
 Pairs = list[tuple[Entry, Entry]]  # the first of each is claimed to be the better
 _UNTESTED = untested("methods or combinations that were not run")
@@ -44,7 +46,7 @@ def direct_has_poor_teams(results: TeamResults) -> Outcome:
     )
     at_worst, at_middle = (text.number(-lag.mean(), "+.2f") for lag in (worst, middle))
     return judge(
-        [results.gain(RANDOM, entry), paired_interval(worst, middle)],
+        [Comparison(results.gain(RANDOM, entry)), Comparison(paired_interval(worst, middle))],
         LEAST_POINTS,
         f"{label(entry)} minus random: {text.interval(results.gain(entry), '+.2f')} points on "
         f"average, {at_worst} for the worst team and {at_middle} for the middle one.",
@@ -64,62 +66,79 @@ def _ahead(results: TeamResults, pairs: Pairs, others: Pairs | None = None) -> O
     """The verdict is on `pairs`. What `others` would give is added to the evidence."""
     if not pairs or not all(entry in results.teams for pair in pairs for entry in pair):
         return _UNTESTED
-    gains = {pair: results.gain(*pair) for pair in pairs}
-    ranked = sorted(gains, key=lambda pair: gains[pair].mean)
-    evidence = " ".join(
-        f"{label(one)} minus {label(other)}: {text.interval(gains[one, other], '+.2f')}."
+    found = {pair: Comparison(results.gain(*pair), _in_paper(*pair)) for pair in pairs}
+    ranked = sorted(found, key=lambda pair: found[pair].gain.mean)
+    evidence = "The least and the most favourable: " * (len(pairs) > 2) + " ".join(
+        f"{label(one)} minus {label(other)}: {text.interval(gain, '+.2f')}"
+        + f", and in the paper {claimed:+.2f}" * bool(claimed)
+        + "."
         for one, other in dict.fromkeys([ranked[0], ranked[-1]])
+        for gain, claimed in [found[one, other]]
     )
-    evidence = "The least and the most favourable: " * (len(pairs) > 2) + evidence
+    verdict, evidence = judge(list(found.values()), LEAST_POINTS, evidence)
     if others and (aside := _ahead(results, others)) != _UNTESTED:
         names = text.listing(dict.fromkeys(f"({','.join(one[1])})" for one, _ in others))
-        evidence += f" With {names}: {aside[0]}."
-    return judge(list(gains.values()), LEAST_POINTS, evidence)
+        evidence += f" With {names}, the verdict would be: {aside[0]}."
+    return verdict, evidence
+
+
+def _in_paper(one: Entry, other: Entry) -> float:
+    return ACCURACY[one] - ACCURACY[other] if {one, other} <= ACCURACY.keys() else 0
+
+
+def _dealt_beside_random(results: TeamResults) -> str:
+    dealt = fmean(results.accuracy(("dealt", digits)) for digits in COMBINATIONS)
+    return f"Their vote is {dealt:.1%} right, against {results.accuracy(RANDOM):.1%} at random."
 
 
 OF_PAPER = [
     Check(
-        "Dealt teams beat random teams",
+        "Teams drawn from different groups of similar workers vote better than random teams",
         "Section 8.2 and Table 5.",
-        "Each of the paper's five combinations against random teams.",
+        "Dealt teams, under each of the paper's five combinations, against random teams.",
         dealt_beats_random,
+        question="Do teams vote more accurately when their members are drawn from different groups "
+        "of similar workers?",
+        answer=_dealt_beside_random,
     ),
     Check(
-        "With the combination argued for labelling, dealt teams beat one-hot teams",
+        "Grouping workers by triplet similarity makes better teams than grouping them by identical "
+        "answers",
         "Section 8.2 and Table 5.",
-        "(3,3,1), which section 7.2.4 prints, against one-hot. Section 4.3.2 derives (2,3,3).",
+        "Dealt teams under (3,3,1), which section 7.2.4 recommends, against one-hot teams. Section "
+        "4.3.2 derives (2,3,3) instead.",
         argued_beats_one_hot,
     ),
     Check(
-        "The combination argued for labelling makes the best dealt teams",
+        "The formulas that the paper recommends for labelling make the best teams",
         "Section 8.2 and Table 5.",
-        "(3,3,1) against each of the paper's other four.",
+        "Dealt teams under (3,3,1), against each of the paper's other four combinations.",
         argued_is_best,
     ),
     Check(
-        "Direct teams are worse than random teams",
+        "Putting the least similar workers together makes worse teams than random choice",
         "Section 8.1 and Table 5.",
-        "Random teams against each of the paper's five combinations.",
+        "Random teams against direct teams, under each of the paper's five combinations.",
         direct_loses,
     ),
     Check(
-        "Direct teams lose through a few very poor teams",
+        "Putting the least similar workers together fails by making a few very poor teams",
         "Section 8.1 and Figure 1.",
-        "Under Figure 1's (1,1,1): random teams against them, and the lag of their worst team "
-        "against that of their middle one.",
+        "Random teams against direct teams under Figure 1's (1,1,1), and the lag of the worst "
+        "direct team against that of the middle one.",
         direct_has_poor_teams,
     ),
 ]
 OURS = [
     Check(
-        "With gold answers, the search beats the paper's best method and snake order",
-        "The paper's best is chosen with hindsight.",
-        "The search against each of the two.",
+        "Given some right answers, trisim's search beats the paper's teams and teams of even skill",
+        "The paper's best method is chosen with hindsight.",
+        "The search against that method, and against snake order.",
         search_is_best,
         ours=True,
     ),
     Check(
-        "A weighted vote beats the majority, within the same teams",
+        "Weighting each member's vote beats a plain majority of the same team",
         "The weights are learnt on the first half of the tasks.",
         "The two votes, in random and in searched teams.",
         weights_help,

@@ -2,13 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import (
-    BeforeValidator,
-    Field,
-    NonNegativeInt,
-    PositiveInt,
-    model_validator,
-)
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
 from trisim.studies.ratings.config import Combinations
 from trisim.studies.settings import (
@@ -48,6 +42,10 @@ class CrowdDataset(AnswersDataset):
             raise ValueError("give exactly one of source and simulate")
         return self
 
+    @property
+    def stands_in(self) -> str:
+        return super().stands_in or "simulated crowd" * bool(self.simulate)
+
 
 class TeamSettings(StudySettings[CrowdDataset]):
     sizes: Counts
@@ -58,7 +56,9 @@ class TeamSettings(StudySettings[CrowdDataset]):
 
     @property
     def titles(self) -> dict[str, str]:
+        """The real crowds come first."""
+        titles = super().titles
         return {
-            name: title + " (simulated)" * bool(self.datasets[name].simulate)
-            for name, title in super().titles.items()
+            name: titles[name] + " (simulated)" * bool(self.datasets[name].simulate)
+            for name in sorted(titles, key=lambda name: bool(self.stand_ins[name]))
         }

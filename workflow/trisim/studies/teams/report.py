@@ -52,21 +52,27 @@ STUDY = Study(
     inputs=["scores"],
     reader=lambda: results.read,
     introduction=[
-        "Yamakawa and Tajima form teams of unlike workers, so that their mistakes cancel in a "
-        "majority vote. Their canine labels are not available, so this is their protocol on other "
-        "data: teams are formed from a random half of the tasks and scored on the other half. A "
-        "simulated crowd shows only what its simulation was built to contain.",
-        "Gains are in points of accuracy, and brackets hold 95% intervals. Each claim is judged "
-        "under the paper's own combinations.",
+        "The paper forms teams of unlike workers, so that their mistakes cancel in a majority "
+        "vote. Its crowd's labels of canines are not available, so we follow its protocol on "
+        "{data}. Teams are formed from a random half of the tasks and scored on the other half, "
+        "and gains are in points of accuracy. A simulated crowd shows only what its simulation "
+        "was built to contain.",
     ],
+    terms={
+        "Dealt": "The paper groups similar workers, and deals one from each group to each team.",
+        "Direct": "The paper's other method, which puts the least similar workers in one team.",
+        "One-hot": "An earlier method that also deals, but groups workers by identical answers.",
+        "Gold": "Answers that are known to be right.",
+        "Snake order": "Workers are ranked by skill and dealt back and forth, for even teams.",
+        "Search": "trisim's default, which swaps workers while the expected accuracy rises.",
+    },
     topics=[
         Topic("The paper's teams", [TABLE5, FIGURE1], checks=lambda: claims.OF_PAPER),
         Topic(
             "Searching for better teams",
             [GAINS, SCORES],
-            "The search starts from teams of even skill, and swaps workers while the expected "
-            "accuracy of their majority and weighted votes rises. It raises the mean: for the "
-            "worst teams, see the folded table.",
+            "The search raises the teams' mean accuracy. The folded table also gives the worst "
+            "team's.",
             checks=lambda: claims.OURS,
         ),
     ],

@@ -20,7 +20,7 @@ def label(entry: Entry) -> str:
 
 class TeamResults:
     def __init__(self, dataset: str, title: str, scores: pd.DataFrame) -> None:
-        self.dataset, self.size = dataset, int(scores["size"].iloc[0])
+        self.name, self.size = dataset, int(scores["size"].iloc[0])
         self.title = f"{title}, teams of {self.size}"
         self.workers, self.tasks, self.repeats = scores[["workers", "tasks", "repeat"]].max()
         self.teams = {

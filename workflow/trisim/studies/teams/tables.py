@@ -8,6 +8,7 @@ import pandas as pd
 
 from trisim.report import text
 from trisim.studies.base import CAPPED, Cells
+from trisim.studies.report.table_formats import with_paper
 from trisim.studies.teams import published
 from trisim.studies.teams.results import RANDOM, Entry, TeamResults, label
 
@@ -19,7 +20,7 @@ def accuracy(study: Sequence[TeamResults]) -> Cells:
             mean, gain = results.accuracy(entry), results.gain(entry)
             worst = results.ranked_team(entry, 0).mean()
             records.append(
-                {"dataset": results.dataset, "size": results.size}
+                {"dataset": results.name, "size": results.size}
                 | {"method": entry[0], "variant": entry[1]}
                 | {"repeats": results.repeats, "capped": results.capped(entry)}
                 | {"accuracy": mean, "accuracy_sd": results.by_repeat[entry].std()}
@@ -54,4 +55,6 @@ def accuracy_beside_paper(study: Sequence[TeamResults]) -> Cells:
         for entry in [*published.ACCURACY, *sorted(further)]
     ] + [[name, *(f"{count:,}" for count in counts)] for name, counts in sizes.items()]
     header = ["Method", "Paper", *(results.title for results in study)]
-    return Cells(header, rows, accuracy(study).data, labels=1, groups=0)
+    printed = [(*entry, value / 100) for entry, value in published.ACCURACY.items()]
+    data = with_paper(accuracy(study).data, printed, ["method", "variant", "paper_accuracy"])
+    return Cells(header, rows, data, labels=1, groups=0)
