@@ -29,7 +29,7 @@ def ingest(
 
 
 def _documents(file: Path, dataset: CorpusDataset, member: str | None) -> pd.DataFrame:
-    """`id`, `text`, `label` and any 0/1 features, whose names are prefixed."""
+    """`id`, `text`, `label` and any features, whose names are prefixed."""
     with checked_file(file, dataset.source.sha256, member) as path:
         if dataset.format in CATEGORISED:
             table = CATEGORISED[dataset.format](path)
