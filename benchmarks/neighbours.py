@@ -14,7 +14,9 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 from trisim import SimRank, TripletSimRank
-from trisim.core.statistics import wilson
+from trisim.core.statistics import paired_interval, wilson
+from trisim.similarity.profiles import BUSY_WEIGHT
+from trisim.similarity.scores import AgreementScorer
 
 TWIN = 10**7  # added to a worker's id to name its copy or other half
 SVD_RANKS = 8, 16, 32, 64, 128
@@ -98,12 +100,34 @@ class Trial:
             "degree-normalised": by_worker @ self.tasks @ by_task,
             "task-normalised": self.tasks @ by_task,
         }.items():
-            left, values, _ = randomized_svd(matrix, max(SVD_RANKS), n_iter=4, random_state=0)
+            left, values, right = randomized_svd(matrix, max(SVD_RANKS), n_iter=4, random_state=0)
             for rank in SVD_RANKS:
                 yield (
                     f"SVD, {name}, rank {rank}",
                     self.products(normalize((left * values)[:, :rank])),
                 )
+                if name != "one-hot answers" and rank <= 32:
+                    yield f"profiled SVD, {name}, rank {rank}", self.profiled(right[:rank].T)
+        # These weight popular tasks exactly as the score's own embedding does.
+        busy = self.tasks.sum(axis=0) ** BUSY_WEIGHT
+        for name, rows in {
+            "plain": self.tasks,
+            "worker-normalised": by_worker @ self.tasks,
+        }.items():
+            _, _, right = randomized_svd(rows @ by_task @ diags_array(busy), 32, random_state=0)
+            for rank in SVD_RANKS[:3]:
+                yield (
+                    f"profiled SVD, {name} as ours, rank {rank}",
+                    self.profiled((right[:rank] / busy).T),
+                )
+
+    def profiled(self, task_embedding):
+        """The control: our score, with an SVD's tasks and plain powers of the rating in place of
+        the two embeddings that the triplet similarity gives."""
+        task, answer = (self.table.groupby(role).ngroup() for role in ("task", "answer"))
+        powers = np.polynomial.legendre.legvander(np.linspace(-1, 1, answer.max() + 1), 4)[:, 1:]
+        codes = [np.asarray(each, np.uint32) for each in (self.rows, task, answer)]
+        return AgreementScorer(0, codes, [self.ids, task_embedding, powers], 1).rows(self.here)
 
 
 def copy_trials(name):
@@ -139,13 +163,15 @@ def copies():
 
 def halves():
     for name in "movielens", "movietweetings":
-        reciprocal = 1 / all_ranks(half_trials(name), Trial.ours, Trial.overlaps, Trial.propagated)
+        trials = list(half_trials(name))
+        reciprocal = 1 / all_ranks(trials, Trial.ours, Trial.overlaps, Trial.propagated)
         means = reciprocal.mean().sort_values(ascending=False)
-        best_svd = means.filter(like="SVD").index[0]
-        shown = means[(means.index == best_svd) | ~means.index.str.startswith("SVD")]
+        best = [means.filter(regex=f"^{kind}").index[0] for kind in ("profiled SVD", "SVD")]
         print(f"\nMean reciprocal rank, {name}, {len(reciprocal)} halves")
-        print(shown.round(4).to_string())
-        print(f"Score over the best other: {means['score'] / means.drop('score').max():.2f}")
+        print(means[means.index.isin(best) | ~means.index.str.contains("SVD")].round(4).to_string())
+        # A user's two halves find each other or fail together, so the interval is over users.
+        users = reciprocal.groupby(np.concatenate([t.asked % TWIN for t in trials])).mean()
+        print("Score minus profiled SVD:", paired_interval(users["score"], users[best[0]]))
 
 
 def settings():
