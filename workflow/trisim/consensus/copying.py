@@ -66,8 +66,8 @@ def _evidence(crowd: Triplets, pairs: Codes) -> Doubles:
         crowd = crowd.subset(tasks=tasks)
     ballots = Ballots.of(crowd, pairs)
     rows, weight = ballots.rows, ballots.weight
-    if not (provable := can_tell(crowd, ballots)).any():
-        return np.zeros(len(pairs))
+    if not (provable := can_tell(crowd, ballots)).all():
+        return np.where(provable, np.inf, 0)  # The others are tested once these have their votes.
     model = fit_model(crowd, weight, settled=_ROUGHLY)
     right, hit, slip = model.explain(crowd, weight, rows, ballots.ballot)
     worker, answer, single = crowd.worker[rows], crowd.answer[rows], crowd.share[rows] == 1
@@ -86,7 +86,7 @@ def _evidence(crowd: Triplets, pairs: Codes) -> Doubles:
     ]
     together, one_way, other_way = np.stack(ratios, axis=2) + fits[:, pairs].sum(axis=2)
     copying = np.logaddexp(one_way, other_way) - np.log(2)
-    return np.where(provable, copying.max(axis=0) - together.max(axis=0), 0)
+    return np.asarray(copying.max(axis=0) - together.max(axis=0))
 
 
 @compiled

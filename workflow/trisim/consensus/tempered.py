@@ -33,6 +33,7 @@ class Constants:
     anchor : the majority's part in the labels that the workers are judged against.
     overlap : how fast the evidence levels off, for each unit of correlation between errors.
     unseen : the correlation that the fit is taken to absorb, if the workers are all peculiar.
+    hidden : the doubt that then remains however few the voters are, since few cannot show it.
     prior_kept : how fast, as the doubt grows, the prior is spared from the tempering.
     blend : the weighted vote's part in the result, for each unit of doubt.
     clear : the correlation at which the doubt stops growing, and the move towards the majority
@@ -43,7 +44,8 @@ class Constants:
 
     anchor: float = 0.2
     overlap: float = 10.0
-    unseen: float = 0.05
+    unseen: float = 0.045
+    hidden: float = 0.6
     prior_kept: float = 0.5
     blend: float = 0.15
     clear: float = 0.04
@@ -74,6 +76,11 @@ class Workers:
         absorbed = 0.01 + self.constants.unseen * self.model.peculiarity
         return self.constants.overlap * max(seen + absorbed, 0)
 
+    @property
+    def retreat(self) -> float:
+        """From 0 to 2: how far the vote moves towards the majority."""
+        return float(np.clip(self.correlation / self.constants.clear - 1, 0, 2))
+
     def powers(self, crowd: Triplets, weight: Doubles) -> tuple[Doubles, Doubles]:
         """For each task, the powers to which its likelihood and its prior are raised.
 
@@ -85,13 +92,15 @@ class Workers:
             np.bincount(crowd.task, weight * x[crowd.worker], crowd.n_tasks)
             for x in (squared, squared**2)
         )
-        power = 1 / (1 + self.doubt * (voters - fourths / voters.clip(min=1e-12)).clip(min=0))
+        others = (voters - fourths / voters.clip(min=1e-12)).clip(min=0)
+        hidden = self.constants.hidden * self.model.peculiarity * max(1 - self.retreat, 0)
+        power = 1 / (1 + hidden + self.doubt * others)
         return power, power + min(self.constants.prior_kept * self.doubt, 1) * (1 - power)
 
     def vote(self, crowd: Triplets, weight: Doubles | None = None) -> Tally:
         """Decide any tasks that these workers answered, without looking at their gold."""
         weight, constants = crowd.share if weight is None else weight, self.constants
-        retreat = float(np.clip(self.correlation / constants.clear - 1, 0, 2))
+        retreat = self.retreat
         skill = self.model.skill.clip(_LEAST_SKILL, 1 + min(retreat, 1) * (constants.competent - 1))
         cast = weight * (skill**3)[crowd.worker]
         votes = Tally.count(crowd.task, crowd.answer, cast, crowd.n_tasks)
