@@ -156,7 +156,7 @@ def on_kinds(options) -> None:
     }
     table = pd.DataFrame(found).T
     table["better"] = table[["majority", "dawid_skene"]].max(axis=1)
-    table.loc["mean, without rings"] = table[table["copiers found"].isna()].mean()
+    table.loc["mean, without rings"] = table[~table.index.str.startswith("ring")].mean()
     print(table.round(1).to_string())
     for kind in crowd_kinds.experts_and_models, crowd_kinds.experts_and_many_models:
         made = (kind(np.random.default_rng([options.seed, n])) for n in range(options.crowds))

@@ -239,6 +239,42 @@ def swapped_labels(rng):
     return from_rows(rng, rows, truth, rng.integers(3, 8))
 
 
+def one_model_run_again(rng):
+    """Two or three runs of one model, beside a few people. Too few can witness a ring."""
+    labels, people = rng.integers(2, 5), rng.integers(3, 6)
+    truth = rng.integers(0, labels, 500)
+    model = noisy(rng, truth, rng.uniform(0.75, 0.85), labels)
+    rows = [noisy(rng, model, rng.uniform(0.97, 0.995), labels) for _ in range(rng.integers(2, 4))]
+    copiers = frozenset(range(len(rows)))
+    rows += [noisy(rng, truth, rng.uniform(0.75, 0.88), labels) for _ in range(people)]
+    return replace(from_rows(rng, rows, truth), copiers=copiers)
+
+
+def an_adjudicator(rng):
+    """Two raters answer everything, and a third sees only their disputes."""
+    truth = rng.integers(0, labels := rng.integers(2, 4), 600)
+    rows = [noisy(rng, truth, skill, labels) for skill in [*rng.uniform(0.78, 0.92, 2), 0.95]]
+    everything = np.ones(600, bool)
+    return from_rows(rng, rows, truth, keep=np.array([everything, everything, rows[0] != rows[1]]))
+
+
+def only_positives_checked(rng):
+    """Each task has one of six screeners. Two reviewers see those that were called positive."""
+    truth, screener = (rng.random(1500) < 0.1).astype(int), rng.integers(0, 6, 1500)
+    rows = np.array([noisy(rng, truth, skill, 2) for skill in rng.uniform(0.87, 0.95, 8)])
+    called = rows[screener, np.arange(1500)] == 1
+    return from_rows(
+        rng, rows, truth, keep=np.vstack([np.arange(6)[:, None] == screener, called, called])
+    )
+
+
+def seniors_see_the_hard_tasks(rng):
+    truth, hard = rng.integers(0, 2, 1000), rng.random(1000) < 0.2
+    rows = [noisy(rng, truth, np.where(hard, 0.55, 0.92), 2) for _ in range(3)]
+    rows += [noisy(rng, truth, 0.9, 2) for _ in range(2)]
+    return from_rows(rng, rows, truth, keep=(np.arange(5) < 3)[:, None] | hard)
+
+
 KINDS = [
     experts_and_one_poor, experts_only, experts_among_novices, rare_positives, strict_and_lenient,
     experts_and_models, one_shared_option, half_guessers, hard_and_easy_tasks, two_answers_a_task,
@@ -246,6 +282,7 @@ KINDS = [
     rare_and_borderline, few_strict_among_lenient, experts_and_many_models, ordinal_scale,
     stars_as_categories, rare_labels_in_sets, long_tailed_labels, a_team_for_each_batch,
     passers_by_and_a_busy_clicker, a_tenth_checked, tempting_mistakes, swapped_labels,
+    one_model_run_again, an_adjudicator, only_positives_checked, seniors_see_the_hard_tasks,
 ]  # fmt: skip
 
 

@@ -24,13 +24,13 @@ def test_no_kind_of_crowd_is_much_worse_off_than_by_the_majority(found):
 
 
 def test_the_mean_is_that_of_the_better_simple_method(found):
-    honest = found[found["copiers found"].isna()]
+    honest = found[~found.index.str.startswith("ring")]
     assert honest["default"].mean() > honest[["majority", "dawid_skene"]].max(axis=1).mean() - 0.5
 
 
 def test_sound_workers_are_left_alone_and_rings_are_disarmed(found):
     assert found["sound flagged"].mean() <= 2
-    rings = found.dropna()
+    rings = found[found.index.str.startswith("ring")]
     assert (rings["copiers found"] >= 95).all()
     assert (rings["default"] > rings["majority"] + 10).all()
 
@@ -77,3 +77,32 @@ def test_overruled_marks_the_tasks_on_which_a_clear_majority_lost():
     lost = (ours["answer"] != plain["answer"]) & ~plain["tied"]
     assert lost.any()
     assert ours["overruled"].equals(lost)
+
+
+@pytest.mark.parametrize("corrected", ["the majority's mistakes", "one worker's mistakes"])
+def test_gold_that_lists_corrections_does_no_harm(corrected):
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        crowd = kinds.independent(rng, [0.82] * (3 + seed // 2 * 2), 2, 600)
+        source = crowd.answers.query("worker == 0") if "one" in corrected else crowd.answers
+        wrong = source.groupby("task")["answer"].median() != crowd.truth
+        gold = crowd.truth[wrong][:30]
+        ours, plain = (
+            Consensus(m).fit_predict(crowd.answers, gold) for m in ("tempered", "majority")
+        )
+        right = np.mean(ours["answer"] == crowd.truth)
+        assert right > np.mean(plain["answer"] == crowd.truth) - 0.02
+        assert ours["confidence"].mean() == pytest.approx(right, abs=0.15)
+
+
+def test_checks_that_were_aimed_at_mistakes_accuse_nobody_and_are_pointed_out():
+    rng = np.random.default_rng(0)
+    truth, annotator = rng.integers(0, 3, 1000), rng.integers(0, 5, 1000)
+    first = kinds.noisy(rng, truth, 0.85, 3)
+    rows = [first] * 5 + [kinds.noisy(rng, truth, 0.93, 3) for _ in range(2)]
+    checked = rng.random(1000) < np.where(first != truth, 0.7, 0.05)
+    keep = np.vstack([np.arange(5)[:, None] == annotator, checked, checked])
+    vote = Consensus().fit(kinds.from_rows(rng, rows, truth, keep=keep).answers)
+    assert (vote.workers_["flag"] == "").all()
+    assert "second look" in vote.notes_[-1]
+    assert not Consensus().fit(kinds.a_tenth_checked(rng).answers).notes_

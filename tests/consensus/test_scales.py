@@ -160,3 +160,13 @@ def test_the_unit_changes_no_mean_or_is_refused(unit):
     assert np.allclose(found.answers_["answer"] / unit, usual.answers_["answer"])
     assert np.allclose(found.answers_["confidence"], usual.answers_["confidence"])
     assert found.alpha_ == pytest.approx(usual.alpha_)
+
+
+def test_a_slipped_decimal_point_does_not_drag_the_mean():
+    table, truth = sliders()
+    slipped = np.random.default_rng(0).random(len(table)) < 0.05
+    clean, messy = (
+        np.abs(Consensus(scale="interval").fit_predict(t)["answer"] - truth).mean()
+        for t in (table, table.assign(answer=table["answer"] * np.where(slipped, 10, 1)))
+    )
+    assert messy < 1.6 * clean

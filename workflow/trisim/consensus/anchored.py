@@ -9,12 +9,15 @@
 """
 
 import numpy as np
+from scipy.special import chdtrc
 
 from trisim.consensus.dawid_skene import SETTLED, DawidSkene, revises_priors
 from trisim.consensus.priors import accuracy_strength, clear_strength, shrunk_rate
-from trisim.core.arrays import Doubles
+from trisim.consensus.votes import checkable
+from trisim.core.arrays import Doubles, Flags, totals
 from trisim.data.triplets import Triplets
 
+_BY_LUCK = 0.001
 _OWN_MIX = 0.5  # A worker's answers sway their own mix of labels, so it is only half believed.
 
 
@@ -35,6 +38,11 @@ class AnchoredDawidSkene(DawidSkene):
             np.square(belief, out=belief)
         belief /= np.maximum(belief @ np.ones(crowd.n_answers), 1e-300)[:, None]
         return belief
+
+    def _evidence(self, crowd: Triplets) -> Flags:
+        # A lone answer always agrees with itself, so it is usually left out. But if reviewers saw
+        # only the positives, say, the checked tasks alone give a false picture of everyone.
+        return crowd.voters > 0 if _chosen_by_answer(crowd) else checkable(crowd)
 
     def _m_step(self, counts: Doubles, labels: Doubles, step: int) -> None:
         if step == 0:
@@ -68,3 +76,20 @@ class AnchoredDawidSkene(DawidSkene):
         # If nearly all tasks have one label, a small change can still move most of the others.
         prior = np.exp(self._log_prior)
         return min(1.0, 10 * float(1 - prior.max() / prior.sum()))
+
+
+def _chosen_by_answer(crowd: Triplets) -> bool:
+    """Whether workers' lone answers clearly differ from those that were checked."""
+    checked = checkable(crowd)
+    if checked.all():
+        return False
+    shape, is_checked = (crowd.n_workers, crowd.n_answers), checked[crowd.task]
+    alone, beside = (
+        totals(crowd.worker, crowd.answer, crowd.share * x, shape)
+        for x in (~is_checked, is_checked)
+    )
+    # Against each worker's own mix of labels, pooled over the workers.
+    part = alone.sum(axis=1) / (alone + beside).sum(axis=1).clip(min=1)
+    gap = alone.sum(axis=0) - part @ (alone + beside)
+    variance = (part * (1 - part)) @ (alone + beside)
+    return bool(chdtrc(crowd.n_answers - 1, np.sum(gap**2 / (variance + 1))) < _BY_LUCK)

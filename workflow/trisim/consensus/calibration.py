@@ -8,7 +8,7 @@ from scipy.special import chdtrc, expit, logit
 from trisim.consensus.ballots import Ballots
 from trisim.consensus.decisions import Decider
 from trisim.consensus.votes import Tally
-from trisim.core.arrays import UNKNOWN, Doubles
+from trisim.core.arrays import UNKNOWN, Doubles, Flags
 from trisim.core.statistics import Interval, paired_interval, wilson
 from trisim.data.triplets import Triplets
 
@@ -72,19 +72,23 @@ def representative(crowd: Triplets) -> bool:
     seen, sizes = np.bincount(group, known), np.bincount(group)
     seen, sizes = seen[sizes > 0], sizes[sizes > 0]
     labels = np.sum((seen - sizes * known.mean()) ** 2 / sizes) / known.var()
+    return bool(chdtrc(max(len(sizes) - 1, 1), labels) > _UNLIKE) and as_contested(votes, known)
+
+
+def as_contested(votes: Tally, known: Flags) -> bool:
+    """Whether the workers agree on the `known` tasks about as much as on the others."""
     lead = votes.confidence - votes.confidence.mean()
-    unanimity = lead[known].sum() ** 2 / max(lead @ lead * known.var(), 1e-9)
-    return bool(min(chdtrc(max(len(sizes) - 1, 1), labels), chdtrc(1, unanimity)) > _UNLIKE)
+    return bool(chdtrc(1, lead[known].sum() ** 2 / max(lead @ lead * known.var(), 1e-9)) > _UNLIKE)
 
 
 def calibrate(crowd: Triplets, confidence: Doubles, credit: Doubles, claimed: Doubles) -> Doubles:
     """Platt's scaling, from the `credit` that held-out tasks earned and the confidence `claimed`.
 
-    Gold that is unlike the rest is often the easy tasks, so it may only lower the confidence; and
-    gold that lacks common labels says nothing of it.
+    Gold that is unlike the rest is often the easy tasks, so it may only lower the confidence. It
+    says nothing if it lacks common labels, or if it is mostly the vote's mistakes.
     """
     known, like = crowd.gold != UNKNOWN, representative(crowd)
-    if not like and np.isin(crowd.answer, crowd.gold).mean() < 0.9:
+    if not like and (np.isin(crowd.answer, crowd.gold).mean() < 0.9 or credit.mean() < 0.5):
         return confidence
     seen, wanted = (logit(x.clip(1e-3, 1 - 1e-3)) for x in (claimed, confidence))
     features, change = np.column_stack([np.ones(len(seen)), seen - seen.mean()]), np.zeros(2)

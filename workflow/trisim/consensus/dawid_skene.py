@@ -66,10 +66,11 @@ class DawidSkene:
         n_labels, is_open = crowd.n_answers, crowd.gold == UNKNOWN
         self.belief = self._first_belief(crowd, weight)
         self.belief[~is_open] = np.arange(n_labels) == crowd.gold[~is_open, None]
-        rows, evidence = _rows(crowd, weight), checkable(crowd)
+        rows = _rows(crowd, weight)
         self._strength = FIRST_STRENGTH
         self._log_likelihood = np.zeros((crowd.n_workers, n_labels, n_labels))
         self._log_prior = np.zeros(n_labels)
+        evidence = self._evidence(crowd)
         counts, _ = self._e_step(rows, self.belief, np.zeros_like(is_open), evidence)
         # Gold is rarely a random sample, so only the open tasks say how common each label is.
         sample = (is_open & evidence).astype(float)
@@ -130,6 +131,10 @@ class DawidSkene:
         votes = totals(crowd.task, crowd.answer, weight, (crowd.n_tasks, crowd.n_answers))
         votes /= np.maximum(votes @ np.ones(crowd.n_answers), 1)[:, None]
         return votes
+
+    def _evidence(self, crowd: Triplets) -> Flags:
+        """The tasks to learn from."""
+        return checkable(crowd)
 
     def _m_step(self, counts: Doubles, labels: Doubles, step: int) -> None:
         """Estimate the model from `counts`, shaped like `confusion`, and each label's count."""

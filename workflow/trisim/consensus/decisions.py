@@ -19,6 +19,7 @@ from trisim.data.triplets import Triplets
 TOLERANCE = 0.5  # a quantity is right within this many standard deviations of all the answers
 _PRIOR_ANSWERS = 10  # the strength of the priors on a worker's bias and variance
 _SHARED = 0.4  # the part of an answer's variance that a task's workers have in common
+_FAR = 6  # times the usual distance of an answer from its task's median
 _STEPS = 5
 _FEWEST_TASKS = 20  # with a label of a set, to learn who can be trusted with it
 
@@ -67,16 +68,17 @@ def quantities(crowd: Triplets, ballots: Ballots, scale: str, weigh: bool) -> De
     position, known = positions(crowd, scale), crowd.gold != UNKNOWN
     task, value = crowd.task, position[crowd.answer]
     spread = float(value.std()) or 1.0
-    bias, weight = np.zeros(len(crowd)), ballots.weight
+    bias, weight, tamed = np.zeros(len(crowd)), ballots.weight, value
     if weigh:
         # Precision alone would favour those who always answer near the middle.
-        bias, precision = _steadiness(crowd, weight, position)
+        tamed = _without_slips(crowd, value)
+        bias, precision = _steadiness(crowd, weight, position, tamed)
         done = np.bincount(crowd.worker, minlength=crowd.n_workers)
         skill = skills(crowd, scale, ballots)[0].clip(0.05, 1)
         skill = (done * skill + _PRIOR_ANSWERS * skill.mean()) / (done + _PRIOR_ANSWERS)
         weight = weight * precision * skill[crowd.worker]
     total = np.bincount(task, weight)
-    centre = np.bincount(task, weight * (value - bias)) / total
+    centre = np.bincount(task, weight * (tamed - bias)) / total
     centre = np.where(known, position[crowd.gold], centre.clip(value.min(), value.max()))
 
     # Student's t, with each task's scatter drawn towards the crowd's.
@@ -107,9 +109,21 @@ def _credit(winner: Codes, as_winner: Codes, truth: Codes) -> Doubles:
     return credit
 
 
-def _steadiness(crowd: Triplets, weight: Doubles, position: Doubles) -> tuple[Doubles, Doubles]:
+def _without_slips(crowd: Triplets, value: Doubles) -> Doubles:
+    """Values far from their task's median, such as a slipped decimal point, are drawn in."""
+    median = pd.Series(value).groupby(crowd.task).transform("median").to_numpy(float)
+    miss, judged = value - median, crowd.voters[crowd.task] > 2
+    if not len(misses := np.abs(miss[judged & (miss != 0)])):
+        return value
+    far = _FAR * np.median(misses)
+    return np.where(judged, median + miss.clip(-far, far), value)
+
+
+def _steadiness(
+    crowd: Triplets, weight: Doubles, position: Doubles, value: Doubles
+) -> tuple[Doubles, Doubles]:
     """The bias and the precision of each row's worker, judged by gold or by the others' mean."""
-    task, worker, value = crowd.task, crowd.worker, position[crowd.answer]
+    task, worker = crowd.task, crowd.worker
     gold, counted = crowd.gold[task], crowd.share * checkable(crowd)[task]
     answered = np.bincount(worker, counted) + _PRIOR_ANSWERS
     bias, precision = np.zeros(len(crowd)), np.ones(len(crowd))

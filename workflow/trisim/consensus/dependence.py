@@ -9,6 +9,7 @@ from trisim.core.arrays import UNKNOWN, Doubles
 from trisim.data.triplets import Triplets
 
 _USUAL, _SPREAD = 0.02, 0.02  # The prior on the correlation, for crowds that cannot show it.
+_BEYOND_LUCK = 2.5  # standard errors
 _ENOUGH_PAIRS = 40_000  # of a row and a candidate answer; further tasks are only sampled
 _SATURATED = 3  # The model can fit the answers of this many workers, whatever their dependence.
 
@@ -51,5 +52,7 @@ def error_correlation(model: DawidSkene | OneCoin, crowd: Triplets, weight: Doub
     if most <= 0 or not (variance := products @ products / most**2):
         return _USUAL
     testable = voters @ np.maximum(voters - _SATURATED, 0) / (voters @ (voters - 1))
-    believed = testable / (testable + variance / _SPREAD**2)
-    return float(_USUAL + believed * (products.sum() / most - _USUAL))
+    excess = products.sum() / most - _USUAL
+    # The prior widens to admit a correlation that is far beyond luck, as of one model run twice.
+    spread = max(_SPREAD**2, excess**2 - _BEYOND_LUCK**2 * variance)
+    return float(_USUAL + excess * testable / (testable + variance / spread))

@@ -17,6 +17,7 @@ FEWEST_TASKS = 15
 _SURE = 2.33  # standard errors: 99%, on one side
 _FOLLOWS = 0.4  # An H this high shows that the answers follow the task.
 _SELDOM_OUTVOTED = 0.85  # A worker who agrees this often gets the benefit of any doubt about H.
+_HARDER = 0.1  # less agreement than on the usual task
 _CLEAR_LEAD = 2 / 3  # of the other workers' votes
 
 
@@ -25,12 +26,18 @@ def find_guessers(
 ) -> Flags:
     """For each worker. `checked` counts their answers that gold or another worker can check."""
     suspected = (skill + _SURE * error < NEAR_CHANCE) & (checked >= FEWEST_TASKS)
+    # If nearly all of those who were only spot-checked look bad, the checks were aimed at mistakes.
+    spot_checked = (2 * checked < np.bincount(crowd.worker, crowd.share, len(skill))) & (
+        checked > 0
+    )
+    if spot_checked.any() and np.median(skill[spot_checked]) < NEAR_CHANCE:
+        suspected &= ~spot_checked
     if scale != "nominal" or not suspected.any():
         return suspected
-    touched = np.bincount(crowd.task[suspected[crowd.worker]], minlength=crowd.n_tasks) > 0
-    crowd, weight = crowd.subset(tasks=touched), weight[touched[crowd.task]]
     rows = np.flatnonzero(suspected[crowd.worker])
-    reference = _clear_answers(crowd, weight, rows)
+    votes = Tally.count(crowd.task, crowd.answer, weight, crowd.n_tasks)
+    suspected &= ~_sent_the_disputes(crowd, weight, votes, rows)
+    reference = _clear_answers(crowd, weight, votes, rows)
     rows, reference = rows[reference != UNKNOWN], reference[reference != UNKNOWN]
     worker, answer = crowd.worker[rows], crowd.answer[rows]
     tasks = np.bincount(worker, minlength=crowd.n_workers).clip(min=1)
@@ -53,9 +60,29 @@ def find_guessers(
     return np.asarray(suspected & ~follows & ~may_follow)
 
 
-def _clear_answers(crowd: Triplets, weight: Doubles, rows: Codes) -> Codes:
+def _sent_the_disputes(crowd: Triplets, weight: Doubles, votes: Tally, rows: Codes) -> Flags:
+    """Who works where the others seldom agree, and agrees with them no less than they do.
+
+    That is so of an adjudicator, and of anyone who is sent the hard tasks. Gold can still judge.
+    """
+    rows = rows[(crowd.voters[crowd.task[rows]] > 2) & (crowd.gold[crowd.task[rows]] == UNKNOWN)]
+    task, voters = crowd.task[rows], np.bincount(crowd.task, weight)
+    given = votes.support * voters[votes.task]
+    matches = np.bincount(votes.task, given * (given - 1).clip(min=0))
+    alike = (given[votes.locate(task, crowd.answer[rows])] - weight[rows]).clip(min=0)
+    others = (voters[task] - weight[rows]).clip(min=2)
+    among_others = (matches[task] - 2 * alike) / (others * (others - 1))
+    usual = np.sum(matches / (voters * (voters - 1)).clip(min=1)) / max(np.sum(voters > 1), 1)
+    keeps_up, harder = (
+        np.bincount(crowd.worker[rows], x - among_others, crowd.n_workers) > 0
+        for x in (alike / others, usual - _HARDER)
+    )
+    on_gold = np.bincount(crowd.worker, crowd.gold[crowd.task] != UNKNOWN, crowd.n_workers)
+    return np.asarray(keeps_up & harder & (on_gold < FEWEST_TASKS))
+
+
+def _clear_answers(crowd: Triplets, weight: Doubles, votes: Tally, rows: Codes) -> Codes:
     """For each of `rows`: gold, or the answer of clearly most of the other workers, or UNKNOWN."""
-    votes = Tally.count(crowd.task, crowd.answer, weight, crowd.n_tasks)
     task, answer, own = crowd.task[rows], crowd.answer[rows], weight[rows]
     everyone, clear = np.bincount(crowd.task, weight)[task], crowd.gold[task]
     for leader in votes.winner, votes.best_but(votes.winner):

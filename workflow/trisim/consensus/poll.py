@@ -28,6 +28,11 @@ if TYPE_CHECKING:
 
 DOUBTFUL = 0.7  # a confidence
 _LARGEST = 1e60  # The variances of squared errors need fourth powers, which must not overflow.
+_AIMED_CHECKS = (
+    "most tasks have one answer, and those workers were often outvoted on the others. If only "
+    "suspect tasks got a second look, the confidence and their accuracy are far too low; have a "
+    "random sample checked too"
+)
 _UNCHECKED = "so nothing supports the confidence"
 
 
@@ -67,6 +72,9 @@ class Poll:
             votes = Tally.count(crowd.task, crowd.answer, crowd.share, crowd.n_tasks)
             confidence = doubt_chance(crowd, votes, confidence)
         self.decision = replace(self.decision, confidence=confidence)
+        lone = (crowd.voters == 1) & (crowd.gold == UNKNOWN)
+        if guarded and 0.5 < lone.mean() < 1 and confidence[lone].mean() < 0.5:
+            self.notes.add(_AIMED_CHECKS, risky=True)
 
     @property
     def method(self) -> VoteMethod:

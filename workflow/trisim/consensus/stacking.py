@@ -3,12 +3,17 @@
 A few gold tasks hardly move a model that is fitted to all the answers, even when they show that it
 trusts the wrong workers. So a small logistic regression on the gold tasks weighs the model against
 a vote by each worker's accuracy on gold alone, and shifts the common labels up or down.
+
+Gold is often a list of the mistakes that someone found, and taken at its word it would show that
+the crowd is usually wrong. So no worker ever counts against an answer, and gold on which the
+majority fails must show a worker who does not.
 """
 
 from dataclasses import replace
 
 import numpy as np
 
+from trisim.consensus.calibration import as_contested
 from trisim.consensus.votes import Tally
 from trisim.core.arrays import UNKNOWN, Codes, Doubles
 from trisim.data.triplets import Triplets
@@ -19,6 +24,9 @@ _PRIOR_ANSWERS = 4
 _MISSED = 4  # Gold is no fair sample if it lacks a label that it should hold this many times.
 _BIAS = 1.5  # The crowd may be wrong by this factor about how common a label is.
 _CONVINCING = 1.5  # The log of the Bayes factor at which the regression is used.
+_MOSTLY_RIGHT = 0.6  # With a majority below this, the gold may be corrections.
+_PROVEN, _PROVEN_TASKS = 0.75, 8  # A worker who is this often right is then worth following.
+_LEAST_MODEL = 0.1  # Against gold that looks chosen, the model keeps at least this weight.
 _STEPS = 30
 
 
@@ -31,6 +39,13 @@ def learn_from_gold(crowd: Triplets, weight: Doubles, tally: Tally) -> Tally:
     in_gold = np.bincount(crowd.gold[known], minlength=crowd.n_answers)
     if np.any((in_gold == 0) & (shares * known.sum() >= _MISSED)):
         return tally
+    votes = Tally.count(crowd.task, crowd.answer, crowd.share, crowd.n_tasks)
+    (accuracy, proven), looks_chosen = _on_gold(crowd), not as_contested(votes, known)
+    if np.nanmean(votes.credit(crowd.gold)[known]) < _MOSTLY_RIGHT:
+        if not proven:
+            return tally
+    elif looks_chosen:  # It may be one worker's mistakes, so it ranks nobody.
+        accuracy = np.zeros(len(crowd))
     # Gold is often chosen by its label, so each label is given the weight that it has in the crowd.
     # A small gap is left alone: it may be the very bias of the crowd that gold should correct.
     ratio = shares * known.sum() / np.maximum(in_gold, 1)
@@ -42,7 +57,7 @@ def learn_from_gold(crowd: Triplets, weight: Doubles, tally: Tally) -> Tally:
     if not len(seen := np.flatnonzero(contested[tally.task])):
         return tally
     common = np.argsort(-shares, kind="stable")[:_SHIFTED_LABELS]
-    scores = np.log(tally.support.clip(min=1e-6)), _gold_vote(crowd, weight, tally)
+    scores = np.log(tally.support.clip(min=1e-6)), _gold_vote(crowd, weight, accuracy, tally)
     features = np.column_stack([*(x[seen] for x in scores), tally.answer[seen, None] == common])
     tasks, task = np.unique(tally.task[seen], return_inverse=True)
     coefficients, evidence = _regress(features, task, is_gold[seen], importance[tasks])
@@ -53,20 +68,27 @@ def learn_from_gold(crowd: Triplets, weight: Doubles, tally: Tally) -> Tally:
     ):
         return tally
     shifts = np.bincount(common, coefficients[2:], crowd.n_answers)
-    score = coefficients[0] * scores[0] + coefficients[1] * scores[1] + shifts[tally.answer]
+    least = [_LEAST_MODEL if looks_chosen else -np.inf, 0]
+    score = coefficients[:2].clip(least) @ scores + shifts[tally.answer]
     given = np.bincount(tally.task, tally.support)[tally.task]
     return replace(tally, support=given * _softmax(score, tally.task), doubt=0.0)
 
 
-def _gold_vote(crowd: Triplets, weight: Doubles, tally: Tally) -> Doubles:
-    """Each candidate's votes, weighted by the log-odds of each worker on the other gold tasks."""
+def _on_gold(crowd: Triplets) -> tuple[Doubles, bool]:
+    """For each row, its worker's accuracy on the other gold tasks; and whether any is proven."""
     gold = crowd.gold[crowd.task]
     marked, right = crowd.share * (gold != UNKNOWN), crowd.share * (gold == crowd.answer)
     typical = (right.sum() + 1) / (marked.sum() + 2)
-    right, marked = (np.bincount(crowd.worker, x)[crowd.worker] - x for x in (right, marked))
-    accuracy = (right + _PRIOR_ANSWERS * typical) / (marked + _PRIOR_ANSWERS)
+    all_right, all_marked = np.bincount(crowd.worker, right), np.bincount(crowd.worker, marked)
+    proven = np.any((all_marked >= _PROVEN_TASKS) & (all_right >= _PROVEN * all_marked))
+    right, marked = all_right[crowd.worker] - right, all_marked[crowd.worker] - marked
+    return (right + _PRIOR_ANSWERS * typical) / (marked + _PRIOR_ANSWERS), bool(proven)
+
+
+def _gold_vote(crowd: Triplets, weight: Doubles, accuracy: Doubles, tally: Tally) -> Doubles:
+    """Each candidate's votes, weighted by the log-odds of their `accuracy` above chance."""
     rivals = min(crowd.n_answers - 1, _SHIFTED_LABELS)
-    log_odds = np.log(rivals * accuracy / (1 - accuracy))
+    log_odds = np.log(np.maximum(rivals * accuracy / (1 - accuracy), 1))
     candidate = tally.locate(crowd.task, crowd.answer)
     return np.bincount(candidate, weight * log_odds, len(tally.task)).astype(float)
 

@@ -37,9 +37,10 @@ class Constants:
     prior_kept : how fast, as the doubt grows, the prior is spared from the tempering.
     blend : the weighted vote's part in the result, for each unit of doubt.
     clear : the correlation at which the doubt stops growing, and the move towards the majority
-        starts. That move ends at three times this correlation.
+        starts.
     retreat : the further part that the weighted vote has at twice that correlation.
     competent : the skill above which all workers then have the same weight in it.
+    sharper : what is then added to the power of its shares.
     """
 
     anchor: float = 0.2
@@ -48,9 +49,10 @@ class Constants:
     hidden: float = 0.6
     prior_kept: float = 0.5
     blend: float = 0.15
-    clear: float = 0.04
+    clear: float = 0.045
     retreat: float = 0.4
     competent: float = 0.35
+    sharper: float = 0.3
 
 
 CONSTANTS = Constants()
@@ -78,8 +80,8 @@ class Workers:
 
     @property
     def retreat(self) -> float:
-        """From 0 to 2: how far the vote moves towards the majority."""
-        return float(np.clip(self.correlation / self.constants.clear - 1, 0, 2))
+        """How far the vote moves towards the majority. A little above 2, it arrives."""
+        return max(self.correlation / self.constants.clear - 1, 0)
 
     def powers(self, crowd: Triplets, weight: Doubles) -> tuple[Doubles, Doubles]:
         """For each task, the powers to which its likelihood and its prior are raised.
@@ -106,7 +108,11 @@ class Workers:
         votes = Tally.count(crowd.task, crowd.answer, cast, crowd.n_tasks)
         chances = self.model.chances(crowd, weight, votes, *self.powers(crowd, weight))
         blend = min(constants.blend * self.doubt + constants.retreat * retreat, 1)
-        support = chances + blend * (votes.support - chances)
+        shares = votes.support
+        if retreat:  # A vote that is split two to one is right more often than two times in three.
+            shares = shares ** (1 + constants.sharper * min(retreat, 1))
+            shares /= np.bincount(votes.task, shares)[votes.task]
+        support = chances + blend * (shares - chances)
         return replace(votes, support=support, probabilities=True, doubt=self.doubt)
 
 

@@ -106,7 +106,7 @@ class Tally:
         """That each answer is right. Without probabilities, the leaders are taken to be."""
         chance = self.support if self.probabilities else self._leads / self.n_leaders[self.task]
         if self.doubt:  # that doubt would pull every worker's accuracy towards chance
-            sharper = chance ** (1 + min(2 * self.doubt, 1))
+            sharper = chance ** (1 + 2 * self.doubt)
             before, after = (np.bincount(self.task, x) for x in (chance, sharper))
             chance = sharper * (before / after.clip(_TIE))[self.task]
         return np.append(chance, 0)[self.locate(task, answer)]
