@@ -1,24 +1,44 @@
-"""Time `read_triplets` on a million simulated answers, beside `pandas.read_csv` reading text.
+"""How fast and how well files are read: `python benchmarks/reading.py speed|decoding`.
 
-    python benchmarks/reading.py
-
+speed times `read_triplets` on a million simulated answers, beside `pandas.read_csv` reading text.
 Times are CPU seconds, the least of three alternating runs. The target is a ratio of 2 or less.
+
+decoding counts the small files in older encodings that are read right, beside chardet with its
+defaults. They are simulated from real translations: the gettext catalogues in /usr/share/locale.
+Half have 30 answers with three short labels, and half have ten sentences.
 """
 
 import csv
+import gettext
+import sys
 import time
 import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from random import Random
 from tempfile import TemporaryDirectory
 
+import chardet
 import numpy as np
 import pandas as pd
 
+from trisim.io.source import detect
 from trisim.io.triplets import read_triplets
 
 ROWS, RUNS = 1_000_000, 3
+GROUPS = {
+    "Western": ("cp1252", "de fr es pt_BR sv it"),
+    "Cyrillic": ("cp1251", "ru uk bg"),
+    "Greek": ("cp1253", "el"),
+    "Simplified Chinese": ("gbk", "zh_CN"),
+    "Traditional Chinese": ("cp950", "zh_TW"),
+    "Japanese": ("cp932", "ja"),
+    "Japanese, EUC": ("euc-jp", "ja"),
+    "Korean": ("cp949", "ko"),
+    "Central European": ("cp1250", "pl cs hu"),
+    "Turkish": ("cp1254", "tr"),
+}
 
 
 def files() -> dict[str, tuple[pd.DataFrame, dict]]:
@@ -80,7 +100,7 @@ def seconds(job: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
-def main() -> None:
+def speed() -> None:
     warnings.simplefilter("ignore")
     print(f"{'file':<28}{'pandas':>8}{'trisim':>8}{'ratio':>7}")
     with TemporaryDirectory() as folder:
@@ -93,5 +113,54 @@ def main() -> None:
             print(f"{name:<28}{theirs:>8.2f}{ours:>8.2f}{ours / theirs:>7.2f}")
 
 
+def phrases(language: str, encoding: str) -> list[str]:
+    found = set()
+    for path in sorted(Path("/usr/share/locale", language).glob("LC_MESSAGES/*.mo")):
+        try:
+            with path.open("rb") as file:
+                found |= set(gettext.GNUTranslations(file)._catalog.values())
+        except (UnicodeError, IndexError, ValueError):
+            continue
+    plain = (text.strip() for text in found if not set(text) & set('%\n\t",_<-/'))
+    return sorted(t for t in plain if t and t.encode(encoding, "replace").decode(encoding) == t)
+
+
+def translated_files(encoding: str, languages: str, size: int, seed: int) -> list[str]:
+    draw, made = Random(seed), []
+    for language in languages.split():
+        pool = phrases(language, encoding)
+        labels = [text for text in pool if len(text.encode(encoding)) <= 12]
+        sentences = [text for text in pool if len(text.encode(encoding)) > 30]
+        wanted = len(made) + 2 * (size // len(languages.split()))
+        while len(made) < wanted:
+            if len(made) % 2:
+                rows = ["id,text", *(f"{n},{draw.choice(sentences)}" for n in range(10))]
+            else:
+                three = draw.sample(labels, 3)
+                rows = [f"w{n % 3},t{n // 3},{draw.choice(three)}" for n in range(30)]
+                rows = ["worker,task,answer", *rows]
+            if not (text := "\r\n".join(rows)).isascii():
+                made.append(text)
+    return made
+
+
+def decoding(size: int = 30, seed: int = 2) -> None:
+    detectors = {"trisim": detect, "chardet": lambda data: chardet.detect(data)["encoding"]}
+    right = [
+        {"script": script, "kind": "sentences" if number % 2 else "answers"}
+        | {
+            name: data.decode(detector(data) or "ascii", "replace") == text
+            for name, detector in detectors.items()
+        }
+        for script, (encoding, languages) in GROUPS.items()
+        for number, text in enumerate(translated_files(encoding, languages, size, seed))
+        for data in [text.encode(encoding)]
+    ]
+    counts = pd.DataFrame(right).groupby(["script", "kind"], sort=False).sum().unstack()
+    print(f"Read right, of {size} each:\n{counts}\n\nOf all {len(right)}:")
+    print(counts.sum().groupby(level=0).sum().to_string())
+
+
 if __name__ == "__main__":
-    main()
+    jobs = {"speed": speed, "decoding": decoding}
+    jobs.get("".join(sys.argv[1:]), partial(sys.exit, __doc__))()

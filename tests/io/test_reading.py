@@ -87,6 +87,21 @@ def test_a_log_is_read_without_options(name):
 
 
 @pytest.mark.parametrize(
+    ("header", "roles"),
+    [
+        ("User-ID,ISBN,Book-Rating", "User-ID ISBN Book-Rating"),
+        ("reviewerName,reviewerID,image,asin,vote,overall", "reviewerID asin overall"),
+        ("userID,artistID,tagID,timestamp", "userID artistID timestamp"),
+        ("timestamp,visitorid,event,itemid,transactionid", "visitorid itemid timestamp"),
+        ("StockCode,Quantity,InvoiceDate,UnitPrice,CustomerID", "CustomerID StockCode InvoiceDate"),
+    ],
+)
+def test_the_columns_of_public_logs(save, header, roles):
+    path = save(f"{header}\n{'1,' * header.count(',')}1\n")
+    assert load_answers(path, ratings=True).data.reading.columns == roles.split()
+
+
+@pytest.mark.parametrize(
     "path",
     [
         *(EXPORTS / name for name in [*READ, *LOGS, "joined_sets_fixed_order.csv"]),
@@ -128,6 +143,7 @@ def test_inspect_counts_each_worker_and_label(save, look):
             "--task 5",
             "1 inter",
         ),
+        ("u\t2009-05-04T23:08:57Z\ta\tArtist\n", "--ratings", "--task 3", "1 interaction"),
         ("1 22\n1 23\n2 22\n", "--ratings", "--worker 1 --task 2", "3 interactions by 2"),
         ("headless_time.csv", "--ratings", "--no-ratings --time 3", "360 interactions by 60"),
         ("slider_word.csv", "", "--missing unsure", "499 answers"),

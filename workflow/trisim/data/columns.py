@@ -13,19 +13,16 @@ from trisim.data.reading import Reading
 from trisim.data.table import Table, written_name
 
 ROLES = ("worker", "task", "answer")
-# The worker, task, rating and time in Amazon's reviews, whose `vote` and `image` would mislead.
-_AMAZON = (
-    ("reviewerID", "asin", "overall", "unixReviewTime"),
-    ("user_id", "parent_asin", "rating", "timestamp"),
-)
+# The worker, task and rating in Amazon's reviews, whose `vote` and `image` would mislead.
+_AMAZON = ("reviewerID", "asin", "overall"), ("user_id", "parent_asin", "rating")
 
 
 def by_name(table: Table, reading: Reading, choosable: bool = True) -> Reading:
     """With the given columns spelt as the table spells them, and those that have a usual name."""
-    for worker, task, rating, time in _AMAZON:
-        if reading.ratings and {worker, task, rating, time} <= {*table.cells}:
+    for worker, task, rating in _AMAZON:
+        if reading.ratings and {worker, task, rating} <= {*table.cells}:
             answer = None if reading.no_ratings else rating
-            reading = reading.filled(worker=worker, task=task, answer=answer, time=time)
+            reading = reading.filled(worker=worker, task=task, answer=answer)
     reading = as_spelt(table, reading)
     if reading.worker is None and not reading.worker_from_file:
         found = table.find("worker", names.WORKER, without=reading.columns, choosable=choosable)
@@ -84,6 +81,7 @@ def propose_long(table: Table, reading: Reading, choosable: bool = True) -> Read
     if answer := table.find("answer", usual, without=reading.columns, choosable=choosable):
         return reading.filled(answer=answer)
     spare = [name for name in table.cells.columns if name not in (*reading.columns, golds)]
+    spare = [name for name in spare if name not in reading.keep]
     left = [name for name in spare if not is_remark(name)]
     rated = [name for name in left if not names.RATING.isdisjoint(names.words(name))]
     if reading.ratings and not rated and all(names.LOGGED & {*names.words(n)} for n in left):

@@ -28,7 +28,7 @@ def _names(stems: str, *endings: str) -> frozenset[str]:
 
 WORKER = _names(
     "worker user annotator rater coder judge labeler labeller reviewer participant respondent "
-    "student customer performer contributor assessor voter "
+    "student customer performer contributor assessor voter visitor "
     "作業者 ワーカー ワーカ ユーザー ユーザ 回答者",
     "id", "name", "s",
 )  # fmt: skip
@@ -61,8 +61,10 @@ REFERENCE_KEYS = (
     "citationkey", "accessionnumber",
 )  # fmt: skip
 KEYWORD = _names("keyword キーワード", "s")
-TIME = _names("timestamp date time datetime createdat updatedat unixtime eventtime ts")
-RATING = _names("rating score star", "s")
+TIME = _names(
+    "timestamp date time datetime createdat updatedat unixtime eventtime unixreviewtime ts"
+)
+RATING = _names("rating score star weight", "s")
 # A log of clicks or purchases has columns with these words, and they hold no ratings.
 LOGGED = TIME | _names(
     "id price event action behavior behaviour type category position rank page session order "

@@ -76,6 +76,7 @@ class Reading:
             wide = parameters(layout="wide", answer=workers)
             raise InputError(f"{parameter('worker')} takes one column. For one each, pass {wide}.")
         options.update({name: _texts(options.get(name)) for name in _SEVERAL})
+        options["time"] = None if options.get("time") is None else str(options["time"])
         options["worker"] = workers[0] if workers else None
         given = cls(**options)
         if given.layout not in (None, "long", "wide"):
@@ -99,8 +100,8 @@ class Reading:
 
     @property
     def columns(self) -> list[str]:
-        """Every column that is named."""
-        named = self.worker, *self.task, *self.answer, self.gold_column, *self.keep, self.time
+        """The columns that have a role. One that is only kept may still be given one."""
+        named = self.worker, *self.task, *self.answer, self.gold_column, self.time
         return [str(name) for name in named if name]
 
     @property

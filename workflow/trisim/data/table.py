@@ -97,7 +97,8 @@ class Table:
         if len(found) > 1:
             raise self.choice_error(f"several columns could be the {role}", role, found, choosable)
         if given is not None and not found:
-            raise self.choice_error(f"no column is called {given!r}", role, self.cells, choosable)
+            error = self.choice_error(f"no column is called {given!r}", role, self.cells, choosable)
+            raise InputError(str(error), {role: None}, *error.attempts)
         return found[0] if found else None
 
     def column(

@@ -29,7 +29,8 @@ def propose(table: Table, export: Export | None, given: Reading) -> Reading:
     if not table.headed:
         return propose_long(table, by_position(table, as_spelt(table, reading)))
     reading = by_name(table, reading)
-    is_long = reading.answer or reading.no_ratings or (reading.worker and reading.task)
+    has_task = reading.task or not names.PRODUCT.isdisjoint(map(names.plain, table.cells.columns))
+    is_long = reading.answer or reading.no_ratings or reading.time or (reading.worker and has_task)
     if not (reading.layout or is_long or reading.worker_from_file):
         reading = propose_wide(table, reading) or reading
     if reading.layout == "wide":
@@ -50,7 +51,12 @@ def by_position(table: Table, reading: Reading) -> Reading:
     free = [name for name in top.columns if name not in reading.columns]
     times = [name for name in free if top[name].str.fullmatch(r"\d{9,13}|\d{4}-\d\d-.*").all()]
     times = times[-1:] if len(top.columns) > 2 else []
-    if len(top.columns) == 4 and times == ["4"] and top["1"].add(top["2"]).str.isdecimal().all():
+    if (
+        len(top.columns) == 4
+        and times == ["4"]
+        and "3" in free
+        and top["1"].add(top["2"]).str.isdecimal().all()
+    ):
         reading = reading.filled(worker="1", task="2", answer=None if reading.no_ratings else "3")
     reading = reading.filled(time=times[0] if times and reading.ratings else None)
     free = [name for name in free if name not in (*times, *reading.columns)]

@@ -115,7 +115,9 @@ def _melt(table: Table, reading: Reading) -> tuple[dict[str, pd.Series], pd.Seri
     if len(cells) < len(table.cells):
         left = table.cells[[*keys, *cells][0]].drop(cells.index).replace("", "with no name")
         table.notes.add(f"ignored the rows {', '.join(left.unique())}", risky=True)
-    if ignored := ", ".join(cells.columns.difference(reading.columns, sort=False)):
+    if ignored := ", ".join(
+        cells.columns.difference([*reading.columns, *reading.keep], sort=False)
+    ):
         table.notes.add(f"ignored the columns {ignored}", risky="answer" in reading.proposed)
     table.cells = cells
     if keys:

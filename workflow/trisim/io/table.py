@@ -41,20 +41,19 @@ def read_beside(source: Sources, main: Reading) -> tuple[Table, Reading]:
     given = Reading(encoding=main.encoding)
     table = read_table(source, given=given, expect=main.columns, unless_unicode=True)
     has = {names.plain(name): name for name in table.cells.columns}
-    fits = {
-        role: [has[key] for name in named if (key := names.plain(str(name))) in has]
-        for role, named in (("worker", [main.worker]), ("task", main.task), ("answer", main.answer))
-    }
-    if len(fits["task"]) < len(main.task):
-        fits["task"] = []
-    if main.layout == "wide" or (
-        not table.headed and len(fits["answer"]) < len(main.answer) and not main.ratings
-    ):
-        fits = (
-            {"task": fits["task"]} if table.headed else {}
-        )  # the positions fit the main file only
-    values = {name: getattr(main, name) for name in ("ratings", "no_ratings", "missing", "levels")}
-    return table, Reading.of(**fits, **values, time=has.get(names.plain(str(main.time))))
+
+    def present(*named: str | None) -> list[str]:
+        return [has[key] for name in named if name and (key := names.plain(name)) in has]
+
+    task, answer = present(*main.task), [] if main.layout == "wide" else present(*main.answer)
+    is_gold_by_position = not (table.headed or main.ratings or answer)  # it has fewer columns
+    return table, Reading.of(
+        worker=present(main.worker),
+        task=task if len(task) == len(main.task) and not is_gold_by_position else None,
+        answer=answer,
+        time=next(iter(present(main.time)), None),
+        **{name: getattr(main, name) for name in ("ratings", "no_ratings", "missing", "levels")},
+    )
 
 
 def read_tables(
@@ -135,16 +134,16 @@ def _without_empty_rows(cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def _has_header(grid: pd.DataFrame, asked: frozenset[str], by_position: bool) -> bool:
-    """A first row with no known name is data if it ends in a number or a date, or recurs below."""
+    """A first row with no known name is data if it ends in a number, or is like the rows below."""
     first, below = grid.iloc[0].str.strip(), grid.iloc[1:1000]
-    if not (names.KNOWN if by_position else names.KNOWN | asked).isdisjoint(
-        map(names.plain, first)
-    ):
+    expected = names.KNOWN if by_position else names.KNOWN | asked
+    if not expected.isdisjoint(map(names.plain, first)):
         return True
-    same = (below == first) & (first != "")
-    recurs = same[~(below == first).all(axis=1)].any(axis=1).sum() > 1
-    is_value = re.fullmatch(r"-?[\d.,]+|\d{4}-\d\d-\d\d.*", first.iloc[-1])
-    return not (by_position or (first.iloc[0] and (is_value or recurs)))
+    same = below == first
+    recurs = (same & (first != ""))[~same.all(axis=1)].any(axis=1).sum() > 1
+    is_dated = any(grid[n].head(2).str.match(r"\d{4}-\d\d-\d\d").all() for n in grid.columns[:9])
+    is_data = recurs or is_dated or re.fullmatch(r"-?[\d.,]+", first.iloc[-1])
+    return not (by_position or (first.iloc[0] and is_data))
 
 
 def _take_header(table: Table, header: Sequence[str] | None) -> None:

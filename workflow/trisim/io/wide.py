@@ -34,7 +34,7 @@ def propose_wide(table: Table, reading: Reading) -> Reading | None:
     cells, keys = body(table, reading), row_names(reading)
     if keys and not told and cells.duplicated(keys).sum() > cells.duplicated().sum():
         return None
-    spare = [name for name in cells.columns if name not in reading.columns]
+    spare = [name for name in cells.columns if name not in (*reading.columns, *reading.keep)]
     if not reading.answer:
         top = cells[[name for name in spare if not _is_aside(name)]].head(_SAMPLE)
         if not (columns := _answer_columns(table, top, reading)):

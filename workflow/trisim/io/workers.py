@@ -18,7 +18,7 @@ from trisim.io.table import read_beside
 
 def read_pairs(source: Source, **options: Any) -> tuple[pd.DataFrame, str]:
     """The `worker` and `task` of each row, in order, and a summary. `options` are the ratings'."""
-    table, named = read_beside(source, Reading.of(**options))
+    table, named = read_beside(source, Reading.of(**options | {"ratings": True}))
     named = Reading(worker=named.worker, task=named.task, no_ratings=True)
     named = propose_long(
         table, by_name(table, named) if table.headed else by_position(table, named)
