@@ -77,6 +77,8 @@ def number_answers(
         else:
             doubt = f"(if several labels could be ticked, pass {parameters(sets=';')})"
             notes.add_count(f"skipped {{}} {doubt}", uses[empty].sum(), "empty list", risky=True)
+        if reading.sets and "sets" in reading.proposed:
+            notes.add(f"took labels joined by {reading.sets!r} as sets")
         spellings, sets = _spell_lists(spellings, lists, weights())
 
     meanings = spellings[spellings != ""]

@@ -83,10 +83,10 @@ def propose_long(table: Table, reading: Reading, choosable: bool = True) -> Read
     spare = [name for name in table.cells.columns if name not in (*reading.columns, golds)]
     spare = [name for name in spare if name not in reading.keep]
     left = [name for name in spare if not is_remark(name)]
-    rated = [name for name in left if not names.RATING.isdisjoint(names.words(name))]
+    rated = [name for name in left if reading.ratings and names.RATING & {*names.words(name)}]
     if reading.ratings and not rated and all(names.LOGGED & {*names.words(n)} for n in left):
         return reading.filled(no_ratings=True)
-    if len(only := (reading.ratings and rated) or left) == 1:
+    if len(only := rated or left) == 1:
         return reading.filled(answer=only)
     problem = "cannot tell which column is the answer"
     if reading.ratings and choosable:
@@ -118,7 +118,7 @@ def task_ids(cells: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
         return cells[columns[0]]
     parts = [as_text(cells[name]).str.replace("|", "||") for name in columns]  # so no two collide
     joined = sum((" | " + part for part in parts[1:]), parts[0])
-    return joined.where(pd.concat(parts, axis=1).ne("").any(axis=1), "")
+    return joined.mask(joined == " | " * (len(parts) - 1), "")
 
 
 def task_columns(table: Table, reading: Reading, tasks: pd.Series) -> pd.DataFrame | None:
@@ -126,9 +126,9 @@ def task_columns(table: Table, reading: Reading, tasks: pd.Series) -> pd.DataFra
     own = list(reading.task) if len(reading.task) > 1 else []
     if not (wanted := list(dict.fromkeys([*own, *reading.keep]))):
         return None
-    ids = as_text(tasks)
-    cells = table.cells[wanted].apply(as_text)[(ids != "").to_numpy()]
-    groups = cells.mask(cells == "").groupby(ids[ids != ""].to_numpy())
+    rows = slice(None) if reading.keep else ~tasks.duplicated().to_numpy()
+    cells = table.cells[wanted][rows].apply(as_text).set_axis(pd.Index(as_text(tasks[rows])))
+    groups = cells.mask(cells == "")[cells.index != ""].groupby(level=0, sort=False)
     for name, kinds in groups[list(reading.keep)].nunique().items() if reading.keep else ():
         if kinds.max() > 1:
             problem = f"{name!r} differs within the task {kinds.idxmax()!r}, so is not its own"

@@ -10,6 +10,7 @@ from trisim.core.wording import count, escaped
 class Note(NamedTuple):
     text: str
     risky: bool = False  # it could mean a wrong result
+    of_folder: bool = False  # it is about the files together, and not the one that carries it
 
 
 class Notes(list[Note]):

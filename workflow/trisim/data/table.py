@@ -51,7 +51,7 @@ class Table:
             where = count(files, "file")
             if files == 1:
                 where = next(part.name for part in parts if note in part.notes)
-            notes.add(f"{note.text} ({where})", risky=note.risky)
+            notes.add(note.text if note.of_folder else f"{note.text} ({where})", risky=note.risky)
         settled = {item for part in parts for item in part.proposal.items()}
         ways = Counter(key for key, _ in settled)
         shared = {key: value for key, value in settled if ways[key] == 1}

@@ -1,31 +1,38 @@
 """When each row of a log happened."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from trisim.core.arrays import Doubles
 from trisim.core.errors import InputError
 from trisim.data.cells import factorize_text, is_missing, to_numbers
 
 _YEAR_LAST = r"^(\d\d?)[./-](\d\d?)[./-](\d{4})"
+_AS_ISO = r"\3-\1-\2", r"\3-\2-\1"
 
 
 def to_times(values: pd.Series) -> Doubles:
     """Numbers as they are, dates as seconds since 1970, and NaN where there is no time."""
-    is_digits = isinstance(values.dtype, pd.StringDtype) and values.str.isdecimal().all()
-    if values.dtype.kind in "iuf" or (is_digits and values.str.isascii().all()):
-        return np.asarray(values.astype("double[pyarrow]").to_numpy(float, na_value=np.nan), float)
     if values.dtype.kind == "M":
-        return _seconds(pd.to_datetime(values, utc=True))
+        return _seconds(values)
+    # Arrow reads a clean column of numbers or of ISO dates far faster than the code below.
+    with suppress(ValueError, TypeError, NotImplementedError):
+        pa.array(values[:9]).cast(
+            "double", safe=False
+        )  # a column of dates is slow to fail as a whole
+        return np.asarray(pa.array(values).cast("double", safe=False), float)
+    with suppress(ValueError, TypeError, NotImplementedError):
+        return _seconds(pa.array(values).cast("timestamp[us]").to_pandas())
     codes, texts = factorize_text(values)
     texts = texts.mask(is_missing(texts), "")
     if (numbers := to_numbers(texts)).count() == (filled := (texts != "").sum()):
         return numbers.to_numpy()[codes]
     # 1/2/2024 has two readings. It is clear only if other dates rule one of them out.
-    readings = [
-        texts.str.replace(_YEAR_LAST, iso, regex=True) for iso in (r"\3-\1-\2", r"\3-\2-\1")
-    ]
-    dates = [_dates(reading) for reading in readings[readings[0].equals(readings[1]) :]]
+    one, other = (texts.str.replace(_YEAR_LAST, iso, regex=True) for iso in _AS_ISO)
+    dates = [_dates(one)] if one.equals(other) else [_dates(one), _dates(other)]
     whole = [found for found in dates if found.count() == filled]
     if not whole or not whole[0].equals(whole[-1]):
         raise InputError(
@@ -43,4 +50,5 @@ def _dates(texts: pd.Series) -> pd.Series:
 
 
 def _seconds(dates: pd.Series) -> Doubles:
-    return np.asarray((dates - pd.Timestamp("1970", tz="UTC")).dt.total_seconds(), float)
+    since = pd.to_datetime(dates, utc=True, cache=False) - pd.Timestamp("1970", tz="UTC")
+    return np.asarray(since.dt.total_seconds(), float)

@@ -140,6 +140,8 @@ class Triplets:
         times = None
         try:
             times = to_times(cells["time"])[position] if reading.time else None
+            if "time" in reading.proposed and reading.time:
+                notes.add(f"took the times from {reading.time}")
         except InputError as error:
             if "time" not in reading.proposed:
                 raise

@@ -8,7 +8,9 @@ import pandas as pd
 
 from trisim.core.arrays import Codes
 from trisim.core.errors import InputError, parameter
+from trisim.core.wording import escaped
 from trisim.data import names
+from trisim.data.notes import Note
 from trisim.data.table import Table
 
 # Columns that together mark a table that trisim wrote.
@@ -31,7 +33,9 @@ def without_outputs(tables: list[Table]) -> list[Table]:
     if not (others := [table for table in tables if table.name not in ours]):
         return tables
     if ours:
-        others[0].notes.add(f"skipped trisim's own {', '.join(sorted(ours))}")
+        skipped = escaped(f"skipped trisim's own {', '.join(sorted(ours))}")
+        kept = [note for note in tables[0].notes if note.of_folder and tables[0].name in ours]
+        others[0].notes.extend([*kept, Note(skipped, of_folder=True)])
     return others
 
 

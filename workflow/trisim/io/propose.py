@@ -49,14 +49,11 @@ def by_position(table: Table, reading: Reading) -> Reading:
     """The columns of a file with no header. Only MovieLens' layout is taken without asking."""
     top = table.cells.head(1000)
     free = [name for name in top.columns if name not in reading.columns]
-    times = [name for name in free if top[name].str.fullmatch(r"\d{9,13}|\d{4}-\d\d-.*").all()]
-    times = times[-1:] if len(top.columns) > 2 else []
-    if (
-        len(top.columns) == 4
-        and times == ["4"]
-        and "3" in free
-        and top["1"].add(top["2"]).str.isdecimal().all()
-    ):
+    times = [name for name in free if top[name].str.fullmatch(r"\d{4}-\d\d-.*").all()]
+    # In the first two columns, a long number is an id, such as an ISBN.
+    times += [n for n in free if int(n) > 2 and top[n].str.fullmatch(r"\d{9,13}").all()][-1:]
+    is_four = top.shape[1] == 4 and times == ["4"] and "3" in free
+    if is_four and (top["1"] + top["2"]).str.isdecimal().all():
         reading = reading.filled(worker="1", task="2", answer=None if reading.no_ratings else "3")
     reading = reading.filled(time=times[0] if times and reading.ratings else None)
     free = [name for name in free if name not in (*times, *reading.columns)]
@@ -82,9 +79,7 @@ def by_position(table: Table, reading: Reading) -> Reading:
 
 def _from_platform(table: Table, export: Export, reading: Reading) -> Reading:
     if reading.layout == "wide":
-        raise table.error(
-            f"a {export.platform} export is not wide. Leave {parameter('layout')} out."
-        )
+        raise table.error(f"this export is not a wide sheet. Leave {parameter('layout')} out.")
     reading = as_spelt(table, reading, export.inputs | export.answers)
     if not reading.worker_from_file:
         reading = reading.filled(worker=export.worker)

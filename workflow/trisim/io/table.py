@@ -104,9 +104,9 @@ def read_tables(
         (empty if table.cells.empty else tables).append(table)
     if not tables:
         raise EmptyFileError(empty[0])
-    tables[0].notes.extend(notes)
     for table in empty:
-        tables[0].notes.add(f"found no rows in {table.name}", risky=True)
+        notes.add(f"found no rows in {table.name}", risky=True)
+    tables[0].notes.extend(note._replace(of_folder=True) for note in notes)
     return tables
 
 

@@ -32,7 +32,8 @@ def propose_wide(table: Table, reading: Reading) -> Reading | None:
         gold = table.find("gold", names.GOLD, without=reading.columns, choosable=False)
         reading = reading.filled(gold_column=gold)
     cells, keys = body(table, reading), row_names(reading)
-    if keys and not told and cells.duplicated(keys).sum() > cells.duplicated().sum():
+    repeats = cells.duplicated(keys).sum() if keys and not told else 0
+    if repeats and repeats > cells.duplicated().sum():
         return None
     spare = [name for name in cells.columns if name not in (*reading.columns, *reading.keep)]
     if not reading.answer:
@@ -161,7 +162,9 @@ def _constant_sum(cells: pd.DataFrame) -> float:
     """What nearly all rows add up to, as counts of votes do, or else 0."""
     if len(cells) < _TELLING or to_numbers(cells.iloc[0]).isna().any():
         return 0
-    rows = cells.apply(to_numbers).to_numpy()
+    rows = (
+        to_numbers(pd.Series(cells.to_numpy().ravel(), dtype=str)).to_numpy().reshape(cells.shape)
+    )
     sums = rows.sum(axis=1).round(1)
     usual = rows[(sums == np.median(sums)) & (np.ptp(rows, axis=1) > 0)]
     return float(np.median(sums)) if len(usual) > 0.8 * len(rows) and np.ptp(usual, 0).any() else 0
