@@ -294,6 +294,13 @@ def test_a_known_paper_counts_as_found_and_not_as_drawn(queue, app):
     assert "80% recall" in client.get(f"/{app[1]}/lead/report?recall=80").text
 
 
+def test_the_lead_can_list_what_holds_the_stop_back(queue, app):
+    batch = queue.next(3)
+    queue.record(batch.assign(answer=["no", "", "no"]))
+    found = listed(app[0].test_client(), app[1], skipped=1, label="none")
+    assert found == queue.status().skipped == [batch["id"][1]]
+
+
 def test_a_backup_copied_over_a_served_queue_stops_it_and_takes_no_late_answer(queue, app):
     client, lead, ann = app[0].test_client(), *app[1:]
     backup = shutil.copyfile(queue.path, queue.path.with_name("backup"))

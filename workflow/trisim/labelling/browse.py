@@ -11,6 +11,7 @@ from trisim.core.arrays import Codes, Flags
 from trisim.data.citations import doi
 from trisim.labelling import form
 from trisim.labelling.session import outcomes
+from trisim.labelling.status import skipped_documents
 from trisim.labelling.store import answers, loans, records, search, settings
 from trisim.labelling.store.answers import LEAD, Remark
 from trisim.labelling.store.records import Record
@@ -98,7 +99,9 @@ def matching(db: Connection, votes: Votes, wanted: Filter, viewer: str) -> tuple
     elif wanted.label:
         only(n for n, label in labels.items() if label == (wanted.label == "yes"))
     if wanted.skipped:
-        only(one.document for one in remarks if one.skipped)
+        # Without a labeller, this includes all that hold the stop back, such as a sheet's blanks.
+        gaps = [] if worker else skipped_documents(db, votes)
+        only([*gaps, *(one.document for one in remarks if one.skipped)])
     if wanted.noted:
         only(one.document for one in remarks if one.note)
     if wanted.disputed and is_lead:

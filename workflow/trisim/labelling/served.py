@@ -1,6 +1,7 @@
 """A queue as the web page uses it: what the server's threads share, and its background work."""
 
 import logging
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Lock, Thread
@@ -19,6 +20,7 @@ from trisim.labelling.store import answers, records, search, settings
 
 MOST_KEYWORDS = 200  # from one labeller
 _INDEXED_AT_ONCE = 250  # documents in one transaction, which labellers wait for
+_INDEXING_PAUSE = 0.1  # seconds between those transactions, once people are labelling
 # A request that waits for another program's lock holds one of the server's few threads. It gives
 # up early, and the page sends it again.
 _PATIENCE_SECONDS = 2.0
@@ -104,7 +106,8 @@ class ServedQueue:
             self._database.refit(wait=True)
         with self._indexing, _logging_problems():
             while self.index_some():
-                pass
+                if self.last_to_answer is not None:
+                    time.sleep(_INDEXING_PAUSE)
 
     def index_some(self) -> bool:
         """Add documents to the full-text index, and say whether more may be waiting."""
