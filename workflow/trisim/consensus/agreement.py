@@ -86,3 +86,10 @@ def _many_values(crowd: Triplets) -> bool:
     """More than a rating scale has or, in a tiny table, hardly any repeated."""
     most = min(FEW_LEVELS, max(4, len(crowd) // 2))
     return crowd.n_answers > most and bool(np.count_nonzero(np.bincount(crowd.answer)) > most)
+
+
+def cohen(table: Doubles) -> float:
+    """Cohen's kappa from a square table that counts pairs of answers. NaN where not defined."""
+    total = table.sum()
+    chance = table.sum(axis=0) @ table.sum(axis=1)
+    return float((total * table.trace() - chance) / (total**2 - chance or np.nan))

@@ -4,6 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
+
+from trisim.consensus.agreement import cohen
 from trisim.labelling.votes import Votes
 
 
@@ -14,8 +17,8 @@ class Labeller(NamedTuple):
     answers: int
     positives: int
     pairs: int
-    agreement: float | None  # the share of pairs that agree
-    kappa: float | None  # Cohen's, over the same pairs
+    agreement: float  # the share of pairs that agree
+    kappa: float  # Cohen's, over the same pairs; NaN where it is not defined
 
 
 def labellers(votes: Votes, others: Iterable[str] = ()) -> list[Labeller]:
@@ -30,11 +33,8 @@ def labellers(votes: Votes, others: Iterable[str] = ()) -> list[Labeller]:
             pairs[name][answer, 0] += no - (1 - answer)
     found = []
     for name in sorted(given):
-        both, agreement, kappa = pairs[name], None, None
-        if total := both.total():
-            agreement = (both[1, 1] + both[0, 0]) / total
-            mine, theirs = (both[1, 1] + both[1, 0]) / total, (both[1, 1] + both[0, 1]) / total
-            chance = mine * theirs + (1 - mine) * (1 - theirs)
-            kappa = (agreement - chance) / (1 - chance) if chance < 1 else None
+        table = np.array([[pairs[name][own, other] for other in (0, 1)] for own in (0, 1)], float)
+        total, kappa = pairs[name].total(), cohen(table)
+        agreement = table.trace() / (total or np.nan)
         found.append(Labeller(name, given[name].total(), given[name][1], total, agreement, kappa))
     return found

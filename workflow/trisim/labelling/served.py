@@ -71,9 +71,10 @@ class ServedQueue:
             return list(self._votes.labels.values())
 
     def labellers(self) -> list[Labeller]:
+        linked = self.links.tokens().keys() - {answers.LEAD}
         with self._database.reading() as db:
             self._votes.catch_up(db)
-            return labellers(self._votes, set(answers.workers(db)) - {answers.LEAD})
+            return labellers(self._votes, linked)
 
     def suggest(self, name: str, words: list[str], stands: bool = True) -> dict[str, bool]:
         """Log or withdraw a labeller's keywords. Return all of theirs, and if each is wanted."""
