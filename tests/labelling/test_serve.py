@@ -301,6 +301,16 @@ def test_the_lead_can_list_what_holds_the_stop_back(queue, app):
     assert found == queue.status().skipped == [batch["id"][1]]
 
 
+def test_both_pages_give_the_estimate_of_the_positives_left(queue, app, truth):
+    for _ in range(6):
+        batch = queue.next(40)
+        queue.record(batch.assign(answer=batch["id"].map(truth)))
+    client, status = app[0].test_client(), queue.status()
+    left = f"({status.left_low:,} to {status.left_high:,})</dt><dd>{status.left:,}<"
+    assert left in client.get(f"/{app[1]}/").text
+    assert status.estimate in client.get(f"/{app[2]}/documents").text
+
+
 def test_a_backup_copied_over_a_served_queue_stops_it_and_takes_no_late_answer(queue, app):
     client, lead, ann = app[0].test_client(), *app[1:]
     backup = shutil.copyfile(queue.path, queue.path.with_name("backup"))
