@@ -152,6 +152,14 @@ def test_a_writer_that_waits_for_an_outside_reader_holds_up_no_reader(queue):
     assert labels(queue) == {"001": 1}
 
 
+def test_a_batch_goes_to_the_name_as_the_queue_spells_it_until_it_is_closed(queue):
+    answer(queue, **{"001": 1})
+    assert queue.next(1, labeller="ANN")["worker"].tolist() == ["ann"]
+    queue.close()
+    with pytest.raises(InputError, match="has been closed"):
+        queue.status()
+
+
 def test_scores_are_stored_as_they_came():
     table = pd.DataFrame({"red": [0, 1], "score": [0.25, None]})
     corpus = trisim.Corpus(pd.Index(["a", "b"]), pd.Series(["", ""]), table.astype({"red": "int8"}))

@@ -94,7 +94,7 @@ class ServedQueue:
             return KeywordLog.read(db).suggested_by(name)
 
     def refit(self) -> None:
-        with _logging_problems():
+        with self._logging_problems():
             self._database.refit()
 
     def catch_up_later(self) -> None:
@@ -102,10 +102,10 @@ class ServedQueue:
         Thread(target=self._catch_up, daemon=True).start()
 
     def _catch_up(self) -> None:
-        with self._catching_up, _logging_problems():
+        with self._catching_up, self._logging_problems():
             self.queue.add()
             self._database.refit(wait=True)
-        with self._indexing, _logging_problems():
+        with self._indexing, self._logging_problems():
             while self.index_some():
                 if self.last_to_answer is not None:
                     time.sleep(_INDEXING_PAUSE)
@@ -120,11 +120,11 @@ class ServedQueue:
                 search.add(db, first, entries)
         return len(entries) == _INDEXED_AT_ONCE
 
-
-@contextmanager
-def _logging_problems() -> Iterator[None]:
-    """For work that no request waits for."""
-    try:
-        yield
-    except (InputError, OSError) as error:
-        logging.getLogger(__name__).warning("%s", error)
+    @contextmanager
+    def _logging_problems(self) -> Iterator[None]:
+        """For work that no request waits for, and that ends when the server does."""
+        try:
+            yield
+        except (InputError, OSError) as error:
+            if not self._database.is_closed:
+                logging.getLogger(__name__).warning("%s", error)

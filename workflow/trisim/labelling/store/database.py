@@ -32,7 +32,7 @@ class Database:
         self.path = path
         self._lock, self._one_writer = RLock(), Lock()
         self._last_commit: tuple[int, float] | None = None  # None until the format is current
-        self._is_replaced = False
+        self._is_replaced = self.is_closed = False
         if not path.is_file():
             raise InputError(f"{path}: no such queue. Check the name, or start one.")
         self._file = path.resolve()
@@ -62,6 +62,7 @@ class Database:
 
     def close(self) -> None:
         with self._lock:
+            self.is_closed = True
             self._connection.close()
 
     def reading(self) -> AbstractContextManager[sqlite3.Connection]:
@@ -94,6 +95,8 @@ class Database:
 
     def _begin(self, writes: bool, may_wait: bool) -> bool:
         """Take every lock that the transaction needs, so that its commit never waits."""
+        if self.is_closed:
+            raise InputError(f"{self.path} has been closed. Open it again to use it.")
         self._check_file()
         try:
             self._connection.execute("BEGIN EXCLUSIVE" if writes else "BEGIN")
