@@ -16,13 +16,13 @@ and against the terms that no positive has. Any numeric columns add their own sc
 import numpy as np
 
 from trisim.core.arrays import Codes, Doubles, Flags, Singles
-from trisim.core.jit import compiled_fastmath
+from trisim.core.jit import compiled, compiled_fastmath
 from trisim.ordering.features import Features
 from trisim.ordering.keywords import normalise
 from trisim.ordering.numeric import NumericFeatures
 from trisim.ordering.orderer import Orderer
 from trisim.ordering.terms import count_terms
-from trisim.ordering.vectors import CsrArrays, dot, likeness, products, row_sum
+from trisim.ordering.vectors import CsrArrays, dot, likeness, products
 
 _TOLERANCE = 2e-3  # in score
 _MOST_PASSES = 200
@@ -44,6 +44,8 @@ class TextModel(Orderer):
         self._weights = np.zeros_like(mean)
         self._duals = np.zeros(len(features))  # one for each answer; 0 or less for a negative
         self._direction, self._positives = np.zeros_like(mean), 0
+        self._sums = np.zeros(len(mean))  # of the positives' vectors
+        self._sum_roots = np.zeros_like(mean)
         self._scores, self._fitted = self._prior, 0
 
     def scores(self) -> Singles:
@@ -78,11 +80,22 @@ class TextModel(Orderer):
         return np.asarray(totals / np.maximum([self.count - positives, positives], 1))
 
     def _towards_positives(self) -> Singles:
-        tasks = self.tasks[self.answers]
-        mean = row_sum(self._rows, tasks, np.ones(len(tasks)), len(self._roots)) / len(tasks)
-        power = self.features.tuning.feedback_power
-        direction: Singles = mean.astype(np.float32) ** power - self._roots
+        tasks, power = self.tasks[self.answers], self.features.tuning.feedback_power
+        # Roots are slow, so they are taken again only for the terms of the new positives.
+        _add_with_roots(self._rows, tasks[self._positives :], power, self._sums, self._sum_roots)
+        direction: Singles = self._sum_roots * np.float32(len(tasks) ** -power) - self._roots
         return direction / max(float(np.linalg.norm(direction)), 1e-6)
+
+
+@compiled
+def _add_with_roots(
+    rows: CsrArrays, tasks: Codes, power: float, sums: Doubles, roots: Singles
+) -> None:
+    indptr, indices, data = rows
+    for task in tasks:
+        for entry in range(indptr[task], indptr[task + 1]):
+            sums[indices[entry]] += data[entry]
+            roots[indices[entry]] = sums[indices[entry]] ** power
 
 
 @compiled_fastmath

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from trisim.core.arrays import Codes, Doubles, Singles
-from trisim.core.jit import compiled, compiled_fastmath
+from trisim.core.jit import compiled
 from trisim.ordering.terms import FIRST_PAIR
 from trisim.ordering.tuning import Tuning
 
@@ -18,7 +18,7 @@ _RAREST_PAIR = 1 / 5000  # as a share of the documents
 _SMOOTHING = 10  # imagined texts that hold a term once, so that rare terms do not seem repeated
 
 CsrIndices = NDArray[np.int32]
-CsrArrays = tuple[CsrIndices, CsrIndices, Singles]  # indptr, indices, data
+CsrArrays = tuple[CsrIndices, NDArray[np.integer], Singles]  # indptr, indices, data
 CsrCounts = tuple[CsrIndices, CsrIndices, NDArray[np.uint8]]
 
 
@@ -54,7 +54,9 @@ def build_vectors(
 
     width, room = len(kept) + matches.shape[1] + 1, counts.nnz + matches.nnz + _PADDING * documents
     indptr = np.zeros_like(counts.indptr)
-    indices, data = np.zeros(room, np.int32), np.zeros(room, np.float32)
+    # Each answer takes a pass over all of the rows, which is quicker if they are smaller.
+    indices = np.zeros(room, np.uint16 if width <= 2**16 else np.int32)
+    data = np.zeros(room, np.float32)
     _weigh(
         counted, columns, weights, int(np.searchsorted(kept, FIRST_PAIR)), halves, matches.indptr,
         matches.indices, width, tuning.pair_share,
@@ -164,18 +166,23 @@ def _add_rows(rows: CsrArrays, tasks: Codes, weights: Doubles, total: Doubles) -
     return total
 
 
-@compiled_fastmath
+@compiled
 def _multiply(rows: CsrArrays, weights: Singles, scores: Singles) -> Singles:
     for task in range(len(scores)):
         scores[task] = dot(rows, task, weights)
     return scores
 
 
-@compiled_fastmath
+@compiled
 def dot(rows: CsrArrays, task: int, weights: Singles) -> np.float32:
     indptr, indices, data = rows
     total = np.float32(0)
-    # Unsigned indices spare Numba's test for negative ones, so that the loop is vectorised.
-    for entry in range(np.uint64(indptr[task]), np.uint64(indptr[task + 1])):
-        total += weights[np.uint32(indices[entry])] * data[entry]
+    # Unsigned indices spare Numba's test for negative ones. A row is whole blocks, so the inner
+    # loop is unrolled, with no remainder to handle.
+    for block in range(np.uint64(indptr[task]), np.uint64(indptr[task + 1]), np.uint64(_PADDING)):
+        part = np.float32(0)
+        for step in range(_PADDING):
+            entry = np.uint64(block) + np.uint64(step)
+            part += weights[np.uint32(indices[entry])] * data[entry]
+        total += part
     return total
