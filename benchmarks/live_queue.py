@@ -183,8 +183,8 @@ def cpu_seconds(process: int) -> float:
 def load(documents: int, labellers: int, answers: int, seconds: float) -> None:
     """A labeller's wait runs from sending an answer to having the next task.
 
-    The lead's page is reloaded every 10 seconds. The server builds its search index during the
-    first row. The last column is its CPU time for each answer.
+    The lead's page is reloaded every 10 seconds. The last column is the server's CPU time for
+    each answer, which includes building its search index between answers.
     """
     import numpy as np
 

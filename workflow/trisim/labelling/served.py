@@ -20,7 +20,7 @@ from trisim.labelling.store import answers, records, search, settings
 
 MOST_KEYWORDS = 200  # from one labeller
 _INDEXED_AT_ONCE = 250  # documents in one transaction, which labellers wait for
-_INDEXING_PAUSE = 0.1  # seconds between those transactions, once people are labelling
+_LULL_SECONDS = 0.1  # the next such transaction waits until nobody has answered for this long
 # A request that waits for another program's lock holds one of the server's few threads. It gives
 # up early, and the page sends it again.
 _PATIENCE_SECONDS = 2.0
@@ -29,7 +29,7 @@ _PATIENCE_SECONDS = 2.0
 class ServedQueue:
     def __init__(self, queue: LabellingQueue) -> None:
         self.queue, self.links = queue, Links(queue)
-        self.last_to_answer: str | None = None
+        self._last_to_answer, self._answered_at = "", 0.0
         self._database, self._votes = queue.connection, queue.connection.votes
         self._database.patience = _PATIENCE_SECONDS
         self._sessions: dict[str, Session] = {}
@@ -40,6 +40,11 @@ class ServedQueue:
         if name not in self._sessions:
             self._sessions.setdefault(name, Session(self._database, name, f"page {name}"))
         return self._sessions[name]
+
+    def take_turn(self, name: str) -> bool:
+        """Note that this labeller is answering, and say whether the last answer was another's."""
+        last, self._last_to_answer, self._answered_at = self._last_to_answer, name, time.monotonic()
+        return last not in ("", name)
 
     def settings(self) -> dict[str, Any]:
         """What the lead has chosen, and the fields and workers to choose from."""
@@ -107,8 +112,8 @@ class ServedQueue:
             self._database.refit(wait=True)
         with self._indexing, self._logging_problems():
             while self.index_some():
-                if self.last_to_answer is not None:
-                    time.sleep(_INDEXING_PAUSE)
+                while time.monotonic() < self._answered_at + _LULL_SECONDS:
+                    time.sleep(_LULL_SECONDS / 2)
 
     def index_some(self) -> bool:
         """Add documents to the full-text index, and say whether more may be waiting."""

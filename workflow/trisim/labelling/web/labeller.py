@@ -70,8 +70,7 @@ def task() -> dict[str, Any]:
 def answer() -> Response:
     """Someone who labels alone waits for a refit to their answer. In company, it comes after."""
     body, queue = parsed(Answer), served()
-    in_company = queue.last_to_answer not in (None, g.worker)
-    queue.last_to_answer = g.worker
+    in_company = queue.take_turn(g.worker)
     saved = queue.session(g.worker).answer(**body.model_dump(), hurry=in_company)
     response = jsonify(saved=saved, **task())
     if in_company:
