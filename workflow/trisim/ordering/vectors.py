@@ -55,7 +55,7 @@ def build_vectors(
     width, room = len(kept) + matches.shape[1] + 1, counts.nnz + matches.nnz + _PADDING * documents
     indptr = np.zeros_like(counts.indptr)
     # Each answer takes a pass over all of the rows, which is quicker if they are smaller.
-    indices = np.zeros(room, np.uint16 if width <= 2**16 else np.int32)
+    indices: NDArray[np.integer] = np.zeros(room, np.uint16 if width <= 2**16 else np.int32)
     data = np.zeros(room, np.float32)
     _weigh(
         counted, columns, weights, int(np.searchsorted(kept, FIRST_PAIR)), halves, matches.indptr,
