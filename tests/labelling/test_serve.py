@@ -106,7 +106,9 @@ def test_an_export_that_fails_says_why_and_names_no_temporary_file(queue, app):
 
 
 @pytest.mark.parametrize("queue", [{"answers": 1}, {"answers": 2}], indirect=True)
-def test_in_company_an_answer_and_its_next_task_share_a_commit(queue, app, truth):
+def test_in_company_an_answer_and_its_next_task_share_a_commit(queue, app, truth, monkeypatch):
+    monkeypatch.setattr("trisim.labelling.served._LONGEST_REST_SECONDS", 0)  # whatever the clock
+
     def commits():
         return int.from_bytes(queue.path.read_bytes()[24:28])  # SQLite's change counter
 

@@ -21,6 +21,7 @@ from trisim.labelling.store import answers, records, search, settings
 MOST_KEYWORDS = 200  # from one labeller
 _INDEXED_AT_ONCE = 250  # documents in one transaction, which labellers wait for
 _LULL_SECONDS = 0.1  # the next such transaction waits until nobody has answered for this long
+_LONGEST_REST_SECONDS = 0.2  # between refits
 # A request that waits for another program's lock holds one of the server's few threads. It gives
 # up early, and the page sends it again.
 _PATIENCE_SECONDS = 2.0
@@ -30,6 +31,7 @@ class ServedQueue:
     def __init__(self, queue: LabellingQueue) -> None:
         self.queue, self.links = queue, Links(queue)
         self._last_to_answer, self._answered_at = "", 0.0
+        self._resting_until = 0.0
         self._database, self._votes = queue.connection, queue.connection.votes
         self._database.patience = _PATIENCE_SECONDS
         self._sessions: dict[str, Session] = {}
@@ -99,8 +101,12 @@ class ServedQueue:
             return KeywordLog.read(db).suggested_by(name)
 
     def refit(self) -> None:
-        with self._logging_problems():
-            self._database.refit()
+        """When answers pour in, each refit is followed by a rest, to leave time for serving."""
+        if (started := time.monotonic()) >= self._resting_until:
+            with self._logging_problems():
+                if self._database.refit():
+                    now = time.monotonic()
+                    self._resting_until = now + min(2 * (now - started), _LONGEST_REST_SECONDS)
 
     def catch_up_later(self) -> None:
         """Put suggested keywords to use, refit and fill the index, while labellers carry on."""
