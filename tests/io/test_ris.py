@@ -79,6 +79,30 @@ def test_other_formats_fields_go_to_their_tags(save, text):
     assert (record["end_page"], record["authors"]) == ("109", ["Roe, A", "Poe, B"])
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["Roe A.", "van Poe B.C.", "Ng D."],
+        ["Roe A", "Poe BC", "Ng D."],
+        ["Roe, A.", "King, M. L., Jr."],
+        ["DE LA ROE, A"],
+        ["Roe, Ann"],
+    ],
+)
+def test_authors_between_commas_get_a_line_each(save, names):
+    assert converted(save, f'Title,Authors\nMoss,"{", ".join(names)}"\n')["authors"] == names
+
+
+@pytest.mark.parametrize(("pages", "last"), [("S112-8", "S118"), ("S9-S12", "S12"), ("9-12", "12")])
+def test_a_shortened_last_page_is_written_in_full(save, pages, last):
+    assert converted(save, f"Title,Pages\nMoss,{pages}\n")["end_page"] == last
+
+
+def test_wrapped_keywords_get_a_line_each(save):
+    record = converted(save, "PT J\nTI Moss\nDE damp walls; north\n   side; barns\nER\n")
+    assert record["keywords"][:-1] == ["damp walls", "north side", "barns"]
+
+
 def test_a_book_stays_a_book_with_its_editors(save):
     record = converted(save, "%0 Edited Book\n%T Moss\n%E Roe, A\n%E Poe, B\n%D in press\n")
     assert record["type_of_reference"] == "BOOK"

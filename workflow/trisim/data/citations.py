@@ -31,7 +31,8 @@ _PLACEHOLDER = (
     r"|(?:no abstract|abstract (?:not |un)available)\b.{0,30})?[\]),.]*"
 )
 _MARKUP = re.compile(r"</?(?:i|b|em|su[bp]|inf|p|scp|italic|bold)>|\\[a-z]+(?=\{)|[{}]")
-_WORD = re.compile(r"\d+|[^\W\d_]+|[+#]")  # C++ is not C#
+# C++ is not C#, nor 1.5 15, nor <65 >65. The ranges add the vowel signs of Indic scripts and Thai.
+_WORD = re.compile(r"\d+(?:\.\d+)?|(?:[^\W\d_]+|[\u0900-\u0963\u0981-\u0ece])+|[+#]|[<>≤≥](?= ?\d)")
 _SYMBOL = re.compile(r"[^\x00-\x7f\w]")
 _PUNCTUATION = bytes(code for code in range(128) if not _WORD.match(chr(code)))
 _GREEK = {
@@ -143,12 +144,15 @@ def year(cell: str) -> int:
 
 
 def pages(cell: str) -> tuple[int, int]:
-    """The first and the last page. "1223-9" ends at 1229."""
-    numbers = re.findall(r"\d{1,12}", cell)
+    numbers = re.findall(r"\d{1,12}", cell)[:2]
     if not numbers or _NO_PAGES.search(cell):
         return 0, 0
-    first, last = numbers[0], numbers[min(1, len(numbers) - 1)]
-    return int(first), int(first[: max(0, len(first) - len(last))] + last)
+    return int(numbers[0]), int(last_page(numbers[0], numbers[-1]))
+
+
+def last_page(first: str, last: str) -> str:
+    """The last page in full, where PubMed writes "1223-9" or "S112-8"."""
+    return first[: max(0, len(first) - len(last))] + last if last.isdecimal() else last
 
 
 def doi(cell: str) -> str:

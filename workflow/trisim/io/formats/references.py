@@ -110,7 +110,7 @@ _REFUSED = {
 _LISTS = {
     "authors", "first_authors", "secondary_authors", "tertiary_authors", "subsidiary_authors",
     "short_authors", "editors", "keywords", "notes", "urls", "article_ids", "author_address",
-    "issn", "file_attachments1", "file_attachments2",
+    "issn", "file_attachments1", "file_attachments2", "publication_type", "AF",
 }  # fmt: skip
 _HEAD = 1 << 17
 
@@ -219,7 +219,7 @@ def _named(dialect: Dialect, lines: Lines) -> Fields:
     fields, wraps = dialect.names, dialect.name == "PubMed"  # there a list's long item is wrapped
     for tag, value in lines:
         items, value = values.setdefault(name := fields.get(tag, tag), []), value.strip()
-        if name in _LISTS and not wraps:
+        if name in _LISTS and not wraps and tag != "DE":  # Web of Science wraps its keywords too
             items += filter(None, map(str.strip, value.split("\n")))
         elif value:
             is_tidy = value.isprintable() and "  " not in value  # splitting is slow

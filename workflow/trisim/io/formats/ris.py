@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache
 
 from trisim.data import names
-from trisim.data.citations import COLUMNS, known, year
+from trisim.data.citations import COLUMNS, known, last_page, year
 from trisim.io.formats.references import Lines, read_lines, write_lines
 
 _KEYWORDS = {1: "trisim_relevant", 0: "trisim_irrelevant", None: "trisim_unlabelled"}
@@ -32,6 +32,8 @@ _OTHER_TAGS = {
     "id": "", "title": "", "abstract": "", "label": "", "endofreference": "", "unknowntag": "",
 }  # fmt: skip
 _SPLIT_AT_SEMICOLONS = {"AU", "A1", "A2", "A3", "A4", "KW", "UR", "L1"}
+# BibTeX writes "Roe, A. and Poe, B.", Scopus "Roe A., Poe B." and PubMed's table "Roe A, Poe BC".
+_BETWEEN_NAMES = r",? and |(?:(?<=[A-Z]\.)|(?<=[^A-Z] [A-Z])|(?<=[^A-Z] [A-Z]{2})), (?!Jr)"
 _REPEATED = _SPLIT_AT_SEMICOLONS | {"N1", "AD", "SN", "L2", "M3"}
 _TYPES = {
     "CHAP": "chapter|section|incollection|inbook", "JOUR": "journal|^article",
@@ -57,10 +59,7 @@ def from_fields(title: str, abstract: str, fields: Mapping[str, str]) -> Lines:
         elif not tag or tag in taken:
             lines.append(("N1", f"{name}: {cell}"))
         elif tag == "SP" and (pages := re.fullmatch(r"(\w+) *[-\N{EN DASH}]+ *(\w+)", cell)):
-            first, last = pages.groups()
-            if first.isdecimal() and last.isdecimal():  # PubMed writes 1223-9
-                last = first[: max(0, len(first) - len(last))] + last
-            lines += [("SP", first), ("EP", last)]
+            lines += [("SP", pages[1]), ("EP", last_page(*pages.groups()))]
         else:
             lines.append((tag, cell))
     # After a line break, users' text could pass for a tag.
@@ -151,11 +150,11 @@ def _tag(column: str) -> str:
 def _items(cell: str, tag: str) -> list[str]:
     with suppress(ValueError):  # a reader leaves a list in a cell as JSON
         if isinstance(items := json.loads(cell), list):
-            return list(map(str, items))
+            return _items(";".join(map(str, items)), tag) if tag == "KW" else list(map(str, items))
     if tag not in _SPLIT_AT_SEMICOLONS:
         return [cell]
-    is_bibtex = tag[0] == "A" and ";" not in cell and "," in cell
-    return [item.strip() for item in cell.split(" and " if is_bibtex else ";")]
+    has_commas = tag[0] == "A" and ";" not in cell and "," in cell
+    return [item.strip() for item in re.split(_BETWEEN_NAMES if has_commas else ";", cell)]
 
 
 def _with_type(lines: Lines) -> Lines:
