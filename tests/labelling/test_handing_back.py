@@ -13,6 +13,7 @@ import rispy
 
 import trisim
 from trisim.labelling.api import LabellingQueue
+from trisim.labelling.session import Session
 
 CASES = Path(__file__).parents[1] / "cases/queue"
 
@@ -149,6 +150,23 @@ def test_a_second_round_shows_each_title_once(order, options):
     assert len(corpus) == 2 or "--positives" not in options
     with LabellingQueue.start("two.sqlite", corpus) as queue:
         assert sorted(queue.next()["text"]) == sorted(first["text"])
+
+
+def test_an_abstract_that_comes_with_a_later_duplicate_is_shown_and_passed_on(order):
+    abstract = "Moss grows on the damp north walls of old barns."
+    Path("a.csv").write_text("id,title,abstract,doi\na,Moss,[No abstract available],10.5555/a\n")
+    Path("b.csv").write_text(f"id,title,abstract,doi\nb,Moss.,{abstract},10.5555/a\n")
+    order("start a.csv")
+    order("add b.csv")
+    with LabellingQueue("queue.sqlite") as queue:
+        with closing(Session(queue.connection, "ann")) as session:
+            assert abstract in session.advance().text
+        batch = queue.next()
+        assert batch[["id", "text"]].to_numpy().tolist() == [["a", f"Moss.\n{abstract}"]]
+        queue.record(batch.assign(answer=1))
+    for name in "two.csv", "two.ris":
+        order(f"export --positives --out {name}")
+        assert trisim.read_corpus(name).texts.tolist() == batch["text"].tolist()
 
 
 def test_positives_keep_their_features_and_show_no_other_column():

@@ -231,8 +231,7 @@ class LabellingQueue:
         lend = self._lend_skipped if skipped else self.connection.lend
         number, lent = lend(size, terms)
         with self.connection.reading() as db:
-            tasks = [records.document(db, document) for document in lent]
-        rows = [(task.id, task.text, float("nan")) for task in tasks]
+            rows = [(records.document(db, n).id, records.fullest(db, n).text, None) for n in lent]
         batch = pd.DataFrame(rows, columns=BATCH_COLUMNS, dtype=str).astype({"answer": object})
         batch.attrs["batch"] = number
         return batch.assign(worker=worker) if worker else batch

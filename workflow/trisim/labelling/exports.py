@@ -47,7 +47,7 @@ def labels(db: Connection, votes: Votes, documents: Iterable[int]) -> pd.DataFra
 
 def corpus_of(db: Connection, documents: Iterable[int]) -> pd.DataFrame:
     """A corpus of these documents, in which labellers would see just what they saw before."""
-    rows = [records.document(db, number) for number in documents]
+    rows = [records.fullest(db, number) for number in documents]
     corpus = Layout.of(db).corpus(rows)
     table = pd.DataFrame({"id": corpus.ids}, dtype=str)
     if any(row.title_length for row in rows):

@@ -57,7 +57,7 @@ def write_export(
         return table
     table = queue.export(unlabelled=unlabelled)
     if positives:
-        table = table[table["label"] == 1].drop_duplicates("rank")
+        table = table[table["id"].isin(queue.positives()["id"])].assign(duplicate_of="")
     with queue.connection.reading() as db:
         text = exports.to_ris(db, table)
     _write(queue, out, text)

@@ -258,7 +258,9 @@ def _document(db: Connection, table: Table, row: object, id: str, text: str) -> 
     spellings = (id, html.unescape(id), id.removeprefix("'"))
     found = next(filter(None, (records.find(db, spelling) for spelling in spellings)), None)
     # A known id can still be wrong: 7 may be another queue's, or 007 after a spreadsheet.
-    if found and same_text(text, found[1].text):
+    if found and (
+        same_text(text, found[1].text) or same_text(text, records.fullest(db, found[0]).text)
+    ):
         return found
     problem = f"the queue has no document {id[:60]!r}" if id else "the id is empty"
     advice = "Correct the id or remove the row."

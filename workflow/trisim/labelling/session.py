@@ -196,9 +196,9 @@ class Session:
         answers.remark(db, document, self.labeller, **parts)
 
     def _task(self, db: Connection, loan: Loan) -> Task:
-        shown = records.document(db, loan.document)
+        shown, fullest = records.document(db, loan.document), records.fullest(db, loan.document)
         note = answers.remark_of(db, loan.document, self.labeller).note
-        about = shown.id, shown.text, shown.title_length
+        about = shown.id, fullest.text, fullest.title_length
         return Task(
             loan.number, *about, note, loan.outcome, form.cells(shown, settings.get(db, "show"))
         )

@@ -35,6 +35,7 @@ class Revision(NamedTuple):
 _COLUMNS = ", ".join(Record._fields)
 _VALUES = ", ".join("?" * len(Record._fields))
 _LISTED = "(SELECT value FROM json_each(?1))"
+_NO_ABSTRACT = 30  # characters, as in "[No abstract available]"
 
 
 def revision(db: Connection) -> Revision:
@@ -51,6 +52,15 @@ def counts(db: Connection) -> tuple[int, int]:
 def document(db: Connection, number: int) -> Record:
     query = f"SELECT {_COLUMNS} FROM documents WHERE number = ?"
     return Record(*db.execute(query, (number,)).fetchone())
+
+
+def fullest(db: Connection, number: int) -> Record:
+    """The document or, if it has no abstract, the first of its later duplicates that has one."""
+    query = f"""SELECT {_COLUMNS} FROM duplicates
+        WHERE document = ? AND length(text) - title_length > {_NO_ABSTRACT} ORDER BY number"""
+    own = document(db, number)
+    is_bare = own.title_length and len(own.text) - own.title_length <= _NO_ABSTRACT
+    return Record(*row) if is_bare and (row := db.execute(query, (number,)).fetchone()) else own
 
 
 def between(db: Connection, start: int, stop: int) -> list[Record]:
