@@ -30,6 +30,10 @@ def peer(records: pd.DataFrame) -> np.ndarray:
     return np.array([leaders.get(id, id) for id in records["ID"]])
 
 
+def identical(records: pd.DataFrame) -> np.ndarray:
+    return records.groupby(list(records.columns.drop("ID")), dropna=False).ngroup().to_numpy()
+
+
 def report(name: str, find, records: pd.DataFrame, works) -> None:
     start = time.process_time()
     groups = find(records)
@@ -87,4 +91,6 @@ if __name__ == "__main__":
             name = path.name.removesuffix("-works.csv.gz")
             records = pd.read_csv(path.with_name(f"{name}.csv.gz"), dtype=str)
             records = records.filter(["ID", *arguments.columns]) if arguments.columns else records
-            report(name, find, records, pd.read_csv(path, index_col="ID")["work"][records["ID"]])
+            works = pd.read_csv(path, index_col="ID")["work"][records["ID"]]
+            report(name, find, records, works)
+            report("  identical rows", identical, records, works)

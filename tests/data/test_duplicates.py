@@ -43,8 +43,8 @@ def are_one(a, b):
         {"title": TITLE.replace("otters", "<i>otters</i>")},
         {"title": TITLE.partition(":")[0]},
         {"abstract": ABSTRACT + " (C) 2016 Example Press. All rights reserved."},
-        {"abstract": "NA", **UNPLACED},
-        {"abstract": "[No abstract available]", **UNPLACED},
+        {"abstract": "NA", "pages": ""},
+        {"abstract": "[No abstract available]", "pages": ""},
         {"authors": '["Muller A", "Okoye B"]'},
         {"authors": "Anna Mueller and B. Okoye"},
         {"authors": "Anonymous"},
@@ -92,11 +92,36 @@ def test_another_work_that_looks_alike(change):
 
 @pytest.mark.parametrize(
     ("one", "other"),
-    [("adults", "children"), ("type 1", "type 2"), ("I", "II"), ("typical", "atypical")],
-)
-def test_abstracts_by_one_team_on_one_page_of_a_supplement(one, other):
-    poster = PAPER | {"pages": "S12", "abstract": ""}
+    [
+        ("adults", "children"), ("type 1", "type 2"), ("I", "II"), ("typical", "atypical"),
+        ("", "in cubs"), ("1.5 mg", "15 mg"), ("aged <5", "aged >5"), ("दिल", "दाल"),
+    ],
+)  # fmt: skip
+@pytest.mark.parametrize("pages", ["S12", "S12-3", "S1-S200"])
+def test_abstracts_by_one_team_in_one_supplement(one, other, pages):
+    poster = PAPER | {"pages": pages, "abstract": ""}
     assert not are_one(*(poster | {"title": f"{TITLE}, {word}"} for word in (one, other)))
+
+
+@pytest.mark.parametrize("parts", ["", "year", "authors", "authors year", "authors year journal"])
+@pytest.mark.parametrize("abstract", ["", "Peer reviewed"])
+def test_a_title_that_is_not_placed_may_be_a_talk_or_its_paper(parts, abstract):
+    sparse = {name: PAPER[name] for name in ["title", *parts.split()]} | {"abstract": abstract}
+    assert not are_one(sparse, sparse)
+    assert not are_one(sparse, PAPER)
+
+
+def test_a_meeting_and_its_year_place_a_paper():
+    talk = PAPER | UNPLACED | {"abstract": "", "journal": "Otter Days", "item type": "Conference"}
+    assert are_one(talk, talk | {"journal": "Fifth Otter Days, Perth"})
+    assert not are_one(talk, talk | {"journal": ""})
+
+
+@pytest.mark.parametrize("title", ["Editorial", "Remarks from the editor of this journal"])
+def test_a_column_starts_on_the_same_page_of_each_issue(title):
+    column = PAPER | {"title": title, "abstract": "", "doi": "", "pages": "5-8", "issue": ""}
+    assert not are_one(column, column)
+    assert are_one(column | {"pages": "305-8"}, column | {"pages": "305-308"})
 
 
 def test_a_generic_title_needs_its_place():
@@ -105,6 +130,9 @@ def test_a_generic_title_needs_its_place():
     assert not are_one(column, column | {"issue": "4"})
     assert not are_one(column | UNPLACED, column | UNPLACED)
     assert not are_one({"title": "Editorial"}, {"title": "Editorial"})
+    stock = {"abstract": "See the publisher's site for the full text of this article."}
+    assert not are_one(stock | {"title": "Editorial"}, stock | {"title": "Editorial."})
+    assert not are_one({"title": "[Not Available]."}, {"title": "[Not Available]."})
 
 
 def test_a_sparse_record_does_not_link_two_that_conflict():
@@ -113,16 +141,18 @@ def test_a_sparse_record_does_not_link_two_that_conflict():
     assert found[0] != found[1]
 
 
-def test_texts_that_cite_nothing_must_be_the_same():
+@pytest.mark.parametrize("date", ["", "2020-03-01 12:00"])
+def test_texts_that_cite_nothing_must_be_the_same(date):
     texts = ["Great day :)", "great  DAY :)", "Great day :(", "x.org/Ab", "x.org/ab", "", ""]
     texts += ["ｶﾒﾗが 好き", "カメラが 好き", "カメラが 嫌い"]
     tweets = [{"text": text, "author": f"user {'ab'[n % 2] * 5}"} for n, text in enumerate(texts)]
-    assert leaders(*tweets) == [1, 1, 2, 3, 4, 5, 6, 7, 7, 9]
+    assert leaders(*(tweet | {"date": date} for tweet in tweets)) == [1, 1, 2, 3, 4, 5, 6, 7, 7, 9]
 
 
 def test_a_text_with_its_author_and_year_is_a_citation():
     column = {"text": "Editorial", "author": "Okoye, B.", "year": "2015"}
     assert not are_one(column, column | {"author": "Silva, C."})
+    assert not are_one(column | {"year": 2015.0}, column | {"year": 2016.0})
 
 
 def test_japanese_references():

@@ -141,7 +141,7 @@ def test_duplicates_are_labelled_once_and_exported_with_their_fields(order, case
 def test_the_fullest_of_linked_records_is_shown_whatever_the_order(tmp_path, seed):
     title = "Moss grows on the damp north walls of old barns"
     texts = [title, f"{title}\nIts abstract.", title.upper(), "x.org/Ab", "x.org/ab", "", ""]
-    records = pd.DataFrame({"id": [*"pqrstuv"], "text": texts, "doi": ["10.1000/1"] * 2 + [""] * 5})
+    records = pd.DataFrame({"id": [*"pqrstuv"], "text": texts, "doi": ["10.1000/1"] * 3 + [""] * 4})
     with LabellingQueue.start(tmp_path / "q", records.sample(frac=1, random_state=seed)) as queue:
         assert sorted(queue.next()["id"]) == [*"qstuv"]
 

@@ -44,7 +44,8 @@ def find_duplicates(
     rank[rows] = np.arange(len(rows))
 
     def weigh(a: tuple[Citation, int], b: tuple[Citation, int]) -> int:
-        return evidence(a[0], b[0], same_text=a[1] == b[1] != 0)
+        same_text = a[1] == b[1] != 0
+        return same_text if a[0] is b[0] is _NO_CITATION else evidence(a[0], b[0], same_text)
 
     old: dict[int, _Group] = defaultdict(lambda: _Group(is_old=True))
     group_of = {row: _Group() if placed[row] == UNKNOWN else old[placed[row]] for row in rows}
@@ -61,7 +62,9 @@ def find_duplicates(
         across = product(small.citations - large.citations, large.citations)
         is_pair = len(small.rows) == len(large.rows) == 1
         if is_pair or all(weigh(a, b) != CONFLICT for a, b in across):
-            large.absorb(small)
+            large.is_old |= small.is_old
+            large.rows += small.rows
+            large.citations |= small.citations
             group_of.update(dict.fromkeys(small.rows, large))
 
     leaders = np.arange(len(corpus))
@@ -93,21 +96,16 @@ class _Group:
         self.rows: list[int] = []
         self.citations: set[tuple[Citation, int]] = set()
 
-    def absorb(self, other: "_Group") -> None:
-        self.is_old |= other.is_old
-        self.rows += other.rows
-        self.citations |= other.citations
-
 
 class _Records:
-    """A corpus's rows as citations. A bare text, even with its author, cites nothing."""
+    """A corpus's rows as citations. A bare text, even with its author and date, cites nothing."""
 
     def __init__(self, corpus: Corpus) -> None:
         self.texts: list[str] = corpus.texts.tolist()
         self.text_keys = [text_key(text) if text else 0 for text in self.texts]
         cells = citations.citation_columns(corpus.fields.reindex(corpus.texts.index))
         titles = pd.Series(corpus.titles, corpus.texts.index, dtype=str).fillna("")
-        has = cells != ""
+        has = (cells != "").assign(year=cells["year"].str.fullmatch(r"\d{4}"))
         is_cited = has[["doi", "pmid", "journal"]].any(axis=1) | (has["authors"] & has["year"])
         self.titles: list[str] = titles.tolist()
         for row in np.flatnonzero(is_cited & (titles == "")):

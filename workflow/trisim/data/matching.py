@@ -19,6 +19,8 @@ CONFLICT = -1
 _SPECIFIC_TITLE = 25  # "Editorial" and "Letter to the editor" are shorter
 _UNIQUE_TITLE = 50  # different authors seldom choose the same title of this length
 _UNIQUE_ABSTRACT = 200
+_EARLY_PAGES = 20
+_ARTICLE_PAGES = range(2, 50)  # abstracts share fewer, and more may be those of a whole supplement
 _FILLERS = frozenset("a an the of and in on for to with de der die la le s".split())  # noqa: SIM905
 # A title that gains one of these words is of another work.
 _OTHER_WORK = re.compile(
@@ -27,8 +29,8 @@ _OTHER_WORK = re.compile(
 )
 # So is one that differs in these, unless the pages show that it merely has a subtitle.
 _TELLING = re.compile(
-    r"\d+|[ivx]+|[b-h+#]|one|two|three|first|second|third|not?|non|respon\w+|discussion|editorial"
-    r"|letter|protocol|updated?|revisited|reprint\w*|supplement\w*"
+    r"[\d.]+|[ivx]+|[b-h+#<>≤≥]|one|two|three|first|second|third|not?|non|respon\w+|discussion"
+    r"|editorial|letter|protocol|updated?|revisited|reprint\w*|supplement\w*"
 )
 
 
@@ -43,27 +45,25 @@ def evidence(a: Citation, b: Citation, same_text: bool) -> int:
     """CONFLICT, or 0 if too little is known, or else more the surer it is that they are one."""
     doi, pmid = _equal(a.doi, b.doi), _equal(a.pmid, b.pmid)
     volume, year = _equal(a.volume, b.volume), _equal(a.year, b.year)
-    if False in (doi, pmid) or (year is False and abs(a.year - b.year) > 1):
-        return CONFLICT
-    if (authors := _same_authors(a.authors, b.authors)) is False:
+    authors, issue = _same_authors(a.authors, b.authors), _equal(a.issue, b.issue)
+    if False in (doi, pmid, authors) or (year is False and abs(a.year - b.year) > 1):
         return CONFLICT
     key, pages = doi or pmid, _same_pages(a.pages, b.pages)
     journal = _same_journal(a.journal, b.journal)
-    same_place = key or (pages and (volume or (year and a.pages[0] > 1)))
-    long_range = pages and a.pages == b.pages and a.pages[1] - a.pages[0] > 1
-    title = _compare_titles(a, b, bool(same_place and long_range))
-    if title == Title.DIFFERENT:
-        return CONFLICT
     length = min(len("".join(one.bare_title).encode()) for one in (a, b))
     specific = length >= _SPECIFIC_TITLE
-    issue, abstract = _equal(a.issue, b.issue), _same_abstract(a.abstract, b.abstract)
+    # A regular column has the same title, author and early page in every issue of a volume.
+    one_off = issue or length >= _UNIQUE_TITLE or a.pages[0] > _EARLY_PAGES
+    same_place = key or (pages and one_off and (volume or (year and a.pages[0] > 1)))
+    same_article = same_place and a.pages == b.pages and a.pages[1] - a.pages[0] in _ARTICLE_PAGES
+    title = _compare_titles(a, b, bool(same_article))
+    abstract = _same_abstract(a.abstract, b.abstract)
     if same_place and min(len(a.abstract), len(b.abstract)) < _UNIQUE_TITLE:
         abstract = abstract or None  # a remark such as "Letter" often stands in for one
     same_abstract = abstract and _is_copy(a.abstract, b.abstract)
     # Passages of one paper share its citation, and reports on one template share most words.
-    if abstract is False or (
-        abstract and a.abstract != b.abstract and not (same_abstract or same_place or journal)
-    ):
+    edited = abstract and a.abstract != b.abstract and not (same_abstract or same_place or journal)
+    if title == Title.DIFFERENT or abstract is False or edited:
         return CONFLICT
 
     # Databases disagree about one paper's year online and in print, its journal's name and its
@@ -77,18 +77,21 @@ def evidence(a: Citation, b: Citation, same_text: bool) -> int:
     if False in (pages, volume) and not (key and authors and specific and title >= Title.RESPELT):
         return CONFLICT
 
+    # A title, its authors and a year are not enough, for a team gives one title to its talk, its
+    # paper and the erratum. The records must also agree on where it appeared, or on the abstract.
+    one_meeting = year and a.kind == b.kind == "conference"
+    same_volume = a.journal and b.journal and ((volume and one_off) or one_meeting)
     if not length:
-        enough = key and (authors or same_abstract)
+        enough = key and (same_abstract or (authors and same_article))
     elif title == Title.CLOSE:
-        enough = (same_place and (authors or same_abstract)) or (authors and same_abstract)
+        enough = (authors and (same_article or same_abstract)) or (same_place and same_abstract)
     elif specific:
-        enough = same_place or (authors and (year or volume or same_abstract))
+        enough = same_place or (authors and (same_volume or same_abstract))
     else:
         enough = key or (same_place and (authors or (journal and volume)))
-    if title == Title.SAME and not enough:
-        # A comment on a paper can bear its title, so a bare title is not matched to an abstract.
-        enough = same_abstract or (length >= _UNIQUE_TITLE and not a.abstract and not b.abstract)
-    if not (enough or (same_text and (a.abstract or not a.title))):
+    copied = title == Title.SAME and (same_abstract or (specific and a.abstract == b.abstract))
+    has_abstract = max(len(one.abstract.encode()) for one in (a, b)) >= _SPECIFIC_TITLE
+    if not (enough or (has_abstract and (same_text or copied))):
         return 0
     return 1 + title + sum(map(bool, (key, authors, year, journal, volume, pages, abstract)))
 
@@ -121,7 +124,8 @@ def _same_journal(a: Sequence[str], b: Sequence[str]) -> bool | None:
     """Whether one name is the other, or abbreviates it as in "N Engl J Med" or "NEJM"."""
     if not a or not b:
         return None
-    short, full = sorted(([w for w in one if w not in _FILLERS] for one in (a, b)), key=_length)
+    names = sorted([word for word in one if word not in _FILLERS] for one in (a, b))
+    short, full = sorted(names, key=lambda name: len("".join(name)))
     if "".join(short) in ("".join(full), "".join(word[0] for word in full)):
         return True
     rest = iter(full)
@@ -130,10 +134,6 @@ def _same_journal(a: Sequence[str], b: Sequence[str]) -> bool | None:
         for word in short
     )
     return None if in_order and len(short) < len(full) else in_order
-
-
-def _length(words: Sequence[str]) -> tuple[int, str]:
-    return len(joined := "".join(words)), joined
 
 
 def _same_abstract(a: str, b: str) -> bool | None:
@@ -152,11 +152,11 @@ def _is_copy(a: str, b: str) -> bool:
     return len(short.encode()) >= _UNIQUE_ABSTRACT and short in full
 
 
-def _compare_titles(a: Citation, b: Citation, same_long_range: bool) -> Title:
-    if "".join(a.title) == "".join(b.title):
-        return Title.SAME if a.title else Title.CLOSE
+def _compare_titles(a: Citation, b: Citation, same_article: bool) -> Title:
     if not a.title or not b.title:
         return Title.CLOSE
+    if "".join(a.title) == "".join(b.title):
+        return Title.SAME
     ours, theirs = ([w for w in one.bare_title if w not in _FILLERS] for one in (a, b))
     if "".join(ours) == "".join(theirs):
         return Title.RESPELT
@@ -168,15 +168,13 @@ def _compare_titles(a: Citation, b: Citation, same_long_range: bool) -> Title:
         return Title.DIFFERENT
     telling = [list(filter(_TELLING.fullmatch, one)) for one in (ours, theirs)]
     only_added = bool(only_ours) != bool(only_theirs)
-    if telling[0] != telling[1] and not (same_long_range and only_added):
+    if telling[0] != telling[1] and not (same_article and only_added):
         return Title.DIFFERENT
     if len(ours) == len(theirs) and all(map(_respelt, ours, theirs)):
         return Title.RESPELT
-    # Two abstracts by the same people often share a page, and differ only in "adults" and
-    # "children". Two articles never share a range of pages.
-    rest = [w for w in only_ours if not any(_respelt(w, other) for other in only_theirs)]
-    replaced = rest and len(only_theirs) > len(only_ours) - len(rest)
-    return Title.DIFFERENT if replaced and not same_long_range else Title.CLOSE
+    # A team's abstracts on "adults" and on "children" can share a page, but no two articles share
+    # a range of pages.
+    return Title.CLOSE if same_article or not (only_ours and only_theirs) else Title.DIFFERENT
 
 
 def _respelt(a: str, b: str) -> bool:
