@@ -115,5 +115,19 @@ def fit_cores_to_machine():
         workflow.register_resource("_cores", cores)
 
 
+def lift_default_rate_limit():
+    """On one machine, drop Snakemake's limit of 100 jobs a second, which is never reached.
+
+    To enforce it, each finished job starts a timer that wakes the scheduler every second for the
+    rest of the run. In a run of some minutes, that takes a large part of a core.
+    """
+    limit = workflow.scheduling_settings.max_jobs_per_timespan
+    if not ON_CLUSTER and limit and (limit.max_jobs, limit.timespan) == (100, 1):
+        workflow.scheduler.job_rate_limiter = None
+
+
 if IS_MAIN:
     fit_cores_to_machine()
+
+    onstart:
+        lift_default_rate_limit()
