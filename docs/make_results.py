@@ -27,7 +27,7 @@ IMAGES = {
         "ratings-by-size.png": "paper1/sizes.png",
         "ratings-by-slice.png": "paper1/slices.png",
     },
-    "teams": {"team-gains.png": "paper1/team_gains.png"},
+    "teams": {},
     "ordering": {"ordering-recall.png": "paper2/figure7.png"},
 }
 

@@ -101,6 +101,8 @@ def test_level_teams_contradict_the_papers_small_gain_only_if_it_would_show(nois
     results = made_up_results({("dealt", "331"): [0.7] * 3, ("one_hot", ""): [0.7] * 3})
     results.by_repeat["one_hot", ""] += [-noise, 0, noise]
     assert claims.argued_beats_one_hot(results)[0] == verdict
+    results.filled = 0.1
+    assert claims.argued_beats_one_hot(results)[0] == Verdict.CANNOT_TELL
 
 
 def test_a_claim_without_the_papers_combinations_is_not_tested():

@@ -10,6 +10,7 @@ from trisim.studies.teams.results import RANDOM, Entry, TeamResults, label
 from trisim.studies.verdicts import LEAST_POINTS, Check, Comparison, Outcome, judge, untested
 
 Pairs = list[tuple[Entry, Entry]]  # the first of each is claimed to be the better
+_COMPLETE = 0.9  # in the paper, every worker answered every task
 _UNTESTED = untested("methods or combinations that were not run")
 
 
@@ -66,7 +67,9 @@ def _ahead(results: TeamResults, pairs: Pairs, others: Pairs | None = None) -> O
     """The verdict is on `pairs`. What `others` would give is added to the evidence."""
     if not pairs or not all(entry in results.teams for pair in pairs for entry in pair):
         return _UNTESTED
-    found = {pair: Comparison(results.gain(*pair), _in_paper(*pair)) for pair in pairs}
+    # Where members seldom vote on the same task, no teams could gain what the paper's did.
+    complete = results.filled >= _COMPLETE
+    found = {pair: Comparison(results.gain(*pair), _in_paper(*pair) * complete) for pair in pairs}
     ranked = sorted(found, key=lambda pair: found[pair].gain.mean)
     evidence = "The least and the most favourable: " * (len(pairs) > 2) + " ".join(
         f"{label(one)} minus {label(other)}: {text.interval(gain, '+.2f')}"

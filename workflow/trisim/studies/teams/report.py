@@ -57,6 +57,8 @@ STUDY = Study(
         "{data}. Teams are formed from a random half of the tasks and scored on the other half, "
         "and gains are in points of accuracy. A simulated crowd shows only what its simulation "
         "was built to contain.",
+        "In the paper, every worker answered every task. Where they did not, a team's members "
+        "seldom vote together, so gains of the paper's size are not asked for.",
     ],
     terms={
         "Dealt": "The paper groups similar workers, and deals one from each group to each team.",

@@ -30,6 +30,8 @@ class TeamResults:
         # Those that change the voting rule come last.
         self.entries = sorted(self.teams, key=lambda entry: entry[1] == WEIGHTED)
         self.by_repeat = {entry: _by_repeat(rows) for entry, rows in self.teams.items()}
+        # The share of the held-out tasks that a team's member has answered, on average.
+        self.filled = float(scores["answers"].mean() / (self.size * self.tasks / 2))
 
     def accuracy(self, entry: Entry) -> float:
         return float(self.by_repeat[entry].mean())
