@@ -60,8 +60,7 @@ def find_duplicates(
         if small is large or (small.is_old and large.is_old):
             continue
         across = product(small.citations - large.citations, large.citations)
-        is_pair = len(small.rows) == len(large.rows) == 1
-        if is_pair or all(weigh(a, b) != CONFLICT for a, b in across):
+        if len(large.rows) == 1 or all(weigh(a, b) != CONFLICT for a, b in across):
             large.is_old |= small.is_old
             large.rows += small.rows
             large.citations |= small.citations

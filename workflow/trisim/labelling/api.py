@@ -162,7 +162,8 @@ class LabellingQueue:
         """
         with self.connection.reading() as db:
             groups = records.groups(db, records.with_duplicates(db))
-            by_hand = records.joined_by_hand(db)
+            joined = (n for n, kept in records.joins(db).items() if kept is not None)
+            by_hand = {records.document(db, n).id for n in joined}
         rows = [
             (record.id, shown.id, record.id in by_hand, record.text, shown.text)
             for shown, *others in groups.values()

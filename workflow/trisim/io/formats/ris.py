@@ -94,7 +94,7 @@ def label_in(record: str) -> tuple[str, str, str] | None:
     notes = "\n".join(value for tag, value in lines if tag == "N1")
     notes = notes.replace("duplicate_of: ", "trisim duplicate of: ")  # as version 0.2 wrote it
     noted = dict(re.findall(r"(?m)^(?:<p>)?trisim ([a-z ]+): (.*?)(?:</p>)?$", notes))
-    by_keyword = "1" if _KEYWORDS[1] in keyword else "0" if _KEYWORDS[0] in keyword else ""
+    by_keyword = "1" if _KEYWORDS[1] in keyword[0] else "0" if _KEYWORDS[0] in keyword[0] else ""
     label = noted.get("label", own.get("LB", by_keyword)).removeprefix("none")
     return noted.get("id", own.get("ID", "")), label, noted.get("duplicate of", "")
 
@@ -104,9 +104,8 @@ def as_earlier(text: str) -> str:
     return _MARK.sub(r"Earlier label in \1: \2", text)
 
 
-def _keyword(lines: Lines) -> str:
-    found = _KEYWORD.search("\n".join(value for tag, value in lines if tag == "KW"))
-    return found[0] if found else ""
+def _keyword(lines: Lines) -> re.Match[str] | None:
+    return _KEYWORD.search("\n".join(value for tag, value in lines if tag == "KW"))
 
 
 def _without_label(lines: Lines) -> Lines:

@@ -140,12 +140,6 @@ def joins(db: Connection) -> dict[int, int | None]:
     return dict(db.execute("SELECT document, kept FROM joins"))
 
 
-def joined_by_hand(db: Connection) -> set[str]:
-    """The ids of the records that a user joined to their groups."""
-    query = "SELECT id FROM joins JOIN documents ON number = document WHERE kept NOT NULL"
-    return {id for (id,) in db.execute(query)}
-
-
 def join(db: Connection, document: int, kept: int) -> None:
     """Label `document` with `kept`. Its own answers stay in the log, and count again if parted."""
     db.execute("UPDATE joins SET kept = ? WHERE kept = ?", (kept, document))
