@@ -16,9 +16,9 @@ import pandas as pd
 from datasets import FOLDER, ratings
 from generated import FULL_SIZE, simulated_ratings
 from scipy.sparse import csr_matrix, diags, hstack, identity
-from tuning import climb
 
 from trisim import RatingPredictor
+from trisim.core.search import climb
 from trisim.core.statistics import paired_interval
 from trisim.ratings.methods import DEFAULT, KERNEL_METHODS
 from trisim.studies.ratings.slices import mark_test_rows

@@ -25,7 +25,7 @@ ON_TRIPLETS = {
     "teams": (trisim.VotingTeams(3, folds=0), lambda model: model.teams_),
     "ratings": (trisim.RatingPredictor(), lambda model: model.predict(PAIRS)),
     "paper's ratings": (trisim.RatingPredictor("triplet"), lambda model: model.predict(PAIRS)),
-    "lists": (trisim.Recommender(), lambda model: model.recommend(3)),
+    "lists": (trisim.Recommender(), lambda model: model.recommend(3).iloc[:, :4]),
 }
 every_estimator = pytest.mark.parametrize("name", ON_TRIPLETS)
 

@@ -38,6 +38,18 @@ def test_lists_for_chosen_workers(run, capsys, text, bases):
     assert "1 worker had no ratings to go on" in capsys.readouterr().err
 
 
+def test_a_saved_model_answers_as_a_fit_does(run):
+    Path("f.csv").write_text("user,film,rating\nann,film01,5\nu01,,\n")
+    Path("only.csv").write_text("film\nfilm01\nfilm02\nfilm03\n")
+    Path("not.csv").write_text("task,name\nfilm02,Heat\n")
+    asked = "--for f.csv --only only.csv --exclude not.csv --repeat"
+    assert run(f"recommend r.csv {asked} --out a.csv --similar-out s.csv --save m") == 0
+    assert run(f"recommend --model m {asked} --out b.csv --similar-out t.csv") == 0
+    assert Path("a.csv").read_text() == Path("b.csv").read_text()
+    assert Path("s.csv").read_text() == Path("t.csv").read_text()
+    assert sorted(pd.read_csv("b.csv")["task"]) == ["film01"] * 2 + ["film03"] * 2
+
+
 def test_the_ratings_encoding_is_not_forced_on_workers_in_unicode(run):
     Path("c.csv").write_text("user,item\nZoë,x\nb,x\nb,y\n", "cp1252")
     Path("f.csv").write_text("worker\nZoë\n", "utf-8")
@@ -66,7 +78,7 @@ def test_predict_sends_clicks_to_recommend(run, capsys):
 def test_evaluation_needs_no_output(run, capsys, command, last):
     assert run(f"{command} r.csv --evaluate") == 0
     lines = capsys.readouterr().out.splitlines()
-    assert "kernel" in lines[1]
+    assert lines[1].split()[0] in ("trisim", "kernel")
     assert last in lines[-1]
 
 
@@ -74,6 +86,12 @@ def test_evaluation_needs_no_output(run, capsys, command, last):
     ("command", "cause"),
     [
         ("recommend r.csv", "--out"),
+        ("recommend --out o.csv", "--model"),
+        ("recommend --model r.csv --out o.csv", "not a saved recommender"),
+        ("recommend --model m --liked 3 --out o.csv", "--liked needs FILE"),
+        ("recommend r.csv --save r.csv", "also an input"),
+        ("recommend r.csv --exclude f.csv --out o.csv", "needs a header"),
+        ("recommend r.csv --exclude r.csv --out o.csv", "holds for everyone"),
         ("recommend r.csv --for f.csv --out f.csv", "f.csv"),
         ("recommend r.csv --for f.csv --out o.csv", "needs a header"),
         ("recommend r.csv --for g.csv --out o.csv", "only a list of workers"),

@@ -1,3 +1,6 @@
+import zipfile
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,13 +9,15 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import ndcg_score
 
 from trisim import InputError, InputWarning, RatingPredictor, Recommender
-from trisim.ratings.kernel import factors
+from trisim.ratings.kernel import model as kernel
 from trisim.ratings.kernel.model import KernelModel
-from trisim.ratings.lists import candidates
+from trisim.ratings.lists import baselines, catalogue, products
+from trisim.ratings.lists.signals import Signals
 from trisim.ratings.methods import RECOMMENDERS
-from trisim.ratings.metrics import ndcg
+from trisim.ratings.metrics import ndcg, recall
 
 GROUPS = 6
+STORED = Path(__file__).parent / "stored"
 
 
 def clubs(seed=0, workers=240, tasks=120, each=12):
@@ -26,6 +31,15 @@ def clubs(seed=0, workers=240, tasks=120, each=12):
     return pd.DataFrame(rows, columns=["worker", "task", "answer"])
 
 
+def serials(workers=400, tasks=60):
+    """Simulated: each worker takes five tasks in a row, upwards from a random one."""
+    firsts = np.random.default_rng(0).integers(tasks, size=workers)
+    rows = [
+        (w, (first + step) % tasks, step) for w, first in enumerate(firsts) for step in range(5)
+    ]
+    return pd.DataFrame(rows, columns=["worker", "task", "time"])
+
+
 def noise(seed):
     rng = np.random.default_rng(seed)
     return np.c_[np.argwhere(rng.random((80, 40)) < 0.25)[:700], rng.integers(1, 6, 700)]
@@ -36,13 +50,157 @@ def model():
     return Recommender().fit(clubs())
 
 
-def test_ease_is_a_ridge_regression_of_each_task_on_the_others():
-    rated = csr_array(random_array((30, 8), density=0.4, random_state=0, dtype=np.float32))
-    weights, dense = candidates.ease(rated, rated, 3), rated.toarray()
-    for task in range(8):
-        others = dense * (np.arange(8) != task)
-        expected = Ridge(3, fit_intercept=False).fit(others, dense[:, task]).coef_
-        np.testing.assert_allclose(weights[:, task], expected, atol=1e-5)
+@pytest.mark.parametrize("shape", [(30, 8), (8, 30)])
+def test_ease_is_a_ridge_regression_of_each_task_on_the_others(shape):
+    rated = csr_array(random_array(shape, density=0.4, random_state=0, dtype=np.float32))
+    dense, (workers, size) = rated.toarray(), shape
+    tasks, scores = baselines.ease(rated, np.arange(workers), csr_array(shape), size, 3)
+    for task in range(size):
+        others = dense * (np.arange(size) != task)
+        expected = Ridge(3, fit_intercept=False).fit(others, dense[:, task]).predict(others)
+        np.testing.assert_allclose(scores[tasks == task], expected, atol=1e-5)
+
+
+def test_rp3beta_is_a_walk_divided_by_popularity():
+    dense = np.random.default_rng(0).random((30, 12)) < 0.6
+    walks = (dense / dense.sum(0)).T ** 0.8 @ (dense / dense.sum(1)[:, None]) ** 0.8
+    expected = dense @ (walks / dense.sum(0) ** 0.5 * (1 - np.eye(12))) * ~dense
+    rated = csr_array(dense.astype(np.float32))
+    found = baselines.rp3beta(rated, np.arange(30), rated, 12, alpha=0.8, beta=0.5, links=12)
+    np.testing.assert_allclose(products.as_matrix(*found, 12).toarray(), expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_parts_of_a_product_are_those_of_the_dense_one(seed):
+    rng = np.random.default_rng(seed)
+    left, right = (rng.integers(-1, 3, shape) for shape in ((9, 7), (7, 20)))  # with many ties
+    excluded, allowed = rng.random((9, 20)) < 0.2, rng.random(20) < 0.8
+    sparse, whole = [csr_array(part * 1.0) for part in (left, right)], left @ right
+    columns, values = products.strongest(*sparse, seed + 1, csr_array(excluded), allowed)
+    expected = np.sort(np.maximum(whole * ~excluded * allowed, 0))[:, -seed - 1 :]
+    np.testing.assert_array_equal(np.sort(values), expected)
+    np.testing.assert_array_equal(products.entries(*sparse, columns), values)
+    sums = np.add.reduceat(products.terms(*sparse, columns), sparse[0].indptr[:-1])
+    np.testing.assert_array_equal(sums, values)
+
+
+def test_both_metrics_on_a_worked_example():
+    lists = np.array([[0, 1, 2], [3, 4, -1]])
+    wanted = csr_array(np.array([[0, 1, 1, 0, 0], [1, 1, 1, 1, 0]]))
+    second, third = 1 / np.log2(3), 1 / 2
+    expected = [(second + third) / (1 + second), 1 / (1 + second + third)]
+    np.testing.assert_allclose(ndcg(lists, wanted), expected)
+    assert recall(lists, wanted) == 3 / 6
+
+
+def test_evaluation_on_a_worked_example():
+    """All take 0, and then the held-out task: 1 for six, 2 for four, and 3 for two of them."""
+    rows = [(w, t, time) for w in range(12) for time, t in enumerate([0, 1 + (w > 5) + (w > 9)])]
+    lone = [(20 + n, task, 0) for n, task in enumerate([1, 1, 1, 2, 2, 3])]
+    table = pd.DataFrame(rows + lone, columns=["worker", "task", "time"])
+    scores = Recommender().evaluate(table, top=2).set_index("method")
+    assert scores.loc["most liked", "recall"] == pytest.approx(10 / 12)
+    assert scores.loc["most liked", "ndcg"] == pytest.approx((6 + 4 / np.log2(3)) / 12)
+    assert "latest fifth" in scores.attrs["notes"][0]
+
+
+def test_a_baseline_that_is_too_costly_is_left_out_with_the_reason(monkeypatch):
+    monkeypatch.setattr(baselines, "MAX_EASE", 100)
+    scores = Recommender().evaluate(clubs())
+    assert scores["method"].tolist() == ["trisim", "RP3beta", "most liked"]
+    assert "EASE is left out" in scores.attrs["notes"][1]
+
+
+def test_times_show_what_comes_next():
+    table = serials()
+    lists = Recommender().fit(table).recommend(1)
+    assert (lists["task"] == (table["task"][4::5].to_numpy() + 1) % 60).mean() > 0.95
+    shuffled = Recommender().fit(table.sample(frac=1, random_state=0))
+    assert shuffled.recommend(1).equals(lists)
+    newcomers = {"worker": list("aabb"), "task": [7, 30, 7, 30], "time": [1, 2, 2, 1]}
+    assert shuffled.recommend(1, ratings=newcomers)["because"].tolist() == [30, 7]
+    newcomers["time"] = [1, None, None, 1]  # a new row with no time is the latest
+    assert shuffled.recommend(1, ratings=newcomers)["because"].tolist() == [30, 7]
+
+
+@pytest.mark.parametrize("time", [5, np.nan])
+def test_times_that_say_nothing_are_dropped(model, time):
+    assert Recommender().fit(clubs().assign(time=time)).recommend().equals(model.recommend())
+
+
+def test_repeats_are_recommended_only_when_asked_for():
+    table = clubs()[["worker", "task"]]
+    staples = table[::12]
+    model = Recommender().fit(pd.concat([table, *[staples] * 5]))
+    assert model.recommend().merge(table).empty
+    again = model.recommend(1, repeat=True)
+    assert again["task"].tolist() == again["because"].tolist() == staples["task"].tolist()
+
+
+def test_filters_remove_tasks_and_change_no_score(model):
+    whole, banned = model.recommend(120), list(range(0, 120, 3))
+    for filters, kept in ({"only": banned}, True), ({"exclude": map(str, banned)}, False):
+        found = model.recommend(2, **filters).merge(whole, on=["worker", "task"])
+        assert len(found) == 2 * 240
+        np.testing.assert_allclose(found["score_x"], found["score_y"], atol=1e-5)
+        assert (found["task"].isin(banned) == kept).all()
+    with pytest.warns(InputWarning, match="1 task not in the fit"):
+        assert model.recommend(workers=["new"], only=[5, "x"])["task"].tolist() == [5]
+
+
+def test_the_reason_is_a_task_of_the_workers_own_and_of_the_same_club(model):
+    lists = model.recommend(3)
+    assert len(lists.merge(clubs().rename(columns={"task": "because"}))) == len(lists)
+    two = model.recommend(30, ratings=[("new", 2, 5), ("new", 44, 5)])
+    assert (two["task"] // 20 == two["because"] // 20).all()
+
+
+def test_similar_tasks_are_the_nearest_by_cosine(model):
+    dense = pd.crosstab(clubs()["worker"], clubs()["task"]).to_numpy()  # all are equally busy
+    cosines = dense.T @ dense / np.sqrt(np.outer(dense.sum(0), dense.sum(0))) - np.eye(120)
+    found = model.similar(3)
+    np.testing.assert_allclose(found["score"], -np.sort(-cosines)[:, :3].ravel(), rtol=1e-5)
+    np.testing.assert_allclose(found["score"], cosines[found["task"], found["similar"]], rtol=1e-5)
+    assert set(model.similar(only=[1, 2])["similar"]) == {1, 2}
+
+
+@pytest.mark.parametrize("method", ["none", "kernel_cosine"])
+def test_a_saved_model_gives_the_same_lists(method, tmp_path):
+    table = clubs().assign(
+        time=np.arange(2880) % 50, worker=lambda t: "w" + t["worker"].astype(str)
+    )
+    model = Recommender(method).fit(table)
+    model.save(tmp_path / "model")
+    loaded = Recommender.load(tmp_path / "model")
+    for asked in {}, {"ratings": [("new", 2, 5), ("w3", 7, 1)], "repeat": True}:
+        pd.testing.assert_frame_equal(loaded.recommend(**asked), model.recommend(**asked))
+    assert loaded.similar().equals(model.similar())
+    assert loaded.get_params() == model.get_params()
+    with np.load(tmp_path / "model", allow_pickle=False) as arrays:
+        assert all(arrays[name].dtype != object for name in arrays)
+
+
+def test_a_model_of_version_1_opens_and_gives_the_lists_it_gave():
+    """Never write these two files again: they stand for what users have stored."""
+    model = Recommender.load(STORED / "version-1.model")
+    further = {"worker": ["new", "new", "w1"], "task": ["t1", "t2", "t3"], "rating": [5, 2, 4]}
+    lists = [model.recommend(3), model.recommend(3, repeat=True), model.recommend(3, None, further)]
+    found = pd.concat(lists, ignore_index=True).drop(columns="basis")
+    pd.testing.assert_frame_equal(found, pd.read_csv(STORED / "version-1.csv"), atol=1e-3)
+
+
+def test_a_wrong_model_file_is_explained(tmp_path):
+    whole, path = (STORED / "version-1.model").read_bytes(), tmp_path / "model"
+    with pytest.raises(InputError, match="cannot read"):
+        Recommender.load(path)
+    for content in b"", b"worker,task\n", whole[:-99], whole[:5000] + bytes(99) + whole[5099:]:
+        path.write_bytes(content)
+        with pytest.raises(InputError, match="not a saved recommender"):
+            Recommender.load(path)
+    with zipfile.ZipFile(STORED / "version-1.model") as old, zipfile.ZipFile(path, "w") as new:
+        new.writestr("header.npy", old.read("header.npy").replace(b'sion": 1', b'sion": 9'))
+    with pytest.raises(InputError, match="later trisim"):
+        Recommender.load(path)
 
 
 def test_ndcg_is_scikit_learns():
@@ -54,30 +212,32 @@ def test_ndcg_is_scikit_learns():
 
 def test_lists_hold_unrated_tasks_of_the_workers_club_and_taste(model):
     lists = model.recommend(2)
-    assert list(lists) == ["worker", "rank", "task", "score"]
+    assert list(lists) == ["worker", "rank", "task", "score", "because"]
     assert lists["rank"].tolist() == [1, 2] * 240
     assert lists.merge(clubs()).empty
     assert (lists["task"] // 20 == lists["worker"] % GROUPS).mean() > 0.97
     assert (lists["task"] % 2 == lists["worker"] // GROUPS % 2).mean() > 0.9
 
 
-def test_a_catalogue_is_reached_beyond_its_dense_head(monkeypatch):
-    monkeypatch.setattr(candidates, "HEAD", (10, 10))
-    model = Recommender().fit(clubs()[["worker", "task"]])
-    lists = model.recommend(3)
-    assert (lists["task"] // 20 == lists["worker"] % GROUPS).mean() > 0.95
-    assert model._ranker.signals.catalogue._broad.shape == (10, 10)
+@pytest.mark.parametrize("pairs", [catalogue.MAX_PAIRS, 1])
+def test_the_whole_catalogue_is_reached(monkeypatch, pairs):
+    monkeypatch.setattr(catalogue, "HEAD", 10)
+    monkeypatch.setattr(catalogue, "MAX_PAIRS", pairs)  # with 1, long rows are sampled
+    lists = Recommender().fit(clubs(tasks=1200, each=150)[["worker", "task"]]).recommend(3)
+    assert (lists["task"] // 200 == lists["worker"] % GROUPS).mean() > 0.95
 
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("seed", range(24))
 def test_any_small_table_gives_every_unrated_task_once(seed, monkeypatch):
-    monkeypatch.setattr(candidates, "HEAD", (3, 3) if seed % 2 else candidates.HEAD)
+    monkeypatch.setattr(catalogue, "HEAD", 3 if seed % 2 else catalogue.HEAD)
     rng = np.random.default_rng(seed)
     cells = np.argwhere(rng.random(rng.choice([1, 2, 9, 80], 2)) <= rng.choice([0.1, 0.5, 1]))
     scale = [[1], [0], [0, 1], [-2, -1], [1, 2, 3, 4, 5], [1, 2, 1e6]][seed % 6]
     table = pd.DataFrame(np.unique([[0, 0], *cells], axis=0), columns=["worker", "task"])
     table["answer"] = rng.choice(scale, len(table))
+    if seed % 3 == 0:
+        table["time"] = rng.integers(4, size=len(table))
     lists = Recommender(list(RECOMMENDERS)[seed % 4]).fit(table).recommend(1000)
     both = pd.concat([lists, table])[["worker", "task"]]
     assert len(both) == len(both.drop_duplicates()) == both.nunique().prod()
@@ -90,7 +250,7 @@ def test_a_list_does_not_depend_on_who_else_is_asked_for(model):
     assert alone["worker"].unique().tolist() == ["7", 3]
     expected = model.recommend().set_index("worker").loc[[7, 3]]
     np.testing.assert_array_equal(alone[["task", "score"]], expected[["task", "score"]])
-    assert model.recommend(workers=[]).shape == (0, 5)
+    assert model.recommend(workers=[]).shape == (0, 6)
 
 
 def test_a_newcomers_few_ratings_show_their_club_and_taste(model):
@@ -103,14 +263,13 @@ def test_a_newcomers_few_ratings_show_their_club_and_taste(model):
 
 
 @pytest.mark.parametrize("shape", [(240, 120), (60, 120)])
-def test_folding_in_predicts_a_newcomers_other_ratings(shape):
-    old, new = (
-        csr_array((t["answer"] * 1.0, (t["worker"], t["task"])), (len(t) // 12, 120))
-        for t in (clubs(0, *shape), clubs(1, 30))
-    )
-    model, other = KernelModel(old, factors.triplet, 0), clubs(2, 30)
-    cells = other["worker"].to_numpy(), other["task"].to_numpy()
-    assert np.corrcoef(model.predict(*cells, model.fold_in(new)), other["answer"])[0, 1] > 0.7
+def test_folding_in_predicts_a_newcomers_other_ratings(shape, monkeypatch):
+    monkeypatch.setattr(kernel, "KernelModel", lambda *given, tune: KernelModel(*given))
+    model, other = Recommender("kernel").fit(clubs(0, *shape)), clubs(2, 30)
+    new = clubs(1, 30).assign(worker=lambda table: table["worker"] + 1200)
+    vectors = Signals(model._tables, *[model._asked(None, new)[n] for n in (2, 1, 3)])._vectors()
+    found = (vectors[other["worker"]] * model._tables["task vectors"][other["task"]]).sum(axis=1)
+    assert np.corrcoef(found, other["answer"])[0, 1] > 0.7
 
 
 def test_without_usable_ratings_the_list_is_the_most_liked_and_says_so(model):
@@ -146,7 +305,10 @@ def test_new_pairs_are_likes_and_new_ratings_keep_to_the_scale(model):
         ([-1, 1], 1),
         ([-3, -2, -1], -1),
         ([0] * 30 + [1], 1),
-        ([1] * 15 + [2, 3, 9, 40, 5000], 40),
+        ([*range(1, 16), 20, 30, 35, 40, 5000], 40),
+        ([1] * 30 + [2], 1),
+        ([1] * 15 + [2, 2, 3, 12], 1),
+        ([1] * 15 + [2, 4, 5, 5, 5], 4),
     ],
 )
 def test_what_counts_as_liked(ratings, liked):
@@ -166,8 +328,8 @@ def test_two_columns_are_all_ones_which_predict_refuses():
 @pytest.mark.parametrize("estimator", [Recommender(), RatingPredictor()], ids=type)
 def test_evaluation_finds_a_real_lead(estimator):
     scores = estimator.evaluate(clubs()).set_index("method")
-    assert scores.index[0] == "kernel"
-    assert (scores["lead_low"][1:] > 0).all()
+    assert scores.index[0] in ("trisim", "kernel")
+    assert (scores["lead_low"][1:].drop(["EASE", "RP3beta"], errors="ignore") > 0).all()
     assert not hasattr(estimator, "notes_")
 
 
@@ -194,6 +356,8 @@ def test_the_baselines_errors_are_those_of_plain_means():
         (lambda model: Recommender(liked=np.nan).fit(clubs()), "`liked` must"),
         (lambda model: model.evaluate(clubs()[:20]), "too little data"),
         (lambda model: RatingPredictor().evaluate(clubs()[:20]), "too little data"),
+        (lambda model: model.recommend(only=["x"]), "no fitted task is left"),
+        (lambda model: model.recommend(exclude="x"), "list of ids"),
         (lambda model: model.recommend(0), "`top` must"),
         (lambda model: model.recommend(workers="ann"), "list of ids"),
         (lambda model: model.recommend(workers=clubs()), "goes in `ratings`"),

@@ -81,9 +81,8 @@ def _repeatable(name: str, help: str, metavar: str = "COLUMN") -> Decorator:
     return click.option(name, multiple=True, metavar=metavar, help=help)
 
 
-# FILE..., and the attributes of a `Reading`. Pass them on to `read_answers`.
-answers_options = _options(
-    files_argument(),
+# The attributes of a `Reading`. Pass them on to `read_answers`.
+reading_options = _options(
     _repeatable(
         "--worker", "The worker column.  [default: found by its name, as are the next two]"
     ),
@@ -104,6 +103,7 @@ answers_options = _options(
     count_option("--header-row", "The row of column names; 0 for none.  [default: detected]", 0),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook.  [default: detected]"),
 )
+answers_options = _options(files_argument(), reading_options)
 # The further reading options for ratings, and for logs of clicks or purchases.
 log_options = _options(
     column_option("time", "When each row happened; '' for none.  [default: found by its name]"),

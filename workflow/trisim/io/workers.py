@@ -57,3 +57,17 @@ def read_workers(source: Source, **options: Any) -> tuple[pd.Series, Triplets | 
             ) from None
         raise
     return pd.Series(read.data.workers) if workers is None else workers, read.data, read.summary
+
+
+def read_tasks(source: Source, **options: Any) -> pd.Series:
+    """The tasks that a file lists. `options` are the ratings'."""
+    table, named = read_beside(source, Reading.of(**options))
+    found = by_name(table, Reading(worker=named.worker, task=named.task))
+    if found.worker:
+        raise table.error(
+            f"a list of tasks holds for everyone. Remove the column {found.worker!r}."
+        )
+    if not found.task:
+        raise table.error("a list of tasks needs a header. Call their column 'task'.")
+    tasks = as_text(task_ids(table.cells, found.task))
+    return tasks[tasks != ""]

@@ -43,6 +43,7 @@ KERNELS: dict[str, Method["factors.Kernels"]] = {
     "kernel_identity": Method("Identity kernels", lambda: factors.identity),
 }
 # What a recommender takes its predicted ratings from.
+DEFAULT_RECOMMENDER = "none"
 RECOMMENDERS: Registry[str, Method[Any]] = Registry(
     "method", {**KERNELS, "none": Method("No predicted rating", lambda: None)}
 )

@@ -32,6 +32,12 @@ def ndcg(lists: Codes, wanted: csr_array) -> Doubles:
     return gains
 
 
+def recall(lists: Codes, wanted: csr_array) -> float:
+    """The share of all wanted tasks that are anywhere in their row's list."""
+    rows, tasks = wanted.nonzero()
+    return float((lists[rows] == tasks[:, None]).any(axis=1).mean())
+
+
 def hold_out(ratings: csr_array, seed: int) -> tuple[csr_array, csr_array]:
     """The ratings less a random fifth, and that fifth."""
     cells = ratings.tocoo()

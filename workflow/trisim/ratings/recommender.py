@@ -1,53 +1,58 @@
-"""Recommender: each worker's best unrated tasks."""
+"""Recommender: each worker's best tasks."""
 
 from collections.abc import Iterable
 from numbers import Real
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
-from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags
+from trisim.core.arrays import UNKNOWN, Codes, Flags
 from trisim.core.errors import InputError, check_whole, parameter
 from trisim.core.estimator import Estimator
-from trisim.core.resources import require_memory
+from trisim.core.resources import one_blas_thread, require_memory
 from trisim.core.wording import count
 from trisim.data.cells import as_text
 from trisim.data.notes import Notes
 from trisim.data.table import TableLike
 from trisim.data.triplets import as_triplets
-from trisim.ratings.lists.ranker import PRIORS, Ranker, blocks, hold_out_liked
-from trisim.ratings.methods import DEFAULT, RECOMMENDERS
-from trisim.ratings.metrics import check_enough, ndcg, with_leads
-from trisim.ratings.query import Query
+from trisim.ratings.lists import ranker, stored
+from trisim.ratings.lists.catalogue import Tables
+from trisim.ratings.lists.log import Log, wanted
+from trisim.ratings.methods import DEFAULT_RECOMMENDER, RECOMMENDERS
+from trisim.ratings.metrics import check_enough, ndcg, recall, with_leads
 
 BYTES_A_ROW = 150  # of the lists, while they are made and written
+_EVENTS = "worker", "task", "rating", "time"
+_Ids = tuple[pd.Index, pd.Index]  # of the workers, and of the tasks
 
 
 class Recommender(Estimator):
-    """Recommend to each worker the tasks that they have not rated and are likeliest to like.
+    """Recommend to each worker the tasks that they are likeliest to choose and like.
 
-    EASE and a worker's nearest neighbours propose candidates. Their scores, the task's popularity
-    and the kernel model's predicted rating are weighed on a held-out part of the ratings.
+    Links between tasks, similar workers and, if there are times, order and fashion propose
+    candidates from the whole catalogue. A small network, tuned on held-out rows, ranks them.
 
     Parameters
     ----------
     method : str
-        What predicts the rating: "kernel", "kernel_cosine" or "kernel_identity", as in
-        `RatingPredictor`, or "none".
+        "none", or what predicts the rating as a further signal: "kernel", "kernel_cosine" or
+        "kernel_identity", as in `RatingPredictor`.
     liked : float, optional
         The lowest rating that counts as liking a task. By default it is 80% of the top rating, or
-        less if under a tenth of the ratings reach that, as with play counts.
+        less if under a tenth of the ratings reach that. Quantities that are mostly 1 all count.
     seed : int
-        For the validation split and the factorisations.
+        For the validation split, the factorisations and the network.
 
     Attributes
     ----------
     liked_ : float
         The value of `liked` that was used.
+    n_workers_ : int
+        The number of workers in the fit.
     weights_ : Series
-        The weight of each signal, for a worker with the average number of ratings.
+        The mean slope of the score in each signal.
     notes_ : list of str
         What was guessed, dropped or merged in the input.
 
@@ -57,141 +62,231 @@ class Recommender(Estimator):
     >>> model = trisim.Recommender().fit(plays)
     >>> newcomer = {"user": ["d"], "item": ["x"]}
     >>> model.recommend(1, workers=["d", "e"], ratings=newcomer).drop(columns="score")
-      worker  rank task    basis
-    0      d     1    y  ratings
-    1      e     1    x  popular
+      worker  rank task    basis because
+    0      d     1    y  ratings       x
+    1      e     1    x  popular     NaN
     """
 
-    def __init__(self, method: str = DEFAULT, *, liked: float | None = None, seed: int = 0) -> None:
+    def __init__(
+        self, method: str = DEFAULT_RECOMMENDER, *, liked: float | None = None, seed: int = 0
+    ) -> None:
         self.method, self.liked, self.seed = method, liked, seed
 
     def fit(self, X: TableLike, y: None = None) -> Self:
         """Learn from `Triplets`, a sparse matrix, or a table of ratings or of pairs."""
-        triplets = as_triplets(X, ratings=True)
-        query = Query(triplets)
-        liked = self._threshold(query)
-        self._ranker = self._learn(query.ratings, liked)
-        self._ratings, self._limits = query.ratings, query.limits
-        self._ids = query.worker_ids, query.task_ids
-        # Kept as text, so that finding a few ids does not take a pass over all of them.
-        self._workers, self._tasks = map(_texts, self._ids)
-        self.weights_ = pd.Series(self._ranker.weights[: len(PRIORS)], list(PRIORS))
-        self.liked_, self.notes_ = liked, triplets.notes.texts
-        return self
+        log, liked, ids, notes = self._read(X)
+        return self._keep(ranker.fit(log, liked, self.method, self.seed), log, liked, ids, notes)
 
     def recommend(
-        self, top: int = 10, workers: Iterable[Any] | None = None, ratings: TableLike = None
+        self,
+        top: int = 10,
+        workers: Iterable[Any] | None = None,
+        ratings: TableLike = None,
+        *,
+        only: Iterable[Any] | None = None,
+        exclude: Iterable[Any] | None = None,
+        repeat: bool = False,
     ) -> pd.DataFrame:
-        """`worker`, `rank`, `task` and `score`, for the `top` tasks of every fitted worker.
+        """`worker`, `rank`, `task`, `score` and `because`, for each fitted worker's `top` tasks.
 
-        To choose whom for, give `workers`, or further `ratings`, or both. Nobody need have been in
-        the fit. The column `basis` then says "ratings", or "popular" for a worker who has none.
+        `because` is the worker's own task that contributed most. To choose whom for, give
+        `workers`, or further `ratings`, or both. Nobody need have been in the fit. The column
+        `basis` then says "ratings", or "popular" for a worker who has none. `only` and `exclude`
+        are lists of tasks. With `repeat`, a worker's own tasks may be recommended again.
         """
         self._check_fitted()
         check_whole("top", top, 1)
         top, everyone = min(top, len(self._tasks)), workers is None and ratings is None
-        ids, own, rows = self._ids[0], np.arange(len(self._workers)), self._ratings
-        new = np.zeros(len(ids), bool)
+        ids, own, log = self._ids[0], np.arange(len(self._workers)), self._log
+        new, allowed = np.zeros(len(ids), bool), self._allowed(only, exclude)
         if not everyone:
-            ids, own, rows, new = self._asked(workers, ratings)
+            ids, own, log, new = self._asked(workers, ratings)
         work = f"Listing {count(top, 'task')} for {count(len(ids), 'worker')}"
         require_memory(len(ids) * top * BYTES_A_ROW, None, work, f"Lower {parameter('top')}.")
 
-        catalogue, personal = self._ranker.signals.catalogue, np.diff(rows.indptr) > 0
-        tasks = np.tile(catalogue.order[:top], (len(ids), 1))
-        scores = np.tile(catalogue.counts[1, :top] / len(self._workers), (len(ids), 1))
-        lists = self._ranker.top(rows[personal], own[personal], new[personal], top)
-        tasks[personal], scores[personal] = lists
+        tasks, scores, reasons = ranker.top(self._tables, log, own, new, top, allowed, repeat)
+        personal, order = np.diff(log.starts) > 0, self._tables["order"]
+        popular = (order if allowed is None else order[allowed[order]])[:top]
+        tasks[~personal, : len(popular)] = popular
+        scores[~personal, : len(popular)] = self._tables["likes"][popular] / len(self._workers)
         cells = row, rank = np.nonzero(tasks != UNKNOWN)
         table = {"worker": ids[row], "rank": rank + 1, "task": self._ids[1][tasks[cells]]}
-        basis = {} if everyone else {"basis": np.where(personal, "ratings", "popular")[row]}
-        return pd.DataFrame({**table, "score": scores[cells], **basis})
+        table["score"] = scores[cells].astype(np.float64)
+        if not everyone:
+            table["basis"] = np.where(personal, "ratings", "popular")[row]
+        names = self._ids[1].astype("Int64") if self._ids[1].dtype.kind in "iu" else self._ids[1]
+        return pd.DataFrame({**table, "because": names.array.take(reasons[cells], allow_fill=True)})
 
-    def evaluate(self, X: TableLike, top: int = 10) -> pd.DataFrame:
-        """Hold out a fifth of the ratings, and score lists made from the rest beside two baselines.
+    def similar(
+        self,
+        top: int = 10,
+        *,
+        only: Iterable[Any] | None = None,
+        exclude: Iterable[Any] | None = None,
+    ) -> pd.DataFrame:
+        """`task`, `rank`, `similar` and `score`, for the `top` tasks most like each task.
 
-        A row has a `method`, its `ndcg` and `recall` of the held-out tasks that were liked, and the
-        95% interval of this model's lead in NDCG, over the workers. The model itself is unchanged.
+        The score is the cosine of who chose the two, in which busy workers count for less. The
+        model keeps each task's nearest 100, from which `only` and `exclude` choose.
         """
+        self._check_fitted()
         check_whole("top", top, 1)
-        query = Query(X)
-        liked, top = self._threshold(query), min(top, len(query.task_ids))
-        kept, workers, wanted = hold_out_liked(query.ratings, liked, self.seed)
+        pairs, allowed = self._tables["cosine"].tocoo(), self._allowed(only, exclude)
+        order = np.lexsort([pairs.row, -pairs.data, pairs.col])
+        order = order if allowed is None else order[allowed[pairs.row[order]]]
+        rank = np.arange(len(order)) - np.searchsorted(pairs.col[order], pairs.col[order])
+        best, ids = order[rank < top], self._ids[1]
+        table = {"task": ids[pairs.col[best]], "rank": rank[rank < top] + 1}
+        scores = np.minimum(pairs.data[best], 1, dtype=np.float64)
+        return pd.DataFrame({**table, "similar": ids[pairs.row[best]], "score": scores})
+
+    def evaluate(self, X: TableLike, top: int = 10, *, repeat: bool = False) -> pd.DataFrame:
+        """Hold out a fifth of the rows, and score lists made from the rest beside tuned baselines.
+
+        With times, that is each worker's latest fifth. A row has a `method`, its `ndcg` and
+        `recall` of the held-out tasks that were liked, and the 95% interval of this model's lead
+        in NDCG, over the workers. `attrs["notes"]` gives the split, the baselines' settings, and
+        the reason for any that is left out. The model itself is unchanged.
+        """
+        from trisim.ratings.lists.baselines import baselines
+
+        check_whole("top", top, 1)
+        log, liked, _, _ = self._read(X)
+        top, (kept, held) = min(top, log.shape[1]), log.hold_out(self.seed)
+        workers, right = wanted(kept, held, liked, repeat)
         check_enough(len(workers), "workers like a held-out task")
-        ranker, rows = self._learn(kept, liked), kept[workers]
-        lists = {self.method: ranker.top(rows, workers, np.zeros(len(workers), bool), top)[0]}
-        catalogue = ranker.signals.catalogue
-        parts = [catalogue.baselines(rows[block], top) for block in blocks(len(workers), top)]
-        lists |= {name: catalogue.tasks(np.vstack([p[name] for p in parts])) for name in parts[0]}
-        gains = {name: ndcg(found, wanted) for name, found in lists.items()}
-        owners, tasks = wanted.nonzero()
-        recall = [(found[owners] == tasks[:, None]).any(axis=1).mean() for found in lists.values()]
-        return with_leads(gains, ndcg=[gain.mean() for gain in gains.values()], recall=recall)
+        tables = ranker.fit(kept, liked, self.method, self.seed)
+        asked = kept.of_workers(workers), workers, np.zeros(len(workers), bool)
+        with one_blas_thread():
+            others, notes = baselines(kept, workers, liked, top, repeat, self.seed)
+        lists = {"trisim": ranker.top(tables, *asked, top, None, repeat)[0], **others}
+        gains = {name: ndcg(found, right) for name, found in lists.items()}
+        recalls = [recall(found, right) for found in lists.values()]
+        scores = with_leads(gains, ndcg=[gain.mean() for gain in gains.values()], recall=recalls)
+        split = "a random fifth" if log.time is None else "each worker's latest fifth"
+        scores.attrs["notes"] = [f"The rows held out are {split}.", *notes]
+        return scores
 
-    def _learn(self, ratings: csr_array, liked: float) -> Ranker:
-        return Ranker(ratings, liked, RECOMMENDERS[self.method].load(), self.seed)
+    def save(self, path: str | Path) -> None:
+        """Write the model, with the rows that it was fitted on, to a file that holds no pickle.
 
-    def _threshold(self, query: Query) -> float:
+        Every later release opens it. Ids other than whole numbers are kept as text.
+        """
+        self._check_fitted()
+        texts = self._workers, self._tasks
+        ids = [
+            (i if i.dtype.kind in "iu" else t).tolist()
+            for i, t in zip(self._ids, texts, strict=True)
+        ]
+        given = None if self.liked is None else float(self.liked)
+        header = {"settings": {"method": self.method, "liked": given, "seed": int(self.seed)}}
+        facts = {"workers": ids[0], "tasks": ids[1], "liked": self.liked_, "notes": self.notes_}
+        events = {f"log {n}": it for n in _EVENTS if (it := getattr(self._log, n)) is not None}
+        stored.write(path, header | facts, self._tables | events)
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        """The model that `save` wrote."""
+        header, tables = stored.read(path)
+        workers, tasks = pd.Index(header["workers"]), pd.Index(header["tasks"])
+        worker, task, rating, time = (tables.pop(f"log {name}", None) for name in _EVENTS)
+        log = Log(worker, task, rating, time, (len(workers), len(tasks)))
+        model = cls(**header["settings"])
+        return model._keep(tables, log, header["liked"], (workers, tasks), header["notes"])
+
+    def _keep(self, tables: Tables, log: Log, liked: float, ids: _Ids, notes: list[str]) -> Self:
+        self._tables, self._log, self._ids = tables, log, ids
+        self._limits = float(log.rating.min()), float(log.rating.max())
+        # Kept as text, so that finding a few ids does not take a pass over all of them.
+        self._workers, self._tasks = map(_texts, self._ids)
+        self.weights_ = pd.Series(tables["new slopes"], tables["new signals"].tolist(), float)
+        self.liked_, self.n_workers_, self.notes_ = liked, len(ids[0]), notes
+        return self
+
+    def _read(self, X: TableLike) -> tuple[Log, float, _Ids, list[str]]:
         check_whole("seed", self.seed)
-        values: Doubles = query.ratings.data
-        if self.liked is None:
-            highest, better = values.max(), values[values > values.min()]
-            tenth = np.quantile(values, 0.9, method="higher")
-            usual = highest - abs(highest) / 5 * (1 + 1e-9)  # so that 0.8 * 3 is not above 2.4
-            least = min(usual, max(tenth, better.min(initial=highest)))
-            return float(values[values >= least].min())
-        if not isinstance(self.liked, Real) or not self.liked <= values.max():
-            raise InputError(
-                f"{parameter('liked')} must be a number that some rating reaches, not "
-                f"{self.liked!r}. The highest is {values.max():g}."
+        RECOMMENDERS[self.method]
+        triplets = as_triplets(X, ratings=True).compact()
+        if not len(triplets):
+            raise InputError("there are no ratings to learn from")
+        values = triplets.answers.to_numpy(np.float64)
+        order = np.argsort(values)
+        liked = _threshold(values[order], np.bincount(triplets.answer)[order], self.liked)
+        return Log.of(triplets), liked, (triplets.workers, triplets.tasks), triplets.notes.texts
+
+    def _allowed(self, only: Iterable[Any] | None, exclude: Iterable[Any] | None) -> Flags | None:
+        if only is None and exclude is None:
+            return None
+        allowed, notes = np.full(len(self._tasks), only is None), Notes()
+        for name, tasks in ("only", only), ("exclude", exclude):
+            if tasks is not None:
+                codes = self._tasks.get_indexer(_texts(_distinct(name, tasks)))
+                allowed[codes[codes != UNKNOWN]] = name == "only"
+                template = f"{parameter(name)} names {{}} not in the fit"
+                notes.add_count(template, int(np.sum(codes == UNKNOWN)), "task", risky=True)
+        if not allowed.any():
+            given = " and ".join(
+                parameter(n) for n, it in (("only", only), ("exclude", exclude)) if it is not None
             )
-        return float(max(self.liked, values.min()))
+            raise InputError(f"no fitted task is left after {given}. Check the ids.")
+        notes.warn()
+        return allowed
 
     def _asked(
         self, workers: Iterable[Any] | None, ratings: TableLike
-    ) -> tuple[pd.Index, Codes, csr_array, Flags]:
-        """The distinct workers, their fitted rows, all their ratings, and who has new ones."""
-        given = None if ratings is None else self._further(ratings)
+    ) -> tuple[pd.Index, Codes, Log, Flags]:
+        """The distinct workers, their fitted rows, all their events, and who has new ones."""
+        given = None if ratings is None else as_triplets(ratings, ratings=True).compact()
         if given is not None and workers is None:
-            workers = given.worker_ids
-        is_table = isinstance(workers, dict) or len(getattr(workers, "shape", ())) > 1
-        if is_table or isinstance(workers, str) or not isinstance(workers, Iterable):
-            raise InputError(
-                f"{parameter('workers')} must be a list of ids. A table goes in `ratings`."
-            )
-        ids = pd.Index(list(workers), tupleize_cols=False)
-        ids = ids[~_texts(ids).duplicated()]
+            workers = given.workers
+        ids = _distinct("workers", workers, " A table goes in `ratings`.")
         own = self._workers.get_indexer(texts := _texts(ids))
-        old = self._ratings[own[own != UNKNOWN]].tocoo()
-        row, task, value = np.flatnonzero(own != UNKNOWN)[old.row], old.col, old.data
-        new = np.zeros(len(ids), bool)
-        if given is not None:
-            cells = given.ratings.tocoo()
-            rows = texts.get_indexer(_texts(given.worker_ids))[cells.row]
-            tasks = self._tasks.get_indexer(_texts(given.task_ids))[cells.col]
-            notes, unknown = Notes(), int(np.sum((tasks == UNKNOWN) & (rows != UNKNOWN)))
-            notes.add_count("ignored {} of tasks not in the fit", unknown, "rating", risky=True)
-            notes.warn()
-            usable = (rows != UNKNOWN) & (tasks != UNKNOWN)
-            new[rows[usable]] = True
-            row, task = np.r_[rows[usable], row], np.r_[tasks[usable], task]
-            value = np.r_[cells.data[usable], value]
-        _, first = np.unique(row * len(self._tasks) + task, return_index=True)  # the new one wins
-        matrix = csr_array((value[first], (row[first], task[first])), (len(ids), len(self._tasks)))
-        return ids, own, matrix, new
+        old, new = self._log.of_workers(own), np.zeros(len(ids), bool)
+        if given is None or not len(given):
+            return ids, own, old, new
 
-    def _further(self, ratings: TableLike) -> Query:
-        """Ratings on the fitted scale. Pairs without a rating are tasks that were liked."""
-        triplets = as_triplets(ratings, ratings=True)
-        given, (low, high) = Query(triplets), self._limits
-        if not triplets.has_ratings:
-            given.ratings.data[:] = high
-        elif given.limits[0] < low or given.limits[1] > high:
-            notes = Notes()
+        rows = texts.get_indexer(_texts(given.workers))[given.worker]
+        tasks = self._tasks.get_indexer(_texts(given.tasks))[given.task]
+        notes, unknown = Notes(), int(np.sum((tasks == UNKNOWN) & (rows != UNKNOWN)))
+        notes.add_count("ignored {} of tasks not in the fit", unknown, "rating", risky=True)
+        (low, high), values = self._limits, given.answers.to_numpy(np.float32)[given.answer]
+        if not given.has_ratings:  # pairs without a rating are tasks that were liked
+            values[:] = high
+        elif values.min() < low or values.max() > high:
             notes.add(f"kept the new ratings within the fitted {low:g} to {high:g}", risky=True)
-            notes.warn()
-            given.ratings.data.clip(low, high, out=given.ratings.data)
-        return given
+        notes.warn()
+        repeats = 1 if given.repeats is None else given.repeats
+        rows, tasks, values = (np.repeat(c, repeats) for c in (rows, tasks, values.clip(low, high)))
+        times = np.full(len(rows), np.nan) if given.times is None else given.times
+        usable = (rows != UNKNOWN) & (tasks != UNKNOWN)
+        new[rows[usable]] = True
+        return ids, own, old.extended(Log(rows, tasks, values, times, old.shape)[usable]), new
+
+
+def _threshold(values: np.ndarray, counts: Codes, liked: float | None) -> float:
+    """The lowest rating that is a like, given the distinct ratings in order and their counts."""
+    if liked is not None:
+        if not isinstance(liked, Real) or not liked <= values[-1]:
+            raise InputError(
+                f"{parameter('liked')} must be a number that some rating reaches, not "
+                f"{liked!r}. The highest is {values[-1]:g}."
+            )
+        return float(max(liked, values[0]))
+    # Quantities thin out from 1 upwards. Stars that are mostly 1 rise again at the top.
+    larger = counts[values > 1]
+    if counts[values == 1].sum() > counts.sum() / 2 and not np.any(larger[-1:] > larger[:1]):
+        return 1.0
+    tenth = values[np.searchsorted(np.cumsum(counts), np.ceil(0.9 * (counts.sum() - 1)), "right")]
+    usual = values[-1] - abs(values[-1]) / 5 * (1 + 1e-9)  # so that 0.8 * 3 is not above 2.4
+    return float(values[values >= min(usual, max(tenth, values[:2].max()))][0])
+
+
+def _distinct(name: str, ids: Iterable[Any] | None, advice: str = "") -> pd.Index:
+    is_table = isinstance(ids, dict) or len(getattr(ids, "shape", ())) > 1
+    if is_table or isinstance(ids, str) or not isinstance(ids, Iterable):
+        raise InputError(f"{parameter(name)} must be a list of ids.{advice}")
+    index: pd.Index = pd.Index(list(ids), tupleize_cols=False)
+    return index[~_texts(index).duplicated()]
 
 
 def _texts(ids: pd.Index) -> pd.Index:

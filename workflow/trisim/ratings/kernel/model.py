@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from trisim.core.arrays import Codes, Doubles, Singles
+from trisim.core.arrays import Codes, Doubles
 from trisim.core.resources import one_blas_thread
 from trisim.ratings.kernel import factors
 from trisim.ratings.kernel.ridge import Cells, Design, Ridge, ValidationLoss, dots
@@ -29,9 +29,9 @@ class KernelModel:
         cells = self._cells(known.row.astype(np.intp), known.col.astype(np.intp))
         order = np.lexsort(cells[::-1])  # so that the larger role is read in sequence
         cells, values = Cells(cells.rows[order], cells.columns[order]), known.data[order]
-        self._mean, self.unit = values.mean(), np.ptp(values) or 1.0
+        self.mean, self.unit = values.mean(), np.ptp(values) or 1.0
         self.unit *= np.std(values / self.unit) or 1.0
-        values = (values - self._mean) / self.unit
+        values = (values - self.mean) / self.unit
         shape = max(known.shape) + 1, min(known.shape) + 1
         rank = int(np.clip(2**21 // sum(shape), 8, 32))  # time and memory go as objects * rank
 
@@ -60,28 +60,17 @@ class KernelModel:
             weights = final.design.priors if weights is None else weights
             penalties = final.design.to_coefficients(1 / weights)
             vectors = final.design.vectors(final.solve(penalties, final.target, 1e-3))
-        self.workers, self._tasks = vectors[::-1] if self._flipped else vectors
-        self._variances = final.design.variances(weights)[self._flipped]
+        self.workers, self.tasks = vectors[::-1] if self._flipped else vectors
+        self.variances = final.design.variances(weights)[self._flipped]
         terms = [term[::-1] if self._flipped else term for term in final.design.terms]
         names = pd.MultiIndex.from_tuples(terms, names=["worker", "task"])
         self.weights = pd.Series(weights, names).unstack()
 
-    def predict(self, workers: Codes, tasks: Codes, vectors: Singles | None = None) -> Doubles:
-        """The code UNKNOWN is one without ratings. `workers` are rows of `vectors`, if given."""
-        found = dots(self.workers if vectors is None else vectors, workers, self._tasks, tasks)
-        ratings: Doubles = self._mean + self.unit * found.astype(np.float64)
+    def predict(self, workers: Codes, tasks: Codes) -> Doubles:
+        """The code UNKNOWN is one without ratings."""
+        found = dots(self.workers, workers, self.tasks, tasks)
+        ratings: Doubles = self.mean + self.unit * found.astype(np.float64)
         return ratings
-
-    def fold_in(self, ratings: csr_array) -> Singles:
-        """A vector for each row of ratings: the unseen worker's, with its own part fitted."""
-        vectors = np.tile(self.workers[-1], (ratings.shape[0], 1))
-        own = self._variances > 0
-        for vector, start, end in zip(vectors, ratings.indptr, ratings.indptr[1:], strict=False):
-            tasks = self._tasks[ratings.indices[start:end]].astype(np.float64)
-            errors = (ratings.data[start:end] - self._mean) / self.unit - tasks @ vector
-            gram = tasks[:, own].T @ tasks[:, own] + np.diag(1 / self._variances[own])
-            vector[own] += np.linalg.solve(gram, errors @ tasks[:, own])
-        return vectors
 
     def _cells(self, workers: Codes, tasks: Codes) -> Cells:
         return Cells(tasks, workers) if self._flipped else Cells(workers, tasks)

@@ -1,1 +1,1 @@
-"""Top-N lists: candidates from EASE and from neighbours, put in order by a tuned ranker."""
+"""Top-N lists: signals over the whole catalogue, weighed by a network that tunes itself."""

@@ -1,12 +1,14 @@
-"""The search that tunes every peer on validation data."""
+"""The search that tunes a baseline or a peer on validation data."""
 
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from typing import Any
 
 
-def climb(loss, ladders):
+def climb(loss: Callable[..., float], ladders: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
     """The settings that no step up or down one ladder improves. It starts from their middles."""
 
-    def settings(place):
+    def settings(place: tuple[int, ...]) -> dict[str, Any]:
         return {name: ladders[name][step] for name, step in zip(ladders, place, strict=True)}
 
     cost = cache(lambda place: loss(**settings(place)))

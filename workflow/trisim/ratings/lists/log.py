@@ -1,0 +1,135 @@
+"""Who rated what and when, and the ways to hold some of it out."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from trisim.core.arrays import Codes, Doubles, Flags, Singles
+from trisim.data.triplets import Triplets
+from trisim.ratings.lists.products import with_values
+
+Integers = NDArray[np.integer]
+
+
+@dataclass(frozen=True)
+class Log:
+    """A row for each event, by worker and then by time. A worker may return to a task."""
+
+    worker: Integers
+    task: Integers
+    rating: Singles
+    time: Doubles | None
+    shape: tuple[int, int]
+
+    @classmethod
+    def of(cls, triplets: Triplets) -> Self:
+        """An event with no time counts as the oldest. Times that are all the same are dropped."""
+        ratings = triplets.answers.to_numpy(np.float32)[triplets.answer]
+        worker, task = triplets.worker.astype(np.int32), triplets.task.astype(np.int32)
+        if triplets.repeats is not None and triplets.repeats.max() > 1:
+            rows = np.repeat(np.arange(len(task)), triplets.repeats)
+            worker, task, ratings = worker[rows], task[rows], ratings[rows]
+        time = triplets.times
+        if time is not None:
+            first, last = np.fmin.reduce(time), np.fmax.reduce(time)
+            time = np.fmax(time, first) if first < last else None
+        return cls(worker, task, ratings, time, (triplets.n_workers, triplets.n_tasks)).sorted()
+
+    def sorted(self) -> Self:
+        key = self.worker
+        if self.time is not None:  # events at the same time are shuffled, whatever their ids
+            moments, rank = np.unique(self.time, return_inverse=True)
+            key = (key.astype(np.int64) * len(moments) + rank) << 8
+            key += (256 * shuffle(self.worker, self.task)).astype(np.uint8)
+        return self[np.argsort(key, kind="stable")]
+
+    def __getitem__(self, rows: Flags | Codes) -> Self:
+        time = None if self.time is None else self.time[rows]
+        return type(self)(self.worker[rows], self.task[rows], self.rating[rows], time, self.shape)
+
+    def of_workers(self, workers: Codes) -> Self:
+        """The events of these workers, who are numbered afresh. UNKNOWN has none."""
+        sizes = np.where(workers < 0, 0, self.starts[workers + 1] - self.starts[workers])
+        shifts = np.repeat(self.starts[workers] - (np.cumsum(sizes) - sizes), sizes)
+        part = self[shifts + np.arange(len(shifts))]
+        worker = np.repeat(np.arange(len(workers), dtype=np.int32), sizes)
+        return type(self)(worker, part.task, part.rating, part.time, (len(workers), self.shape[1]))
+
+    def extended(self, more: Self) -> Self:
+        """With further events. Their ratings replace older ones, and with no time they are last."""
+        old, new = (
+            part.worker.astype(np.int64) * self.shape[1] + part.task for part in (self, more)
+        )
+        pairs, pair = np.unique(new, return_inverse=True)
+        means, rating = np.bincount(pair, more.rating) / np.bincount(pair), self.rating.copy()
+        again = np.isin(old, pairs)
+        rating[again] = means[np.searchsorted(pairs, old[again])]
+        time = None
+        if self.time is not None and more.time is not None:
+            time = np.append(self.time, np.nan_to_num(more.time, nan=np.finfo(float).max / 2))
+        worker, task = np.append(self.worker, more.worker), np.append(self.task, more.task)
+        return type(self)(worker, task, np.append(rating, more.rating), time, self.shape).sorted()
+
+    @cached_property
+    def starts(self) -> Codes:
+        return np.searchsorted(self.worker, np.arange(self.shape[0] + 1, dtype=self.worker.dtype))
+
+    def total(self, values: Singles | Doubles | Flags) -> csr_array:
+        """The sum of the events' values for each worker and task. Zeros stay stored."""
+        cells = values.astype(np.float32), self.task.astype(np.int32), self.starts.astype(np.int32)
+        matrix = csr_array(cells, self.shape)
+        matrix.sum_duplicates()
+        return matrix
+
+    def matrices(self) -> tuple[csr_array, csr_array, csr_array]:
+        """For each worker and task that met: a 1, the number of events, and their mean rating."""
+        events = self.total(np.ones(len(self.task), bool))
+        means = with_values(events, self.total(self.rating).data / events.data)
+        return with_values(events, np.ones_like(events.data)), events, means
+
+    def ages(self) -> Codes:
+        """For each event, how many of its worker's events came later."""
+        if self.time is None:
+            return np.zeros(len(self.task), np.intp)
+        ends = (np.diff(self.time) != 0) | (np.diff(self.worker) != 0)
+        moment_ends = np.flatnonzero(np.append(ends, True))
+        last = np.repeat(moment_ends, np.diff(moment_ends, prepend=-1))
+        return self.starts[self.worker + 1] - 1 - last[: len(self.task)]
+
+    def hold_out(self, seed: int, most: int | None = None) -> tuple[Self, Self]:
+        """The events kept, and a fifth of those of `most` workers: their latest, or any."""
+        rng, sizes = np.random.default_rng(seed), np.diff(self.starts)
+        chosen = np.zeros(len(sizes), bool)
+        chosen[rng.permutation(np.flatnonzero(sizes > 1))[:most]] = True
+        held = chosen[self.worker]
+        rows = np.flatnonzero(held)
+        if self.time is None:
+            held[rows] = rng.permutation(len(rows)) < len(rows) // 5
+        else:
+            firsts = self.starts[1:] - np.maximum(1, np.rint(sizes / 5))
+            held[rows] = rows >= firsts[self.worker[rows]]
+        return self[~held], self[held]
+
+
+def wanted(kept: Log, held: Log, liked: float, repeat: bool) -> tuple[Codes, csr_array]:
+    """The workers who have a kept event and like a held-out task, and a row of such tasks each."""
+    workers = np.flatnonzero((np.diff(kept.starts) > 0) & (np.diff(held.starts) > 0))
+    means = held.of_workers(workers).matrices()[2]
+    tasks = with_values(means, means.data >= np.float32(liked))
+    if not repeat:
+        tasks = tasks - tasks * kept.of_workers(workers).matrices()[0]
+    tasks.eliminate_zeros()
+    some = np.flatnonzero(np.diff(tasks.indptr))
+    return workers[some], tasks[some]
+
+
+def shuffle(first: Integers, second: Integers | int) -> Singles:
+    """A number in [0, 1) for each pair of codes, which looks random and is always the same."""
+    mixed = first.astype(np.uint32) * np.uint32(0x9E3779B1) + np.asarray(second, np.uint32)
+    for factor in 0x85EBCA6B, 0xC2B2AE35:
+        mixed = (mixed ^ (mixed >> 16)) * np.uint32(factor)
+    return np.asarray((mixed >> 8) / 2**24, np.float32)

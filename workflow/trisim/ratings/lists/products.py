@@ -1,0 +1,199 @@
+"""Parts of the product of two sparse matrices, which would be too large to hold whole."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_array
+
+from trisim.core.arrays import UNKNOWN, Codes, Flags, Singles
+from trisim.core.jit import compiled, compiled_fastmath
+
+_Rows = tuple[NDArray[np.int32], NDArray[np.int32], Singles]  # starts, columns and values
+
+
+def strongest(
+    left: csr_array,
+    right: csr_array,
+    count: int,
+    excluded: csr_array,
+    allowed: Flags | None = None,
+) -> tuple[Codes, Singles]:
+    """The columns and values of the largest positive entries in each row of `left @ right`.
+
+    They are in no order, and a row with fewer than `count` ends in UNKNOWN.
+    """
+    allowed = np.ones(right.shape[1], bool) if allowed is None else allowed
+    return _strongest(_rows(left), _rows(right), count, _rows(excluded), allowed)
+
+
+def entries(left: csr_array, right: csr_array, columns: Codes) -> Singles:
+    """`np.take_along_axis(left @ right, columns, 1)`, with 0 for UNKNOWN."""
+    return _entries(_rows(left), _rows(right), right.shape[1], columns)
+
+
+def round_trips(left: csr_array, right: csr_array, columns: Codes) -> Singles:
+    """The same entries of `left @ right @ right.T`, each over the length of its row of `right`."""
+    return _round_trips(_rows(left), _rows(right), right.shape[1], columns)
+
+
+def terms(left: csr_array, right: csr_array, columns: Codes) -> Singles:
+    """What each stored value of `left` adds to each of its row's `entries`."""
+    return _terms(_rows(left), _rows(right), right.shape[1], columns)
+
+
+def first_unused(order: Codes, count: int, used: csr_array) -> Codes:
+    """For each row of `used`, the first `count` columns in `order` that it does not hold."""
+    return _first_unused(order, count, _rows(used), used.shape[1])
+
+
+def as_matrix(columns: NDArray[np.integer], values: ArrayLike, width: int) -> csr_array:
+    """The sparse matrix with these columns in each row, apart from any that is UNKNOWN."""
+    real = columns != UNKNOWN
+    starts = np.append(0, np.cumsum(real.sum(axis=1))).astype(np.int32)
+    kept = np.broadcast_to(np.asarray(values, np.float32), real.shape)[real]
+    return csr_array((kept, columns[real].astype(np.int32), starts), (len(columns), width))
+
+
+def with_values(matrix: csr_array, values: ArrayLike) -> csr_array:
+    return csr_array((np.asarray(values, np.float32), matrix.indices, matrix.indptr), matrix.shape)
+
+
+def scaled(
+    matrix: csr_array, rows: ArrayLike | None = None, columns: ArrayLike | None = None
+) -> csr_array:
+    """`matrix` with each row and each column multiplied by its own factor."""
+    values = matrix.data
+    if rows is not None:
+        values = values * np.repeat(np.asarray(rows, np.float32), np.diff(matrix.indptr))
+    if columns is not None:
+        values = values * np.asarray(columns, np.float32)[matrix.indices]
+    return with_values(matrix, values)
+
+
+def _rows(matrix: csr_array) -> _Rows:
+    starts, columns = (np.asarray(part, np.int32) for part in (matrix.indptr, matrix.indices))
+    return starts, columns, np.asarray(matrix.data, np.float32)
+
+
+# The loops index with unsigned numbers, which spares Numba a check for negative ones.
+@compiled_fastmath
+def _strongest(
+    left: _Rows, right: _Rows, count: int, excluded: _Rows, allowed: Flags
+) -> tuple[Codes, Singles]:
+    (starts, inner, factors), (firsts, columns, values), width = left, right, len(allowed)
+    best = np.full((len(starts) - 1, count), UNKNOWN)
+    best_sums = np.zeros(best.shape, np.float32)
+    sums, found = np.zeros(width, np.float32), np.empty(width, np.float32)
+    is_new, touched = np.ones(width, np.uint8), np.empty(width + 1, np.uint32)
+    bits = found.view(np.int32)  # positive floats are in the same order as their bits
+    for row in range(len(best)):
+        size = 0
+        for entry in range(starts[row], starts[row + 1]):
+            factor, middle = factors[entry], inner[entry]
+            if factor == 0:
+                continue
+            for other in range(np.uint64(firsts[middle]), np.uint64(firsts[middle + 1])):
+                column = np.uint32(columns[other])
+                touched[np.uint64(size)] = column
+                size += is_new[column]
+                is_new[column] = 0
+                sums[column] += factor * values[other]
+        for entry in range(excluded[0][row], excluded[0][row + 1]):
+            sums[excluded[1][entry]] = 0
+        for place in range(size):
+            column = touched[place]
+            found[place] = sums[column] * allowed[column]
+            sums[column], is_new[column] = 0, 1
+
+        # Bisect for the cut. Counting is vectorised, which makes this faster than a heap.
+        low, high = 0, 0x7F800000
+        while high - low > 1:
+            cut, above = np.int32((low + high) // 2), 0
+            for place in range(size):
+                above += int(bits[place] >= cut)
+            if above == count:
+                low, high = 0, int(cut)
+                break
+            low, high = (int(cut), high) if above > count else (low, int(cut))
+        taken = 0
+        for least, most in (high, 0x7F800000), (max(low, 1), low):  # the second takes the ties
+            for place in range(size):
+                if least <= bits[place] <= most and taken < count:
+                    best[row, taken], best_sums[row, taken] = touched[place], found[place]
+                    taken += 1
+    return best, best_sums
+
+
+@compiled
+def _entries(left: _Rows, right: _Rows, width: int, wanted: Codes) -> Singles:
+    (starts, inner, factors), (firsts, columns, values) = left, right
+    found, sums = np.empty(wanted.shape, np.float32), np.zeros(width + 1, np.float32)
+    for row in range(len(wanted)):
+        for column in wanted[row]:
+            sums[column] = 0
+        for entry in range(starts[row], starts[row + 1]):
+            factor, middle = factors[entry], inner[entry]
+            if factor == 0:
+                continue
+            for other in range(np.uint64(firsts[middle]), np.uint64(firsts[middle + 1])):
+                sums[np.uint32(columns[other])] += factor * values[other]
+        for place, column in enumerate(wanted[row]):
+            found[row, place] = sums[column]
+    return found
+
+
+@compiled_fastmath
+def _round_trips(left: _Rows, right: _Rows, width: int, wanted: Codes) -> Singles:
+    (starts, inner, factors), (firsts, columns, values) = left, right
+    found, sums = np.zeros(wanted.shape, np.float32), np.zeros(width, np.float32)
+    for row in range(len(wanted)):
+        for entry in range(starts[row], starts[row + 1]):
+            factor, middle = factors[entry], inner[entry]
+            for other in range(np.uint64(firsts[middle]), np.uint64(firsts[middle + 1])):
+                sums[np.uint32(columns[other])] += factor * values[other]
+        for place, end in enumerate(wanted[row]):
+            if end != UNKNOWN and firsts[end] < firsts[end + 1]:
+                total = np.float32(0)
+                for other in range(np.uint64(firsts[end]), np.uint64(firsts[end + 1])):
+                    total += sums[np.uint32(columns[other])] * values[other]
+                found[row, place] = total / (firsts[end + 1] - firsts[end])
+        for middle in inner[starts[row] : starts[row + 1]]:
+            for other in range(np.uint64(firsts[middle]), np.uint64(firsts[middle + 1])):
+                sums[np.uint32(columns[other])] = 0
+    return found
+
+
+@compiled
+def _terms(left: _Rows, right: _Rows, width: int, wanted: Codes) -> Singles:
+    (starts, inner, factors), (firsts, columns, values) = left, right
+    found = np.zeros((len(inner), wanted.shape[1]), np.float32)
+    places = np.full(width + 1, UNKNOWN, np.int32)
+    for row in range(len(wanted)):
+        for place, column in enumerate(wanted[row]):
+            places[column] = place
+        for entry in range(starts[row], starts[row + 1]):
+            factor, middle = factors[entry], inner[entry]
+            if factor == 0:
+                continue
+            for other in range(np.uint64(firsts[middle]), np.uint64(firsts[middle + 1])):
+                listed = places[np.uint32(columns[other])]
+                if listed != UNKNOWN:
+                    found[entry, listed] = factor * values[other]
+        for column in wanted[row]:
+            places[column] = UNKNOWN
+    return found
+
+
+@compiled
+def _first_unused(order: Codes, count: int, used: _Rows, width: int) -> Codes:
+    found, used_by = np.full((len(used[0]) - 1, count), UNKNOWN), np.full(width, UNKNOWN)
+    for row in range(len(found)):
+        for entry in range(used[0][row], used[0][row + 1]):
+            used_by[used[1][entry]] = row
+        taken = 0
+        for column in order:
+            if taken == count:
+                break
+            if used_by[column] != row:
+                found[row, taken] = column
+                taken += 1
+    return found
