@@ -115,7 +115,7 @@ def test_times_show_what_comes_next():
     table = serials()
     lists = Recommender().fit(table).recommend(1)
     assert (lists["task"] == (table["task"][4::5].to_numpy() + 1) % 60).mean() > 0.95
-    shuffled = Recommender().fit(table.sample(frac=1, random_state=0))
+    shuffled = Recommender().fit(pd.concat([table, table[:99]]).sample(frac=1, random_state=0))
     assert shuffled.recommend(1).equals(lists)
     newcomers = {"worker": list("aabb"), "task": [7, 30, 7, 30], "time": [1, 2, 2, 1]}
     assert shuffled.recommend(1, ratings=newcomers)["because"].tolist() == [30, 7]

@@ -152,7 +152,7 @@ class Recommender(Estimator):
 
         check_whole("top", top, 1)
         log, liked, _, _ = self._read(X)
-        top, (kept, held) = min(top, log.shape[1]), log.hold_out(self.seed)
+        top, (kept, held) = min(top, log.shape[1]), log.hold_out(self.seed, repeat=repeat)
         workers, right = wanted(kept, held, liked, repeat)
         check_enough(len(workers), "workers like a held-out task")
         tables = ranker.fit(kept, liked, self.method, self.seed)

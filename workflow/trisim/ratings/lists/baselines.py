@@ -76,7 +76,7 @@ def baselines(
     log: Log, workers: Codes, liked: float, top: int, repeat: bool, seed: int
 ) -> tuple[dict[str, Codes], list[str]]:
     """Each baseline's lists for `workers`, and a note on how each was tuned or why it was not."""
-    kept, held = log.hold_out(seed + 1, TUNING_WORKERS)
+    kept, held = log.hold_out(seed + 1, TUNING_WORKERS, repeat)
     judges, right = wanted(kept, held, liked, repeat)
     trial, final = (
         _Lists(kept, judges, liked, top, repeat),

@@ -37,7 +37,9 @@ class Log:
         if time is not None:
             first, last = np.fmin.reduce(time), np.fmax.reduce(time)
             time = np.fmax(time, first) if first < last else None
-        return cls(worker, task, ratings, time, (triplets.n_workers, triplets.n_tasks)).sorted()
+        log = cls(worker, task, ratings, time, (triplets.n_workers, triplets.n_tasks)).sorted()
+        # A row that stands twice with the same time is one event.
+        return log if log.time is None else log[log._changes(log.task, log.rating, log.time)]
 
     def sorted(self) -> Self:
         key = self.worker
@@ -95,24 +97,38 @@ class Log:
         """For each event, how many of its worker's events came later."""
         if self.time is None:
             return np.zeros(len(self.task), np.intp)
-        ends = (np.diff(self.time) != 0) | (np.diff(self.worker) != 0)
-        moment_ends = np.flatnonzero(np.append(ends, True))
-        last = np.repeat(moment_ends, np.diff(moment_ends, prepend=-1))
-        return self.starts[self.worker + 1] - 1 - last[: len(self.task)]
+        bounds = np.append(np.flatnonzero(self._changes(self.time)), len(self.time))
+        ages: Codes = self.starts[self.worker + 1] - np.repeat(bounds[1:], np.diff(bounds))
+        return ages
 
-    def hold_out(self, seed: int, most: int | None = None) -> tuple[Self, Self]:
-        """The events kept, and a fifth of those of `most` workers: their latest, or any."""
+    def hold_out(
+        self, seed: int, most: int | None = None, repeat: bool = False
+    ) -> tuple[Self, Self]:
+        """The events kept, and a fifth of those of `most` workers: their latest, or any.
+
+        Without times, a worker's events with one task stay together, unless `repeat` is sought.
+        """
         rng, sizes = np.random.default_rng(seed), np.diff(self.starts)
+        apart = self._changes(self.task) | (repeat or self.time is not None)
         chosen = np.zeros(len(sizes), bool)
-        chosen[rng.permutation(np.flatnonzero(sizes > 1))[:most]] = True
+        chosen[rng.permutation(np.flatnonzero(np.bincount(self.worker[apart]) > 1))[:most]] = True
         held = chosen[self.worker]
         rows = np.flatnonzero(held)
         if self.time is None:
-            held[rows] = rng.permutation(len(rows)) < len(rows) // 5
+            units = np.count_nonzero(apart[rows])
+            held[rows] = (rng.permutation(units) < units // 5)[np.cumsum(apart[rows]) - 1]
         else:
             firsts = self.starts[1:] - np.maximum(1, np.rint(sizes / 5))
             held[rows] = rows >= firsts[self.worker[rows]]
         return self[~held], self[held]
+
+    def _changes(self, *columns: NDArray[np.number]) -> Flags:
+        """Which events differ from the one before, in their worker or in any of `columns`."""
+        changes = np.zeros(len(self.task), bool)
+        changes[:1] = True
+        for column in self.worker, *columns:
+            changes[1:] |= column[1:] != column[:-1]
+        return changes
 
 
 def wanted(kept: Log, held: Log, liked: float, repeat: bool) -> tuple[Codes, csr_array]:

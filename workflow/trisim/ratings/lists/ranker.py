@@ -36,7 +36,10 @@ def fit(log: Log, liked: float, method: str, seed: int) -> Tables:
         kept, held = log.hold_out(seed, VALIDATION_WORKERS)
         trial = _tables(kept, liked, method, seed)
         tuned = _tuned(trial, kept, held, liked, seed, "new")
+        kept, held = log.hold_out(seed, VALIDATION_WORKERS, repeat=True)
         if wanted(kept, held, liked, True)[1].nnz > wanted(kept, held, liked, False)[1].nnz:
+            if log.time is None:  # only then do the two splits differ
+                trial = _tables(kept, liked, method, seed)
             tuned |= _tuned(trial, kept, held, liked, seed, "repeat")
         del kept, trial
         bar.update()
