@@ -287,7 +287,7 @@ def test_each_question_has_its_own_answers_levels_and_gold(save, gold):
     both = trisim.read_triplets(path, **asked)
     assert trisim.Triplets.from_frame(both[both["question"] == "size"], task="task").n_answers == 2
     with pytest.raises(InputError, match="one question at a time"):
-        trisim.Consensus().fit(both)
+        trisim.TripletSimRank().fit(both)
     with pytest.raises(InputError, match="only a vote takes several questions"):
         load_answers(path, **asked)
 

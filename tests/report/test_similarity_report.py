@@ -1,3 +1,5 @@
+import base64
+import gzip
 import json
 import re
 from html import unescape
@@ -7,8 +9,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from made_up_crowd import one_coin_crowd
 from samples import SHAPES, long_tailed, random_triplets
-from trisim import InputError, TripletSimRank
+from trisim import Consensus, InputError, Triplets, TripletSimRank
 from trisim.cli import main
 from trisim.data.triplets import as_triplets
 from trisim.report.similarity import page, tables
@@ -56,7 +59,7 @@ def test_command_writes_the_models_values_and_finds_the_copy(tmp_path, capsys):
         assert table.attrs["top"] is None
     html = (out / "report.html").read_text("utf-8")
     assert "all pairs of workers, tasks and answers" in capsys.readouterr().err
-    assert "<caption>The top 100 of 105 pairs" in html
+    assert "<caption>The most alike 100 of 105 pairs" in html
     assert re.match(r"w04 w11 \S+ 95% 38 of 40 90% 18 of 20 83% 0.95", rows(html, "pairs")[0])
     assert rows(html, "copiers") == ["w04 w11 95% 38 of 40 90% 18 of 20 18"]
 
@@ -245,7 +248,7 @@ def test_page_survives(edge, with_gold, tmp_path):
     triplets = EDGES[edge]
     report(triplets, triplets.head(1) if with_gold else None).save(tmp_path)
     html = (tmp_path / "report.html").read_text("utf-8")
-    assert html.count("<h2>") == 8
+    assert html.count("<h2>") == 10
     assert html.count("data-id=") == len(lookup(html)["ids"]) == triplets["worker"].nunique()
     assert not re.search(r"\b(nan|inf|infinity)\b", html, re.I)
 
@@ -267,9 +270,38 @@ def test_page_is_capped_but_keeps_the_workers_that_it_names(monkeypatch):
     assert "holds 30 of the" in html
 
 
+def test_answers_that_do_not_fit_give_way_to_the_least_sure(monkeypatch):
+    monkeypatch.setattr(page, "MOST_BYTES", 40_000)
+    monkeypatch.setattr(page, "MOST_ROWS", 5)
+    table = one_coin_crowd([0.8] * 20, 400, 3, each=5)[0]
+    noise = np.random.default_rng(0).bytes(400 * 200).hex()
+    table["text"] = [noise[400 * task :][:400] for task in table["task"]]
+    html = report(Triplets.from_frame(table, keep="text")).html()
+    packed = re.search('id="packed".*?>(.*?)</script>', html)[1]
+    held = json.loads(gzip.decompress(base64.b64decode(packed)))["texts"][0]
+    assert 20_000 < len(packed) < 40_000
+    assert f"the answers to {len(held)} of the 400 tasks" in html
+    assert {row.split()[0] for row in rows(html, "relabel")} < set(held)
+
+
+def test_an_inaccurate_worker_is_to_review_without_a_flag():
+    table = one_coin_crowd([0.5, *[0.9] * 7], 200, 8)[0]
+    (row,) = rows(report(table).html(), "review")
+    assert re.match("0 200 .* Is right about .*, against ..% for a typical worker", row)
+    assert (Consensus().fit(table).workers_["flag"] == "").all()
+
+
+def test_options_are_named_as_the_vote_takes_them():
+    table = one_coin_crowd([1] * 6, 60, 40)[0]
+    table["answer"] += np.random.default_rng(0).integers(-3, 4, len(table))
+    text = report(table).html().split("<script")[0]
+    assert "set --scale to nominal" in text
+    assert "`" not in text
+
+
 def test_ids_stay_text():
     html = report(awkward_triplets(), source="<i>.csv").html()
-    assert html.count("<script") == html.count("</script") == 2
+    assert html.count("<script") == html.count("</script") == 3
     assert not re.search("<img|<!--|<i>.csv|https?:", html)
     assert sorted(lookup(html)["ids"]) == sorted(AWKWARD)
     assert sorted(map(unescape, re.findall('data-id="(.*?)"', html))) == sorted(AWKWARD)

@@ -14,19 +14,25 @@ from trisim.core.wording import count
 from trisim.io.outputs import check_outputs
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from trisim.consensus.poll import Poll
 
 EXAMPLE = "trisim vote examples/answers.csv --out labels.csv --report report.html"
-_NAMED = 5  # workers, of those flagged
+_NAMED = 5  # workers to review, or tasks to give gold
+_ROUNDED = ("confidence", "accuracy", "accuracy_low", "accuracy_high", "value", "low", "high")
+
+
+def _also(table: str, help: str) -> options.Decorator:
+    return click.option(f"--{table}-out", metavar="FILE", help=f"Also write {help}.")
 
 
 @click.command(
     epilog=options.example(EXAMPLE), short_help="Choose each task's answer from the votes."
 )
 @options.out_option("Task, answer, confidence, tied, votes, runner_up, overruled")
-@click.option("--workers-out", metavar="FILE", help="Also write each worker's accuracy and flag.")
+@_also("workers", "each worker's accuracy, flag and group")
+@_also("probabilities", "soft labels: task, answer, probability, share")
+@_also("agreement", "raw agreement, alpha, kappa and AC1, with intervals")
+@_also("disputed", "the tasks on which groups of workers differ, to give gold")
 @click.option("--report", metavar="FILE", help="Also write a page on what to review (.html).")
 @click.option(
     "--scale",
@@ -40,40 +46,57 @@ _NAMED = 5  # workers, of those flagged
 def vote(
     files: tuple[str, ...],
     out: str,
-    workers_out: str | None,
     report: str | None,
     scale: str | None,
     method: str,
     **reading: Any,
 ) -> None:
     """Choose each task's answer from the votes in FILE, and flag the workers to review."""
-    check_outputs([out, workers_out], [*files, reading["gold"]])
-    check_outputs([report], [*files, reading["gold"]], suffixes=(".html", ".htm"))
+    further = ("workers", "probabilities", "agreement", "disputed")
+    paths = options.given(answers=out, **{table: reading.pop(f"{table}_out") for table in further})
+    inputs = [*files, reading["gold"]]
+    check_outputs(paths.values(), inputs)
+    check_outputs([report], inputs, suffixes=(".html", ".htm"))
 
-    from trisim.consensus import summary
-    from trisim.consensus.poll import Poll
+    from trisim.consensus.coefficients import MOST_PAIRS
+    from trisim.consensus.questions import Questions
     from trisim.io.write import write_outputs
 
-    poll = Poll(crowd := options.read_answers(files, **reading), method, scale)
-    for note in poll.notes.texts:
-        say(f"Note: {note}.")
-    chosen = poll.answers()
-    outputs: dict[str, pd.DataFrame | str] = {
-        out: crowd.with_task_columns(chosen.round({"confidence": 6}))
-    }
-    if workers_out:
-        rounded = dict.fromkeys(("accuracy", "accuracy_low", "accuracy_high"), 6)
-        outputs[workers_out] = poll.workers().round(rounded)
+    asked = Questions(options.read_questions(files, **reading), method, scale)
+    tables = {table: getattr(asked, table)().round(dict.fromkeys(_ROUNDED, 6)) for table in paths}
+    pages = {}
     if report:
-        from trisim.report.similarity.report import vote_page
+        from trisim.report.similarity.report import vote_pages
 
-        outputs[report] = vote_page(poll, source_name(files))
-    write_outputs(outputs)
+        pages = vote_pages(asked.polls, source_name(files), report)
+        check_outputs(pages, inputs, suffixes=None)
+    write_outputs({paths[table]: rows for table, rows in tables.items()} | pages)
 
+    for name, poll in asked.polls.items():
+        if asked.several:
+            say(f"\n{name}:")
+        for note in poll.notes.texts:
+            say(f"Note: {note}.")
+        if poll.measured and "probabilities" in paths:
+            say(f"Note: measurements have no labels, so {paths['probabilities']} leaves these out.")
+        _tell(poll, paths)
+    if "agreement" in paths and tables["agreement"]["other"].count() >= MOST_PAIRS:
+        say(f"Note: Cohen's kappa is given for at most {MOST_PAIRS:,} pairs, the busiest workers'.")
+    if rest := [*(paths[table] for table in further[1:] if table in paths), *pages]:
+        say("\n" * asked.several + f"Wrote {', '.join(rest)}.")
+
+
+def _tell(poll: Poll, paths: dict[str, str]) -> None:
+    from trisim.consensus import summary
+
+    def where(table: str) -> str:
+        return f"All are in {paths[table]}." if table in paths else f"--{table}-out lists all."
+
+    chosen = poll.answers()
     facts = [f"{poll.n_gold:,} settled by gold"] if poll.n_gold else []
     facts += [f"{chosen['tied'].sum():,} tied"] if poll.scale != "interval" else []
     detail = "; ".join(filter(None, [poll.title, ", ".join(facts)]))
-    say(f"Wrote {count(len(chosen), 'answer')} to {out} ({detail}).")
+    say(f"Wrote {count(len(chosen), 'answer')} to {paths['answers']} ({detail}).")
     overruled, decided = chosen["overruled"].sum(), (poll.plain.tied & ~chosen["tied"]).sum()
     if (overruled or decided) and poll.scale != "interval":
         plain = "plain median" if poll.scale == "ordinal" else "majority"
@@ -86,17 +109,17 @@ def vote(
     ):
         say(sentence)
     if len(rated := poll.workers()["accuracy"].dropna()):
-        where = f"All are in {workers_out}." if workers_out else "--workers-out lists all."
-        say(f"Workers' estimated accuracy: median {rated.median():.0%}. {where}")
+        say(f"Workers' estimated accuracy: median {rated.median():.0%}. {where('workers')}")
         say(summary.share(poll))
-        _name_flagged(poll)
-    if report:
-        say(f"Wrote {report}.")
-
-
-def _name_flagged(poll: Poll) -> None:
-    flagged = poll.to_review()
-    for row in flagged.head(_NAMED).to_dict("records"):
-        say(f"  {row['worker']} ({count(row['tasks'], 'task')}): {row['reason']}")
-    if len(flagged) > _NAMED:
-        say(f"  And {len(flagged) - _NAMED:,} more.")
+        listed = poll.to_review()
+        for row in listed.head(_NAMED).to_dict("records"):
+            say(f"  {row['worker']} ({count(row['tasks'], 'task')}): {row['reason']}")
+        if len(listed) > _NAMED:
+            say(f"  And {len(listed) - _NAMED:,} more.")
+    if groups := summary.groups(poll):
+        say("\n  ".join(groups))
+    if len(tasks := poll.crowd.tasks[poll.groups.to_gold()]):
+        say(
+            f"To learn who is right, give gold answers to the first {len(tasks)} of those tasks, "
+            f"starting with {', '.join(map(str, tasks[:_NAMED]))}. {where('disputed')}"
+        )

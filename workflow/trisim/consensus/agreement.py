@@ -3,7 +3,7 @@
 import numpy as np
 
 from trisim.consensus.votes import Tally
-from trisim.core.arrays import Doubles
+from trisim.core.arrays import Codes, Doubles
 from trisim.data.answers import FEW_LEVELS
 from trisim.data.triplets import Triplets
 
@@ -12,28 +12,47 @@ _RARELY_EXACT = 0.2  # a nominal alpha below this
 
 def alpha(crowd: Triplets, scale: str = "nominal") -> float:
     """Krippendorff's alpha, or NaN where it is not defined."""
-    paired = crowd if crowd.voters.min() > 1 else crowd.subset(tasks=crowd.voters > 1)
-    task, share, voters, total = paired.task, paired.share, paired.voters, paired.voters.sum()
-    used = np.bincount(paired.answer, share)
-    if np.count_nonzero(used) < 2:
+    paired = only_paired(crowd)
+    if np.count_nonzero(np.bincount(paired.answer)) < 2:
         return np.nan
+    observed, expected = (paired.voters @ x for x in disagreement(paired, scale, paired.voters))
+    return float(1 - (1 - 1 / paired.voters.sum()) * observed / expected) if expected else np.nan
+
+
+def only_paired(crowd: Triplets) -> Triplets:
+    """The tasks that several workers answered."""
+    return crowd if crowd.voters.min() > 1 else crowd.subset(tasks=crowd.voters > 1)
+
+
+def disagreement(crowd: Triplets, scale: str, weight: Codes) -> tuple[Doubles, Doubles]:
+    """For each task, how far its workers are from one another, and from an answer drawn by chance.
+
+    Chance draws a task in proportion to `weight`, and then one of its workers. Two categories are
+    0 or 1 apart. Two numbers are apart by their squared difference, scaled so that chance is 1/2.
+    """
+    task, share, voters = crowd.task, crowd.share, crowd.voters
     # Distances are summed over the ordered pairs of a task's answers, less a worker's own pairs.
+    pairs = np.maximum(voters * (voters - 1), 1)
     if scale == "nominal":
-        tally = Tally.count(task, paired.answer, share, paired.n_tasks)
-        apart = voters**2 * (1 - np.bincount(tally.task, tally.support**2))
+        votes = Tally.count(task, crowd.answer, share, crowd.n_tasks)
+        used = np.bincount(votes.answer, votes.support * weight[votes.task]) / weight.sum()
+        apart = voters**2 * (1 - np.bincount(votes.task, votes.support**2))
         apart -= np.bincount(task, share - share**2)
-        expected = total**2 - used @ used
-    else:
-        value = positions(paired, scale)[paired.answer]
-        value = value / (np.abs(value).max() or 1)  # so that no square overflows
-        value = value - np.average(value, weights=share)
-        own = np.cumsum(np.diff(task * paired.n_workers + paired.worker, prepend=-1) > 0) - 1
-        within = value - np.bincount(own, share * value)[own]
-        sums, squares, own_squares = (
-            np.bincount(task, share * x) for x in (value, value**2, within**2)
-        )
-        apart, expected = voters * squares - sums**2 - own_squares, total * squares.sum()
-    return float(1 - (total - 1) * np.sum(apart / (voters - 1)) / expected) if expected else np.nan
+        by_chance = np.bincount(votes.task, votes.support * used[votes.answer])
+        return apart / pairs, np.asarray(1 - by_chance, float)
+    value, drawn = positions(crowd, scale)[crowd.answer], share * (weight / voters)[task]
+    if not np.ptp(value):
+        return np.zeros(crowd.n_tasks), np.zeros(crowd.n_tasks)
+    value = value / np.abs(value).max()  # so that no square overflows
+    value = value - np.average(value, weights=drawn)
+    value /= 2 * np.sqrt(np.average(value**2, weights=drawn))
+    own = np.cumsum(np.diff(task * crowd.n_workers + crowd.worker, prepend=-1) > 0) - 1
+    within = value - np.bincount(own, share * value)[own]
+    sums, squares, own_squares = (
+        np.bincount(task, share * x) for x in (value, value**2, within**2)
+    )
+    from_chance = np.asarray(squares / voters + 1 / 4, float)
+    return 2 * (voters * squares - sums**2 - own_squares) / pairs, from_chance
 
 
 def kappa(crowd: Triplets) -> float:

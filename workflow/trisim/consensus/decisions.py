@@ -11,7 +11,7 @@ from scipy.special import stdtr
 from trisim.consensus.agreement import positions
 from trisim.consensus.ballots import Ballots
 from trisim.consensus.skill import skills
-from trisim.consensus.votes import WeightedVoter, checkable, majority
+from trisim.consensus.votes import Tally, WeightedVoter, checkable, majority
 from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags
 from trisim.data.sets import spell_set
 from trisim.data.triplets import Triplets
@@ -40,6 +40,7 @@ class Decision:
     score: Callable[[Codes], Doubles]
     right: Callable[[], Doubles]  # for each row, the chance that it is right
     upheld: Flags  # for each row, whether it is the chosen answer
+    support: Tally | None = None  # of each answer or, with sets, of each label in sorted order
 
 
 Decider = Callable[[Triplets, Ballots], Decision]
@@ -60,6 +61,7 @@ def categories(crowd: Triplets, ballots: Ballots, vote: WeightedVoter, ordered: 
         choice.credit,
         partial(chances.chance_of, crowd.task, crowd.answer),
         crowd.answer == winner[crowd.task],
+        tally,
     )
 
 
@@ -150,13 +152,15 @@ def label_sets(crowd: Triplets, ballots: Ballots, vote: WeightedVoter) -> Decisi
     chosen: list[set[str]] = [set() for _ in range(crowd.n_tasks)]
     confidence, tied = np.ones(crowd.n_tasks), np.zeros(crowd.n_tasks, bool)
     least, doubtful, right = confidence.copy(), np.full(crowd.n_tasks, None), np.ones(len(crowd))
-    cap = confidence.copy()
-    for label in sorted(holders):
+    cap, support = confidence.copy(), [(np.arange(0), np.arange(0), np.zeros(0))]
+    for number, label in enumerate(sorted(holders)):
         has = np.isin(np.arange(crowd.n_answers), holders[label]).astype(np.intp)
         gold = np.where(crowd.gold == UNKNOWN, UNKNOWN, has[crowd.gold])
         ticks = replace(crowd, answer=has[crowd.answer], answers=pd.RangeIndex(2), gold=gold)
         common = len(np.unique(crowd.task[ticks.answer == 1])) >= _FEWEST_TASKS
         tally = (vote if common else majority)(ticks, ballots.weight)
+        yes = np.flatnonzero(tally.answer)
+        support.append((tally.task[yes], np.full(len(yes), number), tally.support[yes]))
         for task in np.flatnonzero(tally.winner):
             chosen[task].add(label)
         # A label that no voter gave is no candidate: it only caps the confidence.
@@ -173,6 +177,7 @@ def label_sets(crowd: Triplets, ballots: Ballots, vote: WeightedVoter) -> Decisi
     codes, answers = pd.factorize(pd.Index(spelt, dtype=str))
     winner, runner_up = np.split(codes, 2)
     same = answers.get_indexer(pd.Index([spell_set(labels) for labels in crowd.label_sets]))
+    tasks, numbers, chances = map(np.concatenate, zip(*support, strict=True))
     return Decision(
         answers,
         winner,
@@ -182,4 +187,5 @@ def label_sets(crowd: Triplets, ballots: Ballots, vote: WeightedVoter) -> Decisi
         partial(_credit, winner, same),
         right.copy,
         same[crowd.answer] == winner[crowd.task],
+        Tally(tasks, numbers, chances, crowd.n_tasks),
     )

@@ -1,16 +1,14 @@
 """Consensus: one answer for each task, from the workers' votes."""
 
-from typing import Self
+from typing import Any, Self
 
 import pandas as pd
 
-from trisim.consensus.calibration import Validation
 from trisim.consensus.methods import DEFAULT_VOTE_METHOD
-from trisim.consensus.poll import Poll
+from trisim.consensus.questions import Questions
 from trisim.core.estimator import Estimator
-from trisim.data.answers import for_python
+from trisim.data.questions import as_questions
 from trisim.data.table import TableLike
-from trisim.data.triplets import as_triplets
 
 
 class Consensus(Estimator):
@@ -20,6 +18,9 @@ class Consensus(Estimator):
     the task's workers w of P(w gives their answer | truth = k). The default, `tempered`, allows for
     workers who err together, and gives those who seem to copy one another a single vote. A gold
     answer settles its task, and teaches the model about those who answered it.
+
+    With several questions, each table has a `question` column, and each other result but `notes_`
+    is a dict by question.
 
     Parameters
     ----------
@@ -31,7 +32,14 @@ class Consensus(Estimator):
     Attributes
     ----------
     answers_ : `task`, `answer`, `confidence`, `tied`, `votes`, `runner_up` and `overruled`.
-    workers_ : `worker`, `tasks`, `accuracy`, `accuracy_low`, `accuracy_high`, `flag` and `copies`.
+    workers_ : `worker`, `tasks`, `accuracy`, `accuracy_low`, `accuracy_high`, `flag`, `copies` and
+        `group`.
+    probabilities_ : `task`, `answer`, the `probability` that it is the truth, and the `share` of
+        workers who would give it.
+    agreement_ : `statistic`, `label`, `value`, `low`, `high` and, for a pair, `worker` and `other`.
+    groups_ : `group`, `workers`, and their agreement `within` and `between`; the label that each
+        `favours`, with its `share` and `share_of_others`; and `on_gold`. It is often empty.
+    disputed_ : the tasks on which the groups differ, in the order in which to give them gold.
     copies_ : the pairs flagged as copying, surest first, with the columns of `pair_evidence`.
     validation_ : the cross-validated accuracy on gold, or None with fewer than 5 gold tasks.
     scale_ : the scale that was used.
@@ -51,11 +59,19 @@ class Consensus(Estimator):
         self.scale = scale
 
     def fit(self, triplets: TableLike, gold: TableLike = None) -> Self:
-        """`triplets` has `worker`, `task` and `answer`; `gold` has `task` and `answer`."""
-        self._poll = poll = Poll(as_triplets(triplets, gold), self.method, self.scale)
-        poll.notes.warn()
-        self.answers_ = poll.answers(for_python(poll.decision.answers))
-        self.scale_, self.notes_ = poll.scale, poll.crowd.notes.texts + poll.notes.texts
+        """`triplets` has `worker`, `task` and `answer`; `gold` has `task` and `answer`.
+
+        For several questions, give what `read_triplets` makes of them, or a dict with a table for
+        each. `gold` is then such a dict, or has a `question` column, or a column for each question.
+        """
+        crowds = as_questions(triplets, gold)
+        self._asked = asked = Questions(crowds, self.method, self.scale, python=True)
+        self.notes_ = []
+        for name, poll in asked.polls.items():
+            poll.notes.warn(name * asked.several)
+            notes = poll.crowd.notes.texts + poll.notes.texts
+            self.notes_ += [f"{name}: " * asked.several + note for note in notes]
+        self.answers_ = asked.answers()
         return self
 
     def fit_predict(self, triplets: TableLike, gold: TableLike = None) -> pd.DataFrame:
@@ -63,20 +79,44 @@ class Consensus(Estimator):
 
     @property
     def workers_(self) -> pd.DataFrame:
-        return self._poll.workers()
+        return self._asked.workers()
 
     @property
     def copies_(self) -> pd.DataFrame:
-        return self._poll.copies
+        return self._asked.copies()
 
     @property
-    def validation_(self) -> Validation | None:
-        return self._poll.validation
+    def probabilities_(self) -> pd.DataFrame:
+        return self._asked.probabilities()
 
     @property
-    def alpha_(self) -> float:
-        return self._poll.alpha
+    def agreement_(self) -> pd.DataFrame:
+        return self._asked.agreement()
 
     @property
-    def kappa_(self) -> float:
-        return self._poll.kappa
+    def groups_(self) -> pd.DataFrame:
+        return self._asked.groups()
+
+    @property
+    def disputed_(self) -> pd.DataFrame:
+        return self._asked.disputed()
+
+    @property
+    def validation_(self) -> Any:
+        return self._each("validation")
+
+    @property
+    def scale_(self) -> Any:
+        return self._each("scale")
+
+    @property
+    def alpha_(self) -> Any:
+        return self._each("alpha")
+
+    @property
+    def kappa_(self) -> Any:
+        return self._each("kappa")
+
+    def _each(self, attribute: str) -> Any:
+        found = {name: getattr(poll, attribute) for name, poll in self._asked.polls.items()}
+        return found if self._asked.several else found.popitem()[1]

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from trisim.consensus import agreement, decisions
+from trisim.consensus import agreement, coefficients, decisions
 from trisim.consensus.ballots import Ballots
 from trisim.consensus.calibration import FOLDS, Validation, calibrate, doubt_chance, held_out
 from trisim.consensus.copying import find_copies
-from trisim.consensus.guessing import NEAR_CHANCE
+from trisim.consensus.groups import Groups, find_groups
+from trisim.consensus.guessing import FEWEST_TASKS, NEAR_CHANCE
 from trisim.consensus.methods import DEFAULT_VOTE_METHOD, PLAIN, SCALES, VOTE_METHODS, VoteMethod
 from trisim.consensus.votes import Tally
 from trisim.consensus.workers import assess
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from trisim.similarity.estimators import TripletSimRank
 
 DOUBTFUL = 0.7  # a confidence
+_FAR_BELOW = 0.3  # the typical accuracy. The whole interval must be below it by half of this.
 _LARGEST = 1e60  # The variances of squared errors need fourth powers, which must not overflow.
 _AIMED_CHECKS = (
     "most tasks have one answer, and those workers were often outvoted on the others. If only "
@@ -94,14 +96,14 @@ class Poll:
                 "confidence": ours.confidence,
                 "tied": ours.tied,
                 "votes": self.crowd.voters,
-                "runner_up": _or_missing(spelt, ours.runner_up()),
+                "runner_up": or_missing(spelt, ours.runner_up()),
                 "overruled": differs & ~plain.tied,
             }
         )
 
     def workers(self) -> pd.DataFrame:
         ids, found = self.crowd.workers, self._assessed
-        table = found.loc[:, :"flag"].assign(copies=_or_missing(ids, found["partner"].to_numpy()))
+        table = found.loc[:, :"flag"].assign(copies=or_missing(ids, found["partner"].to_numpy()))
         table.insert(0, "worker", ids)
         return table
 
@@ -111,8 +113,13 @@ class Poll:
         return doubtful.sort_values("confidence", kind="stable")
 
     def to_review(self) -> pd.DataFrame:
-        """The flagged workers, busiest first, each with the evidence in words as `reason`."""
-        flagged = self._assessed.assign(worker=self.crowd.workers).query("flag != ''")
+        """The flagged or very inaccurate workers, busiest first, with the evidence as `reason`."""
+        every = self._assessed.assign(worker=self.crowd.workers)
+        judged = every["tasks"] >= FEWEST_TASKS
+        every["typical"] = typical = every["accuracy"][judged].median()
+        poor = judged & (every["accuracy"] < typical - _FAR_BELOW)
+        poor &= every["accuracy_high"] < typical - _FAR_BELOW / 2
+        flagged: pd.DataFrame = every[(every["flag"] != "") | poor]
         flagged = flagged.sort_values("tasks", ascending=False, kind="stable")
         reasons = [self._reason(row) for row in flagged.itertuples()]
         return flagged.assign(reason=pd.Series(reasons, flagged.index, dtype=str))
@@ -124,7 +131,6 @@ class Poll:
         pairs = self.responses.evidence("worker", self._copies.assign(**ids))
         return pairs.assign(outvoted=self.responses.alike_among(~self.decision.upheld, pairs))
 
-    @cached_property
     def similarity(self) -> "TripletSimRank":
         """The default model, fitted to these answers. Past its limits, an `InputError`."""
         from trisim.similarity.estimators import TripletSimRank  # a vote alone needs no engine
@@ -146,8 +152,19 @@ class Poll:
         return Validation.of(crowd, self._held_out[0], plain[crowd.gold != UNKNOWN], errors)
 
     @cached_property
+    def coefficients(self) -> pd.DataFrame:
+        """The whole question's agreement: `value`, `low` and `high`, by statistic."""
+        return coefficients.overall(self.crowd, self.scale, self.measured)
+
+    @cached_property
+    def groups(self) -> Groups:
+        """None are looked for among measurements, on which workers seldom agree exactly."""
+        none = Groups(self.crowd, np.full(self.crowd.n_workers, UNKNOWN))
+        return none if self.measured else find_groups(self.crowd)
+
+    @property
     def alpha(self) -> float:
-        return agreement.alpha(self.crowd, self.scale)
+        return float(self.coefficients["value"]["alpha"])
 
     @property
     def kappa(self) -> float:
@@ -175,6 +192,11 @@ class Poll:
         return assess(self.crowd, self.decision, self._pairs, self._one_a_ring, self.scale)
 
     def _reason(self, row: Any) -> str:
+        if not row.flag:
+            return (
+                f"Is right about {row.accuracy:.0%} of the time, against {row.typical:.0%} for a "
+                f"typical worker with {FEWEST_TASKS} tasks or more."
+            )
         if row.flag == "copying":
             other = self.crowd.workers[row.partner]
             return f"Answers match those of {other} more closely than their accuracy explains."
@@ -184,12 +206,30 @@ class Poll:
                 f"\N{RIGHT DOUBLE QUOTATION MARK} on {row.as_usual:,} of {count(row.tasks, 'task')}"
                 f", including {row.missed:,} where the vote chose otherwise."
             )
+        seems = "Seems to guess" if row.skill > -NEAR_CHANCE else "Does worse than guessing"
+        if self.scale == "nominal" and not self.n_gold:
+            agreed, luck = (rates[row.Index] for rates in self._agreed_and_luck)
+            return f"{seems}: agrees with others {agreed:.0%} of the time; luck gives {luck:.0%}."
         others = "gold and other workers" if self.n_gold else "other workers"
-        how = "near" if row.skill > -NEAR_CHANCE else "below"
-        return f"Agreement with {others} is {how} chance: {row.skill:z.2f} (guessing 0, perfect 1)."
+        skill = f"{row.skill:z.2f}, where 0 is pure luck and 1 is perfect"
+        return f"{seems}: with luck taken out, agreement with {others} is {skill}."
+
+    @cached_property
+    def _agreed_and_luck(self) -> tuple[Doubles, Doubles]:
+        """How often each worker agrees with another on the task, and would if that one guessed."""
+        crowd = self.crowd
+        alike = pd.factorize(crowd.task * crowd.n_answers + crowd.answer)[0]
+        met, uses = crowd.voters[crowd.task] - 1, np.bincount(crowd.answer) / len(crowd)
+        matched = np.bincount(alike, crowd.share)[alike] - crowd.share
+        agreed, luck, pairs = (
+            np.bincount(crowd.worker, crowd.share * x)
+            for x in (matched, met * uses[crowd.answer], met)
+        )
+        return agreed / np.maximum(pairs, 1), luck / np.maximum(pairs, 1)
 
     def _choose_scale(self, given: str | None) -> str:
         crowd, option = self.crowd, parameter("scale")
+        given = given or ("ordinal" if crowd.levels and not crowd.label_sets else None)
         scale = given or agreement.guess_scale(crowd)
         kind = SCALES[scale]
         if given is None and scale != "nominal":
@@ -200,8 +240,8 @@ class Poll:
             self.notes.add(f"took the numbers as {kind}; set {option} to nominal for class codes")
         if scale != "nominal" and (crowd.numbers is None or crowd.label_sets):
             raise InputError(
-                f"an {scale} scale needs every answer to be one number. Replace the others with "
-                f"numbers in their order, or set {option} to nominal."
+                f"an {scale} scale needs every answer to be one number. Give the order of worded "
+                f"answers with {parameter('levels')}, or set {option} to nominal."
             )
         if scale == "interval":
             self._check_averages()
@@ -226,7 +266,7 @@ class Poll:
         return partial(decisions.categories, vote=vote, ordered=scale == "ordinal")
 
 
-def _or_missing(ids: "pd.Index[Any]", codes: Codes) -> Any:
+def or_missing(ids: "pd.Index[Any]", codes: Codes) -> Any:
     """The ids at those positions, in a type that can also be missing."""
     nullable = pd.array(ids.to_numpy()) if ids.dtype.kind in "biu" else ids.array
     return nullable.take(codes, allow_fill=True)

@@ -1,7 +1,8 @@
 """A poll's findings in sentences, for the command and the page."""
 
 import math
-from collections.abc import Collection
+
+import numpy as np
 
 from trisim.consensus.agreement import alpha, positions
 from trisim.consensus.decisions import TOLERANCE
@@ -11,22 +12,77 @@ from trisim.core.errors import parameter
 from trisim.core.wording import count
 
 _ORDER_SHOWS = 0.15  # ordinal alpha less nominal
+_SKEWED = 0.8  # the commonest label's share of the answers
+_LEANS = 0.05  # A group is said to favour a label that it gives this much more often.
+_NAMED = 5  # workers, of a group
+_VERDICTS = {
+    0.8: "That alpha is good: by convention it takes 0.8.",
+    0.667: "That alpha is fair: by convention 0.667 is usable, and 0.8 is good.",
+    0.05: "That alpha is low: by convention it takes 0.667 to rely on one worker's answers, "
+    "though a vote of many can still be right.",
+    -math.inf: "That alpha is hardly more than chance.",
+}
+STATISTICS = {
+    "raw": "Raw agreement",
+    "alpha": "Krippendorff's alpha",
+    "fleiss": "Fleiss' kappa",
+    "ac1": "Gwet's AC1",
+}
 
 
 def agreement(poll: Poll) -> str:
-    crowd = poll.crowd
+    crowd, value = poll.crowd, poll.coefficients["value"]
     if math.isnan(poll.alpha) or (crowd.voters > 1).sum() < 2:  # one task's alpha is always 0
         return "Agreement is not defined: it needs two tasks with several workers, and two labels."
     scale = "" if poll.scale == "nominal" else f" ({poll.scale})"
-    fleiss = "" if math.isnan(kappa := poll.kappa) else f", Fleiss' kappa {kappa:z.3f}"
-    remark = " That is hardly more than chance." if poll.alpha < 0.05 else ""
+    text = f"Agreement: Krippendorff's alpha {poll.alpha:z.3f}{scale}"
+    if poll.scale == "nominal":
+        text += f", Fleiss' kappa {value['fleiss']:z.3f}, Gwet's AC1 {value['ac1']:z.3f}"
+    if not poll.measured:
+        text += f"; two workers give the same answer {value['raw']:.0%} of the time"
+    remark = next(words for least, words in _VERDICTS.items() if poll.alpha >= least)
+    uses = np.bincount(crowd.answer) / len(crowd)
+    if uses.max() > _SKEWED and poll.alpha < 0.667 and not poll.measured:
+        remark = (
+            f"One label has {uses.max():.0%} of the answers, so most of that agreement comes "
+            f"easily, and alpha reflects the rarer labels. {remark}"
+        )
     numeric = crowd.numbers is not None and not crowd.label_sets and poll.scale == "nominal"
     if numeric and (ordered := alpha(crowd, "ordinal")) > max(poll.alpha, 0) + _ORDER_SHOWS:
-        remark = (
+        remark += (
             f" As ordered levels, alpha is {ordered:.3f}: if the numbers are ratings, set "
             f"{parameter('scale')} to ordinal."
         )
-    return f"Agreement: Krippendorff's alpha {poll.alpha:z.3f}{scale}{fleiss}.{remark}"
+    return f"{text}. {remark}"
+
+
+def groups(poll: Poll) -> list[str]:
+    """That the workers fall into groups, and then a sentence on each. Empty if they do not."""
+    if not (found := poll.groups).count:
+        return []
+    lines = [
+        f"The workers fall into {found.count} groups, which choose different answers on "
+        f"{count(len(found.disputed()), 'task')}{' with no gold' * bool(poll.n_gold)}. Only gold "
+        "can show which group is right."
+    ]
+    for group, row in enumerate(found.table().to_dict("records")):
+        ids = poll.crowd.workers[found.member == group]
+        more = f" and {len(ids) - _NAMED:,} more" * (len(ids) > _NAMED)
+        lines.append(
+            f"Group {group + 1} ({', '.join(map(str, ids[:_NAMED]))}{more}) agree "
+            f"{row['within']:.0%} of the time among themselves, and {row['between']:.0%} with the "
+            "others."
+        )
+        if row["share"] - row["share_of_others"] >= _LEANS:
+            lines[-1] += (
+                f" They answer \N{LEFT DOUBLE QUOTATION MARK}{row['favours']}"
+                f"\N{RIGHT DOUBLE QUOTATION MARK} {row['share']:.0%} of the time, and the others "
+                f"{row['share_of_others']:.0%}."
+            )
+        if len(checked := found.disputed(with_gold=True)):
+            tasks = count(len(checked), "disputed gold task")
+            lines[-1] += f" Their majority is right on {row['on_gold']:.0%} of {tasks}."
+    return lines
 
 
 def nearness(poll: Poll) -> str:
@@ -56,12 +112,12 @@ def accuracy(poll: Poll) -> str:
     )
 
 
-def share(poll: Poll, flags: Collection[str] = ("guessing", "constant", "copying")) -> str:
-    """How many workers have one of the flags, and how much of the work is theirs."""
-    workers = poll.workers()
-    if (flagged := workers[workers["flag"].isin(flags)]).empty:
-        if workers["tasks"].max() < FEWEST_TASKS:
+def share(poll: Poll) -> str:
+    """How many workers are to be reviewed, and how much of the work is theirs."""
+    tasks = poll.workers()["tasks"]
+    if (listed := poll.to_review()).empty:
+        if tasks.max() < FEWEST_TASKS:
             return f"No worker has the {FEWEST_TASKS} tasks that it takes to judge them."
         return "No worker's answers look like guessing, one constant answer or copying."
-    part = flagged["tasks"].sum() / workers["tasks"].sum()
-    return f"{count(len(flagged), 'flagged worker')} gave {part:.0%} of the answers."
+    part = listed["tasks"].sum() / tasks.sum()
+    return f"{count(len(listed), 'worker')} to review gave {part:.0%} of the answers."

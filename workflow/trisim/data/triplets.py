@@ -110,6 +110,10 @@ class Triplets:
         if "levels" in said and is_on_scale(cells["answer"], said["levels"]):
             reading = reading.filled(levels=said["levels"])
         made = cls.from_cells(cells, reading, table.notes)
+        parts, kept = said.get("task_columns", ((), ()))
+        if reading.task == ("task",) and not reading.keep and {*parts, *kept} <= {*table.cells}:
+            reading = replace(made.reading, task=tuple(parts) or reading.task, keep=tuple(kept))
+            made = replace(made, reading=reading)
         return replace(made, task_columns=task_columns(table, reading, cells["task"]))
 
     @classmethod
@@ -173,6 +177,9 @@ class Triplets:
         frame = self.with_task_columns(frame, keep_id=True)
         said = {"sets": dict(self.sets), "levels": list(self.levels)}
         frame.attrs = {"notes": self.notes.texts} | {name: it for name, it in said.items() if it}
+        if self.task_columns is not None:
+            own, parts = list(frame)[-self.task_columns.shape[1] :], len(self.reading.task)
+            frame.attrs["task_columns"] = [own[:parts], own[parts:]] if parts > 1 else [[], own]
         frame.attrs |= {} if self.has_ratings else {"has_ratings": False}
         return frame
 

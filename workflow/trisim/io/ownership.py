@@ -54,7 +54,7 @@ def _is_our_table(file: Path) -> bool:
 
 
 def _is_our_page(file: Path) -> bool:
-    if file.suffix != ".html" or not file.is_file():
+    if file.suffix.lower() not in (".html", ".htm") or not file.is_file():
         return False
     page = file.read_bytes()
     of_first_release = b"<title>Similarity report" in page and b"<p>Made by trisim, with" in page

@@ -1,7 +1,6 @@
 """Read (worker, task, answer) triplets, and their gold answers."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -13,9 +12,10 @@ from trisim.data.columns import task_ids
 from trisim.data.gold import gold_columns
 from trisim.data.ids import locate
 from trisim.data.notes import Notes
+from trisim.data.questions import as_questions, split_gold
 from trisim.data.reading import Reading
 from trisim.data.table import Table, TableLike
-from trisim.data.triplets import Triplets, as_triplets
+from trisim.data.triplets import Triplets
 from trisim.io.reader import Answers, count_gold, questions_in, read_answers_table
 from trisim.io.source import STANDARD_INPUT, Source, Sources, as_list
 from trisim.io.table import read_beside
@@ -57,11 +57,10 @@ def read_triplets(
     table = read_answers_table(source, given)
     found = questions_in(table, given.filled(gold_column=""))
     notes = Notes(dict.fromkeys(note for one in found.values() for note in one.data.notes))
-    frame, *others = frames = [one.triplets for one in found.values()]
-    if others:
-        frame = pd.concat(frames, keys=found, names=["question"]).reset_index(0)
-        frame = frame[[*frames[0], "question"]].reset_index(drop=True)
-        frame.attrs = {key: value for one in frames for key, value in one.attrs.items()}
+    frames = {name: one.triplets for name, one in found.items()}
+    frame = _stacked(frames, len(found) > 1)
+    if len(found) > 1:
+        frame.attrs = {key: value for one in frames.values() for key, value in one.attrs.items()}
         sets = {text: kept for one in found.values() for text, kept in one.data.sets.items()}
         frame.attrs |= {"questions": list(found), "sets": sets}
     return _with_notes(frame, notes, table.name)
@@ -86,7 +85,8 @@ def read_gold(
 
     Returns
     -------
-    DataFrame : `task` and `answer`, sorted by task, with the notes in `attrs["notes"]`.
+    DataFrame : `task` and `answer`, sorted by task, and `question` if `triplets` has several.
+        The notes are in `attrs["notes"]`.
 
     Examples
     --------
@@ -95,8 +95,11 @@ def read_gold(
     (40, 2)
     """
     table, named = read_beside(source, Reading.of(task=task, answer=answer, encoding=encoding))
-    gold = _with_gold(as_triplets(triplets), table, named).gold_frame()
-    return _with_notes(gold, table.notes, table.name)
+    crowds = as_questions(triplets)
+    parts = split_gold(crowds, table, named)
+    golds = {name: _with_gold(crowds[name], *part).gold_frame() for name, part in parts.items()}
+    notes = Notes(dict.fromkeys(note for part, _ in parts.values() for note in part.notes))
+    return _with_notes(_stacked(golds, len(crowds) > 1), notes, table.name)
 
 
 def load_answers(
@@ -148,29 +151,12 @@ def load_questions(
     if gold is None:
         return found
     beside = read_beside(gold, given)
-    golds = {name: _gold_of(name, *beside) if len(found) > 1 else beside for name in found}
-    if not (golds := {name: part for name, part in golds.items() if len(part[0].cells)}):
-        raise beside[0].error(
-            f"give each question's gold a column of its name: {', '.join(found)}."
-        )
-    for name, (table, columns) in golds.items():
+    for name, (table, columns) in split_gold(found, *beside).items():
         triplets = _with_gold(found[name].data, table, columns)
         triplets.notes.extend(table.notes)
         summary = f"{found[name].summary}\n{table.summary(count_gold(triplets))}"
         found[name] = Answers(triplets, summary)
     return found
-
-
-def _gold_of(question: str, table: Table, named: Reading) -> tuple[Table, Reading]:
-    """A question's part of a gold file: the column of its name, or the rows that name it."""
-    own = replace(table, notes=Notes(table.notes))
-    if column := table.find("answer", [question], choosable=False):
-        own.cells = table.cells.drop(columns=list({*named.answer} - {column}))
-    elif "question" in table.cells:
-        own.cells = table.cells[table.cells["question"] == question].drop(columns="question")
-    else:
-        own.cells = table.cells[:0]
-    return own, replace(named, answer=(column,) if column else ())
 
 
 def _with_gold(triplets: Triplets, table: Table, named: Reading) -> Triplets:
@@ -183,6 +169,19 @@ def _with_gold(triplets: Triplets, table: Table, named: Reading) -> Triplets:
         rows.loc[-1] = [task[0], answer]  # the "header" is a task's answer
     with naming(table.name):
         return triplets.with_gold(rows, table.notes)
+
+
+def _stacked(frames: dict[str, pd.DataFrame], several: bool) -> pd.DataFrame:
+    """The questions' frames as one. Each keeps its own type of answer, so 1 does not become 1.0."""
+    if not several:
+        return next(iter(frames.values()))
+    if any("question" in frame for frame in frames.values()):
+        raise InputError("the name 'question' is needed for the questions. Rename that column.")
+    mixed = len({frame["answer"].dtype for frame in frames.values()}) > 1
+    parts = [
+        f.astype({"answer": object} if mixed else {}).assign(question=n) for n, f in frames.items()
+    ]
+    return pd.concat(parts, ignore_index=True)
 
 
 def _with_notes(frame: pd.DataFrame, notes: Notes, source: str) -> pd.DataFrame:

@@ -2,17 +2,20 @@
 
 import base64
 import hashlib
+import json
 import math
 from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from trisim.consensus import summary
+from trisim.consensus import coefficients, summary
 from trisim.consensus.poll import DOUBTFUL, Poll
 from trisim.core.wording import count
 from trisim.report.page import templates
+from trisim.report.similarity.answers import pack
 from trisim.report.similarity.charts import convergence, heat_maps, worker_map
 from trisim.report.similarity.names import short_names
 from trisim.report.similarity.tables import best
@@ -28,6 +31,8 @@ NEAREST = 5  # look-alikes of a worker who is looked up
 MOST_LINKS = 10
 MOST_ON_MAP = 800
 MOST_TO_LOOK_UP = 20_000
+MOST_LABELS = 30  # in the table of agreement
+MOST_BYTES = 8_500_000  # of data for the script, which leaves the page under 10 MB
 _IN_TABLES, _IN_CHARTS = 40, 16  # characters of an id
 
 
@@ -37,15 +42,21 @@ def render(
     neighbours: Mapping[str, pd.DataFrame],
     source: str,
     outcome: str,
+    questions: Mapping[str, str],
+    question: str = "",
 ) -> str:
-    """The page, from each role's `model.neighbours`. Without a model, `outcome` says why."""
+    """The page, from each role's `model.neighbours`. Without a model, `outcome` says why.
+
+    If there are several `questions`, they give the file of each one's page.
+    """
     responses, crowd = poll.responses, poll.crowd
     counts, review = responses.worker_counts(), poll.to_review()
     typical = worker_rates(counts.sum().to_frame().T).iloc[0]
     workers = poll.workers().set_index("worker").drop(columns="copies")
     workers = workers.join(worker_rates(counts)[["peers", "checked", "on_gold"]])
     workers["reason"] = review.set_index("worker")["reason"].reindex(workers.index, fill_value="")
-    copiers, alone = poll.copies.head(MOST_ROWS), review[review["flag"] != "copying"]
+    workers["group"] = poll.groups.member + 1
+    copiers, disputed = poll.copies.head(MOST_ROWS), poll.groups.disputed()
     doubtful = poll.to_relabel()
     pairs = nearest = responses.evidence("worker", copiers[["a", "b"]].head(0).assign(score=0.0))
     if model is not None:
@@ -53,9 +64,9 @@ def render(
 
     # Where not all fit, the workers that the page names come first, and then the busiest.
     busiest = workers.sort_values("tasks", ascending=False, kind="stable").index
-    named = pd.Index(alone["worker"].head(MOST_ROWS)).append(ids_in(pd.concat([copiers, pairs])))
+    named = pd.Index(review["worker"].head(MOST_ROWS)).append(ids_in(pd.concat([copiers, pairs])))
     featured = named.append(busiest).unique()
-    listed, table = featured[:MOST_TO_LOOK_UP], workers.loc[featured[:MOST_WORKERS]].sort_index()
+    listed, table = featured[:MOST_TO_LOOK_UP], workers.loc[busiest[:MOST_WORKERS]]
     similar: dict[str, Any] = {"tasks": []}
     if model is not None:
         nearest = best(neighbours["worker"], len(workers), NEAREST)
@@ -67,12 +78,24 @@ def render(
         }
     relabel = doubtful.head(MOST_ROWS).astype({"runner_up": object}).fillna({"runner_up": ""})
     tasks = [*relabel["task"], *(row[side] for row in similar["tasks"] for side in "ab")]
+    to_gold = poll.groups.to_gold()
+    tasks += list(crowd.tasks[to_gold])
     answers, lookup = heat_maps(model, responses), _lookup(workers, listed, nearest)
     worker_names = short_names(lookup["ids"], _IN_TABLES)
     lookup["names"], lookup["labels"] = (
         worker_names,
         short_names(featured[:MOST_ON_MAP], _IN_CHARTS),
     )
+
+    room = MOST_BYTES - len(json.dumps(lookup, separators=(",", ":")))
+    packed, held = pack(poll, tasks, max(room, MOST_BYTES // 10))
+    by_label = pd.DataFrame() if poll.measured else coefficients.by_label(crowd)
+    agreement = [(None, poll.coefficients.to_dict("index"))]
+    labels, given = coefficients.label_matrix(crowd)
+    commonest = np.argsort(-given.sum(axis=0), kind="stable")[:MOST_LABELS]
+    if (n_labels := len(by_label) // len(poll.coefficients)) > 2:  # or each repeats the whole
+        shown = by_label[by_label["label"].isin(commonest)].set_index("statistic").groupby("label")
+        agreement += [(labels[rows["label"].iloc[0]], rows.to_dict("index")) for _, rows in shown]
 
     script = files(__package__).joinpath("page.js").read_text("utf-8")
     environment = templates()
@@ -81,7 +104,14 @@ def render(
     return environment.get_template("similarity/page.html.jinja").render(
         **similar,
         noun=count,
-        title="Crowd report" + (source and f": {source}"),
+        title="Crowd report" + (source and f": {source}") + f", {question}" * bool(questions),
+        questions=questions,
+        question=question,
+        agreement=agreement,
+        n_labels=n_labels,
+        to_gold=list(zip(crowd.tasks[to_gold], poll.groups.choices[to_gold], strict=True)),
+        packed=packed,
+        held=held,
         outcome=outcome,
         sizes={"worker": len(workers), "task": crowd.n_tasks, "answer": int(responses.given.sum())},
         poll=poll,
@@ -90,14 +120,17 @@ def render(
         model=model,
         combiners=COMBINERS,
         typical=typical,
-        review=alone.head(MOST_ROWS).to_dict("records"),
+        review=review.head(MOST_ROWS).to_dict("records"),
         copiers=copiers.to_dict("records"),
         relabel=relabel.to_dict("records"),
-        totals={"review": len(alone), "copiers": len(poll.copies), "relabel": len(doubtful)},
+        totals={
+            "review": len(review),
+            "disputed": len(disputed),
+            "copiers": len(poll.copies),
+            "relabel": len(doubtful),
+        },
         doubtful=DOUBTFUL,
-        workers=table.reset_index(names="worker")
-        .sort_values("accuracy", ascending=False, kind="stable")
-        .to_dict("records"),
+        workers=table.reset_index(names="worker").to_dict("records"),
         pairs=pairs.to_dict("records"),
         answers=answers,
         names={
@@ -133,6 +166,6 @@ def _lookup(
     )
     return {
         "ids": [str(worker) for worker in ids],
-        "workers": known.drop(columns="flag").round(4).fillna(-1).to_dict("list"),
+        "workers": known.round(4).fillna(-1).to_dict("list"),
         "pairs": columns.to_dict("list"),
     }

@@ -1,5 +1,6 @@
 """A fitted model's three tables and its page, as one object."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from trisim.consensus.poll import Poll
-from trisim.core.errors import InputError
+from trisim.core.errors import InputError, spelling_parameters
 from trisim.core.wording import count
 from trisim.data.columns import ROLES
 from trisim.data.ids import locate
@@ -99,7 +100,10 @@ class SimilarityReport:
 
     def html(self) -> str:
         """The page: one file that loads nothing else."""
-        return render(Poll(self._triplets), self.model, self._nearest, self.source, self.outcome)
+        # The page's advice is about the vote, so it names the options of that command.
+        with spelling_parameters(lambda name: f"--{name}"):
+            poll = Poll(self._triplets)
+            return render(poll, self.model, self._nearest, self.source, self.outcome, {})
 
     def save(self, folder: str | Path) -> None:
         """Write the tables and report.html. No file is replaced until all four are written.
@@ -111,14 +115,22 @@ class SimilarityReport:
         write_outputs({**tables, Path(folder, PAGE_FILE): self.html()})
 
 
-def vote_page(poll: Poll, source: str) -> str:
-    """The same page for a vote. Similarities that are past their limits are left out of it."""
-    try:
-        model = poll.similarity
-        nearest = {role: model.neighbours(role, DEFAULT_TOP) for role in ("worker", "task")}
-    except InputError as error:
-        return render(poll, None, {}, source, f"The similarities are left out: {error}")
-    return render(poll, model, nearest, source, _outcome(model))
+def vote_pages(polls: Mapping[str, Poll], source: str, path: str) -> dict[str, str]:
+    """The same page for each question of a vote, by path: report.html, report-2.html and so on."""
+    first = Path(path)
+    further = [str(first.with_stem(f"{first.stem}-{n}")) for n in range(2, len(polls) + 1)]
+    check_own(further)
+    paths, pages = dict(zip(polls, [path, *further], strict=True)), {}
+    links = {name: Path(own).name for name, own in paths.items() if further}
+    for name, poll in polls.items():
+        try:
+            model = poll.similarity()
+            nearest = {role: model.neighbours(role, DEFAULT_TOP) for role in ("worker", "task")}
+            outcome = _outcome(model)
+        except InputError as error:
+            model, nearest, outcome = None, {}, f"The similarities are left out: {error}"
+        pages[paths[name]] = render(poll, model, nearest, source, outcome, links, name)
+    return pages
 
 
 def _outcome(model: TripletSimRank) -> str:

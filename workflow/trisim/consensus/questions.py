@@ -1,0 +1,111 @@
+"""A poll for each question, and the tables that the command and the estimator give of them."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trisim.consensus import coefficients
+from trisim.consensus.poll import Poll, or_missing
+from trisim.consensus.soft_labels import soft_labels
+from trisim.core.errors import InputError, naming, parameter
+from trisim.data.answers import for_python
+from trisim.data.triplets import Triplets
+
+_AGREEMENT = ["statistic", "label", "value", "low", "high", "worker", "other"]
+
+
+class Questions:
+    """With several questions, each table starts with a `question` column.
+
+    For `python`, answers are numbers where they can be. Otherwise they are spelt as they were read.
+    """
+
+    def __init__(
+        self, crowds: Mapping[str, Triplets], method: str, scale: str | None, python: bool = False
+    ) -> None:
+        self.several, self._python, self.polls = len(crowds) > 1, python, {}
+        numeric = [name for name, it in crowds.items() if it.numbers is not None and not it.sets]
+        for name, crowd in crowds.items():
+            # A scale of numbers is meant for the questions that have them.
+            with naming(name * self.several):
+                own = scale if name in numeric or not numeric else None
+                self.polls[name] = Poll(crowd, method, own)
+
+    def answers(self) -> pd.DataFrame:
+        return self._stacked(lambda poll: poll.answers(self._spelt(poll.decision.answers)))
+
+    def workers(self) -> pd.DataFrame:
+        def table(poll: Poll) -> pd.DataFrame:
+            numbers = pd.RangeIndex(1, poll.groups.count + 1)
+            return poll.workers().assign(group=or_missing(numbers, poll.groups.member))
+
+        return self._stacked(table)
+
+    def copies(self) -> pd.DataFrame:
+        return self._stacked(lambda poll: poll.copies)
+
+    def probabilities(self) -> pd.DataFrame:
+        """Measurements have no labels to give a probability, so such questions are left out."""
+
+        def table(poll: Poll) -> pd.DataFrame:
+            found = soft_labels(poll.crowd, poll.decision)
+            labels = self._spelt(coefficients.label_matrix(poll.crowd)[0])
+            return found.assign(
+                task=poll.crowd.tasks[found["task"]], answer=labels[found["answer"]]
+            )
+
+        if not (labelled := {name: poll for name, poll in self.polls.items() if not poll.measured}):
+            raise InputError(
+                "the answers are measurements, so they have no labels to give a probability. Round "
+                f"them to a few levels, or set {parameter('scale')} to nominal."
+            )
+        return self._stacked(table, labelled)
+
+    def agreement(self) -> pd.DataFrame:
+        def table(poll: Poll) -> pd.DataFrame:
+            parts = [poll.coefficients.reset_index()]
+            if not poll.measured:
+                parts += [coefficients.by_label(poll.crowd), coefficients.by_pair(poll.crowd)]
+            codes = pd.concat(parts, ignore_index=True).reindex(columns=_AGREEMENT)
+            labels = self._spelt(coefficients.label_matrix(poll.crowd)[0])
+            ids = {"label": labels, "worker": poll.crowd.workers, "other": poll.crowd.workers}
+            named = {n: or_missing(ids[n], codes[n].fillna(-1).to_numpy(np.intp)) for n in ids}
+            return codes.assign(**named)
+
+        return self._stacked(table)
+
+    def groups(self) -> pd.DataFrame:
+        return self._stacked(lambda poll: poll.groups.table())
+
+    def disputed(self) -> pd.DataFrame:
+        """The column `answer` is empty, so that the table can be filled in and given as gold."""
+
+        def table(poll: Poll) -> pd.DataFrame:
+            tasks, labels = poll.groups.disputed(), self._spelt(poll.crowd.answers)
+            choices = enumerate(poll.groups.choices[tasks].T, 1)
+            theirs = {f"group_{number}": or_missing(labels, chosen) for number, chosen in choices}
+            return pd.DataFrame({"task": poll.crowd.tasks[tasks], "answer": "", **theirs})
+
+        return self._stacked(table)
+
+    def _spelt(self, answers: "pd.Index[Any]") -> "pd.Index[Any]":
+        return for_python(answers) if self._python else answers
+
+    def _stacked(
+        self, table: Callable[[Poll], pd.DataFrame], polls: Mapping[str, Poll] | None = None
+    ) -> pd.DataFrame:
+        parts = []
+        for name, poll in (polls or self.polls).items():
+            part = table(poll)
+            if self.several:
+                part = part.copy(deep=False)
+                part.insert(0, "question", name)
+            parts.append(poll.crowd.with_task_columns(part) if "task" in part else part)
+        # One question's 1 must not become 1.0 beside another's 2.5. In a file, both are text.
+        types = pd.DataFrame([part.dtypes for part in parts]).nunique()
+        common: Any = object if self._python else "string"
+        mixed = types.index[types > 1]
+        parts = [part.astype({name: common for name in mixed if name in part}) for part in parts]
+        return pd.concat(parts, ignore_index=True)

@@ -1,0 +1,102 @@
+"""For each task and label: the probability that it is the truth, and the share who would give it.
+
+The share is that of the whole crowd, not only of the few who saw the task. It is the best linear
+prediction from their answers: each worker's leaning is taken out, and what is left is drawn towards
+the usual shares, as far as workers on one task differ.
+"""
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from trisim.consensus.coefficients import label_matrix, summing
+from trisim.consensus.decisions import Decision
+from trisim.consensus.votes import Tally
+from trisim.core.arrays import Doubles, totals
+from trisim.data.triplets import Triplets
+
+MOST_LABELS = 32  # Past this, a task has rows only for the labels that it was given.
+_STEPS = 4
+
+
+def soft_labels(crowd: Triplets, decision: Decision) -> pd.DataFrame:
+    """`task` and `answer` as codes, `probability` and `share`. The decision must have `support`."""
+    support = decision.support
+    assert support is not None
+    given = label_matrix(crowd)[1]
+    if not (complete := given.shape[1] <= MOST_LABELS):
+        votes = summing(crowd.task, crowd.share / crowd.voters[crowd.task]) @ given
+        # One sum of complex numbers lines up the labels that only the votes or the model have.
+        cells = votes + csr_array(
+            (1j * support.support, (support.task, support.answer)), votes.shape
+        )
+        cells = cells.sorted_indices().tocoo()
+        task, answer, share, chance = cells.row, cells.col, cells.data.real, cells.data.imag
+    else:
+        shape = crowd.n_tasks, given.shape[1]
+        task, answer = np.indices(shape).reshape(2, -1)
+        share = shares(crowd, given).ravel()
+        chance = totals(support.task, support.answer, support.support, shape).ravel()
+    if not crowd.label_sets and crowd.n_answers > 1:
+        chance = _like_confidence(
+            Tally(task, answer, chance, crowd.n_tasks), share, decision, complete
+        )
+    return pd.DataFrame({"task": task, "answer": answer, "probability": chance, "share": share})
+
+
+def shares(crowd: Triplets, given: csr_array) -> Doubles:
+    """Tasks x labels. `given` is from `label_matrix`."""
+    by_task = summing(crowd.task, crowd.share)
+    by_worker = summing(crowd.worker, crowd.share, crowd.n_workers)
+    did = by_task @ summing(crowd.worker, groups=crowd.n_workers).T
+    votes, uses = (by_task @ given).toarray(), (by_worker @ given).toarray()
+    voters, done = did.sum(axis=1), did.sum(axis=0)
+    squares = (given.T @ given.multiply(crowd.share[:, None])).toarray()
+
+    def less(effect: Doubles, sums: Doubles, sizes: Doubles) -> Doubles:
+        """`squares`, once an effect of each task or each worker is taken from the answers."""
+        return np.asarray(squares - sums.T @ effect - effect.T @ (sums - sizes[:, None] * effect))
+
+    # A worker is compared only with others on the same tasks, since batches differ in their labels.
+    leaning = np.zeros_like(uses)
+    for _ in range(_STEPS):
+        means = (votes - did @ leaning) / voters[:, None]
+        leaning = _shrunk(uses - did.T @ means, done, less(means, votes, voters))
+        leaning -= done @ leaning / done.sum()
+    usual = votes.sum(axis=0) / voters.sum()
+    scatter = less(leaning + usual, uses, done)
+    found = usual + _shrunk(votes - did @ (leaning + usual), voters, scatter)
+    found = found.clip(0, 1) * (usual > 0)
+    return np.asarray(found if crowd.label_sets else found / found.sum(axis=1, keepdims=True))
+
+
+def _shrunk(sums: Doubles, sizes: Doubles, squares: Doubles) -> Doubles:
+    """Each group's random effect, from the sums of its rows and all the rows' outer products.
+
+    Directions in which a group's rows agree are believed most. For ordered levels that is high
+    against low, so a vote for 4 also speaks for 5, and nobody has to say that there is an order.
+    """
+    spread, axes = np.linalg.eigh(squares / sizes.sum())
+    spread, axes = np.sqrt(spread[spread > 1e-10]), axes[:, spread > 1e-10]
+    white, counts = sums @ (axes / spread), sizes.clip(min=1)[:, None]
+    # An analysis of variance, with two more degrees of freedom that expect a correlation of 1/2.
+    between = white.T @ (white / counts)
+    within = (sizes.sum() + 1) * np.eye(len(spread)) - between
+    noise, turn = np.linalg.eigh(within / (sizes.sum() - np.count_nonzero(sizes) + 2))
+    alike = (1 - noise).clip(0, 1)
+    effects = white @ turn * alike / (1 + (counts - 1) * alike)
+    return np.asarray(effects @ turn.T @ (axes * spread).T)
+
+
+def _like_confidence(model: Tally, share: Doubles, decision: Decision, complete: bool) -> Doubles:
+    """The model's probabilities, rescaled so that the winner's is its confidence."""
+    task, chance = model.task, model.support
+    is_rival = model.answer != decision.winner[task]
+    # The model holds back some probability for the labels that nobody gave.
+    spare = (1 - np.bincount(task, chance)).clip(min=1e-12)[task]
+    rivals = np.bincount(task, chance * is_rival)[task] + spare
+    if complete:
+        claim = is_rival * (share + 0.01) * np.where(chance > 0, 1e-9, 1)
+        chance = chance + spare * claim / np.bincount(task, claim).clip(min=1e-300)[task]
+    confidence = decision.confidence[task]
+    return np.where(is_rival, (1 - confidence) * chance / rivals, confidence)
