@@ -22,6 +22,7 @@ ON_TRIPLETS = {
     "similarity": (trisim.TripletSimRank(), lambda model: model.neighbours("worker", 3)),
     "streamed similarity": (trisim.TripletSimRank(), lambda model: model.rows("task", [1, 2])),
     "consensus": (trisim.Consensus(), lambda model: model.workers_.loc[:, :"accuracy_high"]),
+    "assigner": (trisim.Assigner(), lambda model: model.next(9)),
     "teams": (trisim.VotingTeams(3, folds=0), lambda model: model.teams_),
     "ratings": (trisim.RatingPredictor(), lambda model: model.predict(PAIRS)),
     "paper's ratings": (trisim.RatingPredictor("triplet"), lambda model: model.predict(PAIRS)),

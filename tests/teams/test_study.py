@@ -53,7 +53,9 @@ def test_a_row_does_not_depend_on_the_others(simulated):
 def test_no_way_of_pairing_a_sparse_crowd_gains(simulated):
     crowd, halving = as_triplets(*simulated(filled=0.4)), Halving(sizes=[2], repeats=2, seed=0)
     table = pd.concat(scores(crowd, method, halving) for method in ("random", "search"))
-    assert TeamResults("d", "D", table).gain(("search", "")).mean == pytest.approx(0, abs=1e-9)
+    assert TeamResults("d", "D", table, None).gain(("search", "")).mean == pytest.approx(
+        0, abs=1e-9
+    )
 
 
 def test_a_weighted_vote_does_not_see_the_gold_it_is_scored_on(simulated):
@@ -70,7 +72,9 @@ def made_up_results(teams):
         for repeat in (1, 2, 3)
     ]
     table = pd.DataFrame(rows, columns=["method", "variant", "repeat", "team", "accuracy"])
-    return TeamResults("d", "D", table.assign(size=3, workers=9, tasks=8, answers=12, capped=False))
+    return TeamResults(
+        "d", "D", table.assign(size=3, workers=9, tasks=8, answers=12, capped=False), None
+    )
 
 
 def test_gains_follow_the_scores():

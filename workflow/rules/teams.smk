@@ -108,3 +108,22 @@ rule teams_scores:
         **needs(),
     shell:
         job("join:join", "--parts {input.parts:q} --out {output:q}")
+
+
+rule teams_buying:
+    input:
+        crowd=rules.teams_ingest.output,
+        recipe=recipe("teams_buying", ["studies.teams.buying"], seed=settings.seed),
+    output:
+        "results/teams/{crowd}/buying.parquet",
+    log:
+        "logs/teams/{crowd}/buying.log",
+    benchmark:
+        "logs/teams/{crowd}/buying.tsv"
+    conda:
+        CONDA_ENV
+    threads: 1
+    resources:
+        **needs((1000, 200), (15, 20)),
+    shell:
+        job("teams.buying:write_curves", "--crowd {input.crowd:q} --out {output:q}")

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from trisim.assigning.estimator import Assigner as Assigner
     from trisim.consensus.estimator import Consensus as Consensus
     from trisim.core.errors import InputError as InputError
     from trisim.core.errors import InputWarning as InputWarning
@@ -28,6 +29,7 @@ __version__ = "0.2.0"
 
 # Imported on first use, so that `trisim --help` does not wait for pandas and Numba.
 _HOMES = {
+    "Assigner": "assigning.estimator",
     "Consensus": "consensus.estimator",
     "Corpus": "data.corpus",
     "InputError": "core.errors",

@@ -15,7 +15,7 @@ from io import TextIOWrapper
 import click
 
 from trisim import __version__
-from trisim.cli import inspect, order, predict, recommend, run, similarity, teams, vote
+from trisim.cli import assign, inspect, order, predict, recommend, run, similarity, teams, vote
 from trisim.cli.options import example, say
 from trisim.core.errors import InputError, spelling_parameters
 
@@ -30,6 +30,7 @@ INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
         predict.predict,
         recommend.recommend,
         vote.vote,
+        assign.assign,
         teams.teams,
         order.order,
         run.run,

@@ -15,6 +15,7 @@ from trisim.data.triplets import Triplets
 FOLDS = 5  # and so the fewest gold tasks that are cross-validated
 _UNLIKE = 0.005  # the level of each of the two tests of whether gold is a random sample
 _STIFFNESS = np.diag([2.0, 8.0])  # holds the correction's shift and slope near none
+_DOMINANT = 0.85  # a label's share of the answers
 _CLEAR_SIGNAL = 0.25  # alpha times the number of a voter's peers
 
 
@@ -101,15 +102,19 @@ def calibrate(crowd: Triplets, confidence: Doubles, credit: Doubles, claimed: Do
 
 def doubt_chance(crowd: Triplets, votes: Tally, confidence: Doubles) -> Doubles:
     """Lower the confidence towards a blind guess's, if workers agree hardly more than chance."""
-    pairs = int(crowd.voters @ (crowd.voters - 1))
-    given = votes.support * crowd.voters[votes.task]
-    uses = np.bincount(votes.answer, given) / given.sum()
+    voters, others = crowd.voters, (crowd.voters - 1).clip(min=1)
+    pairs = int(voters @ (voters - 1))
+    # Every task counts the same, since the disputed ones are often given more answers.
+    uses = np.bincount(votes.answer, votes.support) / crowd.n_tasks
     if not pairs or (chance := uses @ uses) > 1 - 1e-9:
         return confidence
+    matches = votes.support * (votes.support * voters[votes.task] - 1) / others[votes.task]
     margin = 2 * np.sqrt(2 * chance * (1 - chance) / pairs) + 2 / pairs
-    most_alpha = (given @ (given - 1) / pairs - chance + margin) / (1 - chance)
-    signal = np.clip(most_alpha * pairs / given.sum() / _CLEAR_SIGNAL, 0, 1)
+    most_alpha = (matches.sum() / np.sum(voters > 1) - chance + margin) / (1 - chance)
+    signal = np.clip(most_alpha * pairs / voters.sum() / _CLEAR_SIGNAL, 0, 1)
     if signal == 1:
         return confidence
-    guessed = np.minimum(uses[votes.winner], confidence)
+    # Where nearly every answer is one label, agreement is near chance however good the workers are.
+    usual = uses[votes.winner]
+    guessed = np.where(usual > _DOMINANT, confidence, np.minimum(usual, confidence))
     return np.where(crowd.gold == UNKNOWN, guessed + signal * (confidence - guessed), 1)

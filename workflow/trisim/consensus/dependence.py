@@ -53,6 +53,10 @@ def error_correlation(model: DawidSkene | OneCoin, crowd: Triplets, weight: Doub
         return _USUAL
     testable = voters @ np.maximum(voters - _SATURATED, 0) / (voters @ (voters - 1))
     excess = products.sum() / most - _USUAL
+    # If only a few tasks have many answers, they are often the disputed ones. Those hide the
+    # mistakes that workers share, so they cannot show that there are none.
+    if excess < 0 and np.mean(crowd.voters > _SATURATED) < 0.5:
+        return _USUAL
     # The prior widens to admit a correlation that is far beyond luck, as of one model run twice.
     spread = max(_SPREAD**2, excess**2 - _BEYOND_LUCK**2 * variance)
     return float(_USUAL + excess * testable / (testable + variance / spread))

@@ -102,7 +102,7 @@ class Poll:
         )
 
     def workers(self) -> pd.DataFrame:
-        ids, found = self.crowd.workers, self._assessed
+        ids, found = self.crowd.workers, self.assessed
         table = found.loc[:, :"flag"].assign(copies=or_missing(ids, found["partner"].to_numpy()))
         table.insert(0, "worker", ids)
         return table
@@ -114,7 +114,7 @@ class Poll:
 
     def to_review(self) -> pd.DataFrame:
         """The flagged or very inaccurate workers, busiest first, with the evidence as `reason`."""
-        every = self._assessed.assign(worker=self.crowd.workers)
+        every = self.assessed.assign(worker=self.crowd.workers)
         judged = every["tasks"] >= FEWEST_TASKS
         every["typical"] = typical = every["accuracy"][judged].median()
         poor = judged & (every["accuracy"] < typical - _FAR_BELOW)
@@ -188,7 +188,7 @@ class Poll:
         return held_out(self.crowd, self.ballots, self._decider(self.method))
 
     @cached_property
-    def _assessed(self) -> pd.DataFrame:
+    def assessed(self) -> pd.DataFrame:
         return assess(self.crowd, self.decision, self._pairs, self._one_a_ring, self.scale)
 
     def _reason(self, row: Any) -> str:

@@ -63,6 +63,7 @@ def assess(
             "accuracy_high": high.clip(max=1),
             "flag": np.select(list(flags.values()), list(flags), ""),
             "skill": skill,
+            "skill_error": error,
             "partner": partner,
             "favourite": favourite,
             "as_usual": total(as_usual).astype(int),

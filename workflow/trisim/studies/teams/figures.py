@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from trisim.studies.report.drawing import COLOURS, GREY, INK, panels
+from trisim.studies.report.drawing import COLOURS, GREY, INK, panels, shared_legend
 from trisim.studies.teams import WEIGHTED
 from trisim.studies.teams.published import ARGUED, IN_FIGURE
 from trisim.studies.teams.results import RANDOM, Entry, TeamResults
@@ -27,6 +27,22 @@ def spread(study: Sequence[TeamResults]) -> Figure:
 
 def gains(study: Sequence[TeamResults]) -> Figure:
     return _by_method(study, _gains, "Gain over random teams (points)", _VARIANTS)
+
+
+def buying(study: Sequence[TeamResults]) -> Figure:
+    curves = {results.crowd: results.buying for results in study}
+    figure, grid = panels([textwrap.fill(title, 34) for title in curves], 3, height=2.4)
+    for axes, curve in zip(grid, curves.values(), strict=True):
+        means = 100 * curve.pivot_table("accuracy", "answers", "policy", sort=False).query(
+            "answers >= 1.5"
+        )
+        for name, colour in zip(means, (COLOURS[0], GREY, *COLOURS[1:]), strict=False):
+            axes.plot(means[name], color=colour, label=str(name).capitalize())
+        axes.grid(axis="y")
+    figure.supxlabel("Answers bought, for each task")
+    figure.supylabel("Right labels (%)")
+    shared_legend(figure, 4)
+    return figure
 
 
 def _by_method(

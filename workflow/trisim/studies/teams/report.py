@@ -44,12 +44,21 @@ GAINS = FigureExhibit(
     "and under the combination that did best on that data, with hindsight.",
     lambda: figures.gains,
 )
+BUYING = FigureExhibit(
+    "answers_bought",
+    "Accuracy against answers bought",
+    "The mean of three replays, under trisim's vote. A replay reveals only answers that were "
+    "really given, and takes any worker who answered a task to have been free to be asked. Only "
+    "assign chooses the workers. The others ask at random: evenly, until one label leads by two "
+    "votes, or where the vote is least sure.",
+    lambda: figures.buying,
+)
 
 STUDY = Study(
     name="teams",
     title="Paper 1: teams for majority voting",
     paper=1,
-    inputs=["scores"],
+    inputs=["scores", "buying"],
     reader=lambda: results.read,
     introduction=[
         "The paper forms teams of unlike workers, so that their mistakes cancel in a majority "
@@ -76,6 +85,12 @@ STUDY = Study(
             "The search raises the teams' mean accuracy. The folded table also gives the worst "
             "team's.",
             checks=lambda: claims.OURS,
+        ),
+        Topic(
+            "Choosing who answers next",
+            [BUYING],
+            "In place of fixed teams, trisim assign picks a task and a worker for each answer, "
+            "from the answers so far.",
         ),
     ],
 )

@@ -19,7 +19,10 @@ def label(entry: Entry) -> str:
 
 
 class TeamResults:
-    def __init__(self, dataset: str, title: str, scores: pd.DataFrame) -> None:
+    def __init__(
+        self, dataset: str, title: str, scores: pd.DataFrame, buying: pd.DataFrame
+    ) -> None:
+        self.crowd, self.buying = title, buying
         self.name, self.size = dataset, int(scores["size"].iloc[0])
         self.title = f"{title}, teams of {self.size}"
         self.workers, self.tasks, self.repeats = scores[["workers", "tasks", "repeat"]].max()
@@ -69,5 +72,5 @@ def _by_repeat(rows: pd.DataFrame) -> "pd.Series[float]":
     return sums["right"].sum() / sums["answers"].sum()
 
 
-def read(dataset: str, title: str, scores: pd.DataFrame) -> list[TeamResults]:
-    return [TeamResults(dataset, title, rows) for _, rows in scores.groupby("size")]
+def read(dataset: str, title: str, scores: pd.DataFrame, buying: pd.DataFrame) -> list[TeamResults]:
+    return [TeamResults(dataset, title, rows, buying) for _, rows in scores.groupby("size")]

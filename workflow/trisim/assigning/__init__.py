@@ -1,0 +1,1 @@
+"""Which task needs another answer, and from whom."""

@@ -1,0 +1,60 @@
+"""How right the labels probably are, what a batch should add, and whether it is worth buying."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from trisim.assigning.project import Project
+from trisim.consensus.calibration import Validation
+from trisim.core.arrays import Codes
+
+WORTH = 0.01  # An answer is worth buying if it adds this part of a right label.
+GOLD_TO_STOP = 30  # tasks
+_REALISED = 0.7  # the part of a worker's power that a task's second answer delivers
+_HARDNESS = 0.4  # A task that is still in doubt is a hard one, so each answer delivers less.
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """What to expect of a batch. A task with no answer counts as wrong.
+
+    Attributes
+    ----------
+    accuracy : the share of all tasks whose label is probably right now.
+    gain : what the batch should add to that share.
+    answers : the size of the batch.
+    worth_buying : how many of its first answers each add at least a hundredth of a right label.
+    by_gold : whether enough gold bears the accuracy out.
+    advice : "buy" if any of them do. Otherwise "stop" if gold bears the accuracy out, and "check"
+        if it does not: workers who share their mistakes look just like accurate ones.
+    """
+
+    accuracy: float
+    gain: float
+    answers: int
+    worth_buying: int
+    by_gold: bool
+    advice: Literal["buy", "stop", "check"]
+
+    @classmethod
+    def of(cls, project: Project, task: Codes, worker: Codes, gold: Validation | None) -> Self:
+        """`gold` is the vote's accuracy on gold that was hidden from it."""
+        now, turn = project.confidence, pd.Series(task).groupby(task).cumcount().to_numpy()
+        before = np.bincount(project.task, minlength=len(now))[task] + turn
+        removed = _REALISED * project.power[worker] / (1 + _HARDNESS * (before - 1).clip(min=0))
+        removed = np.where(before == 0, project.accuracy[worker], removed)
+        kept = pd.Series(1 - removed).groupby(task).cumprod().to_numpy() / (1 - removed)
+        gains = (1 - np.nan_to_num(now)[task]) * kept * removed
+        # Answers come best first, so the batch is cut where the rest no longer pay on the whole.
+        worth = int(np.argmax(np.append(0, np.cumsum(gains - WORTH))))
+        accuracy = float(np.nan_to_num(now).mean())
+        claimed = now[~project.is_gold].mean() if not project.is_gold.all() else 0
+        borne_out = gold and gold.tasks >= GOLD_TO_STOP and gold.accuracy.high >= claimed
+        advice: Literal["buy", "stop", "check"] = (
+            "buy" if worth else "stop" if borne_out else "check"
+        )
+        return cls(
+            accuracy, float(gains.sum() / len(now)), len(task), worth, bool(borne_out), advice
+        )

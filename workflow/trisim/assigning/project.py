@@ -1,0 +1,156 @@
+"""What a vote shows of each task and worker, and the batch of answers that follows from it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from trisim.assigning.greedy import pick
+from trisim.assigning.offer import Offer
+from trisim.consensus.poll import Poll
+from trisim.consensus.votes import checkable
+from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags
+
+_USUAL_SKILL, _SPREAD = 0.55, 0.05  # of workers: their mean before any answer, and their variance
+_FUTURE_ANSWERS = 3  # a task, in the whole project
+_CHEAPEST = 0.01  # A free answer is taken to cost this part of the cheapest other one.
+_MOST_ERROR, _LEAST_ERROR = 0.6, 1e-4
+
+
+@dataclass(frozen=True)
+class Constants:
+    """The settings that `benchmarks/assign.py constants` chooses.
+
+    Attributes
+    ----------
+    curiosity : the worth of learning about a worker, for each task that they may yet take.
+    unanswered : the urgency of a task with no answer, on the scale of a chance of being wrong.
+    spread : how far a worker's value falls when a batch doubles their work.
+    pilot : the further answers, for each task in all, that are bought before every task has one.
+    """
+
+    curiosity: float = 0.02
+    unanswered: float = 0.22
+    spread: float = 0.5
+    pilot: float = 0.4
+
+
+CONSTANTS = Constants()
+
+
+@dataclass(frozen=True)
+class Project:
+    """The answers so far, by the codes of an offer, which may add new workers and tasks.
+
+    Attributes
+    ----------
+    worker, task : for each row.
+    confidence, is_gold : for each task. The confidence is NaN if it has no answer.
+    skill, checked, flagged : for each worker. `checked` counts the answers that show the skill.
+    labels : how many answers a task seems to choose from.
+    """
+
+    worker: Codes
+    task: Codes
+    confidence: Doubles
+    is_gold: Flags
+    skill: Doubles
+    checked: Doubles
+    flagged: Flags
+    labels: int = 2
+
+    @classmethod
+    def of(cls, poll: Poll | None, offer: Offer) -> Self:
+        """The poll's workers and tasks must be the offer's first ones."""
+        confidence, is_gold = np.full(len(offer.tasks), np.nan), np.zeros(len(offer.tasks), bool)
+        skill, checked = np.full(len(offer.workers), _USUAL_SKILL), np.zeros(len(offer.workers))
+        flagged, none = np.zeros(len(skill), bool), np.empty(0, np.intp)
+        if poll is None:
+            return cls(none, none, confidence, is_gold, skill, checked, flagged)
+        crowd, found = poll.crowd, poll.assessed
+        confidence[: crowd.n_tasks] = poll.decision.confidence
+        is_gold[: crowd.n_tasks] = crowd.gold != UNKNOWN
+        checked += np.bincount(crowd.worker, checkable(crowd)[crowd.task], len(skill))
+        flagged[: crowd.n_workers] = found["flag"] != ""
+        own, variance = found["skill"].to_numpy(), found["skill_error"].to_numpy() ** 2
+        skill[:] = usual = np.average(own, weights=1 / (variance + _SPREAD))
+        skill[: crowd.n_workers] += (own - usual) * _SPREAD / (_SPREAD + variance)
+        labels = 2 if poll.measured else int(np.clip(crowd.n_answers, 2, 10))
+        skill = skill.clip(0.05, 0.96)
+        return cls(crowd.worker, crowd.task, confidence, is_gold, skill, checked, flagged, labels)
+
+    @property
+    def accuracy(self) -> Doubles:
+        """Of each worker who knows the answer as often as their skill says, and else guesses."""
+        return self.skill + (1 - self.skill) / self.labels
+
+    @property
+    def power(self) -> Doubles:
+        """The part of a task's doubt that each worker's answer removes, in the long run.
+
+        It is 1 less the Bhattacharyya coefficient of their answers under two different truths.
+        """
+        wrong = (1 - self.accuracy) / (self.labels - 1)
+        return np.asarray(1 - 2 * np.sqrt(self.accuracy * wrong) - (self.labels - 2) * wrong)
+
+    def choose(
+        self, size: int, offer: Offer, rng: np.random.Generator, constants: Constants = CONSTANTS
+    ) -> tuple[Codes, Codes]:
+        """The task and the offer's option for each of at most `size` answers, best first."""
+        n_tasks, n_workers, power = len(self.confidence), len(self.skill), self.power
+        options = np.flatnonzero((~self.flagged & (offer.capacity > 0))[offer.worker])
+        if not len(options):
+            return options, options
+        options = options[rng.permutation(len(options))]  # Equals are taken in this order.
+        worker, paid = offer.worker[options], offer.cost[offer.cost > 0]
+        cost = np.maximum(offer.cost / (paid.min() if len(paid) else 1), _CHEAPEST)
+        cost /= cost[options].min()
+        is_new = np.isnan(self.confidence)
+        error = (1 - self.confidence).clip(_LEAST_ERROR, _MOST_ERROR)
+        error[is_new] = constants.unanswered
+        future = np.bincount(worker, minlength=n_workers) / len(options) * n_tasks * _FUTURE_ANSWERS
+        curiosity, checked = constants.curiosity * future, self.checked + 5
+        load = constants.spread / (np.bincount(self.worker, minlength=n_workers) + 10)
+        ends = np.cumsum(np.bincount(self.task, minlength=n_tasks))
+
+        if offer.task is None:
+            # No table of workers by tasks is made: the most promising of each are compared.
+            values = power[worker], (curiosity / checked**1.5)[worker] / cost[options]
+            ranks = [np.argsort(np.argsort(-x / cost[options], kind="stable")) for x in values]
+            queue = options[np.argsort(np.minimum(*ranks), kind="stable")]
+            taken = np.bincount(self.task, np.isin(self.worker, worker, kind="table"), n_tasks)
+            compared = np.clip(size // 100, 64, 512)
+            window = int(min(len(queue), compared + taken.max() + 2 * size // n_tasks))
+            tasks = _most_promising(error, is_new, self.is_gold, taken < len(queue), size, rng)
+            ranges = np.tile([0, window], (len(tasks), 1))
+        else:
+            queue, window = options[np.argsort(offer.task[options], kind="stable")], 0
+            tasks = rng.permutation(np.unique(offer.task[queue]))
+            ranges = np.searchsorted(offer.task[queue], np.column_stack([tasks, tasks + 1]))
+        # This may be the last batch, so it reaches every task if it can. Otherwise a part goes to
+        # tasks that have an answer, above all at first, so that the rest can go to good workers.
+        unanswered = int(is_new.sum() if offer.task is None else is_new[tasks].sum())
+        pilot = constants.pilot * n_tasks - len(self.task) + np.sum(~is_new)
+        further = int(np.clip(pilot, size // 10, size * 2 // 3))
+        further = size - unanswered if size >= unanswered else further
+        most = len(queue) * (len(tasks) if window else 1)
+        limits = min(size, most), further if unanswered else size, window
+        of_tasks = ends, self.worker, error, self.is_gold
+        of_workers = power, curiosity, checked, load, offer.capacity
+        return pick(*(*limits, tasks, ranges, queue, offer.worker, cost, *of_tasks, *of_workers))
+
+
+def _most_promising(
+    error: Doubles,
+    is_new: Flags,
+    is_gold: Flags,
+    is_open: Flags,
+    size: int,
+    rng: np.random.Generator,
+) -> Codes:
+    """Enough of the open tasks to fill a batch: new ones, gold ones, and the least sure."""
+    tasks = rng.permutation(np.flatnonzero(is_open))
+    new, old = tasks[is_new[tasks]], tasks[~is_new[tasks] & ~is_gold[tasks]]
+    if len(old) > 2 * size:
+        old = old[np.sort(np.argpartition(-error[old], 2 * size)[: 2 * size])]
+    return np.concatenate([new[:size], tasks[is_gold[tasks]][:size], old])

@@ -1,0 +1,163 @@
+"""Buy a finished project's answers again, batch by batch, revealing only those that were given."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from trisim.assigning.forecast import GOLD_TO_STOP
+from trisim.assigning.offer import Offer
+from trisim.assigning.project import CONSTANTS, Constants, Project
+from trisim.consensus.agreement import positions
+from trisim.consensus.decisions import TOLERANCE
+from trisim.consensus.poll import Poll
+from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags
+from trisim.data.triplets import Triplets
+
+BATCHES_A_PASS = 6  # By default, a batch has one answer for every six tasks.
+_MOST_BATCHES = 60
+_AS_GOOD = 0.01
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A finished project, `crowd`, with only the `bought` rows in view, and none of its gold."""
+
+    crowd: Triplets
+    bought: Flags
+    scale: str
+
+    @cached_property
+    def answered(self) -> Flags:
+        return np.bincount(self.crowd.task[self.bought], minlength=self.crowd.n_tasks) > 0
+
+    @cached_property
+    def poll(self) -> Poll | None:
+        shown = self.crowd.without_gold().subset(self.bought)
+        return Poll(shown, scale=self.scale) if self.bought.any() else None
+
+    @cached_property
+    def confidence(self) -> Doubles:
+        confidence = np.zeros(self.crowd.n_tasks)
+        confidence[self.answered] = self.poll.decision.confidence if self.poll else 0
+        return confidence
+
+    @cached_property
+    def left(self) -> Codes:
+        return np.flatnonzero(~self.bought)
+
+    def offer(self) -> tuple[Project, Offer]:
+        """The rows that are `left`, as options in that order."""
+        crowd, rows = self.crowd, self.left
+        order = np.argsort(~self.answered, kind="stable")  # as the poll numbers the tasks
+        task, unlimited = np.argsort(order)[crowd.task[rows]], np.full(crowd.n_workers, np.inf)
+        ids = crowd.workers, crowd.tasks[order]
+        offer = Offer(*ids, crowd.worker[rows], task, np.ones(len(rows)), unlimited)
+        return Project.of(self.poll, offer), offer
+
+    def right(self) -> Doubles:
+        """For each task with gold, whether the vote has it, or is near it. A tie shares credit."""
+        crowd, credit = self.crowd, np.zeros(self.crowd.n_tasks)
+        if self.poll:
+            credit[self.answered] = score = self.poll.decision.score(crowd.gold[self.answered])
+            if self.scale == "interval":
+                near = TOLERANCE * positions(crowd, self.scale)[crowd.answer].std()
+                credit[self.answered] = np.abs(score) <= near
+        return credit.compress(crowd.gold != UNKNOWN)
+
+
+Policy = Callable[[Stage, int, np.random.Generator], Codes]  # gives the next rows to buy
+
+
+def assigned(
+    stage: Stage, size: int, rng: np.random.Generator, constants: Constants = CONSTANTS
+) -> Codes:
+    project, offer = stage.offer()
+    return stage.left[project.choose(size, offer, rng, constants)[1]]
+
+
+def by_priority(priority: Callable[[Stage], Doubles | Codes]) -> Policy:
+    """Random workers, for the tasks that are lowest by `priority`. Each task waits its turn."""
+
+    def policy(stage: Stage, size: int, rng: np.random.Generator) -> Codes:
+        rows = rng.permutation(stage.left)
+        task = stage.crowd.task[rows]
+        turn = pd.Series(task).groupby(task).cumcount().to_numpy()
+        return rows[np.lexsort((rng.random(len(rows)), priority(stage)[task], turn))[:size]]
+
+    return policy
+
+
+def _answers(stage: Stage) -> Codes:
+    return np.bincount(stage.crowd.task[stage.bought], minlength=stage.crowd.n_tasks)
+
+
+def _lead(stage: Stage) -> Codes:
+    """How far each task's leading answer is ahead of the next, where more than two is two."""
+    crowd, lead = stage.crowd, np.zeros(stage.crowd.n_tasks, np.intp)
+    given = pd.DataFrame({"task": crowd.task, "answer": crowd.answer})[stage.bought].value_counts()
+    place = given.groupby("task").cumcount().to_numpy()
+    signed = given.to_numpy() * np.select([place == 0, place == 1], [1, -1], 0)
+    np.add.at(lead, given.index.get_level_values("task").to_numpy(np.intp), signed)
+    return np.asarray(np.where(stage.answered, lead.clip(max=2), -1) * 1000 + _answers(stage))
+
+
+POLICIES: dict[str, Policy] = {
+    "assign": assigned,
+    "fixed redundancy": by_priority(_answers),
+    "until two lead": by_priority(_lead),
+    "least confident first": by_priority(lambda stage: stage.confidence),
+}
+
+
+def replay(
+    crowd: Triplets, scale: str, policy: Policy, budgets: Codes, seed: int = 0
+) -> Iterator[Stage]:
+    """The stage at each of the rising `budgets`, until the policy has nobody left to ask."""
+    rng, stage = np.random.default_rng(seed), Stage(crowd, np.zeros(len(crowd), bool), scale)
+    for budget in budgets:
+        if not len(rows := policy(stage, int(budget - stage.bought.sum()), rng)):
+            return
+        bought = stage.bought.copy()
+        bought[rows] = True
+        yield (stage := replace(stage, bought=bought))
+
+
+def batches(crowd: Triplets, most: int, size: int | None = None) -> Codes:
+    """The number of answers bought after each batch, up to `most`."""
+    size = size or max(crowd.n_tasks // BATCHES_A_PASS, most // _MOST_BATCHES, 1)
+    return np.append(np.arange(size, most, size), most)
+
+
+def savings(poll: Poll, size: int | None, anyone: bool, seed: int) -> pd.DataFrame:
+    """The accuracy after each batch. `attrs["enough"]` says when it came within a point."""
+    crowd, by_gold = poll.crowd, poll.n_gold >= GOLD_TO_STOP
+    # Without gold, a label that differs from the final one is right if that is wrong.
+    sure: float | Doubles = 1.0
+    if not by_gold:
+        final = Poll(crowd.without_gold(), scale=poll.scale)
+        crowd, sure = (
+            crowd.with_gold(final.answers()[["task", "answer"]]),
+            final.decision.confidence,
+        )
+
+    def accuracy(stage: Stage) -> float:
+        same, answered = stage.right(), stage.answered[crowd.gold != UNKNOWN]
+        return float(np.mean(same * sure + (1 - same) * np.minimum(1 - sure, sure) * answered))
+
+    budgets = batches(crowd, len(crowd), size)
+    names = {
+        "assign": "least confident first" if anyone else "assign",
+        "random": "fixed redundancy",
+    }
+    curve = pd.DataFrame({"answers": budgets})
+    for column, name in names.items():
+        found = [*map(accuracy, replay(crowd, poll.scale, POLICIES[name], budgets, seed))]
+        curve[column] = pd.Series(found, dtype=float).reindex(curve.index).ffill()
+    as_good = curve[[*names]] >= curve["random"].iloc[-1] - _AS_GOOD
+    stays = as_good[::-1].cummin()[::-1]
+    enough = {name: int(budgets[stays[name].argmax()]) * stays[name].any() for name in names}
+    curve.attrs = {"by_gold": by_gold, "enough": enough}
+    return curve
