@@ -55,7 +55,7 @@ def unlike_first(stage: Stage, size: int, rng: np.random.Generator):
         shown, crowd, rows = stage.poll.crowd.compact(), stage.crowd, stage.left
         fitted, at = TripletSimRank().fit(shown), crowd.workers.get_indexer(shown.workers)
         alike = np.full((crowd.n_workers,) * 2, 0.5)
-        alike[np.ix_(at, at)] = pd.DataFrame(fitted.worker_similarity_).rank(axis=1, pct=True)
+        alike[np.ix_(at, at)] = fitted.rows("worker", shown.workers).rank(axis=1, pct=True)
         there = np.zeros((crowd.n_tasks, crowd.n_workers))
         there[crowd.task[stage.bought], crowd.worker[stage.bought]] = 1
         likeness = (there @ alike + 0.05) / (there.sum(axis=1, keepdims=True) + 0.1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trisim.consensus.votes import Tally
+from trisim.consensus.votes import vote_shares
 from trisim.core.arrays import Codes, Doubles
 from trisim.data.answers import FEW_LEVELS
 from trisim.data.triplets import Triplets
@@ -34,7 +34,7 @@ def disagreement(crowd: Triplets, scale: str, weight: Codes) -> tuple[Doubles, D
     # Distances are summed over the ordered pairs of a task's answers, less a worker's own pairs.
     pairs = np.maximum(voters * (voters - 1), 1)
     if scale == "nominal":
-        votes = Tally.count(task, crowd.answer, share, crowd.n_tasks)
+        votes = vote_shares(crowd)
         used = np.bincount(votes.answer, votes.support * weight[votes.task]) / weight.sum()
         apart = voters**2 * (1 - np.bincount(votes.task, votes.support**2))
         apart -= np.bincount(task, share - share**2)
@@ -88,7 +88,7 @@ def guess_scale(crowd: Triplets) -> str:
         return "nominal"
     # How far apart two different answers to one task are, as a part of what chance gives.
     distance = (1 - alpha(crowd, "ordinal")) / (1 - exact)
-    votes = Tally.count(crowd.task, crowd.answer, crowd.share, crowd.n_tasks)
+    votes = vote_shares(crowd)
     margin = 2.5 / np.sqrt(max(1, int(np.sum(votes.confidence < 1))))
     if distance + margin < 0.95:
         measured = exact < _RARELY_EXACT and alpha(crowd, "interval") > exact + 0.1

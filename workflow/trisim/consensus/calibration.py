@@ -7,7 +7,7 @@ from scipy.special import chdtrc, expit, logit
 
 from trisim.consensus.ballots import Ballots
 from trisim.consensus.decisions import Decider
-from trisim.consensus.votes import Tally
+from trisim.consensus.votes import Tally, vote_shares
 from trisim.core.arrays import UNKNOWN, Doubles, Flags
 from trisim.core.statistics import Interval, paired_interval, wilson
 from trisim.data.triplets import Triplets
@@ -66,7 +66,7 @@ def representative(crowd: Triplets) -> bool:
     known = crowd.gold != UNKNOWN
     if known.all():
         return True
-    votes = Tally.count(crowd.task, crowd.answer, crowd.share, crowd.n_tasks)
+    votes = vote_shares(crowd)
     expected = np.bincount(votes.winner) * known.mean()
     # Rare labels are pooled, as the chi-squared test needs.
     group = np.where(expected < 3, 0, np.arange(len(expected)) + 1)[votes.winner]

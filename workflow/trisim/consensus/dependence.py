@@ -4,7 +4,7 @@ import numpy as np
 
 from trisim.consensus.dawid_skene import DawidSkene
 from trisim.consensus.one_coin import OneCoin
-from trisim.consensus.votes import Tally
+from trisim.consensus.votes import vote_shares
 from trisim.core.arrays import UNKNOWN, Doubles
 from trisim.data.triplets import Triplets
 
@@ -27,7 +27,7 @@ def error_correlation(model: DawidSkene | OneCoin, crowd: Triplets, weight: Doub
     if not len(rows := np.flatnonzero(weight == 1)):  # those who share a vote are known to agree
         return _USUAL
     votes, whole = (
-        Tally.count(crowd.task, crowd.answer, weight, crowd.n_tasks),
+        vote_shares(crowd, weight),
         np.ones(crowd.n_tasks),
     )
     belief, gold = model.chances(crowd, weight, votes, whole, whole), crowd.gold[votes.task]

@@ -8,7 +8,7 @@ judged again, against the most agreement that their own use of the labels allows
 import numpy as np
 import pandas as pd
 
-from trisim.consensus.votes import Tally
+from trisim.consensus.votes import Tally, vote_shares
 from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags
 from trisim.data.triplets import Triplets
 
@@ -35,7 +35,7 @@ def find_guessers(
     if scale != "nominal" or not suspected.any():
         return suspected
     rows = np.flatnonzero(suspected[crowd.worker])
-    votes = Tally.count(crowd.task, crowd.answer, weight, crowd.n_tasks)
+    votes = vote_shares(crowd, weight)
     suspected &= ~_sent_the_disputes(crowd, weight, votes, rows)
     reference = _clear_answers(crowd, weight, votes, rows)
     rows, reference = rows[reference != UNKNOWN], reference[reference != UNKNOWN]

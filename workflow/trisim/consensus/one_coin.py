@@ -12,7 +12,7 @@ import numpy as np
 
 from trisim.consensus.dawid_skene import MAX_STEPS, revises_priors
 from trisim.consensus.priors import accuracy_strength, shrunk_rate
-from trisim.consensus.votes import Tally, checkable
+from trisim.consensus.votes import Tally, checkable, vote_shares
 from trisim.core.arrays import UNKNOWN, Codes, Doubles
 from trisim.data.triplets import Triplets
 
@@ -27,7 +27,7 @@ class OneCoin:
 
     def __init__(self, crowd: Triplets, weight: Doubles, anchor: float, settled: float) -> None:
         uses = np.bincount(crowd.answer, weight, crowd.n_answers) + 1
-        votes = Tally.count(crowd.task, crowd.answer, weight, crowd.n_tasks)
+        votes = vote_shares(crowd, weight)
         # The majority stands in for the truth here.
         outvoted = np.flatnonzero((crowd.answer != votes.winner[crowd.task]) & (weight == 1))
         mistaken = weight * (1 - votes.chance_of(crowd.task, crowd.answer))
@@ -69,7 +69,7 @@ class OneCoin:
     def explain(
         self, crowd: Triplets, weight: Doubles, rows: Codes, ballot: Codes
     ) -> tuple[Doubles, Doubles, Doubles]:
-        votes = Tally.count(crowd.task, crowd.answer, weight, crowd.n_tasks)
+        votes = vote_shares(crowd, weight)
         candidate = votes.locate(crowd.task, crowd.answer)
         odds = self._odds(crowd, weight, votes, candidate)
         task, answer, own = crowd.task[rows], crowd.answer[rows], odds[candidate[rows]]

@@ -14,7 +14,7 @@ from trisim.consensus.copying import find_copies
 from trisim.consensus.groups import Groups, find_groups
 from trisim.consensus.guessing import FEWEST_TASKS, NEAR_CHANCE
 from trisim.consensus.methods import DEFAULT_VOTE_METHOD, PLAIN, SCALES, VOTE_METHODS, VoteMethod
-from trisim.consensus.votes import Tally
+from trisim.consensus.votes import vote_shares
 from trisim.consensus.workers import assess
 from trisim.core.arrays import UNKNOWN, Codes, Doubles
 from trisim.core.errors import InputError, parameter
@@ -71,7 +71,7 @@ class Poll:
         if guarded and self.n_gold >= FOLDS and not self.measured:
             confidence = calibrate(crowd, confidence, *self._held_out)
         elif guarded and self.scale == "nominal" and not crowd.label_sets:
-            votes = Tally.count(crowd.task, crowd.answer, crowd.share, crowd.n_tasks)
+            votes = vote_shares(crowd)
             confidence = doubt_chance(crowd, votes, confidence)
         self.decision = replace(self.decision, confidence=confidence)
         lone = (crowd.voters == 1) & (crowd.gold == UNKNOWN)
@@ -216,14 +216,15 @@ class Poll:
 
     @cached_property
     def _agreed_and_luck(self) -> tuple[Doubles, Doubles]:
-        """How often each worker agrees with another on the task, and would if that one guessed."""
+        """How often each guesser agrees with another on the task, and would if that one guessed."""
         crowd = self.crowd
-        alike = pd.factorize(crowd.task * crowd.n_answers + crowd.answer)[0]
-        met, uses = crowd.voters[crowd.task] - 1, np.bincount(crowd.answer) / len(crowd)
-        matched = np.bincount(alike, crowd.share)[alike] - crowd.share
+        rows = np.flatnonzero((self.assessed["flag"] == "guessing").to_numpy()[crowd.worker])
+        task, answer, share = crowd.task[rows], crowd.answer[rows], crowd.share[rows]
+        met, uses = crowd.voters[task] - 1, np.bincount(crowd.answer) / len(crowd)
+        votes = vote_shares(crowd)
+        matched = votes.support[votes.locate(task, answer)] * (met + 1) - share
         agreed, luck, pairs = (
-            np.bincount(crowd.worker, crowd.share * x)
-            for x in (matched, met * uses[crowd.answer], met)
+            np.bincount(crowd.worker[rows], share * x) for x in (matched, met * uses[answer], met)
         )
         return agreed / np.maximum(pairs, 1), luck / np.maximum(pairs, 1)
 

@@ -14,7 +14,7 @@ from dataclasses import replace
 import numpy as np
 
 from trisim.consensus.calibration import as_contested
-from trisim.consensus.votes import Tally
+from trisim.consensus.votes import Tally, vote_shares
 from trisim.core.arrays import UNKNOWN, Codes, Doubles
 from trisim.data.triplets import Triplets
 
@@ -39,7 +39,7 @@ def learn_from_gold(crowd: Triplets, weight: Doubles, tally: Tally) -> Tally:
     in_gold = np.bincount(crowd.gold[known], minlength=crowd.n_answers)
     if np.any((in_gold == 0) & (shares * known.sum() >= _MISSED)):
         return tally
-    votes = Tally.count(crowd.task, crowd.answer, crowd.share, crowd.n_tasks)
+    votes = vote_shares(crowd)
     (accuracy, proven), looks_chosen = _on_gold(crowd), not as_contested(votes, known)
     if np.nanmean(votes.credit(crowd.gold)[known]) < _MOSTLY_RIGHT:
         if not proven:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -131,10 +132,21 @@ Voter = Callable[[Triplets], Tally]
 WeightedVoter = Callable[[Triplets, Doubles], Tally]  # is also given each row's part of a vote
 
 
+_COUNTED: WeakKeyDictionary[Triplets, Tally] = WeakKeyDictionary()
+
+
+def vote_shares(crowd: Triplets, weight: Doubles | None = None) -> Tally:
+    """Each answer's share of its task's votes. Many steps need this, so it is counted once."""
+    if weight is not None and weight is not crowd.share:
+        return Tally.count(crowd.task, crowd.answer, weight, crowd.n_tasks)
+    if crowd not in _COUNTED:
+        _COUNTED[crowd] = Tally.count(crowd.task, crowd.answer, crowd.share, crowd.n_tasks)
+    return _COUNTED[crowd]
+
+
 def majority(crowd: Triplets, weight: Doubles | None = None) -> Tally:
     """One worker, one vote. A gold answer settles its task."""
-    weight = crowd.share if weight is None else weight
-    return Tally.count(crowd.task, crowd.answer, weight, crowd.n_tasks).settled(crowd.gold)
+    return vote_shares(crowd, weight).settled(crowd.gold)
 
 
 def checkable(crowd: Triplets) -> Flags:
