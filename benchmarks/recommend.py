@@ -33,8 +33,8 @@ from trisim.studies.archives import checked_file
 SEED = 2027
 cached_baselines = joblib.Memory(FOLDER / "recommend", verbose=0).cache(baselines.baselines)
 REAL = """gowalla:published beauty:last-untimed beauty:last citeulike:random lastfm:random
-music:random music:latest music:date movielens:random movielens:latest insteval:random
-movietweetings:random movietweetings:latest movietweetings:date"""
+music:random music:date movielens:random movielens:latest insteval:random
+movietweetings:random movietweetings:latest"""
 SIMULATED = "tail:random few:random repeats:latest fashions:date noise:latest noise:latest-untimed"
 GROUPS = {
     "walks": ["walk", "wide walk"],
@@ -116,7 +116,7 @@ def prepared(case, validation):
     return kept, held, liked, 20 if name == "gowalla" else 10, name == "repeats"
 
 
-def our_gains(kept, held, liked, top, repeat, method="none"):
+def our_gains(kept, held, liked, top, repeat, method="auto"):
     """Each test worker's NDCG, and the CPU seconds to fit and to list for every worker."""
     start, everyone = time.process_time(), np.arange(kept.shape[0])
     tables = ranker.fit(kept, liked, method, 0)
@@ -156,12 +156,12 @@ def ablation(cases):
 
     for case in cases:
         kept, _, liked, *_ = setting = prepared(case, True)
-        whole, changes = our_gains(*setting)[0].mean(), {}
+        whole, changes = our_gains(*setting, "none")[0].mean(), {}
         used = set(ranker.fit(kept, liked, "none", 0)["new signals"])
         for group, names in GROUPS.items():
             if used & set(names):
                 with without(names):
-                    changes[f"no {group}"] = our_gains(*setting)[0].mean()
+                    changes[f"no {group}"] = our_gains(*setting, "none")[0].mean()
         for method in ("kernel_cosine", "kernel") if "likes" in used else ():
             changes[method] = our_gains(*setting, method)[0].mean()
         print(

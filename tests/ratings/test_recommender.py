@@ -238,7 +238,7 @@ def test_any_small_table_gives_every_unrated_task_once(seed, monkeypatch):
     table["answer"] = rng.choice(scale, len(table))
     if seed % 3 == 0:
         table["time"] = rng.integers(4, size=len(table))
-    lists = Recommender(list(RECOMMENDERS)[seed % 4]).fit(table).recommend(1000)
+    lists = Recommender(list(RECOMMENDERS)[seed % 5]).fit(table).recommend(1000)
     both = pd.concat([lists, table])[["worker", "task"]]
     assert len(both) == len(both.drop_duplicates()) == both.nunique().prod()
     assert np.isfinite(lists["score"]).all()

@@ -43,9 +43,14 @@ KERNELS: dict[str, Method["factors.Kernels"]] = {
     "kernel_identity": Method("Identity kernels", lambda: factors.identity),
 }
 # What a recommender takes its predicted ratings from.
-DEFAULT_RECOMMENDER = "none"
+DEFAULT_RECOMMENDER = "auto"
 RECOMMENDERS: Registry[str, Method[Any]] = Registry(
-    "method", {**KERNELS, "none": Method("No predicted rating", lambda: None)}
+    "method",
+    {
+        DEFAULT_RECOMMENDER: Method("Cosine kernels, where they pay", lambda: factors.cosine),
+        **KERNELS,
+        "none": Method("No predicted rating", lambda: None),
+    },
 )
 METHODS = Registry(
     "method",

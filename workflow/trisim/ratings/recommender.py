@@ -37,8 +37,9 @@ class Recommender(Estimator):
     Parameters
     ----------
     method : str
-        "none", or what predicts the rating as a further signal: "kernel", "kernel_cosine" or
-        "kernel_identity", as in `RatingPredictor`.
+        What predicts the rating, as a further signal: "kernel", "kernel_cosine" or
+        "kernel_identity", as in `RatingPredictor`, or "none". "auto" is "kernel_cosine" with at
+        least 20 ratings a worker and at most a million in all, and otherwise "none".
     liked : float, optional
         The lowest rating that counts as liking a task. By default it is 80% of the top rating, or
         less if under a tenth of the ratings reach that. Quantities that are mostly 1 all count.

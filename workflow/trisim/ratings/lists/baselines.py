@@ -1,7 +1,7 @@
 """The usual methods, each tuned on the user's own data, for `evaluate` to compare with."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -94,9 +94,10 @@ def baselines(
                 f"each penalty tried, and the limit is {MAX_EASE:,}."
             )
             continue
-        best = climb(
-            partial(loss, partial(trial.by, method)), {**ladders, "input": [*final.inputs]}
-        )
+        # Each input has its own best settings, so one search over all of them could stall.
+        cost = cache(partial(loss, partial(trial.by, method)))
+        bests = [climb(cost, {**ladders, "input": [given]}) for given in trial.inputs]
+        best = min(bests, key=lambda settings: cost(**settings))
         found[name] = final.by(method, **best)
         notes.append(f"{name} was tuned to {', '.join(f'{k} {v}' for k, v in best.items())}.")
     if repeat:

@@ -93,6 +93,10 @@ class Log:
         means = with_values(events, self.total(self.rating).data / events.data)
         return with_values(events, np.ones_like(events.data)), events, means
 
+    def n_distinct(self) -> int:
+        """The number of events, where repeats count once unless their times tell them apart."""
+        return len(self.task) if self.time is not None else int(self._changes(self.task).sum())
+
     def ages(self) -> Codes:
         """For each event, how many of its worker's events came later."""
         if self.time is None:

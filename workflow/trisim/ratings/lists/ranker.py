@@ -11,9 +11,12 @@ from trisim.ratings.lists.log import Log, wanted
 from trisim.ratings.lists.network import Network, train
 from trisim.ratings.lists.products import entries
 from trisim.ratings.lists.signals import SHORT_LIST, Signals
-from trisim.ratings.methods import RECOMMENDERS
+from trisim.ratings.methods import DEFAULT_RECOMMENDER, RECOMMENDERS
 
 VALIDATION_WORKERS = 6000
+# By default, ratings are predicted only with so many a worker, and no more in all. With fewer the
+# prediction adds nothing, and with more it would take most of the time.
+PREDICTED_FROM, PREDICTED_UP_TO = 20, 1_000_000
 HEDGE = 0.5  # added to the tuned weight of the widest signal, if there are no times
 BLOCK = 512  # workers whose short lists are made at once
 
@@ -32,6 +35,8 @@ PRIORS = {
 
 def fit(log: Log, liked: float, method: str, seed: int) -> Tables:
     """The catalogue's tables, with a network for new tasks, and one for any repeats."""
+    pays = PREDICTED_FROM * log.shape[0] <= log.n_distinct() <= PREDICTED_UP_TO
+    method = "none" if method == DEFAULT_RECOMMENDER and not pays else method
     with one_blas_thread(), progress("Fitting", 2) as bar:
         kept, held = log.hold_out(seed, VALIDATION_WORKERS)
         trial = _tables(kept, liked, method, seed)
@@ -77,7 +82,7 @@ def top(
 
 def _tables(log: Log, liked: float, method: str, seed: int) -> Tables:
     tables = catalogue.tables(log, liked, seed)
-    if (kernels := RECOMMENDERS[method].load()) and "liked ease" in tables:
+    if "liked ease" in tables and (kernels := RECOMMENDERS[method].load()):
         from trisim.ratings.kernel.model import KernelModel
 
         model = KernelModel(log.matrices()[2].astype(np.float64), kernels, seed, tune=False)
