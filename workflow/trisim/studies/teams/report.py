@@ -25,9 +25,9 @@ SCORES = TableExhibit(
 TABLE5 = TableExhibit(
     "table5",
     "Table 5. Accuracy of the teams' votes",
-    "Per cent correct: the paper's rows, then further combinations, among them the best of our "
-    "experiment 1. Compare down a column: the level belongs to the data. The CSV has every "
-    f"method. {CAPPED} A similarity stopped at the step cap.",
+    "Per cent correct: the paper's rows, then further combinations. Compare down a column, since "
+    f"the level belongs to the data. The CSV has every method. {CAPPED} A similarity stopped at "
+    "the step cap.",
     lambda: tables.accuracy_beside_paper,
 )
 FIGURE1 = FigureExhibit(
