@@ -89,14 +89,47 @@ def test_several_columns_for_each_worker(read, columns):
     assert read(wide(*[c for c in columns if "fear" in c or "label" in c], id=ROW)).shape == (60, 3)
 
 
-def test_a_column_beside_headed_raters_must_be_named_as_a_judge(read):
+def test_a_column_beside_headed_raters_stops_only_if_it_is_unrelated_to_them(read):
     frame = wide("rater1", "rater2", id=ROW, difficulty=ROW // 10 + 1)
     with pytest.raises(InputError, match=r"'difficulty' .* answer=\['rater1', 'rater2'\]"):
         read(frame)
     for name, workers in ("rater difficulty", 3), ("notes", 2):
         assert read(frame.rename(columns={"difficulty": name}))["worker"].nunique() == workers
     for seed in range(5):
-        assert len(read(wide("rater1", "rater2", "expert", id=ROW, seed=seed))) == 90
+        for name in "expert", "Maria":
+            sheet = wide("rater1", "rater2", name, seed=seed)
+            for cells in sheet, sheet.map(" xyz".__getitem__):
+                assert len(read(cells.assign(id=ROW))) == 90
+    sliders = wide(id=ROW, rater1=ROW * 3, rater2=ROW * 3 + 1, length=ROW * 37 % 90)
+    with pytest.raises(InputError, match="'length'"):
+        read(sliders)
+
+
+@pytest.mark.parametrize("named", [{"answer": ["Ann", "Bob"]}, {"gold_column": "Cy"}])
+def test_a_sheet_keeps_its_ids_when_other_columns_are_named(read, named):
+    found = read(wide("Ann", "Bob", "Cy", id=ROW + 100), layout="wide", **named)
+    assert found["task"][0] == "100"
+
+
+def test_a_text_that_is_new_in_every_row_is_the_answer_only_if_nothing_else_could_be(read):
+    frame = long(response=[f"reply {n}" for n in range(90)])
+    assert len(read(frame)) == 90
+    with pytest.raises(InputError, match=r"different in every row.*'verdict', 'response'"):
+        read(frame.assign(verdict=votes(TASK, 0)))
+
+
+@pytest.mark.parametrize("answers", [TASK % 3, votes(TASK, 0)], ids=["unanimous", "not"])
+def test_a_flat_exports_answer_is_not_chosen_by_agreement(read, answers):
+    studio = {"id": TASK, "annotator": WORKER, "annotation_id": range(90), "lead_time": 1}
+    appen = {"_unit_id": TASK, "_worker_id": WORKER, "_trust": 1}
+    for own in studio, appen:
+        frame = pd.DataFrame(own | {"sentence": [f"a b {t}" for t in TASK], "pet": answers})
+        assert read(frame)["answer"].tolist() == answers.tolist()
+        for other in TASK % 2, votes(TASK, 1):
+            with pytest.raises(InputError, match="cannot tell which field"):
+                read(frame.assign(size=other))
+    marked = frame.assign(size=TASK % 2, pet_gold="")  # Appen gives each question a gold column
+    assert read(marked)["answer"].tolist() == answers.tolist()
 
 
 def test_subjects_numbers_and_averages_are_no_workers(read):

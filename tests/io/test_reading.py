@@ -143,6 +143,9 @@ def test_inspect_counts_each_worker_and_label(save, look):
     ("content", "mode", "remedy", "read"),
     [
         ("who,pic,said\nv,a,x\nw,a,y\nv,b,x\n", "", "--worker who --task pic", "3 answers by 2"),
+        ("time,mail,Cat?,Dog?\n1,v,y,n\n2,w,y,y\n", "", "--worker mail", "by 2 workers on 2"),
+        ("user,title,said,why\nv,a,x,\nw,a,y,\nv,b,x,\n", "", "--task title", "3 answers by 2"),
+        ("user,item,shop,price\n1,1,a,9\n1,2,b,5\n", "--ratings", "--no-ratings", "2 inter"),
         ("pic,v,w\na,x,x\nb,y,x\n", "", "--layout wide", "4 answers by 2"),
         ("u1,i1\nu1,i2\nu1,i3\n", "--ratings", "--task 2 --ratings --no-ratings", "3 interactions"),
         ("A1\tB1\t5.0\t1400000000\n", "--ratings", "--answer 3 --ratings --time 4", "1 rating"),

@@ -95,7 +95,7 @@ def _columns(table: Table) -> str:
     rows = []
     for name, cells in table.cells.iloc[:, : 3 * _MOST].items():
         values = cells[cells != ""].drop_duplicates()
-        rows.append((name, len(values), ", ".join(values.head(3).str[:18])))
+        rows.append((name, len(values), " | ".join(values.head(3).str[:18])))
     shown = _table(pd.DataFrame(rows, columns=["column", "different values", "such as"]))
     return f"{count(len(table.cells), 'row')} in {count(table.cells.shape[1], 'column')}:\n{shown}"
 

@@ -1,6 +1,6 @@
 """Propose which columns of a long table hold the worker, the task and the answer, and take them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 from dataclasses import replace
 from typing import Any
 
@@ -24,15 +24,25 @@ def by_name(table: Table, reading: Reading, choosable: bool = True) -> Reading:
             answer = None if reading.no_ratings else rating
             reading = reading.filled(worker=worker, task=task, answer=answer)
     reading = as_spelt(table, reading)
-    if reading.worker is None and not reading.worker_from_file:
-        found = table.find("worker", names.WORKER, without=reading.columns, choosable=choosable)
-        reading = reading.filled(worker=found)
-    if not reading.task:
+    is_wide = reading.layout == "wide"  # then one column names the rows, and many hold answers
+    if is_wide and not reading.worker and not reading.task:
         reading = reading.filled(task=find_task(table, reading.columns, choosable))
-    if not (reading.answer or reading.no_ratings):
-        found = table.find("answer", names.ANSWER, without=reading.columns, choosable=choosable)
-        reading = reading.filled(answer=found)
-    return reading
+    if not (is_wide and reading.task):
+        reading = _named(table, reading, "worker", names.WORKER, choosable)
+    if is_wide:
+        return reading
+    if not reading.task:
+        found = find_task(table, reading.columns, choosable, is_long=bool(reading.worker))
+        reading = reading.filled(task=found)
+    return _named(table, reading, "answer", names.ANSWER, choosable)
+
+
+def _named(table: Table, reading: Reading, role: str, usual: Set[str], choosable: bool) -> Reading:
+    """With the column that has one of the `usual` names in `role`, unless that is settled."""
+    if reading.has(role):
+        return reading
+    found = table.find(role, usual, without=reading.columns, choosable=choosable)
+    return reading.filled(**{role: found})
 
 
 def as_spelt(table: Table, reading: Reading, short: Mapping[str, str] = {}) -> Reading:
@@ -52,47 +62,49 @@ def as_spelt(table: Table, reading: Reading, short: Mapping[str, str] = {}) -> R
     return replace(reading, **found)
 
 
-def find_task(table: Table, without: Collection[str] = (), choosable: bool = True) -> str | None:
+def find_task(
+    table: Table, without: Collection[str] = (), choosable: bool = True, is_long: bool = False
+) -> str | None:
     if found := table.find("task", names.TASK, without=without, choosable=choosable):
         return found
     found = table.find("task", names.TASK_FALLBACK, without=without, choosable=choosable)
     # In a long table with columns to spare, an "id" that never repeats is a row number.
-    spare = without and table.cells.shape[1] > len(ROLES)
+    spare = is_long and table.cells.shape[1] > len(ROLES)
     return None if found and spare and table.cells[found].is_unique else found
 
 
 def propose_long(table: Table, reading: Reading, choosable: bool = True) -> Reading:
     """Complete what `by_name` found, from less telling names and from the columns that are left."""
-    if not (reading.worker or reading.worker_from_file):
-        table.column("worker", choosable=choosable)
-    golds = table.find("gold", names.GOLD, without=reading.columns, choosable=False)
-    reading = reading.filled(layout="long", gold_column=None if reading.ratings else golds)
-    if not reading.task:
-        only_text = table.cells.shape[1] - bool(golds) + reading.worker_from_file == len(ROLES)
-        usual = names.PRODUCT | names.TEXT if only_text else names.PRODUCT
-        task = table.find("task", usual, without=reading.columns, choosable=choosable)
-        reading = reading.filled(task=task or table.column("task", choosable=choosable))
+    gold = table.find("gold", names.GOLD, without=reading.columns, choosable=False)
+    reading = reading.filled(layout="long", gold_column=None if reading.ratings else gold)
+    only_text = table.cells.shape[1] - bool(gold) + reading.worker_from_file == len(ROLES)
+    usual = names.PRODUCT | names.TEXT if only_text else names.PRODUCT
+    reading = _named(table, reading, "task", usual, choosable)
+    for role in "worker", "task":
+        if not reading.has(role):
+            raise table.choice_error(f"found no {role} column", role, table.cells, choosable)
+    usual = names.ANSWER_FALLBACK - names.LOGGED if reading.ratings else names.ANSWER_FALLBACK
     if reading.ratings:
         times = [name for name in table.cells.columns if names.is_time(name)]
         reading = reading.filled(time=next((t for t in times if t not in reading.columns), None))
-    if reading.answer or reading.no_ratings:
+    if (reading := _named(table, reading, "answer", usual, choosable)).has("answer"):
         return reading
-    usual = names.ANSWER_FALLBACK - names.LOGGED if reading.ratings else names.ANSWER_FALLBACK
-    if answer := table.find("answer", usual, without=reading.columns, choosable=choosable):
-        return reading.filled(answer=answer)
-    spare = [name for name in table.cells.columns if name not in (*reading.columns, golds)]
-    spare = [name for name in spare if name not in reading.keep]
+    spare = [n for n in table.cells.columns if n not in (*reading.columns, *reading.keep, gold)]
     left = [name for name in spare if not is_remark(name)]
     rated = [name for name in left if reading.ratings and names.RATING & {*names.words(name)}]
-    if reading.ratings and not rated and all(names.LOGGED & {*names.words(n)} for n in left):
+    unlike_a_log = [name for name in left if names.LOGGED.isdisjoint(names.words(name))]
+    if reading.ratings and not (rated or unlike_a_log):
         return reading.filled(no_ratings=True)
     if len(only := rated or left) == 1:
         return reading.filled(answer=only)
     problem = "cannot tell which column is the answer"
-    if reading.ratings and choosable:
-        problem += f" (for clicks or purchases, pass {parameter('no_ratings')})"
-    error = table.choice_error(problem, "answer", left or spare or table.cells, choosable)
-    raise InputError(str(error), *error.attempts[: len(left)], {"no_ratings": True})
+    if not (reading.ratings and choosable):
+        raise table.choice_error(problem, "answer", left or spare or table.cells, choosable)
+    problem += f" (for clicks or purchases, pass {parameter('no_ratings')})"
+    attempts = [{"answer": name} for name in rated or unlike_a_log]
+    raise InputError(
+        str(table.choice_error(problem, "answer", left)), *attempts, {"no_ratings": True}
+    )
 
 
 def select(table: Table, reading: Reading) -> dict[str, pd.Series]:
@@ -139,7 +151,7 @@ def task_columns(table: Table, reading: Reading, tasks: pd.Series) -> pd.DataFra
 def pair_columns(table: Table, choosable: bool = True) -> tuple[str, str]:
     """The worker's and the task's column, in a table of pairs."""
     worker = table.column("worker", names.WORKER, choosable=choosable)
-    task = find_task(table, [worker], choosable)
+    task = find_task(table, [worker], choosable, is_long=True)
     return worker, task or table.column("task", names.PRODUCT, choosable=choosable)
 
 

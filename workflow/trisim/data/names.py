@@ -62,7 +62,7 @@ REFERENCE_KEYS = (
 )  # fmt: skip
 KEYWORD = _names("keyword キーワード", "s")
 TIME = _names(
-    "timestamp date time datetime createdat updatedat unixtime eventtime unixreviewtime ts"
+    "timestamp date time datetime createdat updatedat unixtime eventtime unixreviewtime ts tdat"
 )
 RATING = _names("rating score star weight", "s")
 # A log of clicks or purchases has columns with these words, and they hold no ratings.

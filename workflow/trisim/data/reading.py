@@ -98,6 +98,11 @@ class Reading:
             new["missing"] = _texts([*self.missing, *proposal.get("missing", ())])
         return replace(self, **new, proposed=self.proposed | {*new})
 
+    def has(self, role: str) -> bool:
+        """Whether it is settled where the worker, the task or the answer comes from."""
+        otherwise = {"worker": self.worker_from_file, "answer": self.no_ratings}
+        return bool(getattr(self, role) or otherwise.get(role))
+
     @property
     def columns(self) -> list[str]:
         """The columns that have a role. One that is only kept may still be given one."""

@@ -120,7 +120,8 @@ class Table:
             remedy = f"Choose one with {parameter(role)}"
         so_far = f" ({'; '.join(self.notes.texts)})" if self.notes else ""  # they may be the cause
         columns = columns[:: -1 if role == "answer" else 1]  # it usually comes last
-        columns.sort(key=lambda name: names.plain(name) in names.KNOWN | names.REMARK)
+        likely = names.TEXT | names.TITLE if role == "task" else set()
+        columns.sort(key=lambda name: names.plain(name) in (names.KNOWN | names.REMARK) - likely)
         attempts = [{role: name} for name in columns]
         return self.error(f"{problem}. {remedy}: {listed}{so_far}", None, *attempts)
 

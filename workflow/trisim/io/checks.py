@@ -9,11 +9,12 @@ from trisim.data.columns import is_remark, task_ids
 from trisim.data.table import Table
 from trisim.data.triplets import Triplets
 from trisim.io.folders import file_of_rows
-from trisim.io.platforms.export import Export
+from trisim.io.platforms.export import TASK_FROM_INPUTS, Export
 
 # Rows for each worker and task. A few corrections stay below the first.
 REPEATED, _OFTEN, _DOZENS = 1.5, 5, 12
 _TELLING = 10  # fewer answers than this may all agree by chance
+_NO_ANSWER = {"id", "price", "time"}
 _SIDES = ("a", "b"), ("1", "2"), ("left", "right")
 
 
@@ -22,7 +23,7 @@ def check(table: Table, export: Export | None, triplets: Triplets, workers: pd.S
     reading = triplets.reading
     if "task" in reading.proposed:
         texts = [name for name in table.cells.columns if names.plain(name) in names.TEXT]
-        if not (export and export.task_from_inputs):
+        if not (export and export.platform in TASK_FROM_INPUTS):
             content = list(export.inputs.values()) if export else texts
             _check_ids_across_files(table, reading.task[0], content)
         if not reading.no_ratings:
@@ -90,33 +91,34 @@ def _check_task(table: Table, triplets: Triplets, workers: pd.Series) -> None:
 
 
 def _check_answer(table: Table, triplets: Triplets, workers: pd.Series) -> None:
-    """Refuse an answer that only describes the task or the worker, beside one that does not.
+    """Refuse an answer that only describes the task or the worker, or that is always new.
 
     Such are a product's `category`, a pupil's `class`, and the `response` that was to be rated.
     """
-    reading, cells = triplets.reading, table.cells
-    (answer,) = reading.answer
+    reading, cells, (answer,) = triplets.reading, table.cells, triplets.reading.answer
+    if not (fault := _fault_of_answers(triplets)):
+        return
+    tasks = task_ids(cells, reading.task)
+    rivals = [
+        name
+        for name in cells.columns.difference(reading.columns, sort=False)
+        if not (is_remark(name) or names.is_time(name) or _NO_ANSWER & {*names.words(name)})
+        and cells[name].nunique() <= len(cells) / 2 < (cells[name] != "").sum()
+        and all(cells[name].groupby(key).nunique().max() > 1 for key in (workers, tasks))
+    ]
+    if rivals or (reading.ratings and names.plain(answer) not in names.ANSWER):
+        problem = f"{answer!r} {fault}, so may not be the answer"
+        raise table.choice_error(problem, "answer", [*rivals, answer])
+
+
+def _fault_of_answers(triplets: Triplets) -> str | None:
     for role in ("task", "worker") if triplets.n_answers > 1 else ():
         codes, one = triplets.codes(role), np.zeros(len(triplets.ids(role)), np.intp)
         one[codes] = triplets.answer
-        if len(codes) < len(one) + _TELLING or (one[codes] != triplets.answer).any():
-            continue
-        keys = workers, [cells[name] for name in reading.task]
-        rivals = [
-            name
-            for name in cells.columns.difference(reading.columns, sort=False)
-            if not (
-                is_remark(name)
-                or names.is_time(name)
-                or {"id", "price", "time"} & {*names.words(name)}
-            )
-            and cells[name].nunique() <= len(cells) / 2
-            and (cells[name] != "").mean() > 0.5
-            and all(cells[name].groupby(key).nunique().max() > 1 for key in keys)
-        ]
-        if rivals or (reading.ratings and names.plain(answer) not in names.ANSWER):
-            problem = f"{answer!r} never differs within one {role}, so may not be the answer"
-            raise table.choice_error(problem, "answer", [*rivals, answer])
+        if len(codes) >= len(one) + _TELLING and (one[codes] == triplets.answer).all():
+            return f"never differs within one {role}"
+    is_always_new = triplets.n_answers == len(triplets) >= triplets.n_tasks + _TELLING
+    return "is different in every row" if is_always_new and triplets.numbers is None else None
 
 
 def _is_within(cells: pd.DataFrame, part: str, whole: str) -> bool:

@@ -1,7 +1,5 @@
 """Complete the user's `Reading` of a file's table, from its platform, names and shape."""
 
-from typing import cast
-
 import pandas as pd
 
 from trisim.core.errors import InputError, parameter, parameters
@@ -11,8 +9,8 @@ from trisim.data.columns import as_spelt, by_name, is_remark, propose_long
 from trisim.data.reading import Reading
 from trisim.data.table import Table
 from trisim.io.checks import REPEATED
-from trisim.io.platforms.export import Columns, Export
-from trisim.io.wide import propose_wide
+from trisim.io.platforms.export import NO_ANSWER, SET_SEPARATOR, TASK_FROM_INPUTS, Columns, Export
+from trisim.io.wide import is_form, propose_wide
 
 
 def propose(table: Table, export: Export | None, given: Reading) -> Reading:
@@ -20,29 +18,29 @@ def propose(table: Table, export: Export | None, given: Reading) -> Reading:
     reading = given.filled(**table.proposal)
     if export:
         return _from_platform(table, export, reading)
-    if reading.layout == "wide":
-        reading = as_spelt(table, reading)
-        if not (reading.worker or reading.task):
-            found = by_name(table, reading)
-            reading = reading.filled(task=found.task, worker=None if found.task else found.worker)
-        return cast(Reading, propose_wide(table, reading))
-    if not table.headed:
+    if not table.headed and reading.layout != "wide":
         return propose_long(table, by_position(table, as_spelt(table, reading)))
     reading = by_name(table, reading)
     has_task = reading.task or not names.PRODUCT.isdisjoint(map(names.plain, table.cells.columns))
-    is_long = reading.answer or reading.no_ratings or reading.time or (reading.worker and has_task)
-    if not (reading.layout or is_long or reading.worker_from_file):
-        reading = propose_wide(table, reading) or reading
-    if reading.layout == "wide":
-        return reading
+    is_long = reading.has("answer") or reading.time or (reading.worker and has_task)
+    may_be_wide = not (reading.layout or is_long or reading.worker_from_file)
+    if (reading.layout == "wide" or may_be_wide) and (wide := propose_wide(table, reading)):
+        return wide
     if table.parts and not reading.worker:
         reading = reading.filled(worker_from_file=True)
-    if not (reading.worker or reading.worker_from_file):
-        problem = f"found no worker column (if each has one, pass {parameters(layout='wide')})"
-        error = table.choice_error(problem, "worker", table.cells)
-        is_sheet = not table.cells.duplicated(reading.task or table.cells.columns[:1]).any()
-        raise InputError(str(error), *[{"layout": "wide"}] * is_sheet, *error.attempts)
+    if not reading.has("worker"):
+        raise _no_worker(table, reading)
     return propose_long(table, reading)
+
+
+def _no_worker(table: Table, reading: Reading) -> InputError:
+    problem = f"found no worker column (if each has one, pass {parameters(layout='wide')})"
+    error = table.choice_error(problem, "worker", table.cells)
+    # A form has a row for each worker, so `layout` alone would take its questions for workers.
+    is_sheet = reading.task or not is_form(table.cells)
+    if is_sheet and not table.cells.duplicated(reading.task or table.cells.columns[:1]).any():
+        return InputError(str(error), {"layout": "wide"}, *error.attempts)
+    return error
 
 
 def by_position(table: Table, reading: Reading) -> Reading:
@@ -57,9 +55,8 @@ def by_position(table: Table, reading: Reading) -> Reading:
         reading = reading.filled(worker="1", task="2", answer=None if reading.no_ratings else "3")
     reading = reading.filled(time=times[0] if times and reading.ratings else None)
     free = [name for name in free if name not in (*times, *reading.columns)]
-    has_worker = reading.worker or reading.worker_from_file
-    is_log = reading.no_ratings or (reading.ratings and not free)
-    if has_worker and reading.task and (reading.answer or is_log):
+    has_worker, is_log = reading.has("worker"), reading.ratings and not free
+    if has_worker and reading.task and (reading.has("answer") or is_log):
         return reading
 
     # The order of the columns is only a habit, so the user must confirm it.
@@ -85,21 +82,22 @@ def _from_platform(table: Table, export: Export, reading: Reading) -> Reading:
         reading = reading.filled(worker=export.worker)
     if not reading.worker and (table.parts or export.platform == "doccano"):
         reading = reading.filled(worker_from_file=True)
-    if not (reading.answer or reading.no_ratings):
+    if not reading.has("answer"):
         reading = reading.filled(answer=_only_answer(table, export))
     golds = [name for short, name in export.inputs.items() if names.plain(short) in names.GOLD]
     inputs = {s: name for s, name in export.inputs.items() if name not in (*golds, *reading.answer)}
     if not reading.task:
-        by_input = export.task_from_inputs or not export.task
+        by_input = export.platform in TASK_FROM_INPUTS or not export.task
         task = _identifying_input(table, inputs, reading.worker, export.task) if by_input else None
         reading = reading.filled(task=task or export.task)
+    separator, missing = SET_SEPARATOR.get(export.platform), NO_ANSWER.get(export.platform, ())
     for answer in reading.answer:
         keys = [export.gold.get(answer), *(golds if len(golds) == 1 else ())]
         keys = [key for key in keys if key and key != answer and (table.cells[key] != "").any()]
         reading = reading.filled(gold_column=keys[0] if keys and not reading.ratings else None)
-        if export.separator and _is_joined(table.cells[answer], export.separator):
-            reading = reading.filled(sets=export.separator)
-    return propose_long(table, reading.filled(missing=export.missing, gold_column=""))
+        if separator and _is_joined(table.cells[answer], separator):
+            reading = reading.filled(sets=separator)
+    return propose_long(table, reading.filled(missing=missing, gold_column=""))
 
 
 def _is_joined(cells: pd.Series, separator: str) -> bool:

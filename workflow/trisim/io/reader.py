@@ -19,11 +19,11 @@ from trisim.data.triplets import Triplets
 from trisim.io.checks import check
 from trisim.io.folders import refuse_gold_file, without_outputs, workers_of_files
 from trisim.io.platforms import recognise
-from trisim.io.platforms.export import Export
+from trisim.io.platforms.export import EMPTY_MEANS, Export
 from trisim.io.propose import propose
 from trisim.io.source import Sources, name_of
 from trisim.io.table import read_tables
-from trisim.io.wide import body, row_names
+from trisim.io.wide import body, row_names, stacked
 
 
 @dataclass(frozen=True)
@@ -88,8 +88,8 @@ def _carry_out(table: Table, export: Export | None, reading: Reading) -> Triplet
         if table.cells.empty:
             raise table.error("every answer is rejected or cancelled, so there are no votes")
         cells = {role: column[votes.to_numpy()] for role, column in cells.items()}
-        if export.blank and not reading.ratings and reading.sets != "":
-            cells["answer"] = cells["answer"].replace("", export.blank)
+        if export.platform in EMPTY_MEANS and not reading.ratings and reading.sets != "":
+            cells["answer"] = cells["answer"].replace("", EMPTY_MEANS[export.platform])
     with naming(table.name):
         triplets = Triplets.from_cells(cells, reading, table.notes, is_file=True)
     if reading.layout == "long":
@@ -115,9 +115,8 @@ def _melt(table: Table, reading: Reading) -> tuple[dict[str, pd.Series], pd.Seri
     if len(cells) < len(table.cells):
         left = table.cells[[*keys, *cells][0]].drop(cells.index).replace("", "with no name")
         table.notes.add(f"ignored the rows {', '.join(left.unique())}", risky=True)
-    if ignored := ", ".join(
-        cells.columns.difference([*reading.columns, *reading.keep], sort=False)
-    ):
+    used = {*reading.columns, *reading.keep}
+    if ignored := ", ".join(n for n in cells.columns if n not in used):
         table.notes.add(f"ignored the columns {ignored}", risky="answer" in reading.proposed)
     table.cells = cells
     if keys:
@@ -128,7 +127,7 @@ def _melt(table: Table, reading: Reading) -> tuple[dict[str, pd.Series], pd.Seri
         note = "found no task column, so numbered the rows from 1"
         table.notes.add(note + ", without the empty ones" * gaps, risky=gaps)
 
-    codes, spellings = pd.concat([cells[name] for name in columns], ignore_index=True).factorize()
+    codes, spellings = stacked(cells[list(columns)])
     is_gapless = "NA" in spellings and "" not in spellings and not reading.missing
     if is_gapless and not reading.ratings and to_numbers(pd.Series(spellings)).isna().all():
         otherwise = f". If it is a label, pass {parameters(missing='')}."

@@ -1,6 +1,7 @@
 """Propose how to read a wide sheet, with a column for each worker or for each task.
 
 Columns are judged by their names and by which values they use, never by who agrees with whom.
+One check looks at that, but it can only stop the reading.
 """
 
 import re
@@ -9,6 +10,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from trisim.core.arrays import Codes
 from trisim.core.errors import parameter
 from trisim.data import names
 from trisim.data.cells import fold, is_missing, to_numbers, yes_no
@@ -67,6 +69,11 @@ def body(table: Table, reading: Reading) -> pd.DataFrame:
     return cells
 
 
+def stacked(cells: pd.DataFrame) -> tuple[Codes, pd.Index]:
+    """A code for each cell, column after column, and the distinct cells."""
+    return pd.concat([column for _, column in cells.items()], ignore_index=True).factorize()
+
+
 def _answer_columns(table: Table, top: pd.DataFrame, reading: Reading) -> list[str]:
     """Those of the columns that hold answers. It stops at one that may or may not."""
     if top.shape[1] < 2 or top.empty:
@@ -81,7 +88,7 @@ def _answer_columns(table: Table, top: pd.DataFrame, reading: Reading) -> list[s
         ignored = odd - set(raters)
         if not reading.task and top.iloc[:, 0].is_unique:  # such as Subject, numbered like scores
             ignored |= {top.columns[0]} - set(raters)
-        odd |= {name for name in top.columns if unsure and not _is_rater(name, names.JUDGE)}
+        odd |= _unrelated_columns(top, raters) if unsure else set()
     elif unsure and not reading.task and (odd or _could_be_another_table(table.cells, top)):
         return []
     else:
@@ -123,18 +130,41 @@ def _is_plain(cells: pd.Series) -> bool:
     return filled.nunique() == 1 or bool(to_numbers(filled).notna().all())
 
 
+def is_form(cells: pd.DataFrame) -> bool:
+    """Whether a sheet has no text to label, but a time or columns that are headed as questions."""
+    known = set(map(names.plain, cells.columns))
+    asks = any(
+        re.fullmatch(r"(?i)q\d.*|.*\?.*", name) or names.TASK & {*names.words(name)}
+        for name in cells.columns
+        if not _is_aside(name)
+    )
+    return known.isdisjoint(_TEXTS) and (asks or not known.isdisjoint(names.TIME))
+
+
 def _could_be_another_table(cells: pd.DataFrame, top: pd.DataFrame) -> bool:
     """Whether a sheet with no telling names could be a form, or a long table of numbers."""
-    known = set(map(names.plain, cells.columns))
-    if not known.isdisjoint(_TEXTS):
-        return False
-    is_form = not known.isdisjoint(names.TIME) or any(
-        re.fullmatch(r"q\d.*|.*\?.*", name, re.IGNORECASE) or names.TASK & {*names.words(name)}
-        for name in top.columns
-    )
     ids = top.iloc[:, :2]  # a long table's ids recur, but each pair of them comes once
     is_long = ids.nunique().max() <= len(top) / 2 and not ids.duplicated().any()
-    return is_form or len(top) < 3 or (is_long and len(top) >= _TELLING)
+    is_unclear = is_form(cells) or len(top) < 3 or (is_long and len(top) >= _TELLING)
+    return is_unclear and _TEXTS.isdisjoint(map(names.plain, cells.columns))
+
+
+def _unrelated_columns(top: pd.DataFrame, raters: list[str]) -> set[str]:
+    """Those such as `difficulty`: not named like a judge, and unrelated to raters who do agree."""
+    others, raters = [n for n in top.columns if not _is_rater(n, names.JUDGE)], raters[:_TELLING]
+    codes, spellings = stacked(top[[*raters, *others]])
+    texts = fold(pd.Series(spellings, dtype=str).str.strip())
+    values = to_numbers(texts)
+    if values.count() < len(texts) / 2:  # words, which any numbering serves
+        values = pd.Series(texts.factorize(sort=True)[0]).mask(texts == "")
+    grid = pd.DataFrame(
+        values.to_numpy()[codes].reshape(-1, len(top)).T, columns=[*raters, *others]
+    )
+    alike = (
+        grid.corr(min_periods=_TELLING).mask(np.eye(grid.shape[1], dtype=bool))[raters].mean(axis=1)
+    )
+    usual = alike[raters].mean()
+    return {name for name in others if usual > 0.3 and alike[name] < usual / 3}
 
 
 def _describes_the_task(cells: pd.Series) -> bool:
@@ -162,9 +192,8 @@ def _constant_sum(cells: pd.DataFrame) -> float:
     """What nearly all rows add up to, as counts of votes do, or else 0."""
     if len(cells) < _TELLING or to_numbers(cells.iloc[0]).isna().any():
         return 0
-    rows = (
-        to_numbers(pd.Series(cells.to_numpy().ravel(), dtype=str)).to_numpy().reshape(cells.shape)
-    )
+    codes, spellings = stacked(cells)
+    rows = to_numbers(pd.Series(spellings)).to_numpy()[codes].reshape(-1, len(cells)).T
     sums = rows.sum(axis=1).round(1)
     usual = rows[(sums == np.median(sums)) & (np.ptp(rows, axis=1) > 0)]
     return float(np.median(sums)) if len(usual) > 0.8 * len(rows) and np.ptp(usual, 0).any() else 0
@@ -172,7 +201,7 @@ def _constant_sum(cells: pd.DataFrame) -> float:
 
 def _odd_columns(cells: pd.DataFrame) -> set[str]:
     """The columns, such as the question's text or the seconds taken, that are unlike the rest."""
-    codes, spellings = pd.concat([c for _, c in cells.items()], ignore_index=True).factorize()
+    codes, spellings = stacked(cells)
     texts = pd.Series(spellings, dtype=str).str.strip()
     numbers = to_numbers(texts).to_numpy()
     keys = fold(texts).map(lambda text: names.plain(text) or text).factorize()[0]

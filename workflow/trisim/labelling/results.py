@@ -85,6 +85,8 @@ def with_standard_columns(
     inputs = answers = {name: name for name in table.cells.columns}
     if export is not None:
         inputs, answers, worker = export.inputs, export.answers, worker or export.worker
+        # In a flat export, a data field such as `label` must not outrank what workers entered.
+        answers = {key: n for key, n in answers.items() if n not in inputs.values()} or answers
     # A column that the queue keeps as a field is no part of its texts.
     shown = {
         key: table.cells[n]

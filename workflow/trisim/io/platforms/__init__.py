@@ -39,7 +39,5 @@ def recognise(table: Table) -> Export | None:
             return export
     for platform, signature, remedy in _REFUSED:
         if columns.keys() >= set(signature.split()):
-            raise table.error(
-                f"this is an export of {platform}, which trisim does not read. {remedy}"
-            )
+            raise table.error(f"this is an export of {platform}, which is not read. {remedy}")
     return None

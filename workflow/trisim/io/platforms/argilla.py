@@ -46,9 +46,8 @@ def argilla(table: Table, columns: Columns) -> Export | None:
     table.cells = data.loc[wide.index].assign(**{str(n): c.array for n, c in wide.items()})
     inputs = {name: name for name in data.columns}
     answers = {name.removesuffix(".responses"): name for name in wide.columns[2:]}
-    return Export(
-        "Argilla", "user_id", [*keys, "row"][0], inputs, answers, not_votes(table, "status")
-    )
+    rejected = not_votes(table, "status")
+    return Export("Argilla", "user_id", [*keys, "row"][0], inputs, answers, rejected)
 
 
 def _holds_responses(cells: pd.Series) -> bool:

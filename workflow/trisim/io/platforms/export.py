@@ -4,10 +4,17 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from trisim.data.sets import EMPTY_LIST
 from trisim.data.table import Table
 
 Columns = dict[str, str]  # a column's full name, by its plain or its short name
 _NOT_VOTES = ("rejected", "skipped", "expired", "active", "draft", "discarded")
+
+# On these, an input that tells the tasks apart is a better id than the platform's own.
+TASK_FROM_INPUTS = ("Mechanical Turk", "Toloka", "Prodigy")
+SET_SEPARATOR = {"Mechanical Turk": "|", "Toloka": ",", "Appen": "\n"}
+EMPTY_MEANS = {"Label Studio": EMPTY_LIST}  # no box was ticked
+NO_ANSWER = {"doccano": [EMPTY_LIST]}  # the member has not labelled the text
 
 
 @dataclass
@@ -21,20 +28,14 @@ class Export:
     answers: Columns  # every field that could be the answer
     rejected: pd.Series  # True for each row that is rejected, cancelled or unfinished
     gold: Columns = field(default_factory=dict)  # the column of right answers, by answer column
-    task_from_inputs: bool = False  # an input that tells the tasks apart is a better id than `task`
-    separator: str | None = None  # between a worker's several choices
-    blank: str = ""  # what an empty answer stands for
-    missing: tuple[str, ...] = ()  # what the platform writes where there is no answer
 
 
 def prefixed(table: Table, prefix: str) -> Columns:
     """The columns that start with `prefix`, by the rest of their names."""
-    return {
-        name[len(prefix) :]: name for name in table.cells.columns if name.lower().startswith(prefix)
-    }
+    return {n[len(prefix) :]: n for n in table.cells.columns if n.lower().startswith(prefix)}
 
 
-def not_votes(table: Table, status: str | None) -> pd.Series:
+def not_votes(table: Table, status: str | None = None) -> pd.Series:
     """The rows whose `status` column, if there is one, says rejected or unfinished."""
     if status is None:
         return pd.Series(False, index=table.cells.index)

@@ -1,14 +1,16 @@
 """Exports that mark which fields are answers: Toloka, Label Studio's JSON, doccano and Prodigy."""
 
+import re
+
 import pandas as pd
 
 from trisim.data import names
-from trisim.data.sets import EMPTY_LIST, parse_nested
+from trisim.data.sets import parse_nested
 from trisim.data.table import Table
 from trisim.io.platforms.export import Columns, Export, not_votes, prefixed
 
 _PRODIGY_DRAWING = r".*manual|blocks|relations|text_input|review|pages"
-_OWN = ("accept", "answer", "config", "flagged", "user_input", "score", "priority", "meta", "label")
+_PRODIGY_OWN = "accept|answer|config|flagged|user_input|score|priority|meta|label|options|_.*"
 
 
 def toloka(table: Table, columns: Columns) -> Export | None:
@@ -21,21 +23,9 @@ def toloka(table: Table, columns: Columns) -> Export | None:
         if page := columns.get("assignmentassignmentid"):  # one verdict is for a page of tasks
             refused |= table.cells[page].isin(set(table.cells[page][refused]) - {""})
         rejected |= refused
-    gold = {
-        answers[key]: name for key, name in prefixed(table, "golden:").items() if key in answers
-    }
+    gold = {answers[key]: n for key, n in prefixed(table, "golden:").items() if key in answers}
     worker, task = columns.get("assignmentworkerid"), columns.get("assignmenttaskid")
-    return Export(
-        "Toloka",
-        worker,
-        task,
-        inputs,
-        answers,
-        rejected,
-        gold,
-        task_from_inputs=True,
-        separator=",",
-    )
+    return Export("Toloka", worker, task, inputs, answers, rejected, gold)
 
 
 def label_studio_json(table: Table, columns: Columns) -> Export | None:
@@ -49,9 +39,7 @@ def label_studio_json(table: Table, columns: Columns) -> Export | None:
     for name, column in gold.items():
         table.cells[column] = table.cells[name].where(starred, "")
     inputs = prefixed(table, "data.")
-    return Export(
-        "Label Studio", "completed_by", "id", inputs, answers, rejected, gold, blank=EMPTY_LIST
-    )
+    return Export("Label Studio", "completed_by", "id", inputs, answers, rejected, gold)
 
 
 def doccano(table: Table, columns: Columns) -> Export | None:
@@ -61,8 +49,7 @@ def doccano(table: Table, columns: Columns) -> Export | None:
         return None
     if "id" not in inputs or not table.cells["label"].str.startswith("[").all():
         return None
-    answers, rejected = {"label": "label"}, not_votes(table, None)
-    return Export("doccano", None, "id", inputs, answers, rejected, missing=(EMPTY_LIST,))
+    return Export("doccano", None, "id", inputs, {"label": "label"}, not_votes(table))
 
 
 def prodigy(table: Table, columns: Columns) -> Export | None:
@@ -89,8 +76,6 @@ def prodigy(table: Table, columns: Columns) -> Export | None:
             )
     ids = (name for name in ("_annotator_id", "_session_id") if name in cells)
     worker = next((name for name in ids if (cells[name] != "").any()), None)
-    inputs = {name: name for name in cells.columns if name[0] != "_" and name not in _OWN}
-    inputs.pop("options", None)
+    inputs = {name: name for name in cells.columns if not re.fullmatch(_PRODIGY_OWN, name)}
     inputs["_task_hash"] = "_task_hash"
-    answers = {answer: answer}
-    return Export("Prodigy", worker, "_task_hash", inputs, answers, rejected, task_from_inputs=True)
+    return Export("Prodigy", worker, "_task_hash", inputs, {answer: answer}, rejected)

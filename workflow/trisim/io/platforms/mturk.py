@@ -24,16 +24,7 @@ def mechanical_turk(table: Table, columns: Columns) -> Export | None:
         reasons = table.cells[reason].str.strip()
         rejected |= (reasons != "") & ~is_missing(reasons)  # R saves an empty column as NA
     worker, task, inputs = columns["workerid"], columns.get("hitid"), prefixed(table, "input.")
-    return Export(
-        "Mechanical Turk",
-        worker,
-        task,
-        inputs,
-        answers,
-        rejected,
-        task_from_inputs=True,
-        separator="|",
-    )
+    return Export("Mechanical Turk", worker, task, inputs, answers, rejected)
 
 
 def _unpack(table: Table, column: str) -> pd.DataFrame:
@@ -74,8 +65,6 @@ def _join_buttons(table: Table, answers: Columns) -> Columns:
             chosen = [list(ticks.columns[row]) for row in ticks.to_numpy()]
             texts = ["".join(c) if single else cell_text(c or [NO_LABEL]) for c in chosen]
             table.cells[f"Answer.{question}"] = pd.Series(texts, ticks.index).where(shown, "")
-            answers = {
-                short: name for short, name in answers.items() if name not in options.values()
-            }
+            answers = {s: name for s, name in answers.items() if name not in options.values()}
             answers[question] = f"Answer.{question}"
     return answers
