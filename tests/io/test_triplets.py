@@ -130,7 +130,7 @@ def test_an_encoding_can_be_named_and_lost_bytes_are_counted(save):
 @pytest.mark.parametrize(
     ("content", "note"),
     [
-        ((TEXT + "Zoë,7,très âgé\n").encode("cp1252"), "decoded as cp1252"),
+        (TEXT.encode("cp1252"), "decoded as cp125"),
         (TEXT + ",7,cat\n", "skipped 1 row with no worker or task"),
         ("task,v,w,mean\na,1,1,1\nb,2,1,1.5\n", "ignored the columns mean"),
         ("task,v,w\na,1,1\nb,2,1\nTotal,3,2\n", "ignored the rows Total"),
@@ -403,6 +403,14 @@ def test_small_files_in_older_encodings(save, encoding, labels):
     labels = labels.split() * 4
     text = "worker,task,answer\n" + "".join(f"w,t{n},{label}\n" for n, label in enumerate(labels))
     assert [answer for *_, answer in read(save(text, encoding=encoding))] == labels
+
+
+def test_a_file_with_too_few_accents_to_tell_shows_the_word_and_the_option(save):
+    rows = "".join(f"w,t{n},{label}\n" for n, label in enumerate(["£5", "don\u2019t"] * 4))
+    path = save("worker,task,answer\n" + rows, encoding="cp1252")
+    with pytest.warns(InputWarning, match="if '.' is garbled, pass `encoding`"):
+        read(path)
+    assert read(path, encoding="cp1252")[0][2] == "£5"
 
 
 @pytest.mark.parametrize("saved_in", ["utf-8", "utf-16", "cp1251"])

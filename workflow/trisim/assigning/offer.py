@@ -102,7 +102,7 @@ def _task_columns(table: Table, crowd: Triplets | None, worker: str = "") -> lis
         return list(named)
     if worker:  # beside workers, a column called "id" would be theirs
         return list(filter(None, [table.find("task", names.TASK, choosable=False)]))
-    return list(filter(None, [find_task(table, choosable=False)]))
+    return list(filter(None, [find_task(table)]))
 
 
 def _only_column(table: Table, role: str) -> str:

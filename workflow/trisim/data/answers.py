@@ -69,14 +69,13 @@ def number_answers(
     lists = {i: list(known[text]) for i, text in spellings[spellings.isin(known)].items()}
     if lists := lists_in(spellings, reading.sets) | lists:
         empty: list[Any] = [index for index, labels in lists.items() if not labels]
+        blanks = uses[empty].sum()
         if known or reading.sets or any(len(set(labels)) > 1 for labels in lists.values()):
             lists |= {index: [NO_LABEL] for index in empty}  # to tick no box is an answer
-            notes.add_count(
-                "took {} to mean that no label applies", uses[empty].sum(), "empty list"
-            )
+            notes.add_count("took {} to mean that no label applies", blanks, "empty list")
         else:
             doubt = f"(if several labels could be ticked, pass {parameters(sets=';')})"
-            notes.add_count(f"skipped {{}} {doubt}", uses[empty].sum(), "empty list", risky=True)
+            notes.add_count(f"skipped {{}} {doubt}", blanks, "empty list", risky=True)
         if reading.sets and "sets" in reading.proposed:
             notes.add(f"took labels joined by {reading.sets!r} as sets")
         spellings, sets = _spell_lists(spellings, lists, weights())
@@ -97,9 +96,7 @@ def number_answers(
         if numbers.notna().all():
             _refuse_unclear_numbers(spelt)
             if is_file or kind != "string":  # a caller's "1" stays text
-                meanings = _typed(
-                    meanings, numbers, kind.endswith(("integer", "floating", "float"))
-                )
+                meanings = _typed(meanings, numbers, kind)
     answers = sort_answers(pd.Index(meanings.unique()), () if reading.ratings else reading.levels)
     renumber = np.full(len(spellings), UNKNOWN)
     renumber[meanings.index] = answers.get_indexer(pd.Index(meanings))
@@ -164,10 +161,8 @@ def sort_answers(answers: pd.Index, levels: Sequence[str] = ()) -> pd.Index:
 
 def for_python(answers: pd.Index) -> pd.Index:
     """Answers such as "4" and "2.5" as numbers, unless that would lose a 0 or an exponent."""
-    if (
-        not isinstance(answers.dtype, pd.StringDtype)
-        or not answers.str.fullmatch(_PLAIN_NUMBER).all()
-    ):
+    is_text = isinstance(answers.dtype, pd.StringDtype)
+    if not (is_text and answers.str.fullmatch(_PLAIN_NUMBER).all()):
         return answers
     numbers = to_numbers(pd.Series(answers)) + 0.0
     typed: pd.Index = pd.Index(numbers.astype(np.int64) if (numbers % 1 == 0).all() else numbers)
@@ -184,16 +179,11 @@ def spelt_like(
     gold = gold[~_among(gold, reading.missing)]
     known = pd.Series(answers.astype(str))
     lists = lists_in(gold, reading.sets)
+    labels = pd.Series([label for text in known for label in sets.get(text, [text])], dtype=str)
     if sets:
-        whole = {label for text in known for label in sets.get(text, [text])} | {*sets}
-        lists = {index: labels or [NO_LABEL] for index, labels in lists.items()}
-        lists = {
-            i: [label.strip() for label in re.split(rf"{re.escape(AND)}|[;|,]", text)]
-            for i, text in zip(gold.index, gold, strict=True)
-            if text not in whole
-        } | lists
+        joined = gold[~gold.isin([*labels, *sets])].str.split(rf"\s*(?:{re.escape(AND)}|[;|,])\s*")
+        lists = joined.to_dict() | {index: some or [NO_LABEL] for index, some in lists.items()}
     if lists:
-        labels = pd.Series([label for text in known for label in sets.get(text, [text])], dtype=str)
         gold, more = _spell_lists(gold, lists, np.zeros(len(gold), np.intp), labels)
         gold, sets = gold[gold != ""], {**more, **sets}
     if numbers_of(answers) is not None:
@@ -231,10 +221,11 @@ def _keys(spellings: pd.Series) -> pd.Series:
     return keys.mask(keys.index.isin(numbers.index), numbers)
 
 
-def _typed(spellings: pd.Series, numbers: pd.Series, came_typed: bool) -> pd.Series:
+def _typed(spellings: pd.Series, numbers: pd.Series, kind: str) -> pd.Series:
     """Integers or floats, if those are written just as the answers were spelt."""
     if (numbers.abs() >= EXACT).any():
         return spellings
+    came_typed = kind.endswith(("integer", "floating", "float"))
     choices = [numbers.astype(np.int64), numbers] if (numbers % 1 == 0).all() else [numbers]
     return next((c for c in choices if came_typed or (c.astype(str) == spellings).all()), spellings)
 
@@ -261,10 +252,7 @@ def _spell_lists(
     usual: pd.Series | None = None,
 ) -> tuple[pd.Series, Sets]:
     """Each list as 'cat + dog', with its labels in their `usual` or else commonest spelling."""
-    members = [
-        lists.get(i, [text] if text else [])
-        for i, text in zip(spellings.index, spellings, strict=True)
-    ]
+    members = [lists.get(i, [text] if text else []) for i, text in spellings.to_dict().items()]
     labels = pd.Series([label for some in members for label in some], dtype=str)
     uses = np.repeat(weights, list(map(len, members)))
     if usual is not None:

@@ -125,9 +125,8 @@ def factorize_text(values: pd.Series) -> tuple[Codes, pd.Series]:
 
 def fold(texts: pd.Series) -> pd.Series:
     """The same text for spellings that differ only in case or character width."""
-    return (
-        _narrow(texts).map(lambda text: unicodedata.normalize("NFC", text.casefold())).astype(str)
-    )
+    folded = _narrow(texts).map(lambda text: unicodedata.normalize("NFC", text.casefold()))
+    return folded.astype(str)
 
 
 def _for_json(value: object) -> object:

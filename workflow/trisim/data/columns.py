@@ -1,6 +1,6 @@
 """Propose which columns of a long table hold the worker, the task and the answer, and take them."""
 
-from collections.abc import Collection, Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from typing import Any
 
@@ -17,31 +17,26 @@ ROLES = ("worker", "task", "answer")
 _AMAZON = ("reviewerID", "asin", "overall"), ("user_id", "parent_asin", "rating")
 
 
-def by_name(table: Table, reading: Reading, choosable: bool = True) -> Reading:
+def by_name(table: Table, reading: Reading) -> Reading:
     """With the given columns spelt as the table spells them, and those that have a usual name."""
     for worker, task, rating in _AMAZON:
         if reading.ratings and {worker, task, rating} <= {*table.cells}:
             answer = None if reading.no_ratings else rating
             reading = reading.filled(worker=worker, task=task, answer=answer)
     reading = as_spelt(table, reading)
-    is_wide = reading.layout == "wide"  # then one column names the rows, and many hold answers
-    if is_wide and not reading.worker and not reading.task:
-        reading = reading.filled(task=find_task(table, reading.columns, choosable))
-    if not (is_wide and reading.task):
-        reading = _named(table, reading, "worker", names.WORKER, choosable)
-    if is_wide:
-        return reading
-    if not reading.task:
-        found = find_task(table, reading.columns, choosable, is_long=bool(reading.worker))
-        reading = reading.filled(task=found)
-    return _named(table, reading, "answer", names.ANSWER, choosable)
+    if reading.layout != "wide":
+        reading = _with_task(table, _named(table, reading, "worker", names.WORKER))
+        return _named(table, reading, "answer", names.ANSWER)
+    # Only one column names a wide sheet's rows.
+    reading = reading if reading.worker else _with_task(table, reading)
+    return reading if reading.task else _named(table, reading, "worker", names.WORKER)
 
 
-def _named(table: Table, reading: Reading, role: str, usual: Set[str], choosable: bool) -> Reading:
+def _named(table: Table, reading: Reading, role: str, usual: Set[str]) -> Reading:
     """With the column that has one of the `usual` names in `role`, unless that is settled."""
     if reading.has(role):
         return reading
-    found = table.find(role, usual, without=reading.columns, choosable=choosable)
+    found = table.find(role, usual, without=reading.columns)
     return reading.filled(**{role: found})
 
 
@@ -62,32 +57,30 @@ def as_spelt(table: Table, reading: Reading, short: Mapping[str, str] = {}) -> R
     return replace(reading, **found)
 
 
-def find_task(
-    table: Table, without: Collection[str] = (), choosable: bool = True, is_long: bool = False
-) -> str | None:
-    if found := table.find("task", names.TASK, without=without, choosable=choosable):
-        return found
-    found = table.find("task", names.TASK_FALLBACK, without=without, choosable=choosable)
+def _with_task(table: Table, reading: Reading) -> Reading:
+    if (reading := _named(table, reading, "task", names.TASK)).task:
+        return reading
+    found = table.find("task", names.TASK_FALLBACK, without=reading.columns)
     # In a long table with columns to spare, an "id" that never repeats is a row number.
-    spare = is_long and table.cells.shape[1] > len(ROLES)
-    return None if found and spare and table.cells[found].is_unique else found
+    spare = reading.worker and table.cells.shape[1] > len(ROLES)
+    return reading.filled(task=None if found and spare and table.cells[found].is_unique else found)
 
 
-def propose_long(table: Table, reading: Reading, choosable: bool = True) -> Reading:
+def propose_long(table: Table, reading: Reading) -> Reading:
     """Complete what `by_name` found, from less telling names and from the columns that are left."""
     gold = table.find("gold", names.GOLD, without=reading.columns, choosable=False)
     reading = reading.filled(layout="long", gold_column=None if reading.ratings else gold)
     only_text = table.cells.shape[1] - bool(gold) + reading.worker_from_file == len(ROLES)
     usual = names.PRODUCT | names.TEXT if only_text else names.PRODUCT
-    reading = _named(table, reading, "task", usual, choosable)
+    reading = _named(table, reading, "task", usual)
     for role in "worker", "task":
         if not reading.has(role):
-            raise table.choice_error(f"found no {role} column", role, table.cells, choosable)
+            raise table.choice_error(f"found no {role} column", role, table.cells)
     usual = names.ANSWER_FALLBACK - names.LOGGED if reading.ratings else names.ANSWER_FALLBACK
     if reading.ratings:
         times = [name for name in table.cells.columns if names.is_time(name)]
         reading = reading.filled(time=next((t for t in times if t not in reading.columns), None))
-    if (reading := _named(table, reading, "answer", usual, choosable)).has("answer"):
+    if (reading := _named(table, reading, "answer", usual)).has("answer"):
         return reading
     spare = [n for n in table.cells.columns if n not in (*reading.columns, *reading.keep, gold)]
     left = [name for name in spare if not is_remark(name)]
@@ -98,13 +91,12 @@ def propose_long(table: Table, reading: Reading, choosable: bool = True) -> Read
     if len(only := rated or left) == 1:
         return reading.filled(answer=only)
     problem = "cannot tell which column is the answer"
-    if not (reading.ratings and choosable):
-        raise table.choice_error(problem, "answer", left or spare or table.cells, choosable)
+    if not (reading.ratings and table.has_options):
+        raise table.choice_error(problem, "answer", left or spare or table.cells)
     problem += f" (for clicks or purchases, pass {parameter('no_ratings')})"
     attempts = [{"answer": name} for name in rated or unlike_a_log]
-    raise InputError(
-        str(table.choice_error(problem, "answer", left)), *attempts, {"no_ratings": True}
-    )
+    error = table.choice_error(problem, "answer", left)
+    raise InputError(str(error), *attempts, {"no_ratings": True})
 
 
 def select(table: Table, reading: Reading) -> dict[str, pd.Series]:
@@ -148,11 +140,15 @@ def task_columns(table: Table, reading: Reading, tasks: pd.Series) -> pd.DataFra
     return groups.first().fillna("")
 
 
-def pair_columns(table: Table, choosable: bool = True) -> tuple[str, str]:
-    """The worker's and the task's column, in a table of pairs."""
-    worker = table.column("worker", names.WORKER, choosable=choosable)
-    task = find_task(table, [worker], choosable, is_long=True)
-    return worker, task or table.column("task", names.PRODUCT, choosable=choosable)
+def find_task(table: Table) -> str | None:
+    """The task's column in a table with no workers, such as one of gold answers."""
+    return next(iter(_with_task(replace(table, has_options=False), Reading()).task), None)
+
+
+def pair_columns(table: Table) -> list[str]:
+    """The worker's and the task's column, in a caller's table of pairs."""
+    table = replace(table, has_options=False)
+    return propose_long(table, by_name(table, Reading(no_ratings=True, gold_column=""))).columns
 
 
 def is_remark(column: str) -> bool:

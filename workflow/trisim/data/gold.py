@@ -1,6 +1,7 @@
 """Gold answers, matched to the tasks and the answers of the workers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -74,19 +75,16 @@ def gold_columns(
     table: Table, task: Sequence[str] = (), answer: str | None = None
 ) -> tuple[Sequence[str], str]:
     """The task's columns and the right answer's, in a table of gold answers."""
-    columns = table.cells.columns
+    table, columns = replace(table, has_options=False), table.cells.columns
     if not task:
         spare = [name for name in columns if names.plain(name) not in _NO_TASK]
-        found = find_task(table, choosable=False)
-        if found is None and (len(columns) == 2 or len(spare) == 1):
-            found = [*spare, *columns][
-                0
-            ]  # a wrong guess shares no task with the answers, and fails
-        task = [found or table.column("task", choosable=False)]
+        # A wrong guess shares no task with the answers, and is refused.
+        guess = [*spare, *columns][0] if len(columns) == 2 or len(spare) == 1 else None
+        task = [find_task(table) or guess or table.column("task")]
     others = [name for name in columns if name not in task]
     return task, (
-        table.find("gold", names.GOLD, choosable=False)
-        or table.find("answer", names.ANSWER, answer, choosable=False)
-        or table.find("answer", names.ANSWER_FALLBACK, choosable=False)
-        or (others[0] if len(others) == 1 else table.column("answer", choosable=False))
+        table.find("gold", names.GOLD)
+        or table.find("answer", names.ANSWER, answer)
+        or table.find("answer", names.ANSWER_FALLBACK)
+        or (others[0] if len(others) == 1 else table.column("answer"))
     )

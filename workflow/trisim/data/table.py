@@ -13,6 +13,7 @@ import pyarrow as pa
 from trisim.core.errors import InputError, parameter, parameters
 from trisim.core.wording import count, escaped
 from trisim.data import names
+from trisim.data.cells import as_text
 from trisim.data.notes import Note, Notes
 
 # A pandas, polars or Arrow table, a dict of columns, or rows in a fixed order of columns.
@@ -33,6 +34,7 @@ class Table:
     header_row: int = 1  # more if a title stands above the header
     parts: Sequence["Table"] = ()  # the files that it was joined from, whose rows count on from 0
     proposal: dict[str, Any] = field(default_factory=dict)  # what parsing settled of a `Reading`
+    has_options: bool = True  # if not, a message advises renaming a column and never an option
 
     @classmethod
     def join(cls, name: str, parts: Sequence[Self]) -> Self:
@@ -46,12 +48,10 @@ class Table:
                 part.cells.columns = list(map(spellings.setdefault, keys, part.cells.columns))
         cells = pd.concat([part.cells for part in parts], ignore_index=True).fillna("")
         notes = Notes([Note(f"joined {count(len(parts), 'file')}")])
-        told = Counter(note for part in parts for note in part.notes)
-        for note, files in told.items():
-            where = count(files, "file")
-            if files == 1:
-                where = next(part.name for part in parts if note in part.notes)
-            notes.add(note.text if note.of_folder else f"{note.text} ({where})", risky=note.risky)
+        for note, files in Counter(note for part in parts for note in part.notes).items():
+            first = next(part.name for part in parts if note in part.notes)
+            where = "" if note.of_folder else f" ({first if files == 1 else count(files, 'file')})"
+            notes.add(note.text + where, risky=note.risky)
         settled = {item for part in parts for item in part.proposal.items()}
         ways = Counter(key for key, _ in settled)
         shared = {key: value for key, value in settled if ways[key] == 1}
@@ -75,7 +75,7 @@ class Table:
         usual: Iterable[str],
         given: str | None = None,
         *,
-        without: Collection[str | None] = (),
+        without: Collection[str] = (),
         choosable: bool = True,
     ) -> str | None:
         """The column called `given`, or else the one with a `usual` name that is not in `without`.
@@ -83,17 +83,17 @@ class Table:
         `choosable` means that the caller has a parameter called `role`, which errors then advise.
         Otherwise they advise renaming a column to `role`.
         """
-        given = None if given is None else str(given)  # a position may come as a number
-        if given is not None and given in self.cells:
-            return given
-        wanted = {names.plain(name) for name in (usual if given is None else [given])}
         if given is None:
-            wanted -= {names.plain(name) for name in without if name}
+            wanted = {*map(names.plain, usual)} - {*map(names.plain, without)}
+        elif (given := str(given)) in self.cells:  # a position may come as a number
+            return given
+        else:
+            wanted = {names.plain(given)}
         found = [name for name in self.cells.columns if names.plain(written_name(name)) in wanted]
-        if len(found) > 1 and not choosable:  # so that the advice to rename works
+        if len(found) > 1 and not (choosable and self.has_options):  # so that renaming works
             found = [name for name in found if names.plain(written_name(name)) == role] or found
         if len(found) > 1:
-            found = [name for name in found if self._has_values(name)] or found
+            found = [name for name in found if (as_text(self.cells[name]) != "").any()] or found
         if len(found) > 1:
             raise self.choice_error(f"several columns could be the {role}", role, found, choosable)
         if given is not None and not found:
@@ -116,7 +116,7 @@ class Table:
         shown = [repr(name if len(name) < 60 else name[:57] + "...") for name in columns]
         listed = ", ".join(shown[:40]) + (f" and {len(shown) - 40} more" if shown[40:] else "")
         remedy = f"Rename one of these to {role!r}"
-        if choosable:
+        if choosable and self.has_options:
             remedy = f"Choose one with {parameter(role)}"
         so_far = f" ({'; '.join(self.notes.texts)})" if self.notes else ""  # they may be the cause
         columns = columns[:: -1 if role == "answer" else 1]  # it usually comes last
@@ -159,9 +159,6 @@ class Table:
     def summary(self, found: str) -> str:
         """'Read `found` from NAME', and the notes."""
         return "; ".join([f"Read {found} from {escaped(self.name)}", *self.notes.texts]) + "."
-
-    def _has_values(self, column: str) -> bool:
-        return bool((self.cells[column].dropna().astype(str) != "").any())
 
 
 def distinct_names(header: Iterable[str]) -> list[str]:

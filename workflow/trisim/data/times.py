@@ -19,13 +19,11 @@ def to_times(values: pd.Series) -> Doubles:
     if values.dtype.kind == "M":
         return _seconds(values)
     # Arrow reads a clean column of numbers or of ISO dates far faster than the code below.
-    with suppress(ValueError, TypeError, NotImplementedError):
-        pa.array(values[:9]).cast(
-            "double", safe=False
-        )  # a column of dates is slow to fail as a whole
-        return np.asarray(pa.array(values).cast("double", safe=False), float)
-    with suppress(ValueError, TypeError, NotImplementedError):
-        return _seconds(pa.array(values).cast("timestamp[us]").to_pandas())
+    for kind in "double", "timestamp[us]":
+        with suppress(ValueError, TypeError, NotImplementedError):
+            pa.array(values[:9]).cast(kind, safe=False)  # a whole column is slow to fail
+            clean = pa.array(values).cast(kind, safe=False).to_pandas()
+            return np.asarray(clean, float) if kind == "double" else _seconds(clean)
     codes, texts = factorize_text(values)
     texts = texts.mask(is_missing(texts), "")
     if (numbers := to_numbers(texts)).count() == (filled := (texts != "").sum()):
@@ -44,9 +42,8 @@ def to_times(values: pd.Series) -> Doubles:
 
 def _dates(texts: pd.Series) -> pd.Series:
     has_words = texts.str.contains("(?i)[ap]m|[a-z]{3}").any()  # then parsing is far slower
-    return pd.to_datetime(
-        texts, format="mixed" if has_words else "ISO8601", utc=True, errors="coerce"
-    )
+    form = "mixed" if has_words else "ISO8601"
+    return pd.to_datetime(texts, format=form, utc=True, errors="coerce")
 
 
 def _seconds(dates: pd.Series) -> Doubles:

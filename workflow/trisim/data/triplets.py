@@ -94,18 +94,15 @@ class Triplets:
         Name the columns if their names are unusual. A sparse matrix has a row for each worker and
         a column for each task. The options are those of `Reading`, for one long table.
         """
-        return cls._of(table, Reading.of(worker=worker, task=task, answer=answer, **options))
-
-    @classmethod
-    def _of(cls, data: TableLike, reading: Reading, choosable: bool = True) -> Self:
-        table = _as_table(data)
+        reading = Reading.of(worker=worker, task=task, answer=answer, **options)
+        table = _as_table(table)
         said = table.cells.attrs  # by `to_frame`
         several = said.get("questions") and table.cells.filter(["question"]).nunique().sum() > 1
         if several or reading.answer[1:] or reading.layout == "wide" or reading.worker_from_file:
             raise table.error("give one question at a time, with a row for each answer.")
         if not reading.answer and reading.ratings and said.get("has_ratings") is False:
             reading = reading.filled(no_ratings=True)
-        reading = propose_long(table, by_name(table, reading, choosable), choosable)
+        reading = propose_long(table, by_name(table, reading))
         cells = select(table, reading)
         if "levels" in said and is_on_scale(cells["answer"], said["levels"]):
             reading = reading.filled(levels=said["levels"])
@@ -332,15 +329,17 @@ def as_triplets(data: TableLike, gold: TableLike = None, *, ratings: bool = Fals
     if isinstance(data, Triplets) and (not ratings or data.answers.dtype.kind in "iuf"):
         triplets, already_told = data, len(data.notes)
     else:
-        table = data.to_frame() if isinstance(data, Triplets) else data
-        triplets, already_told = Triplets._of(table, Reading(ratings=ratings), choosable=False), 0
+        table = replace(_as_table(data), has_options=False)
+        triplets, already_told = Triplets.from_frame(table, ratings=ratings), 0
     triplets = triplets if gold is None else triplets.with_gold(gold)
     Notes(triplets.notes[already_told:]).warn()
     return triplets
 
 
 def _as_table(data: TableLike) -> Table:
-    if sparse.issparse(data):
+    if isinstance(data, Triplets):
+        data = data.to_frame()
+    elif sparse.issparse(data):
         entries = sparse.coo_array(cast(Any, data))
         entries.sum_duplicates()
         data = dict(zip(ROLES, (*entries.coords, entries.data), strict=True))

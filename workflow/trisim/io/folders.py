@@ -70,10 +70,8 @@ def workers_of_files(table: Table, tasks: pd.Series, each: bool) -> pd.Series:
 
     def twice(ids: list[str]) -> pd.Series:
         """For each file, the share of its tasks that another file of its name has too."""
-        again = rows.assign(file=pd.factorize(np.array(ids))[0][rows["file"]]).duplicated(
-            keep=False
-        )
-        return again.groupby(rows["file"]).mean()
+        named = rows.assign(file=pd.factorize(np.array(ids))[0][rows["file"]])
+        return named.duplicated(keep=False).groupby(rows["file"]).mean()
 
     fitting = [ids for ids in namings if twice(ids).max() <= 0.5]
     if namings and not (fitting or each):

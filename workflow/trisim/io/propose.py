@@ -28,7 +28,7 @@ def propose(table: Table, export: Export | None, given: Reading) -> Reading:
         return wide
     if table.parts and not reading.worker:
         reading = reading.filled(worker_from_file=True)
-    if not reading.has("worker"):
+    if not reading.has("worker") and table.has_options:
         raise _no_worker(table, reading)
     return propose_long(table, reading)
 
@@ -132,19 +132,14 @@ def _identifying_input(table: Table, inputs: Columns, worker: str | None, own: s
     size, answered = tasks.nunique(), workers.groupby(tasks).nunique().sum()
     if own and (not fields or workers.groupby(cells[own]).nunique().sum() >= REPEATED * answered):
         return own  # the inputs are the same for tasks that differ
-    keys = {
-        short: name
-        for short, name in inputs.items()
-        if name != own
-        and cells[name].nunique() == size == cells[name].groupby(tasks).nunique().sum()
-    }
-    ids = [name for short, name in keys.items() if names.plain(short) in names.TASK | names.ID]
-    for candidates in (list(keys.values()), ids):
-        if len(candidates) == 1:
-            return candidates[0]
+    keys = [name for name in inputs.values() if name != own and cells[name].nunique() == size]
+    keys = [name for name in keys if cells[name].groupby(tasks).nunique().max() == 1]
+    ids = [n for s, n in inputs.items() if n in keys and names.plain(s) in names.TASK | names.ID]
+    if len(best := ids or keys) == 1:
+        return best[0]
     # Tasks that were posted twice have two of the platform's ids, and one of their own.
     if keys and (not own or cells[own].nunique() > size):
-        return min(ids or keys.values(), key=lambda name: cells[name].str.len().sum())
+        return min(best, key=lambda name: cells[name].str.len().sum())
     if own is None:
         raise table.choice_error("cannot tell which field is the task", "task", inputs.values())
     template = "took {} whose inputs repeat another's as different"

@@ -135,7 +135,7 @@ def _melt(table: Table, reading: Reading) -> tuple[dict[str, pd.Series], pd.Seri
         raise table.unclear(problem, otherwise, missing="NA")
     across_at, down_at = np.divmod(filled := np.flatnonzero((spellings != "")[codes]), len(cells))
     headings = pd.Series([written_name(name) for name in columns], dtype=str)
-    answers = pd.Series(pd.Categorical.from_codes(codes[filled], pd.Index(spellings)))
+    answers = pd.Series(pd.Categorical.from_codes(codes[filled], spellings))
     ids = {down: _repeated(rows, down_at), across: _repeated(headings, across_at)}
     return ids | {"answer": answers}, rows
 

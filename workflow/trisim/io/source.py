@@ -151,11 +151,10 @@ def decode(data: bytes, named: str | None, notes: Notes) -> tuple[bytes, str]:
     option = parameter("encoding")
     if not (encoding := named or detect(data)):
         raise InputError(f"is not text. Save it as CSV in UTF-8, or pass {option}.")
-    utf8, marks = io.BytesIO(), 0
+    utf8 = io.BytesIO()
     try:
         stream = io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace")
         while chunk := stream.read(_CHUNK):
-            marks += chunk.count("\ufffd")
             utf8.write(chunk.replace("\ufeff", "").encode())
     except LookupError:
         raise InputError(f"no encoding is called {encoding!r}. Try utf-8 or cp1252.") from None
@@ -167,8 +166,9 @@ def decode(data: bytes, named: str | None, notes: Notes) -> tuple[bytes, str]:
         advice = f" (if {word!r} is garbled, pass {option})" if word else ""
         # UTF-16 and UTF-32 cannot be mistaken for anything else.
         notes.add(f"decoded as {encoding}{advice}", risky=not named and "utf" not in encoding)
-    lost = marks and marks - data.decode(encoding, "ignore").count("\ufffd")  # not the file's own
-    notes.add_count("replaced {}", lost, "undecodable byte", risky=True)
+    if marks := text.count("\ufffd".encode()):  # some may be the file's own
+        lost = marks - data.decode(encoding, "ignore").count("\ufffd")
+        notes.add_count("replaced {}", lost, "undecodable byte", risky=True)
     return text, encoding
 
 

@@ -5,7 +5,6 @@ One check looks at that, but it can only stop the reading.
 """
 
 import re
-from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -21,7 +20,9 @@ from trisim.data.table import Table, written_name
 _SUMMARY = names.TOTAL | names.ANSWER | names.ANSWER_FALLBACK
 _TEXTS = names.TEXT | names.TITLE
 _ASIDE = names.DERIVED | names.ANSWER | names.GOLD
+_QUESTION = re.compile(r"^[qQ]\d|\?")
 _SAMPLE, _TELLING = 1000, 10  # rows that are enough to judge columns by, and the fewest that are
+_AGREEING = 0.3  # a correlation between raters, beside which an unrelated column stands out
 
 
 def propose_wide(table: Table, reading: Reading) -> Reading | None:
@@ -71,15 +72,17 @@ def body(table: Table, reading: Reading) -> pd.DataFrame:
 
 def stacked(cells: pd.DataFrame) -> tuple[Codes, pd.Index]:
     """A code for each cell, column after column, and the distinct cells."""
-    return pd.concat([column for _, column in cells.items()], ignore_index=True).factorize()
+    codes, distinct = pd.concat([c for _, c in cells.items()], ignore_index=True).factorize()
+    return codes, pd.Index(distinct)
 
 
 def _answer_columns(table: Table, top: pd.DataFrame, reading: Reading) -> list[str]:
     """Those of the columns that hold answers. It stops at one that may or may not."""
     if top.shape[1] < 2 or top.empty:
         return []
-    odd, raters = _odd_columns(top), [] if reading.worker else list(filter(_is_rater, top.columns))
-    unsure = reading.layout is None
+    labels, numbers = _coded(top)
+    odd, unsure = _odd_columns(labels, numbers), reading.layout is None
+    raters = [] if reading.worker else list(filter(_is_rater, top.columns))
     if unsure and top.shape[1] - len(odd - set(raters)) < 2:
         return []
     if reading.worker:  # each column is a question, and may have its own labels if they repeat
@@ -88,14 +91,17 @@ def _answer_columns(table: Table, top: pd.DataFrame, reading: Reading) -> list[s
         ignored = odd - set(raters)
         if not reading.task and top.iloc[:, 0].is_unique:  # such as Subject, numbered like scores
             ignored |= {top.columns[0]} - set(raters)
-        odd |= _unrelated_columns(top, raters) if unsure else set()
+        # A harsh or a lazy rater's column is odd too, but holds numbers or just one answer.
+        is_plain = (labels.nunique() == 1) | (numbers.count() == labels.count())
+        odd -= {name for name in raters if is_plain[name]}
+        odd |= _unrelated_columns(numbers.fillna(labels), raters) if unsure else set()
     elif unsure and not reading.task and (odd or _could_be_another_table(table.cells, top)):
         return []
     else:
         ignored = {name for name in odd if _describes_the_task(top[name])}
     columns = [name for name in top.columns if name not in ignored]
     _refuse_one_workers_columns(table, columns)
-    if doubtful := [n for n in columns if n in odd and not (n in raters and _is_plain(top[n]))]:
+    if doubtful := [name for name in columns if name in odd]:
         raise table.unclear(
             f"the column {doubtful[0]!r} has values such as {top[doubtful[0]].max()[:40]!r}, and "
             "may not be a worker's. To leave it out",
@@ -103,7 +109,7 @@ def _answer_columns(table: Table, top: pd.DataFrame, reading: Reading) -> list[s
             layout="wide",
             answer=[name for name in columns if name not in doubtful],
         )
-    if unsure and not (raters or reading.ratings) and (total := _constant_sum(top[columns])):
+    if unsure and not (raters or reading.ratings) and (total := _constant_sum(numbers[columns])):
         problem = f"the rows add up to {total:g}, so the columns seem to count each label's votes"
         raise table.unclear(f"{problem}. If they are workers", layout="wide")
     return columns
@@ -124,21 +130,14 @@ def _is_rater(column: str, people: frozenset[str] = names.WORKER) -> bool:
     return first in people or (first in names.ANSWER and len(rest) == 1 and rest[0].isdecimal())
 
 
-def _is_plain(cells: pd.Series) -> bool:
-    """A harsh or a lazy rater's column is odd too, but holds numbers or just one answer."""
-    filled = cells[(cells != "").to_numpy() & ~is_missing(cells)]
-    return filled.nunique() == 1 or bool(to_numbers(filled).notna().all())
-
-
 def is_form(cells: pd.DataFrame) -> bool:
     """Whether a sheet has no text to label, but a time or columns that are headed as questions."""
-    known = set(map(names.plain, cells.columns))
-    asks = any(
-        re.fullmatch(r"(?i)q\d.*|.*\?.*", name) or names.TASK & {*names.words(name)}
-        for name in cells.columns
-        if not _is_aside(name)
+    known, asked = (
+        {*map(names.plain, cells.columns)},
+        [n for n in cells.columns if not _is_aside(n)],
     )
-    return known.isdisjoint(_TEXTS) and (asks or not known.isdisjoint(names.TIME))
+    asks = any(_QUESTION.search(name) or names.TASK & {*names.words(name)} for name in asked)
+    return not known & _TEXTS and bool(asks or known & names.TIME)
 
 
 def _could_be_another_table(cells: pd.DataFrame, top: pd.DataFrame) -> bool:
@@ -149,22 +148,13 @@ def _could_be_another_table(cells: pd.DataFrame, top: pd.DataFrame) -> bool:
     return is_unclear and _TEXTS.isdisjoint(map(names.plain, cells.columns))
 
 
-def _unrelated_columns(top: pd.DataFrame, raters: list[str]) -> set[str]:
+def _unrelated_columns(values: pd.DataFrame, raters: list[str]) -> set[str]:
     """Those such as `difficulty`: not named like a judge, and unrelated to raters who do agree."""
-    others, raters = [n for n in top.columns if not _is_rater(n, names.JUDGE)], raters[:_TELLING]
-    codes, spellings = stacked(top[[*raters, *others]])
-    texts = fold(pd.Series(spellings, dtype=str).str.strip())
-    values = to_numbers(texts)
-    if values.count() < len(texts) / 2:  # words, which any numbering serves
-        values = pd.Series(texts.factorize(sort=True)[0]).mask(texts == "")
-    grid = pd.DataFrame(
-        values.to_numpy()[codes].reshape(-1, len(top)).T, columns=[*raters, *others]
-    )
-    alike = (
-        grid.corr(min_periods=_TELLING).mask(np.eye(grid.shape[1], dtype=bool))[raters].mean(axis=1)
-    )
+    others, raters = [n for n in values.columns if not _is_rater(n, names.JUDGE)], raters[:_TELLING]
+    correlations = values[[*raters, *others]].corr(min_periods=_TELLING)
+    alike = correlations.mask(np.eye(len(correlations), dtype=bool))[raters].mean(axis=1)
     usual = alike[raters].mean()
-    return {name for name in others if usual > 0.3 and alike[name] < usual / 3}
+    return {name for name in others if usual > _AGREEING and alike[name] < usual / 3}
 
 
 def _describes_the_task(cells: pd.Series) -> bool:
@@ -188,41 +178,45 @@ def _refuse_one_workers_columns(table: Table, columns: list[str]) -> None:
         raise table.unclear(problem, layout="wide", answer=answer)
 
 
-def _constant_sum(cells: pd.DataFrame) -> float:
+def _constant_sum(numbers: pd.DataFrame) -> float:
     """What nearly all rows add up to, as counts of votes do, or else 0."""
-    if len(cells) < _TELLING or to_numbers(cells.iloc[0]).isna().any():
-        return 0
-    codes, spellings = stacked(cells)
-    rows = to_numbers(pd.Series(spellings)).to_numpy()[codes].reshape(-1, len(cells)).T
-    sums = rows.sum(axis=1).round(1)
+    sums = (rows := numbers.to_numpy()).sum(axis=1).round(1)
     usual = rows[(sums == np.median(sums)) & (np.ptp(rows, axis=1) > 0)]
-    return float(np.median(sums)) if len(usual) > 0.8 * len(rows) and np.ptp(usual, 0).any() else 0
+    is_constant = len(rows) >= _TELLING and len(usual) > 0.8 * len(rows) and np.ptp(usual, 0).any()
+    return float(np.median(sums)) if is_constant else 0
 
 
-def _odd_columns(cells: pd.DataFrame) -> set[str]:
-    """The columns, such as the question's text or the seconds taken, that are unlike the rest."""
+def _coded(cells: pd.DataFrame) -> list[pd.DataFrame]:
+    """The cells as a code for each label, and as their values. NaN stands for none."""
     codes, spellings = stacked(cells)
-    texts = pd.Series(spellings, dtype=str).str.strip()
-    numbers = to_numbers(texts).to_numpy()
-    keys = fold(texts).map(lambda text: names.plain(text) or text).factorize()[0]
-    filled = (texts != "").to_numpy() & ~(is_missing(texts) & np.isfinite(numbers).any())
-    given = {n: c[filled[c]] for n, c in zip(cells, codes.reshape(-1, len(cells)), strict=True)}
-    used = {str(name): set(keys[column].tolist()) for name, column in given.items() if len(column)}
-    spread = Counter(key for some in used.values() for key in some)
-    values = {n: numbers[given[n]] for n in used if np.isfinite(numbers[given[n]]).all()}
-    lows = sorted((column.min(), name) for name, column in values.items())[:2]
-    highs = sorted((column.max(), name) for name, column in values.items())[:-3:-1]
-    usual = np.percentile([len(some) for some in used.values()] or [0], 50, method="lower")
+    numbers = to_numbers(texts := pd.Series(spellings, dtype=str).str.strip())
+    labels = fold(texts).map(lambda text: names.plain(text) or text).factorize(sort=True)[0]
+    labels = np.where((texts == "") | (is_missing(texts) & numbers.notna().any()), np.nan, labels)
+    grid = codes.reshape(-1, len(cells)).T
+    return [
+        pd.DataFrame(each[grid], columns=cells.columns) for each in (labels, numbers.to_numpy())
+    ]
 
-    def is_odd(name: str) -> bool:
-        if len(used[name]) > 3 * usual + 5 and filled[codes].mean() > 0.8:
-            return True
-        if name in values and len(values) > 1:  # measurements may all differ, but share a range
-            low, high = (next(v for v, other in ends if other != name) for ends in (lows, highs))
-            margin = max(high - low, 1) / 2
-            outside = (values[name] < low - margin) | (values[name] > high + margin)
-            return len(outside) > 4 and outside.mean() > 0.5 and len(used[name]) > 1
-        is_telling = len(used[name]) > 1 or len(given[name]) == len(cells) > 2
-        return is_telling and all(spread[key] == 1 for key in used[name])
 
-    return set(filter(is_odd, used))
+def _odd_columns(labels: pd.DataFrame, numbers: pd.DataFrame) -> set[str]:
+    """The columns, such as the question's text or the seconds taken, that are unlike the rest."""
+    used = pd.Series({name: cells.dropna().unique() for name, cells in labels.items()}).explode()
+    kinds, given = used.groupby(level=0, sort=False).count(), labels.count()
+    is_full = given.sum() > 0.8 * labels.size  # in a sparse sheet, busy workers use more labels
+    too_varied = is_full & (kinds > 3 * kinds[given > 0].quantile(0.5, "lower") + 5)
+    is_odd = ~used.duplicated(keep=False).groupby(level=0, sort=False).any()
+    is_odd &= (kinds > 1) | ((given == len(labels)) & (given > 2))
+    # Measurements may all differ, but they share a range.
+    if (is_numeric := (numbers.count() == given) & (given > 0)).sum() > 1:
+        numbers = numbers * np.where(is_numeric, 1, np.nan)
+        low, high = _least_of_others(numbers.min()), -_least_of_others(-numbers.max())
+        margin = (high - low).clip(lower=1) / 2
+        outside = (numbers.lt(low - margin) | numbers.gt(high + margin)).sum()
+        is_apart = (outside > given / 2) & (given > 4) & (kinds > 1)
+        is_odd = is_apart.where(is_numeric, is_odd)
+    return set(labels.columns[too_varied | is_odd])
+
+
+def _least_of_others(values: pd.Series) -> pd.Series:
+    least, second = values.nsmallest(2)
+    return pd.Series(np.where(values == least, second, least), values.index)

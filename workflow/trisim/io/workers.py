@@ -1,5 +1,6 @@
 """Read whom to predict or recommend for: pairs, a list of workers, or workers with ratings."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -20,9 +21,7 @@ def read_pairs(source: Source, **options: Any) -> tuple[pd.DataFrame, str]:
     """The `worker` and `task` of each row, in order, and a summary. `options` are the ratings'."""
     table, named = read_beside(source, Reading.of(**options | {"ratings": True}))
     named = Reading(worker=named.worker, task=named.task, no_ratings=True)
-    named = propose_long(
-        table, by_name(table, named) if table.headed else by_position(table, named)
-    )
+    named = propose_long(table, (by_name if table.headed else by_position)(table, named))
     cells = {"worker": table.cells[named.worker], "task": task_ids(table.cells, named.task)}
     pairs = pd.DataFrame(cells).apply(as_text)
     if len(lacking := pairs.index[(pairs == "").any(axis=1)]):
@@ -44,17 +43,11 @@ def read_workers(source: Source, **options: Any) -> tuple[pd.Series, Triplets | 
         if table.cells.empty or width == 1:
             return workers, None, table.summary(count(workers.nunique(), "worker"))
     try:
-        (read,) = questions_in(table, named).values()
-    except InputError:  # its advice is about options, which are for the main file
-        if not found.worker and table.headed:
-            raise table.choice_error(
-                "found no worker column", "worker", table.cells, False
-            ) from None
+        (read,) = questions_in(replace(table, has_options=False), named).values()
+    except InputError:
         if found.worker and not found.task:
-            raise table.error(
-                "found no task column. Call it 'task', or remove the other columns if this is "
-                "only a list of workers."
-            ) from None
+            remedy = "Call it 'task', or remove the other columns if this is only a list of workers"
+            raise table.error(f"found no task column. {remedy}.") from None
         raise
     return pd.Series(read.data.workers) if workers is None else workers, read.data, read.summary
 

@@ -28,7 +28,7 @@ def as_pairs(data: TableLike) -> pd.DataFrame:
     table = Table.of(
         data.to_frame() if isinstance(data, Triplets) else data, "the pairs", ROLES[:2]
     )
-    return table.cells[list(pair_columns(table, choosable=False))].set_axis(ROLES[:2], axis=1)
+    return table.cells[pair_columns(table)].set_axis(ROLES[:2], axis=1)
 
 
 class Query:
