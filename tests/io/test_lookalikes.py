@@ -103,6 +103,8 @@ def test_a_column_beside_headed_raters_stops_only_if_it_is_unrelated_to_them(rea
     sliders = wide(id=ROW, rater1=ROW * 3, rater2=ROW * 3 + 1, length=ROW * 37 % 90)
     with pytest.raises(InputError, match="'length'"):
         read(sliders)
+    with pytest.raises(InputError, match="'depth'"):  # on a far narrower scale
+        read(wide("depth", id=ROW, Ann=ROW * 3, Bob=ROW * 37 % 90))
 
 
 @pytest.mark.parametrize("named", [{"answer": ["Ann", "Bob"]}, {"gold_column": "Cy"}])

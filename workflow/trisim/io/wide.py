@@ -212,7 +212,9 @@ def _odd_columns(labels: pd.DataFrame, numbers: pd.DataFrame) -> set[str]:
         low, high = _least_of_others(numbers.min()), -_least_of_others(-numbers.max())
         margin = (high - low).clip(lower=1) / 2
         outside = (numbers.lt(low - margin) | numbers.gt(high + margin)).sum()
-        is_apart = (outside > given / 2) & (given > 4) & (kinds > 1)
+        spans = numbers.max() - numbers.min()
+        is_narrow = (10 * spans < spans.quantile(0.5, "lower")) & (given >= _TELLING)
+        is_apart = ((outside > given / 2) | is_narrow) & (given > 4) & (kinds > 1)
         is_odd = is_apart.where(is_numeric, is_odd)
     return set(labels.columns[too_varied | is_odd])
 
