@@ -21,15 +21,16 @@ TWELVE = sorted({Path(file).parent.name for file in SOURCES["file"]} - {"emotion
 
 
 def load(name: str, folder: Path | None) -> Triplets:
-    """The crowd in the folder `name`: its answers, with truth.csv as gold."""
+    """The crowd in the folder `name`: its answers, with any truth.csv as gold."""
     if folder is None:
         folder = FOLDER / "crowds"
         for file, sha256, url in SOURCES[SOURCES["file"].str.contains(f"{name}/")].to_numpy():
             if not (folder / file).exists():
                 fetch(Source(url=url, sha256=sha256), folder / file)
-    answers, truth = (pd.read_csv(file) for file in sorted(folder.glob(f"**/{name}/*.csv")))
+    answers, *truth = (pd.read_csv(file) for file in sorted(folder.glob(f"**/{name}/*.csv")))
     answers = answers.rename(columns={"question": "task", "item": "task", "label": "answer"})
-    return Triplets.from_frame(answers).with_gold(truth.set_axis(["task", "answer"], axis=1))
+    crowd = Triplets.from_frame(answers)
+    return crowd.with_gold(truth[0].set_axis(["task", "answer"], axis=1)) if truth else crowd
 
 
 def scores(credit: np.ndarray, right: np.ndarray, confidence: np.ndarray) -> dict[str, float]:

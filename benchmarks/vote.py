@@ -1,7 +1,9 @@
 """The vote's accuracy and speed: `python benchmarks/vote.py JOB`. See docs/results/votes.md."""
 
 import argparse
+import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -14,15 +16,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from crowds import TWELVE, independent, load, scores, with_one_copier, with_ring
+from sklearn.metrics import roc_auc_score
 
-from trisim import Consensus, Triplets
+from trisim import Consensus, Triplets, TripletSimRank
 from trisim.consensus.ballots import Ballots
 from trisim.consensus.copying import find_copies
+from trisim.consensus.groups import find_groups
 from trisim.consensus.poll import Poll
 from trisim.consensus.tempered import CONSTANTS, Workers
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import crowd_kinds
+import made_up_groups
 
 GOLD_DRAWS, TRIALS = 20, 20
 FURTHER = ["labelme", "medical-treat", "llm-cebab-stars", "llm-framing", "llm-wax"]
@@ -36,6 +41,32 @@ for file in sys.argv[1:]:
         DawidSkene().fit_predict(table)
         times.append(time.process_time() - start)
     print(min(times))
+"""
+AGREEMENT_PEERS = """
+import json, sys, time, krippendorff, pandas as pd
+from irrCAC.raw import CAC
+from statsmodels.stats import inter_rater as sm
+table, start = pd.read_csv(sys.argv[1]), time.process_time()
+sheet, found = table.pivot(index="task", columns="worker", values="answer"), []
+for label in [None, *sorted(table["answer"].unique())]:
+    own = sheet if label is None else (sheet == label).astype(float).mask(sheet.isna())
+    own = CAC(own, digits=15)
+    for name, fit in ("alpha", own.krippendorff), ("fleiss", own.fleiss), ("ac1", own.gwet):
+        est = fit()["est"]
+        found.append(["irrCAC", name, label, est["coefficient_value"], *est["confidence_interval"]])
+    found.append(["irrCAC", "raw", label, est["pa"], None, None])
+seconds = time.process_time() - start
+for scale in "nominal", "ordinal", "interval":
+    value = krippendorff.alpha(sheet.T.to_numpy(float), level_of_measurement=scale)
+    found.append(["krippendorff", scale, None, value, None, None])
+if sheet.count(axis=1).nunique() == 1:
+    value = sm.fleiss_kappa(pd.crosstab(table["task"], table["answer"]))
+    found.append(["statsmodels", "fleiss", None, value, None, None])
+a, b = sorted(sheet.count().nlargest(2).index)
+if len(both := sheet[[a, b]].dropna().astype(int)) >= 20:
+    fit = sm.cohens_kappa(sm.to_table(both.to_numpy())[0])
+    found.append(["statsmodels", f"cohen {a} {b}", None, fit.kappa, fit.kappa_low, fit.kappa_upp])
+print(json.dumps([seconds, found], default=float))
 """
 
 
@@ -237,6 +268,159 @@ def on_speed(options) -> None:
         print(f"The command on ten million: {sum(os.times()[2:4]) - sum(before[2:4]):.1f} CPU-s")
 
 
+def with_own(names: list[str], folder: Path | None) -> dict[str, Triplets]:
+    """The named crowds that can be fetched, or are in the folder."""
+    there = [name for name in names if name in TWELVE or (folder and any(folder.rglob(name)))]
+    return {name: load(name, folder) for name in there}
+
+
+def brier(crowd: Triplets) -> dict:
+    """A fifth of the answers are hidden, five times. The best smoothing is chosen on them."""
+    rng, found = np.random.default_rng(0), []
+    for _ in range(5):
+        hidden = rng.random(len(crowd)) < 0.2
+        hidden &= np.bincount(crowd.task, ~hidden)[crowd.task] > 0
+        seen, shape = crowd.subset(~hidden).without_gold(), (crowd.n_tasks, crowd.n_answers)
+        votes = np.zeros(shape)
+        np.add.at(votes, (seen.task, seen.answer), 1)
+        usual, voters = votes.sum(axis=0) / len(seen), seen.voters[:, None]
+        ours = Consensus("majority", "nominal").fit(seen).probabilities_["share"]
+        tried = {"share": ours.to_numpy().reshape(shape), "plain": votes / voters}
+        tried |= {k: (votes + k * usual) / (voters + k) for k in (0.25, 0.5, 1, 2, 3, 4, 6, 8)}
+        given = np.eye(crowd.n_answers)[crowd.answer[hidden]]
+        errors = {name: (it[crowd.task[hidden]] - given) ** 2 for name, it in tried.items()}
+        found.append({name: error.sum(axis=1).mean() for name, error in errors.items()})
+    mean = pd.DataFrame(found).mean()
+    return {**mean.iloc[:2], "one answer added": mean[1], "best smoothing": mean.iloc[2:].min()}
+
+
+def on_soft_labels(options) -> None:
+    crowds = with_own(["offensiveness", "humans-and-models", *TWELVE], options.folder)
+    table = pd.DataFrame({name: brier(crowd) for name, crowd in crowds.items()}).T
+    table.loc["the twelve"] = table.loc[TWELVE].mean()
+    print(table.round(4))
+
+
+def on_agreement(options) -> None:
+    """The largest gaps from the peers' values, and then the coverage of the intervals."""
+    for name, crowd in with_own(["bluebirds", "dogs", "rte", "music"], options.folder).items():
+        table = pd.DataFrame({role: crowd.codes(role) for role in ("worker", "task", "answer")})
+        with tempfile.NamedTemporaryFile(suffix=".csv") as file:
+            table.to_csv(file.name, index=False)
+            command = [options.peer, "-W", "ignore", "-c", AGREEMENT_PEERS, file.name]
+            theirs, found = json.loads(subprocess.check_output(command))
+        start, gaps = time.process_time(), []
+        rows = Consensus("majority").fit(table).agreement_
+        took, ours = time.process_time() - start, {}
+        for row in rows.astype(object).where(rows.notna(), None).itertuples():
+            pair = f" {row.worker} {row.other}" * (row.statistic == "cohen")
+            ours[row.statistic + pair, row.label] = row.value, row.low, row.high
+        for scale in "nominal", "ordinal", "interval":
+            ours[scale, None] = (Consensus("majority", scale).fit(table).alpha_,) * 3
+        for peer, statistic, label, *values in found:
+            gaps.append([peer, *abs(np.array(values, float) - ours[statistic, label])])
+        print(f"{name}: {took:.3f} s, and irrCAC {theirs:.3f} s")
+        print(pd.DataFrame(gaps, columns=["peer", "value", "low", "high"]).groupby("peer").max())
+    settings = [  # tasks, workers, the labels' shares, the chance of knowing, the share filled
+        (30, 2, [0.5, 0.5], 0.8),
+        (100, 2, [0.95, 0.05], 0.8),
+        (50, 3, [0.6, 0.3, 0.1], 0.97),
+        (30, 10, [0.7, 0.2, 0.1], 0.7),
+        (200, 5, [0.97, 0.03], 0.6, 0.5),
+        (1000, 3, [0.7, 0.2, 0.1], 0.7),
+        (50, 3, [0.2] * 5, 0.8, 1, "ordinal"),
+        (200, 3, [0.1, 0.2, 0.4, 0.2, 0.1], 0.9, 1, "interval"),
+    ]
+    held = {str(it): made_up_groups.coverage(5 * options.crowds, *it) for it in settings}
+    print(pd.DataFrame(held).T.round(3).to_string())
+
+
+def told_apart(crowd: Triplets, group: np.ndarray) -> dict:
+    """How well three measures rank the pairs of one group above the others (AUC)."""
+    a, b = np.triu_indices(crowd.n_workers, 1)
+    pairs = pd.DataFrame({"a": crowd.workers[a], "b": crowd.workers[b]})
+    uses = pd.crosstab(crowd.worker, crowd.answer, normalize="index").to_numpy()
+    model = TripletSimRank().fit(crowd)
+    measures = {
+        "agreement": Poll(crowd).responses.evidence("worker", pairs)["agreement"].fillna(0),
+        "label frequencies": -abs(uses[a] - uses[b]).sum(axis=1),
+        "similarity": model.workers_.to_numpy()[a, b],
+        "score": model.scores("worker", crowd.workers).to_numpy()[a, b],
+    }
+    return {name: roc_auc_score(group[a] == group[b], x) for name, x in measures.items()}
+
+
+def on_groups(options) -> None:
+    def made(kind, crowds: int) -> list[Triplets]:
+        drawn = (kind(np.random.default_rng([options.seed, n])) for n in range(crowds))
+        return [Triplets.from_frame(crowd.answers).with_gold(crowd.truth) for crowd in drawn]
+
+    for kind in *made_up_groups.WITHOUT, *made_up_groups.WITH:
+        found = [find_groups(crowd).count > 0 for crowd in made(kind, options.crowds)]
+        print(f"{kind.__name__}: groups in {np.mean(found):.0%}")
+    real = with_own(["humans-and-models", "offensiveness", *TWELVE], options.folder)
+    print({name: find_groups(crowd).count for name, crowd in real.items()})
+
+    def taught(crowd: Triplets) -> dict:
+        """The accuracy with 30 gold tasks, on the tasks that neither choice of them has."""
+        chosen = {"none": [], "random": np.arange(30)}
+        chosen["advised"] = find_groups(crowd.without_gold()).to_gold()
+        rest, found = ~np.isin(np.arange(crowd.n_tasks), [*range(30), *chosen["advised"]]), {}
+        for name, tasks in chosen.items():
+            gold = np.where(np.isin(np.arange(crowd.n_tasks), tasks), crowd.gold, -1)
+            decision = Poll(replace(crowd, gold=gold)).decision
+            found[name] = 100 * decision.score(crowd.gold)[rest].mean()
+        return found
+
+    for kind in made_up_groups.WITH:
+        table = pd.DataFrame(map(taught, made(kind, TRIALS)))
+        worst = (table["advised"] - table["none"]).min()
+        print(f"{kind.__name__}: {table.mean().round(1).to_dict()}; least gain {worst:.1f}")
+    for kind in crowd_kinds.strict_and_lenient, crowd_kinds.experts_and_models:
+        aucs = (told_apart(c, np.arange(c.n_workers) < 3) for c in made(kind, 5))
+        print(kind.__name__, pd.DataFrame(aucs).mean().round(2).to_dict())
+    if crowd := real.get("humans-and-models"):
+        print("humans-and-models", told_apart(crowd, crowd.workers.str.startswith("human")))
+
+
+def on_questions(options) -> None:
+    """Seven questions in one run and in seven; then the page for a million answers."""
+    from playwright.sync_api import sync_playwright
+
+    def vote(*words: str) -> float:
+        before, command = os.times(), [sys.executable, "-m", "trisim.cli", "vote", "in.csv"]
+        subprocess.run(
+            [*command, "--out=out.csv", *words], cwd=scratch, check=True, capture_output=True
+        )
+        return sum(os.times()[2:4]) - sum(before[2:4])
+
+    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
+        table = simulated(200_000, 500, 5, 4)
+        asked = {f"q{n}": (table["answer"] + n * table["task"]) % 4 for n in range(7)}
+        table.drop(columns="answer").assign(**asked).to_csv(f"{scratch}/in.csv", index=False)
+        each = [f"--answer={name}" for name in asked]
+        print(f"Seven questions: {vote(*each):.1f} CPU-s; one by one, {sum(map(vote, each)):.1f}")
+
+        ("id" + simulated(1_000_000, 2000, 5, 4).astype(str)).to_csv(
+            f"{scratch}/in.csv", index=False
+        )
+        print(f"A million answers: {vote():.1f} CPU-s")
+        for option in "probabilities-out=p.csv", "agreement-out=a.csv", "report=page.html":
+            print(f"With --{option}: {vote(f'--{option}'):.1f} CPU-s")
+        print(f"The page: {Path(scratch, 'page.html').stat().st_size / 1e6:.1f} MB")
+        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        (session := tab.context.new_cdp_session(tab)).send(
+            "Performance.enable", {"timeDomain": "threadTicks"}
+        )
+        for address, shown in ("", "#accuracies td"), ("#task=id7", "#votes td"):
+            tab.goto(f"file://{scratch}/page.html{address}")
+            tab.wait_for_selector(shown)
+            spent = {
+                it["name"]: it["value"] for it in session.send("Performance.getMetrics")["metrics"]
+            }
+            print(f"Open{address}: {spent['TaskDuration']:.2f} CPU-s so far")
+
+
 if __name__ == "__main__":
     jobs = {
         "kinds": on_kinds,
@@ -244,6 +428,10 @@ if __name__ == "__main__":
         "copying": on_planted_copiers,
         "constants": on_left_out_crowds,
         "speed": on_speed,
+        "soft-labels": on_soft_labels,
+        "agreement": on_agreement,
+        "groups": on_groups,
+        "questions": on_questions,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=jobs)
@@ -252,9 +440,7 @@ if __name__ == "__main__":
     )
     parser.add_argument("--crowds", type=int, default=100, help="of each kind")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument(
-        "--peer", default=sys.executable, help="a Python with crowd-kit and pyarrow"
-    )
+    parser.add_argument("--peer", default=sys.executable, help="a Python with the job's peers")
     warnings.simplefilter("ignore")
     options = parser.parse_args()
     jobs[options.job](options)
