@@ -36,7 +36,7 @@ def test_vote_writes_answers_and_workers(capsys):
         "task,answer,confidence,tied,votes,runner_up,overruled"
     )
     assert ",".join(pd.read_csv("workers.csv")) == (
-        "worker,tasks,accuracy,accuracy_low,accuracy_high,flag,copies"
+        "worker,tasks,accuracy,accuracy_low,accuracy_high,flag,copies,group"
     )
     assert len(pd.read_csv("workers.csv")) == 15
     assert "Krippendorff's alpha" in capsys.readouterr().err
