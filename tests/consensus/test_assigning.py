@@ -192,3 +192,50 @@ def test_the_command_starts_from_nothing_goes_on_and_replays(tmp_path, monkeypat
     assert curve["assign"][2:6].mean() > curve["random"][2:6].mean()
     assert "free to be asked" in capsys.readouterr().err
     assert main(["assign", "--size", "5", "--out", "next.csv"]) == 2
+
+
+def test_one_large_first_batch_is_spread_evenly():
+    batch = Assigner().fit(None, tasks=range(150)).next(450, range(10))
+    assert batch["task"].value_counts().between(2, 4).all()
+    assert batch["worker"].value_counts().max() < 60
+
+
+def test_lone_answers_are_spot_checked():
+    table, _ = one_coin_crowd([0.97, 0.8, 0.8, 0.8], 2000)
+    table = table.query("worker == 0 or task < 1000")
+    table = table.query("worker < 3")
+    assert 5 <= (Assigner().fit(table).next(300, range(4))["task"] >= 1000).sum() <= 100
+
+
+def test_it_does_not_say_stop_before_a_paid_expert_was_tried():
+    offer = pd.DataFrame({"worker": range(4), "cost": [0, 0, 0, 1]})
+    for seed in range(5):
+        table, truth = one_coin_crowd([0.73] * 3, 200, 3, seed=seed)
+        table = table[
+            (table["worker"] < 2) | (table.groupby("task")["answer"].transform("nunique") > 1)
+        ]
+        batch = Assigner().fit(table, pd.Series(truth[:30])).next(40, offer)
+        assert batch.attrs["forecast"].advice == "buy"
+        assert (batch["worker"] == 3).any()
+
+
+def test_lists_are_not_misread():
+    table = one_coin_crowd(MIXED, 30, each=3)[0].replace({"worker": {0: "ann"}})
+    assigner = Assigner().fit(table)
+    assert set(assigner.next(12, Consensus().fit(table).workers_)["task"]) <= set(range(30))
+    with pytest.raises(InputError, match="'Ann', and the answers have 'ann'"):
+        assigner.next(3, ["Ann"])
+    with pytest.raises(InputError, match="'007', and the answers have '7'"):
+        Assigner().fit(table, tasks=["007"]).next(3)
+
+
+def test_new_tasks_keep_their_own_columns(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tasks = pd.DataFrame({"doc": list("aabb"), "line": [1, 2, 1, 2], "text": list("wxyz")})
+    tasks.to_csv("tasks.csv", index=False)
+    tasks[:1].drop(columns="text").assign(worker="v", answer="yes").to_csv("in.csv", index=False)
+    options = "--task doc --task line --tasks tasks.csv --keep text --anyone --size 8 --out o.csv"
+    for files in [], ["in.csv"]:
+        assert main(["assign", *files, *options.split()]) == 0
+        found = pd.read_csv("o.csv").drop(columns="confidence").drop_duplicates()
+        assert found.sort_values("text", ignore_index=True).equals(tasks)

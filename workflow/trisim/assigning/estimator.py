@@ -12,6 +12,7 @@ from trisim.assigning.offer import Offer
 from trisim.assigning.project import Project
 from trisim.assigning.replay import savings
 from trisim.consensus.poll import Poll
+from trisim.core.arrays import Codes
 from trisim.core.errors import InputError, parameter
 from trisim.core.estimator import Estimator
 from trisim.data.table import TableLike
@@ -90,12 +91,22 @@ class Assigner(Estimator):
         project = Project.of(poll, offer)
         if self.anyone:  # Nobody can be got to know, as they cannot be asked again.
             project = replace(project, checked=np.full(len(offer.workers), np.inf))
-        task, option = project.choose(size, offer, np.random.default_rng(self.seed))
-        worker = offer.worker[option]
+        gold = poll.validation if poll and poll.scale != "interval" else None
+
+        def plan(offer: Offer) -> tuple[Codes, Codes, Forecast]:
+            task, option = project.choose(size, offer, np.random.default_rng(self.seed))
+            worker = offer.worker[option]
+            return task, worker, Forecast.of(project, task, worker, gold)
+
+        task, worker, forecast = plan(offer)
+        if not forecast.worth_buying and len(task) and np.ptp(offer.cost):
+            # The cheap workers have nothing left to add, but the dear ones may have.
+            at_any_cost = plan(replace(offer, cost=np.ones(len(offer.cost))))
+            if at_any_cost[2].worth_buying:
+                task, worker, forecast = at_any_cost
         batch = pd.DataFrame({"task": offer.tasks[task], "worker": offer.workers[worker]})
         batch = batch.assign(confidence=project.confidence[task])
-        gold = poll.validation if poll and poll.scale != "interval" else None
-        batch.attrs["forecast"] = Forecast.of(project, task, worker, gold)
+        batch.attrs["forecast"] = forecast
         return batch.drop(columns="worker") if self.anyone else batch
 
     def replay(self, size: int | None = None) -> pd.DataFrame:

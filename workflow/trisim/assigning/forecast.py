@@ -8,10 +8,12 @@ import pandas as pd
 
 from trisim.assigning.project import Project
 from trisim.consensus.calibration import Validation
+from trisim.consensus.guessing import FEWEST_TASKS
 from trisim.core.arrays import Codes
 
 WORTH = 0.01  # An answer is worth buying if it adds this part of a right label.
 GOLD_TO_STOP = 30  # tasks
+_NEARLY_ALL, _FEW_WORKERS = 0.97, 10
 _REALISED = 0.7  # the part of a worker's power that a task's second answer delivers
 _HARDNESS = 0.4  # A task that is still in doubt is a hard one, so each answer delivers less.
 
@@ -47,11 +49,16 @@ class Forecast:
         removed = np.where(before == 0, project.accuracy[worker], removed)
         kept = pd.Series(1 - removed).groupby(task).cumprod().to_numpy() / (1 - removed)
         gains = (1 - np.nan_to_num(now)[task]) * kept * removed
+        accuracy, untried = float(np.nan_to_num(now).mean()), project.checked[worker] < FEWEST_TASKS
+        # One of a few new workers may be an expert, so trying them pays while labels are in doubt.
+        if accuracy < _NEARLY_ALL and len(np.unique(worker[untried])) <= _FEW_WORKERS:
+            paying = np.where(untried, np.maximum(gains, 2 * WORTH), gains)
+        else:
+            paying = gains
         # Answers come best first, so the batch is cut where the rest no longer pay on the whole.
-        worth = int(np.argmax(np.append(0, np.cumsum(gains - WORTH))))
-        accuracy = float(np.nan_to_num(now).mean())
-        claimed = now[~project.is_gold].mean() if not project.is_gold.all() else 0
-        borne_out = gold and gold.tasks >= GOLD_TO_STOP and gold.accuracy.high >= claimed
+        worth = int(np.argmax(np.append(0, np.cumsum(paying - WORTH))))
+        claimed = np.nan_to_num(now)[~project.is_gold].sum() / max(np.sum(~project.is_gold), 1)
+        borne_out = gold and gold.tasks >= GOLD_TO_STOP and gold.accuracy.high >= claimed - 0.02
         advice: Literal["buy", "stop", "check"] = (
             "buy" if worth else "stop" if borne_out else "check"
         )

@@ -66,7 +66,7 @@ def pick(
             earlier, answers = before[earlier], answers + 1
         has_answer = answers > 0
         # Many answers to one task show more, and above all show who errs together.
-        evidence = 3.0 if is_gold[t] else np.sqrt(min(answers, 8))
+        evidence = 3.0 if is_gold[t] else np.sqrt(answers) * (answers < 10)
         best, slot = 0.0, -1
         for at in range(ranges[place, 0], ranges[place, 1]):
             w, cost = option_worker[queue[at]], option_cost[queue[at]]

@@ -7,14 +7,17 @@ import numpy as np
 import pandas as pd
 
 from trisim.core.arrays import UNKNOWN, Codes, Doubles
+from trisim.core.errors import InputError
 from trisim.data import names
 from trisim.data.cells import as_text, to_numbers
 from trisim.data.columns import find_task, is_remark, task_ids
 from trisim.data.ids import locate, number_ids
+from trisim.data.notes import Note, Notes
 from trisim.data.table import Table, TableLike
 from trisim.data.triplets import Triplets
 
 _CAPACITY, _COST = ("capacity", "max", "max_tasks", "limit"), ("cost", "price", "rate")
+_DEAREST = 20  # times the cheapest answer
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,12 @@ class Offer:
     task: Codes | None
     cost: Doubles
     capacity: Doubles
+
+    @property
+    def relative_cost(self) -> Doubles:
+        """From 1 for the cheapest option. Even a free answer takes up a place in the batch."""
+        cost = np.maximum(self.cost, self.cost.max(initial=0) / _DEAREST or 1)
+        return np.asarray(cost / cost.min(initial=np.inf))
 
     @classmethod
     def of_all(cls, workers: pd.Index, tasks: pd.Index) -> Self:
@@ -63,7 +72,7 @@ class Offer:
             unknown = (
                 f"ignored the columns {', '.join(spare)}, which are not capacity, cost or task"
             )
-            table.notes.add(unknown, risky=True)
+            Notes([Note(unknown, risky=True)]).warn(table.name)
         worker, workers = _extended(workers, table.cells[column], "worker")
         task = np.zeros(len(worker), np.intp)
         if named:
@@ -100,8 +109,9 @@ def _task_columns(table: Table, crowd: Triplets | None, worker: str = "") -> lis
     named = crowd.reading.task if crowd else ()
     if named and {*named} <= {*table.cells} - {worker}:
         return list(named)
-    if worker:  # beside workers, a column called "id" would be theirs
-        return list(filter(None, [table.find("task", names.TASK, choosable=False)]))
+    if worker:  # Beside workers, a column called "id" would be theirs, and "tasks" a count.
+        singular = [name for name in names.TASK if not name.endswith("s")]
+        return list(filter(None, [table.find("task", singular, choosable=False)]))
     return list(filter(None, [find_task(table)]))
 
 
@@ -117,9 +127,22 @@ def _extended(known: pd.Index, ids: pd.Series, role: str) -> tuple[Codes, pd.Ind
     codes, distinct = number_ids(ids, role)
     position = locate(known, distinct)
     new = distinct[position == UNKNOWN]
+    if len(new) and len(known):
+        _refuse_lookalikes(known.delete(position[position != UNKNOWN]), new, role)
     position[position == UNKNOWN] = len(known) + np.arange(len(new))
     whole = (known.append(new) if len(new) else known) if len(known) else new
     return np.append(position, UNKNOWN)[codes], whole
+
+
+def _refuse_lookalikes(unlisted: pd.Index, new: pd.Index, role: str) -> None:
+    """Ann for ann, or 007 for 7, would be taken as new and asked for the same work again."""
+    theirs, ours = (as_text(ids).str.lower().str.lstrip("0") for ids in (unlisted, new))
+    if (alike := ours.isin(theirs).to_numpy()).any():
+        twin = unlisted[(theirs == ours[alike].iloc[0]).to_numpy()][0]
+        raise InputError(
+            f"the list has the {role} '{new[alike][0]}', and the answers have '{twin}'. Spell them "
+            "the same if they are one, or list both if they are two."
+        )
 
 
 def _amounts(table: Table, column: str | None, if_empty: float) -> Doubles:

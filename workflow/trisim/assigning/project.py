@@ -13,7 +13,8 @@ from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags
 
 _USUAL_SKILL, _SPREAD = 0.55, 0.05  # of workers: their mean before any answer, and their variance
 _FUTURE_ANSWERS = 3  # a task, in the whole project
-_CHEAPEST = 0.01  # A free answer is taken to cost this part of the cheapest other one.
+_EXPERT = 0.9  # a skill
+_AUDITED = 20  # One answer in this many checks a lone answer, in case its worker has got worse.
 _MOST_ERROR, _LEAST_ERROR = 0.6, 1e-4
 
 
@@ -26,12 +27,14 @@ class Constants:
     curiosity : the worth of learning about a worker, for each task that they may yet take.
     unanswered : the urgency of a task with no answer, on the scale of a chance of being wrong.
     spread : how far a worker's value falls when a batch doubles their work.
+    sharing : how far it falls when they take the whole batch.
     pilot : the further answers, for each task in all, that are bought before every task has one.
     """
 
-    curiosity: float = 0.02
+    curiosity: float = 0.024
     unanswered: float = 0.22
     spread: float = 0.5
+    sharing: float = 0.5
     pilot: float = 0.4
 
 
@@ -73,8 +76,10 @@ class Project:
         checked += np.bincount(crowd.worker, checkable(crowd)[crowd.task], len(skill))
         flagged[: crowd.n_workers] = found["flag"] != ""
         own, variance = found["skill"].to_numpy(), found["skill_error"].to_numpy() ** 2
-        skill[:] = usual = np.average(own, weights=1 / (variance + _SPREAD))
-        skill[: crowd.n_workers] += (own - usual) * _SPREAD / (_SPREAD + variance)
+        skill[:] = np.average(own, weights=1 / (variance + _SPREAD))
+        # A worker who costs more is presumed to be better, until their answers say otherwise.
+        skill[offer.worker] += (_EXPERT - skill[0]).clip(min=0) * (1 - 1 / offer.relative_cost)
+        skill[: len(own)] += (own - skill[: len(own)]) * _SPREAD / (_SPREAD + variance)
         labels = 2 if poll.measured else int(np.clip(crowd.n_answers, 2, 10))
         skill = skill.clip(0.05, 0.96)
         return cls(crowd.worker, crowd.task, confidence, is_gold, skill, checked, flagged, labels)
@@ -102,16 +107,21 @@ class Project:
         if not len(options):
             return options, options
         options = options[rng.permutation(len(options))]  # Equals are taken in this order.
-        worker, paid = offer.worker[options], offer.cost[offer.cost > 0]
-        cost = np.maximum(offer.cost / (paid.min() if len(paid) else 1), _CHEAPEST)
-        cost /= cost[options].min()
+        worker, cost = offer.worker[options], offer.relative_cost
         is_new = np.isnan(self.confidence)
         error = (1 - self.confidence).clip(_LEAST_ERROR, _MOST_ERROR)
         error[is_new] = constants.unanswered
         future = np.bincount(worker, minlength=n_workers) / len(options) * n_tasks * _FUTURE_ANSWERS
+        # What is learnt helps only later batches, and after a large one there may be none.
+        future *= max(1 - size / n_tasks, 0.02)
         curiosity, checked = constants.curiosity * future, self.checked + 5
-        load = constants.spread / (np.bincount(self.worker, minlength=n_workers) + 10)
-        ends = np.cumsum(np.bincount(self.task, minlength=n_tasks))
+        load = (
+            constants.spread / (np.bincount(self.worker, minlength=n_workers) + 10)
+            + constants.sharing / size
+        )
+        ends = np.cumsum(answers := np.bincount(self.task, minlength=n_tasks))
+        lone = np.flatnonzero((answers == 1) & ~self.is_gold)
+        error[rng.permutation(lone)[: rng.binomial(min(size, n_tasks), 1 / _AUDITED)]] = _MOST_ERROR
 
         if offer.task is None:
             # No table of workers by tasks is made: the most promising of each are compared.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from trisim.assigning.forecast import Forecast
+    from trisim.data.table import Table
     from trisim.data.triplets import Triplets
 
 EXAMPLE = "trisim assign examples/started.csv --size 20 --out next.csv"
@@ -65,12 +67,17 @@ def assign(
     from trisim.io.table import read_beside
     from trisim.io.write import write_table
 
-    crowd = _answers_so_far(files, reading)
     named = Reading.of(task=reading["task"], worker=reading["worker"], encoding=reading["encoding"])
     listed, offered = (read_beside(file, named)[0] if file else None for file in (tasks, available))
+    kept = [name for name in reading["keep"] if listed and name in listed.cells]
+    crowd = _answers_so_far(
+        files, reading | {"keep": [n for n in reading["keep"] if n not in kept]}
+    )
+    if not crowd and (lacking := {*reading["keep"]} - {*kept}):
+        raise click.UsageError(f"--keep needs a column called {min(lacking)!r} in --tasks.")
+    described = [crowd.task_columns] if crowd else []
+    described += [_identify(listed, named.task, kept), _identify(offered, named.task, [])]
     model = Assigner(anyone, scale, seed).fit(crowd, tasks=listed)
-    for note in model.notes_[len(crowd.notes) if crowd else 0 :]:
-        say(f"Note: {note}.")
     if replay:
         curve = model.replay(size)
         if out:
@@ -83,7 +90,7 @@ def assign(
     forecast: Forecast = batch.attrs.pop("forecast")
     for table in filter(None, [listed, offered]):
         say(table.summary(count(len(table.cells), "row")))
-    write_table(crowd.with_task_columns(batch.round(6)) if crowd else batch, out)
+    write_table(_described(batch.round({"confidence": 6}), described, named.task), out)
     whom = "" if anyone else f" from {count(batch['worker'].nunique(), 'worker')}"
     asked = f"{count(len(batch), 'answer')} to {count(batch['task'].nunique(), 'task')}{whom}"
     say(f"Wrote {out}, which asks for {asked}.")
@@ -92,7 +99,33 @@ def assign(
     if len(batch) < size:
         say("The others who are available are at their capacity, or have answered every task.")
     if crowd:
-        say("\n".join(_outlook(forecast)))
+        say("\n".join(_outlook(forecast, int((crowd.gold >= 0).sum()))))
+
+
+def _identify(table: Table | None, task: Sequence[str], keep: Sequence[str]) -> pd.DataFrame | None:
+    """Give a list one column of task ids. Return the columns that stand for them in the output."""
+    from trisim.data.columns import find_task, task_columns, task_ids
+    from trisim.data.reading import Reading
+
+    if table is None or not (keep or (task and {*task} <= {*table.cells})):
+        return None
+    task = task or [find_task(table) or table.column("task", choosable=False)]
+    ids = task_ids(table.cells, [table.column("task", given=name) for name in task])
+    own = task_columns(table, Reading.of(task=task, keep=keep), ids)
+    table.cells = table.cells.drop(columns=[*task, *keep]).assign(task=ids)
+    return own
+
+
+def _described(
+    batch: pd.DataFrame, sources: list[pd.DataFrame | None], task: Sequence[str]
+) -> pd.DataFrame:
+    import pandas as pd
+
+    from trisim.data.columns import with_task_columns
+
+    if not (known := [frame for frame in sources if frame is not None]):
+        return batch
+    return with_task_columns(batch, pd.concat(known).groupby(level=0).first(), task)
 
 
 def _answers_so_far(files: tuple[str, ...], reading: dict[str, Any]) -> Triplets | None:
@@ -107,7 +140,7 @@ def _answers_so_far(files: tuple[str, ...], reading: dict[str, Any]) -> Triplets
         return None
 
 
-def _outlook(forecast: Forecast) -> list[str]:
+def _outlook(forecast: Forecast, gold: int) -> list[str]:
     from trisim.assigning.forecast import GOLD_TO_STOP, WORTH
 
     lines = [f"About {forecast.accuracy:.0%} of the tasks now have the right label."]
@@ -120,7 +153,11 @@ def _outlook(forecast: Forecast) -> list[str]:
         lines.append(
             f"You can stop: it corrects under {rate}, and the gold bears the accuracy out."
         )
-    if forecast.advice == "check":
+    if gold >= GOLD_TO_STOP and not forecast.by_gold:
+        lines.append(
+            "The gold does not bear that accuracy out, so do not stop on the strength of it."
+        )
+    elif forecast.advice == "check":
         lines.append(
             "These workers would add little more, but that is also how workers look who share "
             f"their mistakes. Before you stop, give --gold for {GOLD_TO_STOP} or more random tasks."

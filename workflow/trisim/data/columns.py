@@ -10,7 +10,7 @@ from trisim.core.errors import InputError, parameter
 from trisim.data import names
 from trisim.data.cells import as_text
 from trisim.data.reading import Reading
-from trisim.data.table import Table, written_name
+from trisim.data.table import Table, distinct_names, written_name
 
 ROLES = ("worker", "task", "answer")
 # The worker, task and rating in Amazon's reviews, whose `vote` and `image` would mislead.
@@ -149,6 +149,15 @@ def pair_columns(table: Table) -> list[str]:
     """The worker's and the task's column, in a caller's table of pairs."""
     table = replace(table, has_options=False)
     return propose_long(table, by_name(table, Reading(no_ratings=True, gold_column=""))).columns
+
+
+def with_task_columns(output: pd.DataFrame, own: pd.DataFrame, task: Sequence[str]) -> pd.DataFrame:
+    """`output` with the columns from `task_columns`. Several in `task` take the place of its id."""
+    own = own.reindex(as_text(output["task"])).set_axis(output.index)
+    parts, at = [*task] if task[1:] else [], list(output.columns).index("task")
+    before, after = output.iloc[:, :at], output.iloc[:, at + bool(parts) :]
+    whole = pd.concat([before, own[parts], after, own.drop(columns=parts)], axis=1)
+    return whole.set_axis(distinct_names(whole.columns), axis=1)
 
 
 def is_remark(column: str) -> bool:

@@ -20,14 +20,20 @@ from trisim.data.answers import (
     ranks,
     sort_answers,
 )
-from trisim.data.cells import as_text
-from trisim.data.columns import ROLES, by_name, propose_long, select, task_columns
+from trisim.data.columns import (
+    ROLES,
+    by_name,
+    propose_long,
+    select,
+    task_columns,
+    with_task_columns,
+)
 from trisim.data.gold import match_gold
 from trisim.data.ids import drop_unused, number_ids
 from trisim.data.notes import Notes
 from trisim.data.reading import Reading
 from trisim.data.sets import Sets
-from trisim.data.table import Table, TableLike, distinct_names
+from trisim.data.table import Table, TableLike
 from trisim.data.times import to_times
 
 MAX_ANSWERS = 1000
@@ -184,12 +190,7 @@ class Triplets:
         """`output` with a task's several columns in place of `task`, and the kept ones last."""
         if self.task_columns is None:
             return output
-        own = self.task_columns.reindex(as_text(output["task"])).set_axis(output.index)
-        parts = [*self.reading.task] if self.reading.task[1:] and not keep_id else []
-        at = list(output.columns).index("task")
-        before, after = output.iloc[:, :at], output.iloc[:, at + bool(parts) :]
-        whole = pd.concat([before, own[parts], after, own.drop(columns=parts)], axis=1)
-        return whole.set_axis(distinct_names(whole.columns), axis=1)
+        return with_task_columns(output, self.task_columns, () if keep_id else self.reading.task)
 
     def gold_frame(self) -> pd.DataFrame:
         """`task` and `answer`, for the tasks that have a gold answer."""
