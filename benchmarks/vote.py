@@ -439,7 +439,7 @@ if __name__ == "__main__":
         "--folder", type=Path, help="copies of the crowds, or else they are fetched"
     )
     parser.add_argument("--crowds", type=int, default=100, help="of each kind")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     parser.add_argument("--peer", default=sys.executable, help="a Python with the job's peers")
     warnings.simplefilter("ignore")
     options = parser.parse_args()

@@ -40,11 +40,11 @@ def learn_from_gold(crowd: Triplets, weight: Doubles, tally: Tally) -> Tally:
     if np.any((in_gold == 0) & (shares * known.sum() >= _MISSED)):
         return tally
     votes = vote_shares(crowd)
-    (accuracy, proven), looks_chosen = _on_gold(crowd), not as_contested(votes, known)
+    (accuracy, proven, failed), looks_chosen = _on_gold(crowd), not as_contested(votes, known)
     if np.nanmean(votes.credit(crowd.gold)[known]) < _MOSTLY_RIGHT:
         if not proven:
             return tally
-    elif looks_chosen:  # It may be one worker's mistakes, so it ranks nobody.
+    elif looks_chosen and not (proven and failed > 1):  # It may list one worker's mistakes.
         accuracy = np.zeros(len(crowd))
     # Gold is often chosen by its label, so each label is given the weight that it has in the crowd.
     # A small gap is left alone: it may be the very bias of the crowd that gold should correct.
@@ -74,15 +74,19 @@ def learn_from_gold(crowd: Triplets, weight: Doubles, tally: Tally) -> Tally:
     return replace(tally, support=given * _softmax(score, tally.task), doubt=0.0)
 
 
-def _on_gold(crowd: Triplets) -> tuple[Doubles, bool]:
-    """For each row, its worker's accuracy on the other gold tasks; and whether any is proven."""
+def _on_gold(crowd: Triplets) -> tuple[Doubles, int, int]:
+    """For each row, its worker's accuracy on the other gold tasks.
+
+    Also how many workers gold proves good, and how many it shows to be mostly wrong.
+    """
     gold = crowd.gold[crowd.task]
     marked, right = crowd.share * (gold != UNKNOWN), crowd.share * (gold == crowd.answer)
     typical = (right.sum() + 1) / (marked.sum() + 2)
     all_right, all_marked = np.bincount(crowd.worker, right), np.bincount(crowd.worker, marked)
-    proven = np.any((all_marked >= _PROVEN_TASKS) & (all_right >= _PROVEN * all_marked))
+    rates = all_right[all_marked >= _PROVEN_TASKS] / all_marked[all_marked >= _PROVEN_TASKS]
     right, marked = all_right[crowd.worker] - right, all_marked[crowd.worker] - marked
-    return (right + _PRIOR_ANSWERS * typical) / (marked + _PRIOR_ANSWERS), bool(proven)
+    accuracy = (right + _PRIOR_ANSWERS * typical) / (marked + _PRIOR_ANSWERS)
+    return accuracy, int(np.sum(rates >= _PROVEN)), int(np.sum(rates < 0.5))
 
 
 def _gold_vote(crowd: Triplets, weight: Doubles, accuracy: Doubles, tally: Tally) -> Doubles:
