@@ -21,22 +21,27 @@ _NEIGHBOURS = 12  # of the records that share a key, each is compared with this 
 
 
 def find_duplicates(
-    corpus: Corpus, *, placed: Codes | None = None, within: Codes | None = None
+    corpus: Corpus,
+    *,
+    placed: Codes | None = None,
+    within: Codes | None = None,
+    keys: tuple[Codes, Codes] | None = None,
 ) -> Codes:
     """For each row, the row that leads its group: an old record, or else the longest.
 
     `placed` gives the group of each old record, and UNKNOWN for a new one. Old records stay as
-    they are grouped. Rows that differ in `within`, or in a 0/1 feature, are never joined.
+    they are grouped. Rows that differ in `within`, or in a 0/1 feature, are never joined. `keys` is
+    the corpus's `match_keys`, if the caller has them already.
     """
     records = _Records(corpus)
     placed = np.full(len(corpus), UNKNOWN) if placed is None else placed
     kinds = pd.DataFrame(corpus.features, corpus.texts.index).select_dtypes("int8")
     kinds = kinds.assign(**{"(within)": 0 if within is None else within})
-    blocks = pd.DataFrame(dict(zip(("key", "row"), records.keys(), strict=True)))
+    blocks = pd.DataFrame(dict(zip(("key", "row"), keys or records.keys(), strict=True)))
     blocks["kind"] = kinds.groupby(list(kinds)).ngroup().to_numpy()[blocks["row"]]
     blocks = blocks[blocks.duplicated(["key", "kind"], keep=False)]
     rows = np.union1d(blocks["row"], np.flatnonzero(placed != UNKNOWN)).tolist()
-    cited = {row: (records.citation(row), records.text_keys[row]) for row in rows}
+    cited = {row: (records.citation(row), records.text_key(row)) for row in rows}
     ids = corpus.text_ids.tolist() if rows else []
     # Ties go by content and then by id, so that the order of the rows does not matter.
     rows.sort(key=lambda row: (cited[row], ids[row]))
@@ -101,7 +106,6 @@ class _Records:
 
     def __init__(self, corpus: Corpus) -> None:
         self.texts: list[str] = corpus.texts.tolist()
-        self.text_keys = [text_key(text) if text else 0 for text in self.texts]
         cells = citations.citation_columns(corpus.fields.reindex(corpus.texts.index))
         titles = pd.Series(corpus.titles, corpus.texts.index, dtype=str).fillna("")
         has = (cells != "").assign(year=cells["year"].str.fullmatch(r"\d{4}"))
@@ -112,6 +116,9 @@ class _Records:
         self.is_cited = (is_cited | (titles != "")).to_numpy()
         self.cells = {part: column.tolist() for part, column in cells.items()}
 
+    def text_key(self, row: int) -> int:
+        return text_key(self.texts[row]) if self.texts[row] else 0
+
     def citation(self, row: int) -> Citation:
         if not self.is_cited[row]:
             return _NO_CITATION
@@ -119,7 +126,7 @@ class _Records:
         return Citation.of(title, self.texts[row][len(title) :].strip(), cells)
 
     def keys(self) -> tuple[Codes, Codes]:
-        found = [(key, row) for row, key in enumerate(self.text_keys) if key]
+        found = [(text_key(text), row) for row, text in enumerate(self.texts) if text]
         for row in np.flatnonzero(self.is_cited).tolist():
             found += [(_hash(key), row) for key in self._citation_keys(row)]
         keys, rows = np.array(found, np.int64).reshape(-1, 2).T

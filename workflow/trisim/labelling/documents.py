@@ -61,8 +61,9 @@ class Addition:
         if old := [record for group in groups.values() for record in group]:
             corpus = layout.corpus([*new, *old])
         placed = np.array([UNKNOWN] * len(new) + [n for n in groups for _ in groups[n]])
-        own = np.arange(len(new))
-        leaders = own if keep_apart else find_duplicates(corpus, placed=placed)[: len(new)]
+        leaders = own = np.arange(len(new))
+        if not keep_apart:
+            leaders = find_duplicates(corpus, placed=placed, keys=None if old else (keys, rows))[own]
         is_document = leaders == own
         placed[own[is_document]] = first + np.arange(is_document.sum())
         numbers = placed[leaders]

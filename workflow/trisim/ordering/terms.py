@@ -54,15 +54,23 @@ def _count(
     """A CSR matrix's data, indices and indptr. Each text ends with a space."""
     counts = np.empty(2 * len(characters), np.uint8)
     terms, ends = np.empty(len(counts), np.int32), np.zeros(len(lengths) + 1, np.int32)
-    latest = np.zeros(2 * FIRST_PAIR, np.int32)  # the end of each term's latest entry
+    # A hash table of where a text's entries end, small enough for the processor's cache. Earlier
+    # texts' entries count as empty slots. A character adds at most two terms, so it never fills.
+    slots = 1 << 12
+    while slots < min(4 * max(lengths), 2 * FIRST_PAIR):
+        slots *= 2
+    latest = np.zeros(slots, np.int32)
 
     def add(hashed: np.uint64, row: int, count: int, first: int) -> None:
-        term = (hashed >> np.uint64(64 - HASH_BITS)) + np.uint64(first)
-        if latest[term] <= ends[row]:
+        term = np.int64(hashed >> np.uint64(64 - HASH_BITS)) + first
+        slot = term & (slots - 1)
+        while latest[slot] > ends[row] and terms[latest[slot] - 1] != term:
+            slot = (slot + 1) & (slots - 1)
+        if latest[slot] <= ends[row]:
             terms[ends[row + 1]], counts[ends[row + 1]] = term, 0
             ends[row + 1] += 1
-            latest[term] = ends[row + 1]
-        counts[latest[term] - 1] = min(int(counts[latest[term] - 1]) + count, 255)
+            latest[slot] = ends[row + 1]
+        counts[latest[slot] - 1] = min(int(counts[latest[slot] - 1]) + count, 255)
 
     start = 0
     for row, length in enumerate(lengths):

@@ -16,6 +16,7 @@ _PADDING = 8  # zeros fill each row to a multiple of this, which suits vector in
 # A large corpus has more word pairs than there are hashes, so its rarest ones are only collisions.
 _RAREST_PAIR = 1 / 5000  # as a share of the documents
 _SMOOTHING = 10  # imagined texts that hold a term once, so that rare terms do not seem repeated
+_ONE_TEXT = 1 << 32  # a term's tally counts texts in this unit, and occurrences in ones
 
 CsrIndices = NDArray[np.int32]
 CsrArrays = tuple[CsrIndices, NDArray[np.integer], Singles]  # indptr, indices, data
@@ -37,15 +38,15 @@ def build_vectors(
 ) -> Vectors:
     documents = counts.shape[0]
     counted = counts.indptr, counts.indices, counts.data
-    tallies, lengths = np.zeros((counts.shape[1], 2), np.uint32), np.zeros(documents)
+    tallies, lengths = np.zeros(counts.shape[1], np.int64), np.zeros(documents)
     _tally(counted, tallies, lengths)
-    kept = np.flatnonzero(tallies[:, 0] > 1)
+    kept = np.flatnonzero(tallies >= 2 * _ONE_TEXT)
     enough = max(tuning.pair_documents, _RAREST_PAIR * documents)
-    kept = kept[(kept < FIRST_PAIR) | (tallies[kept, 0] >= enough)]
+    kept = kept[(kept < FIRST_PAIR) | (tallies[kept] // _ONE_TEXT >= enough)]
     columns = np.full(len(tallies), -1, np.int32)
     columns[kept] = np.arange(len(kept))
     # The last weight is for the terms with no column, which count only towards a text's length.
-    frequencies, occurrences = np.vstack([tallies[kept], (1, 1)]).T
+    frequencies, occurrences = np.divmod(np.append(tallies[kept], _ONE_TEXT + 1), _ONE_TEXT)
     idf = 1 + np.log((1 + documents) / (1 + frequencies))
     # A text repeats the terms that it is about, and has them in its title.
     repetition = (occurrences + _SMOOTHING) / (frequencies + _SMOOTHING)
@@ -58,9 +59,9 @@ def build_vectors(
     indices: NDArray[np.integer] = np.zeros(room, np.uint16 if width <= 2**16 else np.int32)
     data = np.zeros(room, np.float32)
     _weigh(
-        counted, columns, weights, int(np.searchsorted(kept, FIRST_PAIR)), halves, matches.indptr,
-        matches.indices, width, tuning.pair_share,
-        tuning.keyword_scale, tuning.bias, (indptr, indices, data),
+        counted, columns, np.empty(np.diff(counts.indptr).max(), np.int32), weights,
+        int(np.searchsorted(kept, FIRST_PAIR)), halves, matches.indptr, matches.indices, width,
+        tuning.pair_share, tuning.keyword_scale, tuning.bias, (indptr, indices, data),
     )  # fmt: skip
     rows = indptr, indices[: indptr[-1]], data[: indptr[-1]]
     mean = row_sum(rows, np.arange(documents), np.ones(documents), width) / documents
@@ -96,20 +97,23 @@ def _scaled(scores: NDArray[np.floating], top: int) -> Doubles:
 
 
 @compiled
-def _tally(counted: CsrCounts, tallies: NDArray[np.uint32], lengths: Doubles) -> None:
+def _tally(counted: CsrCounts, tallies: NDArray[np.int64], lengths: Doubles) -> None:
     """Add up each hash's documents and occurrences, and each document's length in words."""
     ends, hashes, counts = counted
+    for entry in range(len(hashes)):
+        tallies[np.uint32(hashes[entry])] += _ONE_TEXT + counts[entry]
     for row in range(len(lengths)):
+        length = 0
         for entry in range(np.uint64(ends[row]), np.uint64(ends[row + 1])):
-            tallies[np.uint32(hashes[entry]), 0] += 1
-            tallies[np.uint32(hashes[entry]), 1] += counts[entry]
-            lengths[row] += counts[entry] * (hashes[entry] < FIRST_PAIR)
+            length += counts[entry] * (hashes[entry] < FIRST_PAIR)
+        lengths[row] = length
 
 
 @compiled
 def _weigh(
     counted: CsrCounts,
     columns: CsrIndices,
+    found: CsrIndices,
     weights: Doubles,
     first_pair: int,
     halves: Doubles,
@@ -121,14 +125,21 @@ def _weigh(
     bias: float,
     rows: CsrArrays,
 ) -> None:
-    """Fill `rows`. As in BM25, a term has half its weight at a count given by the text's length."""
+    """Fill `rows`. As in BM25, a term has half its weight at a count given by the text's length.
+
+    `found` is room for the columns of one text.
+    """
     ends, hashes, counts = counted
     indptr, indices, data = rows
     size = 0
     for row in range(len(halves)):
         words, pairs = 0.0, 0.0  # the squared length of each part
-        for entry in range(np.uint64(ends[row]), np.uint64(ends[row + 1])):
-            column = columns[np.uint32(hashes[entry])]
+        first, last = np.uint64(ends[row]), np.uint64(ends[row + 1])
+        # These reads miss the processor's cache. In a loop of their own, their waits overlap.
+        for entry in range(first, last):
+            found[entry - first] = columns[np.uint32(hashes[entry])]
+        for entry in range(first, last):
+            column = found[entry - first]
             value = weights[column] * counts[entry] / (counts[entry] + halves[row])
             is_pair = hashes[entry] >= FIRST_PAIR
             words += value * value * (not is_pair)
