@@ -33,7 +33,7 @@ def site(tmp_path_factory):
     corpus = corpus.assign(hidden="secret", DOI=[f"10.5555/{n}" for n in range(60)])
     corpus = corpus.iloc[[*range(60), 59]].reset_index(drop=True)  # with one duplicate
     given = {"question": QUESTION, "answers": 2, "show": ["doi"], "reasons": ["No ship", MARKUP]}
-    names = ("keys", "phone", "lost", "slow", "words", "fixer", "proxied", "firefox")
+    names = ("keys", "phone", "lost", "slow", "words", "fixer", "noter", "proxied", "firefox")
     with (
         LabellingQueue.start(path, corpus, ["ship"], **given) as queue,
         serving(path, *(f"--labeller={name}" for name in names)) as (_, found),
@@ -155,7 +155,9 @@ def test_a_skip_is_answered_from_the_list_and_a_revoked_link_goes_blank(site, pa
     page.click("#skipped")
     page.get_by_label("Your note").fill("read twice")
     page.reload()
+    expect(page.locator(".state")).to_have_text("Your note is not saved yet.")
     page.get_by_label("Reason for a no").select_option("No ship")
+    expect(page.locator(".state")).to_have_text("A reason is saved only with a no.")
     page.get_by_role("button", name="No", exact=True).click()
     expect(page.locator(".state")).to_have_text("Saved. You answered no.")
     assert answers_of(queue, "fixer") == [(first, 0)]
@@ -166,6 +168,27 @@ def test_a_skip_is_answered_from_the_list_and_a_revoked_link_goes_blank(site, pa
     Links(queue).revoke("fixer")
     refresh(page)
     expect(page.locator("body")).to_have_text("This link is not valid. Ask the lead for a new one.")
+
+
+def test_a_long_note_can_be_read_and_outlives_a_refused_answer(site, page):
+    queue, found = site
+    note = "It is not clear whether this is a ship. " * 4 + "\nAsk."
+    page.goto(found["noter"])
+    first = shown(page)
+    page.keyboard.press("t")
+    page.keyboard.insert_text(note)
+    assert page.locator("#note").evaluate("note => note.scrollHeight <= note.clientHeight")
+    loan = page.request.post(found["noter"] + "task").json()["task"]["loan"]
+    page.request.post(found["noter"] + "answer", data={"loan": loan, "outcome": "no"})
+    queue.configure(reasons=[MARKUP, "No ship"])
+    page.keyboard.type("\ny")
+    expect(page.locator("#notice")).to_contain_text(re.compile("changed the reasons.*Not saved"))
+    queue.configure(reasons=["No ship", MARKUP])
+    page.click("#answered")
+    page.get_by_label("Your note").press("Enter")
+    expect(page.locator(".state")).to_have_text("Saved. You answered no.")
+    notes = queue.export(unlabelled=True).set_index("id")["labeller_notes"]
+    assert f"noter: {note}" in notes[first]
 
 
 def test_labelling_on_a_phone(site, browser):

@@ -267,7 +267,7 @@ def test_search_finds_words_phrases_japanese_and_fields_but_shows_a_labeller_non
             "CREW owners": "ab", "cafe": "a", "nudge": "a", "nudg*": "ab", '"crew nudged"': "b",
             "京都": "cd", "東京都": "c", "ﾗﾝﾀﾞﾑ 比較": "c", "験": "c", "dnaを": "d", "都東": "",
             "किताब": "e", "कि": "", "https://doi.org/10.5555/A.1": "a", "twin": "a",
-            'crew" OR (\0 NEAR(': "", "- * crew:": "ab", "secret": "abcde", '""': "abcde",
+            'crew" OR (\0 NEAR(': "ab", "- * crew:": "ab", "secret": "abcde", '""': "abcde",
         }.items():  # fmt: skip
             assert "".join(listed(client, lead, words=words)) == ids, words
         queue.add({"id": ["f"], "text": ["A later crew"]})
@@ -281,10 +281,53 @@ def test_search_finds_words_phrases_japanese_and_fields_but_shows_a_labeller_non
         assert not re.search("secret|bob|twin|10.5555", client.get(f"/{ann}/documents").text)
 
 
+def test_search_takes_what_reviewers_type_and_covers_duplicates_and_notes(tmp_path):
+    title, abstract = "Computerized reminders in Łódź and Ærø", "A trial in 3 wards of a hospital."
+    corpus = {"id": [*"123"], "title": [title, "Reminders by computer", "Defaults"]}
+    corpus |= {"abstract": ["", "Seen 3 times.", ""], "doi": ["10.5555/a", "", "10.5555/c"]}
+    with LabellingQueue.start(tmp_path / "q", corpus) as queue:
+        Links(queue).prepare([], "ann")
+        client, (lead, ann) = make_app(queue).test_client(), Links(queue).tokens().values()
+        queue.record({"id": [*"12"], "answer": [1, 0], "notes": ["Ask Éva", ""]}, labeller="ann")
+        queue.record({"id": ["2"], "answer": [0], "notes": ["Unclear"]}, labeller="bob")
+        twin = {"id": ["4"], "title": [title], "abstract": [abstract], "doi": ["10.5555/a"]}
+        queue.add(twin | {"pmid": ["777"]})
+        for words, ids in {
+            '"computer* remind*"': "1", "“reminders by”": "2", "“by reminders”": "",
+            "lodz aero": "1", "defaults OR computer": "23", "(lodz OR seen) AND (remind*)": "12",
+            "OR": "", "3": "312", "wards": "1", "777": "1", "eva": "1", "unclear": "2",
+            "remind*,": "12",
+        }.items():  # fmt: skip
+            assert "".join(listed(client, lead, words=words)) == ids, words
+        for words, ids in {"eva": "1", "unclear": "", "wards": "1", "777": "", "3": "12"}.items():
+            assert "".join(sorted(listed(client, ann, words=words))) == ids, words
+        assert abstract in client.get(f"/{ann}/documents").text  # as it was on her screen
+        queue.part("4")
+        queue.add({"id": ["5"], "title": ["Defaults"], "doi": ["10.5555/c"], "pmid": ["888"]})
+        assert [listed(client, lead, words=words) for words in ("777", "888")] == [["4"], ["3"]]
+
+
+def test_neither_a_second_window_nor_a_join_loses_a_note_or_a_reason(queue, app):
+    client, lead, ann = app[0].test_client(), *app[1:]
+    first, second = work(client, ann, ["no", "no"])
+
+    def change(**body):
+        client.post(f"/{ann}/change", json={"id": first, **body})
+        row = queue.export().set_index("id").loc[first]
+        return row["exclusion_reason"], row["labeller_notes"]
+
+    assert change(outcome="no", reason="Old", note="one", seen="note 0") == ("Old", "ann: one")
+    for _ in range(2):  # from a window that was opened before that change
+        assert change(reason="", note="two", seen="note 0") == ("Old", "ann: one\ntwo")
+    assert change(note="both", seen="one\ntwo") == ("Old", "ann: both")
+    queue.join(first, second)
+    assert "note 1\nboth" in client.get(f"/{lead}/documents?noted=1").text
+
+
 def test_a_search_says_how_many_documents_are_not_indexed_yet(app, monkeypatch):
     monkeypatch.setattr(app[0].extensions["trisim"], "catch_up_later", lambda: None)
     pages = [app[0].test_client().get(f"/{app[1]}/documents?words=599").text for _ in range(3)]
-    assert "350 documents were not searched" in pages[0]
+    assert "350 records were not searched" in pages[0]
     assert ("not searched" in pages[2], "1 to 1 of 1" in pages[2]) == (False, True)
 
 

@@ -96,7 +96,7 @@ def test_wrong_merges_are_undone_and_read_before_the_stop(old):
 @pytest.mark.parametrize("version", [2])
 def test_released_links_go_on_working_with_their_history_and_leave_the_file(old):
     with LabellingQueue(old) as queue:
-        assert [Links(queue).find(token).worker for token in TOKENS] == ["(lead)", "ann", "bob"]
+        assert [Links(queue).find(token) for token in TOKENS] == ["(lead)", "ann", "bob"]
         assert list(Links(queue).tokens().values()) == TOKENS
         ann = Session(queue.connection, "ann", "page ann")
         assert (ann.last().id, ann.last().note) == ("d008", "ask for the full text")

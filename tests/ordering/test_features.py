@@ -1,6 +1,6 @@
 import re
 from collections import Counter
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -33,6 +33,7 @@ def literal_terms(line):
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(st.lists(st.text("aaabé1 -\n地震がな🌊", max_size=25), max_size=5))
 @example(["a " * 300, "aaaaaaaaab aaaaaaaaaa\naaaaaaaaa"])
+@example([" ".join(map("".join, product("abé1", repeat=4))) * 2] * 2)  # terms that share a slot
 def test_the_counts_are_those_of_the_documented_terms(texts):
     corpus = as_corpus({"text": ["a", *texts]})
     expected = []

@@ -20,7 +20,6 @@ from trisim.labelling import contents, exports, form
 from trisim.labelling.connection import QueueConnection
 from trisim.labelling.documents import join, part
 from trisim.labelling.recording import Receipt, Sheet, record
-from trisim.labelling.session import known_spelling
 from trisim.labelling.status import Status, skipped_documents, status_of
 from trisim.labelling.store import answers as answer_log
 from trisim.labelling.store import loans, records, settings
@@ -227,7 +226,7 @@ class LabellingQueue:
         if not (isinstance(hours, Real) and 0 < hours <= 24 * 365):
             raise InputError(f"{parameter('hours')} must be above 0, and at most a year (8,760).")
         with self.connection.reading() as db:
-            worker = known_spelling(db, as_text([labeller])[0]) or None
+            worker = answer_log.spelling(db, as_text([labeller])[0]) or None
         terms = loans.Terms(3600 * hours, worker)
         lend = self._lend_skipped if skipped else self.connection.lend
         number, lent = lend(size, terms)

@@ -37,9 +37,13 @@ class Filter(BaseModel):
     start: int | None = None
 
     @property
-    def phrases(self) -> tuple[str, ...]:
+    def query(self) -> search.Query:
         """A DOI is found whether it is typed as an address or not."""
-        return search.phrases(" ".join(doi(word) or word for word in self.words.split()))
+        return search.parse(" ".join(doi(word) or word for word in self.words.split()))
+
+    @property
+    def marks(self) -> tuple[str, ...]:
+        return tuple(p.strip("( ,)") for some in self.query for x in some for p in search.parts(x))
 
 
 class Said(NamedTuple):
@@ -74,7 +78,7 @@ def listing(db: Connection, votes: Votes, wanted: Filter, viewer: str) -> Listin
         cards(db, votes, found[before:after].tolist(), viewer),
         int(found[max(0, before - PAGE_SIZE)]) if before else None,
         int(found[after]) if after < len(found) else None,
-        records.revision(db).documents - settings.get(db, "indexed") if wanted.words else 0,
+        search.waiting(db) if wanted.words else 0,
     )
 
 
@@ -110,17 +114,20 @@ def matching(db: Connection, votes: Votes, wanted: Filter, viewer: str) -> tuple
         keep[[n for n, given in votes.standing.items() if LEAD in given]] = False
     if wanted.merged and is_lead:
         only(records.with_duplicates(db))
-    if phrases := wanted.phrases:
-        hits = search.find(db, phrases, in_fields=is_lead)
+    if query := wanted.query:
+        noted = [one for one in remarks if one.note]
+        by_note = [noted[n].document for n in search.in_texts([one.note for one in noted], query)]
         kept = np.arange(len(keep))  # a joined document's words find its group
         for number, other in records.joins(db).items():
             kept[number] = number if other is None else other
-        named = records.find(db, wanted.words.strip())  # a duplicate's id is not in the index
-        only(np.append(kept[hits], named[0]) if named else kept[hits])
-    if is_lead:
-        return np.arange(len(keep)), keep
-    latest_first = [*dict.fromkeys([*loans.seen_by(db, viewer)[::-1], *reversed(own)])]
-    return np.array(latest_first, np.intp), keep[latest_first]
+        hits = kept[search.in_records(db, query, in_fields=is_lead)]
+        only(np.append(hits, np.array(by_note, np.intp)))
+    order = np.arange(len(keep))
+    if not is_lead:  # the latest first
+        order = np.fromiter(dict.fromkeys([*loans.seen_by(db, viewer)[::-1], *reversed(own)]), int)
+    if named := records.find(db, wanted.words.strip()):  # many texts may hold an id such as 42
+        order = np.append(named[0], order[order != named[0]])
+    return order, keep[order]
 
 
 def cards(db: Connection, votes: Votes, documents: list[int], viewer: str) -> list[Card]:
@@ -134,11 +141,14 @@ def cards(db: Connection, votes: Votes, documents: list[int], viewer: str) -> li
         given = votes.standing.get(number, {})
         by_worker = {worker: Remark(number, worker) for worker in given}
         by_worker |= {one.worker: one for one in remarks if one.document == number}
+        if not is_lead:  # as it was on their screen
+            fullest = records.fullest(db, number)
+            group = [group[0]._replace(text=fullest.text, title_length=fullest.title_length)]
         said = {
             worker: Said(_OUTCOMES.get(given.get(worker), "skip" * one.skipped), *one[3:])
             for worker, one in by_worker.items()
             if viewer in (LEAD, worker) and (worker in given or one.skipped or one.note)
         }
-        shown = [(record, form.cells(record, names)) for record in group[: None if is_lead else 1]]
+        shown = [(record, form.cells(record, names)) for record in group]
         found.append(Card(shown, votes.labels.get(number) if is_lead else None, said))
     return found

@@ -63,7 +63,8 @@ class Addition:
         placed = np.array([UNKNOWN] * len(new) + [n for n in groups for _ in groups[n]])
         leaders = own = np.arange(len(new))
         if not keep_apart:
-            leaders = find_duplicates(corpus, placed=placed, keys=None if old else (keys, rows))[own]
+            made = None if old else (keys, rows)
+            leaders = find_duplicates(corpus, placed=placed, keys=made)[own]
         is_document = leaders == own
         placed[own[is_document]] = first + np.arange(is_document.sum())
         numbers = placed[leaders]

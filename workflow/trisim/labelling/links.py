@@ -8,10 +8,8 @@ from trisim.core.errors import InputError
 from trisim.data.cells import as_text
 from trisim.labelling.api import LabellingQueue
 from trisim.labelling.recording import UNNAMED
-from trisim.labelling.session import known_spelling
 from trisim.labelling.store import links
-from trisim.labelling.store.answers import LEAD
-from trisim.labelling.store.links import Link
+from trisim.labelling.store.answers import LEAD, spelling
 from trisim.ordering.keywords import normalise
 
 LONGEST_NAME = 60
@@ -22,21 +20,22 @@ class Links:
         self._database = queue.connection
         self._made: dict[str, str] = {}  # tokens by digest, in case their file cannot be written
 
-    def find(self, token: str) -> Link | None:
+    def find(self, token: str) -> str | None:
+        """Whose link this is."""
         with self._database.reading() as db:
-            return links.find(db, token)
+            return links.current(db).get(links.digest(token))
 
     def tokens(self) -> dict[str, str | None]:
         """Each valid link's token by name, the lead's first. None if this user cannot read it."""
         known = links.read_tokens(self._database.path) | self._made
         with self._database.reading() as db:
-            current = sorted(links.current(db), key=lambda link: link.worker != LEAD)
-        return {link.worker: known.get(link.digest) for link in current}
+            current = sorted(links.current(db).items(), key=lambda link: link[1] != LEAD)
+        return {worker: known.get(digest) for digest, worker in current}
 
     def make(self, name: str) -> str:
         """Give a labeller a link, and return their name as the queue spells it."""
         with self._database.writing() as db:
-            if not self._make(db, name := known_spelling(db, _checked(name))):
+            if not self._make(db, name := spelling(db, _checked(name))):
                 raise InputError(
                     f"the labeller {name} already has a link. To replace it, revoke it first. "
                     "Another person needs another name."
@@ -51,17 +50,17 @@ class Links:
         with self._database.writing() as db:
             names = list(map(_checked, labellers or ([] if links.current(db) else [first])))
             if new_lead:
-                _revoke(db, LEAD)
+                links.revoke(db, LEAD)
             for name in (LEAD, *names):
-                self._make(db, known_spelling(db, name))
+                self._make(db, spelling(db, name))
 
     def revoke(self, name: str) -> None:
         """The lead's own link stays: without it, nobody could make another on the page."""
         with self._database.writing() as db:
-            _revoke(db, _checked(name))
+            links.revoke(db, _checked(name))
 
     def _make(self, db: Connection, worker: str) -> bool:
-        if any(link.worker == worker for link in links.current(db)):
+        if worker in links.current(db).values():
             return False
         token = secrets.token_urlsafe(24)
         links.keep_tokens(self._database.path, [token])
@@ -77,9 +76,3 @@ def _checked(name: str) -> str:
             f"a labeller needs a name of at most {LONGEST_NAME} characters, other than {LEAD}."
         )
     return str(name)
-
-
-def _revoke(db: Connection, worker: str) -> None:
-    for link in links.current(db):
-        if link.worker == worker:
-            links.revoke(db, link.number)

@@ -4,7 +4,6 @@ import dataclasses
 import html
 import re
 from collections import defaultdict
-from collections.abc import Collection
 from dataclasses import dataclass
 from sqlite3 import Connection
 from typing import Self
@@ -24,7 +23,6 @@ from trisim.labelling.store.answers import LEAD, Entry, append, logged
 from trisim.labelling.store.records import Record
 from trisim.labelling.texts import same_text
 from trisim.labelling.votes import Votes
-from trisim.ordering.keywords import normalise
 
 UNNAMED = "(unnamed)"
 EXPORTED = "(exported)"  # a table with this column holds a queue's labels, some perhaps corrected
@@ -83,7 +81,7 @@ class Sheet:
         ids = as_text(table.cells[table.column("id", names.ID, choosable=False)])
         cells = as_text(table.cells[table.column("answer", ["answer"], choosable=False)])
         workers = as_text(optional("worker")).replace("", as_text([labeller])[0] or UNNAMED)
-        workers = workers.map(_spellings(db, set(workers)))
+        workers = workers.map(answer_log.spellings(db, set(workers)))
         remark_columns = filter(remarks.holds_remarks, table.cells.columns)
         columns = {name: as_text(table.cells[name]).tolist() for name in remark_columns}
         skips, said = set(), defaultdict(list)
@@ -208,13 +206,6 @@ def _keep_remarks(
         author = LEAD if is_export and replace and worker == UNNAMED else worker
         changed += remarks.keep(db, document, author, sheet.said[document, worker], known, replace)
     return changed
-
-
-def _spellings(db: Connection, workers: Collection[str]) -> dict[str, str]:
-    """Each name as the queue already spells it, so that Ann and ann are one person."""
-    known = answer_log.workers(db)
-    first = {normalise(name): name for name in reversed([*known, *sorted(workers)])}
-    return {name: first[normalise(name)] for name in workers} | {name: name for name in known}
 
 
 def _is_field(cell: str, record: Record, name: str) -> bool:

@@ -4,8 +4,6 @@ import math
 from collections import Counter, defaultdict
 from pathlib import PurePath
 
-import numpy as np
-
 from trisim import __version__
 from trisim.core.wording import count
 from trisim.labelling.connection import QueueConnection
@@ -33,11 +31,10 @@ def render(connection: QueueConnection, status: Status) -> str:
         for source, repeats in settings.get(db, "repeats").items():
             files[source]["duplicates"] += repeats
         reasons = Counter(reasons_and_notes(db, votes)[0].values())
-        found = np.cumsum([0, *votes.labels.values()])
+        curve = votes.curve(_POINTS)
         question, by_hand = settings.get(db, "question"), len(votes.joined)
     names = [PurePath(source).name for source in files]  # a folder may give away its owner's name
     names = names if len(set(names)) == len(names) else list(files)
-    steps = np.unique(np.linspace(0, len(found) - 1, _POINTS).round().astype(int))
     environment = templates("trisim.labelling")
     environment.filters.update(number="{:,}".format, ticks=_ticks)
     return environment.get_template("report.html.jinja").render(
@@ -47,7 +44,7 @@ def render(connection: QueueConnection, status: Status) -> str:
         total=sum(files.values(), Counter()),
         by_hand=by_hand,
         reasons=sorted(reasons.items(), key=lambda item: (-item[1], item[0])),
-        curve=list(zip(steps.tolist(), found[steps].tolist(), strict=True)),
+        curve=curve,
         needed=votes.needed,
         status=status,
         count=count,

@@ -16,7 +16,7 @@ from trisim.labelling.documents import locate
 from trisim.labelling.keywords import KeywordLog
 from trisim.labelling.links import Links
 from trisim.labelling.session import Session
-from trisim.labelling.store import answers, records, search, settings
+from trisim.labelling.store import answers, search, settings
 
 MOST_KEYWORDS = 200  # from one labeller
 _INDEXED_AT_ONCE = 250  # documents in one transaction, which labellers wait for
@@ -50,11 +50,9 @@ class ServedQueue:
 
     def settings(self) -> dict[str, Any]:
         """What the lead has chosen, and the fields and workers to choose from."""
+        names = ("question", "reasons", "show", "fields", "answers")
         with self._database.reading() as db:
-            names = ("question", "reasons", "show", "fields", "answers")
-            return {name: settings.get(db, name) for name in names} | {
-                "workers": answers.workers(db)
-            }
+            return {"workers": answers.workers(db)} | {n: settings.get(db, n) for n in names}
 
     def listing(self, wanted: browse.Filter, viewer: str) -> browse.Listing:
         if wanted.words and self.index_some():
@@ -72,10 +70,10 @@ class ServedQueue:
             wanted = browse.Filter(**conditions)
             return int(browse.matching(db, self._votes, wanted, answers.LEAD)[1].sum())
 
-    def labels(self) -> list[bool]:
+    def curve(self) -> list[tuple[int, int]]:
         with self._database.reading() as db:
             self._votes.catch_up(db)
-            return list(self._votes.labels.values())
+            return self._votes.curve(points=400)
 
     def labellers(self) -> list[Labeller]:
         linked = self.links.tokens().keys() - {answers.LEAD}
@@ -122,14 +120,13 @@ class ServedQueue:
                     time.sleep(_LULL_SECONDS / 2)
 
     def index_some(self) -> bool:
-        """Add documents to the full-text index, and say whether more may be waiting."""
+        """Add records to the full-text index, and say whether more are waiting."""
         with self._database.reading() as db:
-            first = settings.get(db, "indexed")
-            waiting = records.between(db, first, first + _INDEXED_AT_ONCE)
-        if entries := list(map(search.entry, waiting)):
-            with self._database.writing() as db:
-                search.add(db, first, entries)
-        return len(entries) == _INDEXED_AT_ONCE
+            if not search.waiting(db):
+                return False
+        with self._database.writing() as db:
+            search.extend(db, _INDEXED_AT_ONCE)
+            return search.waiting(db) > 0
 
     @contextmanager
     def _logging_problems(self) -> Iterator[None]:

@@ -15,7 +15,7 @@ from trisim.labelling.store import answers, keywords, loans, records, settings
 from trisim.labelling.store.answers import LEAD, Entry
 from trisim.labelling.store.loans import Loan, Outcome
 from trisim.labelling.votes import Vacancies, Votes
-from trisim.ordering.keywords import KeywordMatcher, normalise
+from trisim.ordering.keywords import KeywordMatcher
 
 LOAN_SECONDS = 60.0
 RENEWAL_SECONDS = LOAN_SECONDS / 6
@@ -51,7 +51,7 @@ class Session:
     def __init__(self, connection: QueueConnection, labeller: str, key: str | None = None) -> None:
         self.connection = connection
         with connection.reading() as db:
-            self.labeller = known_spelling(db, labeller)
+            self.labeller = answers.spelling(db, labeller)
         self.key = key or uuid4().hex
         self._terms = loans.Terms(LOAN_SECONDS, self.labeller, self.key)
         self._advancing = Lock()
@@ -84,6 +84,7 @@ class Session:
         reason: str = "",
         *,
         id: str | None = None,
+        seen: str | None = None,
         hurry: bool = False,
     ) -> bool:
         """It is on disk when this returns. False if the loan is another's, or ended otherwise.
@@ -102,11 +103,19 @@ class Session:
                     loans.lend(db, *free, self._terms)
             if outcome != "skip":
                 answers.append(db, [Entry(lent.document, self.labeller, outcome == "yes")])
-            self._remark(db, lent.document, outcome, note, reason)
+            self._remark(db, lent.document, outcome, reason)
+            self._note(db, lent.document, note, seen)
             loans.conclude(db, loan, outcome)
         return True
 
-    def change(self, id: str, outcome: Outcome | None, note: str | None, reason: str = "") -> None:
+    def change(
+        self,
+        id: str,
+        outcome: Outcome | None,
+        note: str | None,
+        reason: str = "",
+        seen: str | None = None,
+    ) -> None:
         """Correct one earlier answer or skip, whichever way it was given. The others stay.
 
         None keeps the answer or the note as it is. The lead can label any document, and takes that
@@ -117,16 +126,14 @@ class Session:
             before = found and outcomes(db, self.connection.votes, self.labeller).get(found[0])
             if not found or not (before or self.labeller == LEAD):
                 raise InputError("you have neither answered nor skipped this document.")
-            document, outcome = found[0], outcome or before or "skip"
+            self._note(db, document := found[0], note, seen)
+            if outcome is None:
+                return
             if (before or "skip") != outcome:
                 answer = None if outcome == "skip" else outcome == "yes"
                 answers.append(db, [Entry(document, self.labeller, answer)])
-            self._remark(db, document, outcome, note, reason)
-            # Only the last loan stays open to an undo, which would withdraw the new answer.
-            seen = loans.of_document(db, document, self.labeller)
-            seen = sorted(loan for loan in seen if loan.outcome != "undone")
-            for loan in seen:
-                loans.conclude(db, loan.number, outcome if loan is seen[-1] else "undone")
+            self._remark(db, document, outcome, reason)
+            loans.correct(db, document, self.labeller, outcome)
 
     def last(self) -> Task | None:
         """The latest answer or skip, which is the one to undo."""
@@ -186,14 +193,16 @@ class Session:
         loan = loans.of_session(db, self.key, number)
         return loan if loan and id in (None, records.document(db, loan.document).id) else None
 
-    def _remark(
-        self, db: Connection, document: int, outcome: Outcome, note: str | None, reason: str
-    ) -> None:
-        """With no `note`, as in the terminal, any earlier note stays."""
-        parts: dict[str, bool | str] = {} if note is None else {"note": note.strip()}
-        is_skip = outcome == "skip" and self.labeller != LEAD
-        parts |= {"skipped": is_skip, "reason": reason if outcome == "no" else ""}
-        answers.remark(db, document, self.labeller, **parts)
+    def _remark(self, db: Connection, document: int, outcome: Outcome, reason: str) -> None:
+        is_skip, reason = outcome == "skip" and self.labeller != LEAD, reason * (outcome == "no")
+        answers.remark(db, document, self.labeller, skipped=is_skip, reason=reason)
+
+    def _note(self, db: Connection, document: int, note: str | None, seen: str | None) -> None:
+        """Replace the note that was `seen`. Lines that another window has added since then stay."""
+        if note is not None:
+            old = answers.remark_of(db, document, self.labeller).note
+            note = answers.merged(old, note, old if seen is None else seen)
+            answers.remark(db, document, self.labeller, note=note)
 
     def _task(self, db: Connection, loan: Loan) -> Task:
         shown, fullest = records.document(db, loan.document), records.fullest(db, loan.document)
@@ -213,12 +222,6 @@ def outcomes(db: Connection, votes: Votes, worker: str) -> dict[int, Outcome]:
         if worker in given and document not in votes.joined:
             found[document] = "yes" if given[worker] else "no"
     return found
-
-
-def known_spelling(db: Connection, name: str) -> str:
-    """A name as the queue already spells it, so that Ann and ann are one person."""
-    alike = [worker for worker in answers.workers(db) if normalise(worker) == normalise(name)]
-    return name if name in alike or not alike else alike[0]
 
 
 def highlighted(text: str, words: tuple[str, ...], start: int, stop: int) -> set[int]:

@@ -58,6 +58,12 @@ class Votes:
             return 0
         return max(1, self.needed - len(self.standing.get(document, ())))
 
+    def curve(self, points: int) -> list[tuple[int, int]]:
+        """The labels given and the positives found, at no more than this many points."""
+        found = np.cumsum([0, *self.labels.values()])
+        steps = np.unique(np.linspace(0, len(found) - 1, points).round().astype(int))
+        return list(zip(steps.tolist(), found[steps].tolist(), strict=True))
+
     def of_labellers(self, document: int) -> dict[str, int]:
         votes = self.standing.get(document, {})
         return {worker: answer for worker, answer in votes.items() if worker != LEAD}

@@ -1,9 +1,11 @@
 """The log of answers, and what each worker said about a document besides their answer."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from sqlite3 import Connection
 from typing import NamedTuple
+
+from trisim.ordering.keywords import normalise
 
 LEAD = "(lead)"  # the worker whose answer settles a document, and who has the last word on keywords
 
@@ -43,6 +45,17 @@ def logged(db: Connection) -> set[Entry]:
     return set(map(Entry._make, db.execute("SELECT document, worker, answer FROM answers")))
 
 
+def spellings(db: Connection, names: Collection[str]) -> dict[str, str]:
+    """Each name as the queue already spells it, so that Ann and ann are one person."""
+    known = workers(db)
+    first = {normalise(name): name for name in reversed([*known, *sorted(names)])}
+    return {name: name if name in known else first[normalise(name)] for name in names}
+
+
+def spelling(db: Connection, name: str) -> str:
+    return spellings(db, [name])[name]
+
+
 def workers(db: Connection) -> list[str]:
     """Everyone who has answered, skipped or had a link."""
     query = "SELECT worker FROM answers UNION SELECT worker FROM remarks UNION "
@@ -65,10 +78,21 @@ def remark_of(db: Connection, document: int, worker: str) -> Remark:
 
 
 def remarks(db: Connection) -> list[Remark]:
-    """The oldest first. A remark on a document that is joined to another counts for that one."""
+    """The oldest first. A worker's remarks on documents that are joined together become one."""
     query = """SELECT coalesce(kept, document), worker, skipped, reason, note
         FROM remarks LEFT JOIN joins USING (document) ORDER BY number"""
-    return list(map(Remark._make, db.execute(query)))
+    found: dict[tuple[int, str], Remark] = {}
+    for one in map(Remark._make, db.execute(query)):
+        if old := found.get(one[:2]):
+            one = one._replace(reason=one.reason or old.reason, note=merged(old.note, one.note))
+        found[one[:2]] = one
+    return list(found.values())
+
+
+def merged(old: str, new: str, seen: str = "") -> str:
+    """The new note, after those lines of the old one that its writer has not `seen`."""
+    known = {*new.splitlines(), *seen.splitlines()}
+    return "\n".join([*(line for line in old.splitlines() if line not in known), new]).strip()
 
 
 def skipped(db: Connection) -> list[int]:

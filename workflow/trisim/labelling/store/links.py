@@ -9,38 +9,26 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from sqlite3 import Connection
-from typing import NamedTuple
 
 from trisim.io.atomic import atomic_path
-
-
-class Link(NamedTuple):
-    number: int
-    worker: str
-    digest: str
 
 
 def digest(token: str) -> str:
     return sha256(token.encode(errors="replace")).hexdigest()
 
 
-def current(db: Connection) -> list[Link]:
-    rows = db.execute("SELECT number, worker, digest FROM links WHERE digest NOT NULL ORDER BY 1")
-    return list(map(Link._make, rows))
-
-
-def find(db: Connection, token: str) -> Link | None:
-    query = "SELECT number, worker, digest FROM links WHERE digest = ?"
-    found = db.execute(query, (digest(token),)).fetchone()
-    return found and Link(*found)
+def current(db: Connection) -> dict[str, str]:
+    """Whose each valid link is, by its digest. The oldest comes first."""
+    query = "SELECT digest, worker FROM links WHERE digest NOT NULL ORDER BY number"
+    return dict(db.execute(query))
 
 
 def add(db: Connection, worker: str, token: str) -> None:
     db.execute("INSERT INTO links (worker, digest) VALUES (?, ?)", (worker, digest(token)))
 
 
-def revoke(db: Connection, number: int) -> None:
-    db.execute("UPDATE links SET digest = NULL WHERE number = ?", (number,))
+def revoke(db: Connection, worker: str) -> None:
+    db.execute("UPDATE links SET digest = NULL WHERE worker = ?", (worker,))
 
 
 def read_tokens(queue: Path) -> dict[str, str]:

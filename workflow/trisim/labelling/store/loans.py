@@ -85,9 +85,11 @@ def latest_concluded(db: Connection, session: str) -> Loan | None:
     return _latest(db, f"INDEXED BY loans_by_session {where}", session)
 
 
-def of_document(db: Connection, document: int, worker: str) -> list[Loan]:
-    """The times that a document was on this worker's screen."""
-    return _select(db, "WHERE document = ? AND worker = ? AND batch IS NULL", document, worker)
+def correct(db: Connection, document: int, worker: str, outcome: Outcome) -> None:
+    """Of the times that a worker saw a document, only the last stays open to an undo."""
+    where = "WHERE document = ? AND worker = ? AND batch IS NULL AND outcome IS NOT 'undone'"
+    for age, loan in enumerate(_select(db, f"{where} ORDER BY number DESC", document, worker)):
+        conclude(db, loan.number, "undone" if age else outcome)
 
 
 def seen_by(db: Connection, worker: str) -> list[int]:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from trisim.labelling.store import keywords
+from trisim.labelling.store import keywords, settings
 
 
 class Record(NamedTuple):
@@ -130,9 +130,10 @@ def add_documents(db: Connection, records: Iterable[Record]) -> None:
 
 
 def add_duplicates(db: Connection, duplicates: Iterable[tuple[Record, int]]) -> None:
-    """Each record comes with the number of its document."""
-    query = f"INSERT INTO duplicates (document, {_COLUMNS}) VALUES (?, {_VALUES})"
-    db.executemany(query, ((number, *record) for record, number in duplicates))
+    """Each comes with its document's number. None takes a number that the search index knows."""
+    numbered = enumerate(duplicates, max(_next(db, "duplicates"), settings.get(db, "indexed")[1]))
+    query = f"INSERT INTO duplicates (number, document, {_COLUMNS}) VALUES (?, ?, {_VALUES})"
+    db.executemany(query, ((n, document, *record) for n, (record, document) in numbered))
 
 
 def joins(db: Connection) -> dict[int, int | None]:

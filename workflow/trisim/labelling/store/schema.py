@@ -81,7 +81,12 @@ INSERT INTO settings VALUES
 PRAGMA user_version = 2
 """
 
-_TO_VERSION_3 = """
+SEARCH = """CREATE VIRTUAL TABLE search USING fts5(
+    text, fields, content = '', columnsize = 0,
+    tokenize = "unicode61 remove_diacritics 2 categories 'L* N* M*'"
+)"""
+
+_TO_VERSION_3 = f"""
 ALTER TABLE documents ADD scores TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE documents ADD source TEXT NOT NULL DEFAULT '';
 ALTER TABLE documents ADD original TEXT NOT NULL DEFAULT '';
@@ -123,14 +128,11 @@ PRAGMA secure_delete = ON;
 DROP TABLE old_links;
 PRAGMA secure_delete = OFF;
 
-CREATE VIRTUAL TABLE search USING fts5(
-    text, fields, content = '', columnsize = 0,
-    tokenize = "unicode61 remove_diacritics 2 categories 'L* N* M*'"
-);
+{SEARCH};
 CREATE TABLE commits (number INTEGER PRIMARY KEY, time REAL NOT NULL);
 INSERT INTO settings VALUES
     ('score_columns', '[]'), ('reasons', '[]'), ('show', '[]'), ('keys_version', 'null'),
-    ('repeats', '{}'), ('indexed', '0'), ('pile', (SELECT count(*) FROM documents));
+    ('repeats', '{{}}'), ('indexed', '[0, 0]'), ('pile', (SELECT count(*) FROM documents));
 PRAGMA user_version = 3
 """
 

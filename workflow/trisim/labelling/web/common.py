@@ -24,6 +24,7 @@ Typed = Annotated[str, Field(max_length=LONGEST_TYPED)]
 
 class Remarked(BaseModel):
     note: Typed | None = None  # None keeps the note as it is
+    seen: str | None = None  # the note that the page had before it was edited
     reason: Typed = ""
 
 

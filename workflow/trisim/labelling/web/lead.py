@@ -4,7 +4,6 @@ from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
 from flask import Blueprint, abort, g, render_template, request, send_file
 from pydantic import BaseModel
 from werkzeug import Response
@@ -15,7 +14,6 @@ from trisim.labelling.files import write_export
 from trisim.labelling.web.common import Typed, parsed, served, typed_keywords
 from trisim.labelling.web.documents import card
 
-_POINTS = 400  # of the curve
 _EXPORTS = {"labels": [], "all": ["unlabelled"], "answers": ["answers"], "positives": ["positives"]}
 
 routes = Blueprint("lead", __name__)
@@ -32,15 +30,8 @@ class Settings(BaseModel):
 
 
 def page() -> str:
-    found = np.cumsum([0, *served().labels()])
-    steps = np.unique(np.linspace(0, len(found) - 1, _POINTS).round().astype(int))
-    return render_template(
-        "lead.html",
-        served=served(),
-        status=served().queue.status(*_target()),
-        curve=list(zip(steps.tolist(), found[steps].tolist(), strict=True)),
-        **served().settings(),
-    )
+    status = served().queue.status(*_target())
+    return render_template("lead.html", served=served(), status=status, **served().settings())
 
 
 @routes.post("/settings")

@@ -94,9 +94,9 @@ def _check_link(endpoint: str | None, values: dict[str, Any] | None) -> None:
     token = values.pop("token")
     if endpoint == "static":  # these files hold no secret, and must not wait for the queue's lock
         return
-    if (link := served().links.find(token)) is None:
+    if (worker := served().links.find(token)) is None:
         abort(403, "This link is not valid. Ask the lead for a new one.")
-    g.worker, g.is_lead = link.worker, link.worker == LEAD
+    g.worker, g.is_lead = worker, worker == LEAD
     if request.blueprint == ("labeller" if g.is_lead else "lead"):
         abort(403, "This link is not for that.")
 

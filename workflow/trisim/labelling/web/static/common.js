@@ -44,6 +44,25 @@ export function remember(name, value) {
   return null;
 }
 
+// A note is sent only if it was edited, since one from a sheet may be longer than the field allows.
+export const edited = (note) =>
+  note && (note.value === note.defaultValue ? { note: null } : { note: note.value, seen: note.defaultValue });
+
+// Make a note's field as tall as its text.
+export function fit(note) {
+  note.style.height = "auto";
+  note.style.height = `${note.scrollHeight + 2}px`;
+}
+
+// Enter ends a note, and Shift with Enter starts a new line.
+export function onNoteEnd(action) {
+  document.addEventListener("keydown", (event) => {
+    if (!event.target.matches(".note") || event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    action(event.target);
+  });
+}
+
 export function banner(message, isProblem = false) {
   Object.assign($("banner"), { textContent: message, hidden: !message, className: isProblem ? "problem" : "" });
   $("banner").onclick = () => banner("");
@@ -64,9 +83,7 @@ export function onAction(done) {
     const data = new FormData(form);
     form.isBusy = true;
     const body = { ...Object.fromEntries(data), show: data.getAll("show"), [button.name]: button.value };
-    // A note from a sheet may be longer than the field can hold, so it is sent only if it was edited.
-    if (body.note === form.elements.note?.defaultValue) delete body.note;
-    const reply = await request(form.dataset.action, body);
+    const reply = await request(form.dataset.action, { ...body, ...edited(form.elements.note) });
     if (reply.ok) await done(form, reply.text, body);
     else banner(`Not saved. ${reply.text}`, true);
     form.isBusy = false;

@@ -1,22 +1,34 @@
 // The list never changes by itself, and an action changes only the entry that it is about.
-import { banner, keepUp, onAction, parse, remember } from "./common.js";
+import { banner, fit, keepUp, onAction, onNoteEnd, parse, remember } from "./common.js";
 
-const draftOf = (form) => `listed note ${form.querySelector("[name=id]").value}`;
+const draftOf = (form) => `note ${form.querySelector("[name=id]").value}`;
 
 function restoreDraft(form) {
   form.elements.note.value = remember(draftOf(form)) ?? form.elements.note.value;
+  showUnsaved(form);
+}
+
+function showUnsaved(form) {
+  const { note, reason } = form.elements;
+  const state = form.querySelector(".state");
+  let problem = note.value.trim() === note.defaultValue ? "" : "Your note is not saved yet.";
+  if (reason?.value && !form.querySelector(".no[aria-pressed=true]")) problem = "A reason is saved only with a no.";
+  state.saved ??= state.textContent;
+  state.textContent = problem || state.saved;
+  state.classList.toggle("problem", Boolean(problem));
+  fit(note);
 }
 
 onAction((form, html, sent) => {
   const [old, next] = [form.closest(".said"), parse(html).querySelector(".said")];
   if (form.matches(".mine")) {
-    if (form.elements.note.value === (sent.note ?? form.elements.note.defaultValue)) remember(draftOf(form), null);
+    if (form.elements.note.value === sent.note) remember(draftOf(form), null);
     const focused = [...form.elements].indexOf(document.activeElement);
     const fresh = next.querySelector(".mine");
     // Answers that came meanwhile would push the buttons down, so only the form is replaced.
     form.replaceWith(fresh);
-    restoreDraft(fresh);
     fresh.querySelector(".state").prepend("Saved. ");
+    restoreDraft(fresh);
     fresh.elements[focused]?.focus({ preventScroll: true });
     banner("");
   } else {
@@ -26,7 +38,11 @@ onAction((form, html, sent) => {
   }
 });
 
-document.addEventListener("input", ({ target }) => target.name === "note" && remember(draftOf(target.form), target.value));
+onNoteEnd((note) => note.form.querySelector("button").click());
+document.addEventListener("input", ({ target }) => {
+  if (target.name === "note") remember(draftOf(target.form), target.value);
+  if (target.form.matches(".mine")) showUnsaved(target.form);
+});
 document.addEventListener("change", ({ target }) => {
   if (target.matches(".filters select, .filters [type=checkbox]")) target.form.submit();
   // A new reason for a no that stands is saved at once. Otherwise it waits for the No button.

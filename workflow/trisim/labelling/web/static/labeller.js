@@ -1,7 +1,6 @@
-import { $, isStopped, make, remember, request } from "./common.js";
+import { $, edited, fit, isStopped, make, onNoteEnd, remember, request } from "./common.js";
 
 const number = (n) => n.toLocaleString("en");
-const oneLine = (note) => note.replace(/\r?\n/g, " · "); // a note from a sheet can have several
 // An answer this soon is a double click or a bounce, and not about the new document.
 const TOO_SOON_MS = { click: 350, key: 120 };
 const OUTCOMES = { yes: "Saved: yes", no: "Saved: no", skip: "Skipped" };
@@ -12,6 +11,7 @@ let shownAt = 0;
 let actions = 0; // tells a renewal that it has been overtaken
 let busy = false;
 let sentNote = ""; // what the field held when the action began
+let reasonsChanged = false;
 let unsentKeywords = 0;
 let typingUntil = 0; // letters are taken for a word, and not for answers, until then
 
@@ -45,6 +45,7 @@ function open(button, wanted) {
   button.setAttribute("aria-expanded", wanted);
   $(button.getAttribute("aria-controls")).hidden = !wanted;
   document.body.classList.toggle("typing", isOpen($("open-note")) || isOpen($("open-keywords")));
+  fit($("note"));
 }
 
 function field([name, cell, href]) {
@@ -57,6 +58,7 @@ function field([name, cell, href]) {
 
 function showReasons(reasons) {
   if (JSON.stringify(reasons) === $("reasons").written) return;
+  reasonsChanged = "written" in $("reasons");
   $("reasons").written = JSON.stringify(reasons);
   $("reasons").replaceChildren(...reasons.map(([key, reason]) => {
     const button = make("button", { id: `reason-${key}`, textContent: `${reason} `, title: `No: ${reason}` });
@@ -72,7 +74,7 @@ function show(next) {
   state = next;
   $("question").textContent = next.question || "Is this document relevant?";
   $("question").classList.toggle("long", next.question.length > 100);
-  $("progress").textContent = ` · ${number(next.labelled)} of ${number(next.documents)} labelled`;
+  $("progress").textContent = ` · whole queue: ${number(next.labelled)} of ${number(next.documents)} labelled`;
   $("answered").textContent = `My answers (${number(next.answered)})`;
   Object.assign($("skipped"), { textContent: `Skipped (${number(next.skipped)})`, hidden: !next.skipped });
   $("document").hidden = !task;
@@ -92,13 +94,14 @@ function show(next) {
     $("fields").replaceChildren(...(task?.fields ?? []).map(field));
     const { value } = $("note");
     const typedMeanwhile = busy && value.startsWith(sentNote) ? value.slice(sentNote.length) : "";
-    $("note").value = (task ? remember(`note ${task.id}`) ?? oneLine(task.note) : "") + typedMeanwhile;
+    $("note").defaultValue = task?.note.replace(/\r\n?/g, "\n") ?? "";
+    $("note").value = (task ? remember(`note ${task.id}`) ?? task.note : "") + typedMeanwhile;
     if (typedMeanwhile) keepDraft();
     open($("open-note"), Boolean($("note").value) || document.activeElement === $("note"));
     $("scroller").scrollTop = 0;
     // Space then scrolls the document, and does not press the last button again.
     // A field keeps the focus, or the rest of what is typed there would be taken for answers.
-    if (!document.activeElement.matches("input")) $("scroller").focus();
+    if (!document.activeElement.matches("input, .note")) $("scroller").focus();
     shownAt = performance.now();
   }
 }
@@ -113,7 +116,9 @@ async function act(action, body, message = () => "") {
   if (next) {
     if (action === "answer" && next.saved) remember(`note ${body.id}`, null);
     show(next);
-    tell(message(next), next.saved === false);
+    const warning = reasonsChanged ? "The lead has changed the reasons, so check their keys. " : "";
+    tell(warning + message(next), reasonsChanged || next.saved === false);
+    reasonsChanged = false;
   }
   busy = false;
   $("scroller").setAttribute("aria-busy", false);
@@ -122,6 +127,7 @@ async function act(action, body, message = () => "") {
 
 function keepDraft() {
   if (state.task) remember(`note ${state.task.id}`, $("note").value);
+  fit($("note"));
 }
 
 // The id goes with the loan's number, which could mean another document in a restored backup.
@@ -129,8 +135,7 @@ function answer(outcome, reason = "") {
   if (!state.task) return;
   const { loan, id } = state.task;
   $("scroller").focus(); // a tap does not take it from a field in every browser
-  const note = $("note").value === oneLine(state.task.note) ? null : $("note").value; // null keeps it
-  act("answer", { loan, id, outcome, reason, note }, ({ saved }) =>
+  act("answer", { loan, id, outcome, reason, ...edited($("note")) }, ({ saved }) =>
     saved
       ? `${OUTCOMES[outcome]}${reason && `, ${reason}`} (${id})`
       : `Not saved: ${id} was answered in another window, or the queue was restored from a backup.`);
@@ -167,6 +172,7 @@ for (const [button, input] of [["open-note", "note"], ["open-keywords", "keyword
   });
 }
 $("note").addEventListener("input", keepDraft);
+onNoteEnd(() => $("scroller").focus());
 
 function leaveKeywords() {
   $("scroller").focus();
@@ -213,10 +219,7 @@ const KEYS = { y: "yes", 1: "yes", n: "no", 0: "no", s: "skip", u: "undo", t: "o
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.isComposing || isStopped) return;
   if (event.key === "Escape") leaveKeywords();
-  if (event.target.matches("input")) {
-    if (event.key === "Enter" && event.target === $("note")) $("scroller").focus();
-    return;
-  }
+  if (event.target.matches("input, .note")) return;
   // On a keyboard with another alphabet, the key's position decides.
   const key = /^[\x00-\x7f]+$/.test(event.key) ? event.key : event.code.replace(/^Key|^Digit/, "");
   const button = $(KEYS[key.toLowerCase()] ?? `reason-${key.toLowerCase()}`);
