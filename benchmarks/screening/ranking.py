@@ -35,6 +35,7 @@ from trisim.report.text import interval
 SEEDS = range(10)
 DEPTHS = (50, 100, 500)
 WITH_KEYWORDS = ("ship", "interest", "sadness")
+VAGUE = "Is this relevant?", "Should this paper be included?", "Does it meet the criteria?"
 CATALOGUES = Path("/usr/share/locale/ja/LC_MESSAGES")
 PROGRAMS = ("apt", "bash", "coreutils", "dpkg", "glib20", "gnupg2")
 
@@ -162,7 +163,8 @@ def from_the_question(reviews: Path) -> None:
         task = review(name, reviews)
         rows[name] = {
             "random order": (len(task.labels) + 1) / (task.labels.sum() + 1),
-            "question": first(task, 0, question),
+            "question": np.mean([first(task, s, question) for s in range(20)]),
+            "no subject": np.mean([first(task, s, vague) for s in range(5) for vague in VAGUE]),
             "and a useless score": np.mean([first(task, s, question, True) for s in range(5)]),
         }
     table = pd.DataFrame(rows).T
@@ -184,6 +186,8 @@ def with_scores(reviews: Path) -> None:
                 "AUC 0.9": score(0.9),
                 "AUC 0.9, lower is better": -score(0.9),
                 "AUC 0.9, in five steps": score(0.9).round().clip(-1, 3),
+                "useless 0/1": 1.0 * (score(0.5) > 0.5),
+                "AUC 0.9, as 0/1": 1.0 * (score(0.9) > 1),
             }
             for kind, numbers in kinds.items():
                 scored = replace(task, features=replace(task.features, numbers=numbers))

@@ -1,6 +1,7 @@
 """Systematic reviews to screen. docs/data.md gives their sources and the folder's form."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -74,6 +75,7 @@ def dataset(config: str, name: str) -> CorpusDataset:
     return CorpusDataset(**settings["ordering"]["datasets"][name])
 
 
+@cache
 def review(name: str, folder: Path, tuning: Tuning = TUNED) -> Task:
     if name in ABSTRACT_STAGE:
         source = dataset("public.yaml", final := name.partition(":")[0]).source

@@ -23,13 +23,14 @@ from screening.reviews import (
     KEPT,
     REPORTED,
     TUNING,
+    Task,
     questions,
     review,
     two_labels,
 )
 from trisim.ordering.features import FEATURES_VERSION
 from trisim.ordering.positives_left import CALIBRATION, Calibration, Evidence
-from trisim.ordering.stopping import first_stops, judge_stop
+from trisim.ordering.stopping import explored_after, first_stops, judge_stop
 from trisim.ordering.text_model import TextModel
 from trisim.ordering.tuning import TUNED
 from trisim.studies.ordering.runs import majority_of, noisy_answers
@@ -46,6 +47,7 @@ class Run(NamedTuple):
     truth: np.ndarray  # in the same order
     known: int = 0  # how many of the first were not drawn by rank
     batch: int = 1  # the stop is looked at only after this many more answers
+    explored: int = 0  # the answers after which every large kind of document had been looked at
 
 
 def run(condition, name, task, seed, known=(), answers=None, batch=1, question="") -> Run:
@@ -55,7 +57,8 @@ def run(condition, name, task, seed, known=(), answers=None, batch=1, question="
     orderer.tell(known, answers[list(known)])
     while orderer.answer_next(max(batch, orderer.count // 50), answers):
         pass
-    return Run(condition, name, orderer.answers, task.labels[orderer.tasks], len(known), batch)
+    truth, explored = task.labels[orderer.tasks], explored_after(task.features, orderer.tasks)
+    return Run(condition, name, orderer.answers, truth, len(known), batch, explored)
 
 
 def runs_of_review(name: str, folder: Path) -> Iterator[Run]:
@@ -82,6 +85,14 @@ def runs_of_review(name: str, folder: Path) -> Iterator[Run]:
         yield run("a fifth labelled before", of, task, seed, rng.permutation(size)[: size // 5])
         scored = replace(task.features, numbers=ranking.simulated_score(labels, 0.9, seed))
         yield run("with a good score", of, replace(task, features=scored), seed)
+        other = review(str(rng.choice([each for each in TUNING if each != name])), folder)
+        other = other.cut(max(1, labels.sum() // 7), size // 2, seed)
+        both = Task.of(task.texts + other.texts, np.append(labels, other.labels))
+        yield run("a second subject", of, both, seed, start)
+        blanked = Task.of([text * (rng.random() > 0.15) for text in task.texts], labels)
+        yield run("15% without text", of, blanked, seed)
+        copies = np.repeat(np.arange(size), 1 + rng.binomial(3, np.where(labels, 0.4, 0.15)))
+        yield run("copies not merged", of, task.part(copies), seed)
 
 
 def runs_of_other_texts() -> Iterator[Run]:
@@ -97,7 +108,7 @@ def runs_of_other_texts() -> Iterator[Run]:
 
 
 def recorded(folder: Path) -> list[Run]:
-    ranker = hashlib.sha256(repr((FEATURES_VERSION, TUNED)).encode()).hexdigest()[:8]
+    ranker = hashlib.sha256(repr((FEATURES_VERSION, TUNED, Run._fields)).encode()).hexdigest()[:8]
     runs = []
     for name in [*TUNING, *REPORTED, *ABSTRACT_STAGE, "others"]:
         if not (path := KEPT / f"runs-{ranker}" / f"{name}.pickle").exists():
@@ -128,8 +139,9 @@ def fit(points: pd.DataFrame) -> Calibration:
 def outcome(run: Run, calibration: Calibration, recall: float, confidence: float) -> dict:
     known, draws = np.split(run.answers, [run.known])
     judge = partial(
-        judge_stop, known=known, recall=recall, confidence=confidence, calibration=calibration
-    )
+        judge_stop, known=known, recall=recall, confidence=confidence, calibration=calibration,
+        explored=run.explored,
+    )  # fmt: skip
     if run.batch == 1:
         stops = first_stops(draws, len(draws), judge)
     else:
@@ -151,6 +163,7 @@ def outcome(run: Run, calibration: Calibration, recall: float, confidence: float
         if looks:
             row["covered" + name] = np.mean([s.left_low <= n <= s.left_high for s, n in looks])
             row["above" + name] = np.mean([n > s.left_high for s, n in looks])
+            row["estimate" + name], row["left" + name] = np.mean([(s.left, n) for s, n in looks], 0)
     return row
 
 

@@ -4,7 +4,7 @@ import pytest
 from made_up_corpus import KEYWORDS, made_up_corpus
 from trisim.cli import main
 from trisim.ordering.estimator import TaskOrder
-from trisim.ordering.stopping import first_stops
+from trisim.ordering.stopping import first_stops, judge_for
 
 CORPUS = made_up_corpus(100)
 
@@ -29,7 +29,10 @@ def test_it_starts_from_the_question_and_says_where_the_stop_came(simulate, caps
     made_up_corpus().to_csv("large.csv", index=False)
     assert simulate("large.csv --label label --question tanker --out o.csv") == 0
     labels = pd.read_csv("o.csv")["label"].to_numpy(bool)
-    stop, published = first_stops(labels, len(labels))
+    model = TaskOrder(question="tanker")
+    model.simulate(made_up_corpus(), "label")
+    judge = judge_for("text", model.features_, model.orderer_.tasks)
+    stop, published = first_stops(labels, len(labels), judge)
     said = capsys.readouterr().err
     assert labels[0] and stop.labelled < published.labelled
     assert f"95% recall: after {stop.labelled} tasks" in said

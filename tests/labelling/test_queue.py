@@ -339,6 +339,16 @@ def test_only_tasks_drawn_from_the_whole_corpus_can_show_recall(queue, corpus, t
     assert queue.status().p_value == pytest.approx(1)
 
 
+def test_positives_that_turn_up_among_the_unread_count_against_the_rule(queue, truth):
+    while not queue.status().rule_passes:
+        work(queue, truth, 20)
+    before = queue.status()
+    queue.record(queue.export(unlabelled=True)[["id"]].tail(4).assign(answer="yes"))
+    after = queue.status()
+    assert after.left_high > before.left_high and not after.rule_passes
+    assert f"judged on the {after.labelled - 4} that trisim chose" in after.paragraph
+
+
 def test_additions_reach_a_session_that_is_running(queue, corpus, sit_down):
     ann = sit_down("ann")
     ann.answer(ann.advance().loan, "yes")

@@ -1,11 +1,15 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import nbinom
 
+from made_up_corpus import made_up_corpus
+from trisim.data.corpus import as_corpus
+from trisim.ordering.features import build_features
 from trisim.ordering.positives_left import CALIBRATION
-from trisim.ordering.stopping import first_stops, judge_stop
+from trisim.ordering.stopping import explored_after, first_stops, judge_for, judge_stop
 
 
 def ranked(seed, documents, positives, separation):
@@ -52,6 +56,26 @@ def test_a_lull_before_a_second_subject_is_no_stop():
     labels = np.zeros(3000, bool)
     labels[:40] = labels[700:740] = True
     assert first_stops(labels, 3000)[0].positives == 80
+
+
+@pytest.mark.parametrize(
+    "text", ["", "No title", "ein ganz anderes Thema in einer fremden Sprache"]
+)
+def test_the_rule_waits_for_a_kind_of_document_that_the_order_puts_last(text):
+    usual = made_up_corpus(700).sort_values("label", ascending=False)
+    others = pd.DataFrame({"text": text, "label": np.arange(1000) % 20 == 10})
+    corpus = pd.concat([usual, others], ignore_index=True)
+    features, labels = build_features(as_corpus(corpus[["text"]])), corpus["label"].to_numpy()
+    assert first_stops(labels, 1700)[0].positives == 70
+    assert explored_after(features, np.arange(1700)) == 901
+    assert explored_after(features, np.arange(900)) == 1700
+    judge = judge_for("text", features, np.arange(1700))
+    assert first_stops(labels, 1700, judge)[0].positives >= 114
+
+
+def test_titles_that_are_read_do_not_stand_for_documents_without_text():
+    texts = [*(f"only{n}" for n in range(50)), *made_up_corpus(100)["text"], *[""] * 50]
+    assert explored_after(build_features(as_corpus({"text": texts})), np.arange(200)) == 161
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -110,6 +110,21 @@ def test_the_question_gives_the_start_and_then_has_no_say():
     assert asked.fit(CORPUS, some).next(99).equals(TaskOrder().fit(CORPUS, some).next(99))
 
 
+def test_a_question_that_leads_away_takes_turns_with_chance():
+    corpus = CORPUS.assign(text=CORPUS["text"].mask(~CORPUS["label"], CORPUS["text"] + " include"))
+    for seed in range(5):
+        by_chance = positions(corpus, method="random", seed=seed)[0]
+        assert positions(corpus, question="Include?", seed=seed)[0] <= 20 + 2 * by_chance
+
+
+@pytest.mark.parametrize("codes", [(0, 1), (1, 0), (1, 2), (2, 1)])
+@pytest.mark.parametrize("share", [0.2, 0.7])
+def test_a_column_of_two_values_helps_whichever_the_positives_have(codes, share):
+    marked = CORPUS["label"] | (np.random.default_rng(0).random(len(CORPUS)) < share)
+    found = positions(CORPUS.assign(mark=np.where(marked, *codes)), features=["mark"])
+    assert found[0] < 40 and (found - found[0]).mean() < 20
+
+
 @pytest.mark.parametrize("rescale", [lambda x: x, lambda x: -x, lambda x: np.exp(9 * x)])
 def test_a_useful_score_is_trusted_whatever_its_scale_or_direction(rescale):
     rng = np.random.default_rng(0)
@@ -120,9 +135,10 @@ def test_a_useful_score_is_trusted_whatever_its_scale_or_direction(rescale):
     assert alone.mean() < len(CORPUS) / 8
 
 
-@pytest.mark.parametrize("columns", [1, 20])
-def test_useless_scores_cost_almost_nothing(columns):
+@pytest.mark.parametrize(("columns", "flags"), [(1, False), (20, False), (1, True), (10, True)])
+def test_useless_scores_cost_almost_nothing(columns, flags):
     noise = np.random.default_rng(0).normal(size=(len(CORPUS), columns))
+    noise = noise > 0.5 if flags else noise
     corpus = CORPUS.join(pd.DataFrame(noise).add_prefix("x")).assign(x_same=2.5, x_empty=np.nan)
     without = positions(corpus, keywords=KEYWORDS).mean()
     assert positions(corpus, keywords=KEYWORDS, features=["x*"]).mean() < without + 2

@@ -17,8 +17,7 @@ from trisim.labelling.store import answers as answer_log
 from trisim.labelling.store import loans, records
 from trisim.labelling.votes import Votes, as_arrays
 from trisim.ordering.features import Features
-from trisim.ordering.methods import calibration_for
-from trisim.ordering.stopping import RECENT, Stop, judge_stop
+from trisim.ordering.stopping import RECENT, Stop, judge_for
 
 
 @dataclass(frozen=True)
@@ -66,16 +65,18 @@ def status_of(connection: QueueConnection, recall: float, confidence: float) -> 
         f"answer the {count(len(skipped), 'skipped document')}": len(skipped),
         f"label the {count(len(parted), 'record')} parted from a merge": len(parted),
     }
-    features, sampled = connection.features(), set(drawn)
-    stop = judge_stop(
-        # Tasks handed out before documents were last added are no sample of what is left now.
+    features, (tasks, answers) = connection.features(), as_arrays(labels)
+    # Tasks handed out before documents were last added are no sample of what is left now.
+    sampled = np.isin(tasks, drawn)
+    draws_before = np.cumsum(sampled)
+    stop = judge_for(connection.method, features, tasks)(
         draws=[labels[task] for task in drawn if task in labels],
         unlabelled=documents - len(labels),
-        known=[label for task, label in labels.items() if task not in sampled],
+        known=answers[~sampled],
+        missed=draws_before[answers & ~sampled & (draws_before > 0)],
         recall=recall,
         confidence=confidence,
         pending=next((chore for chore, number in chores.items() if number), ""),
-        calibration=calibration_for(connection.method, features),
     )
     recent = [labels[task] for task in lent if task in labels][-RECENT:]
     stop = replace(stop, recent=len(recent), recent_positives=sum(recent))
@@ -93,7 +94,7 @@ def status_of(connection: QueueConnection, recall: float, confidence: float) -> 
         skipped=skipped,
         out=len(out),
         batches=batches.astype({"batch": int}),
-        keywords=keyword_evidence(features, log, *as_arrays(labels)),
+        keywords=keyword_evidence(features, log, tasks, answers),
     )
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack, vstack
 
-from trisim.core.arrays import Doubles
+from trisim.core.arrays import Codes, Doubles
 from trisim.core.errors import InputError
 from trisim.core.progress import progress
 from trisim.core.registry import LazyModule
@@ -29,6 +29,9 @@ else:  # Numba is slow to import, and not needed to look at stored features
 FEATURES_VERSION = 5
 _MATRICES = ("matches", "counts")
 _CHUNK = 4096  # texts read at a time
+_FEW_COLUMNS = 10  # more 0/1 columns than this are a list of keywords, too many to weigh singly
+_LARGE_KIND = 0.05  # as a share of the documents
+_SAMPLE = 5000  # documents enough to show the large kinds
 
 
 @dataclass(frozen=True)
@@ -51,9 +54,31 @@ class Features:
         return self.keywords + self.columns
 
     @cached_property
+    def hints(self) -> "tuple[csr_array[np.float32], Doubles]":
+        """What the text model trusts as keywords, and the columns whose worth it must learn.
+
+        Without text the 0/1 columns are all that the model sees, so it learns their worth anyway.
+        """
+        if not (self.counts.nnz and 0 < len(self.columns) <= _FEW_COLUMNS):
+            return self.matches, self.numbers
+        flags = self.matches[:, len(self.keywords) :].toarray()
+        return self.matches[:, : len(self.keywords)], np.hstack([self.numbers, flags])
+
+    @cached_property
     def vectors(self) -> "vectors.Vectors":
         """The text model's inputs. They depend on the whole corpus, so they are never stored."""
-        return vectors.build_vectors(self.counts, self.matches, self.tuning)
+        return vectors.build_vectors(self.counts, self.hints[0], self.tuning)
+
+    @cached_property
+    def kinds(self) -> list[Codes]:
+        """The large kinds of document in a sample: those with a term, the short, and the empty."""
+        sample = np.argsort(self.keys)[:_SAMPLE]
+        counts, enough = self.counts[sample], _LARGE_KIND * len(sample)
+        holders = counts[:, np.flatnonzero(np.bincount(counts.indices) >= enough)].tocsc()
+        lengths = np.diff(counts.indptr)
+        short = lengths < lengths.mean() / 4
+        kinds = [*np.split(holders.indices, holders.indptr), short, lengths == 0]
+        return [kind for rows in kinds if len(kind := sample[rows]) >= enough]
 
     @classmethod
     def stacked(cls, batches: Sequence[Self]) -> Self:
@@ -113,7 +138,7 @@ def build_features(
 ) -> Features:
     """From the corpus's texts and the keywords, from its feature columns, or from both.
 
-    A column of floats holds numbers to learn from. Any other holds 0 or 1, and acts as a keyword.
+    A column of floats holds numbers to learn from. Any other holds 0 or 1, as a keyword does.
     """
     matcher, found, counts = KeywordMatcher(keywords), [], []
     for chunk in _chunks(corpus.texts, len(corpus)):

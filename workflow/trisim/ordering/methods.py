@@ -10,13 +10,12 @@ from trisim.core.registry import LazyModule, Method, Registry
 if TYPE_CHECKING:
     import pandas as pd
 
-    from trisim.ordering import bandits, logistic, orderer, positives_left, sfselect, text_model
+    from trisim.ordering import bandits, logistic, orderer, sfselect, text_model
     from trisim.ordering.features import Features
 else:
     bandits = LazyModule("trisim.ordering.bandits")
     logistic = LazyModule("trisim.ordering.logistic")
     orderer = LazyModule("trisim.ordering.orderer")
-    positives_left = LazyModule("trisim.ordering.positives_left")
     sfselect = LazyModule("trisim.ordering.sfselect")
     text_model = LazyModule("trisim.ordering.text_model")
 
@@ -53,15 +52,6 @@ def check_numbers(method: str, columns: "pd.DataFrame | None") -> None:
             f"the method {method!r} takes only 0/1 features, and {numeric[0]!r} holds other "
             f"numbers. Leave it out, or set {parameter('method')} to {DEFAULT_ORDERING_METHOD!r}."
         )
-
-
-def calibration_for(method: str, features: "Features") -> "positives_left.Calibration | None":
-    """What the stopping rule knows of such an order, if anything.
-
-    An order by keywords alone turns random once they run out, which the rule would not foresee.
-    """
-    learns_from_text = ORDERING_METHODS[method].reads_text and features.counts.nnz
-    return positives_left.CALIBRATION if learns_from_text else None
 
 
 def make_orderer(

@@ -1,6 +1,7 @@
 """Columns of numbers, such as a language model's relevance score, and how far to trust each."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit, ndtri
 
 from trisim.core.arrays import Codes, Doubles, Flags
@@ -17,10 +18,14 @@ class NumericFeatures:
         correlations = self.values.T @ self.values / len(numbers)
         self._sharing = 2 * np.linalg.inv(correlations + np.eye(len(correlations)))
 
-    def opening(self) -> Doubles:
-        """Scores for the start. High values are likelier to be the good end, so they go first."""
-        mean = self.values.mean(axis=1)
-        return np.asarray(self.tuning.number_opening * np.maximum(mean, -_LOW_END * mean))
+    def opening(self, lots: NDArray[np.uint64]) -> Doubles:
+        """Scores for the start, which try both ends. High values are likelier to be the good one.
+
+        `lots` breaks ties, or a large group with the same value would all go first.
+        """
+        ranks = np.argsort(np.lexsort((lots, self.values.mean(axis=1))))
+        normal = ndtri((ranks + 0.5) / len(ranks)) * self.values.any()
+        return np.asarray(self.tuning.number_opening * np.maximum(normal, -_LOW_END * normal))
 
     def scores(self, tasks: Codes, answers: Flags) -> Doubles:
         """Given some answers, of which at least one is positive.

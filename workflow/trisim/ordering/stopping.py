@@ -1,22 +1,25 @@
 """When to stop screening: by the published test, or sooner by a rule calibrated on real reviews."""
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trisim.core.arrays import Flags
+from trisim.core.arrays import Codes, Flags
 from trisim.core.wording import count
+from trisim.ordering.features import Features
+from trisim.ordering.methods import ORDERING_METHODS
 from trisim.ordering.positives_left import CALIBRATION, EARLIEST, Calibration, Evidence
 from trisim.ordering.recall import missed_target_p, most_left
 
 RECENT = 100
 # A second subject among the positives can follow a long gap, which the reviews seldom show. So the
-# rule also waits until the published p-value is below this many times its level: 0.3 at 95%.
-_LENIENCY = 6
+# rule also waits for the published p-value, and for a look at every large kind of document.
+_LENIENCY = 6  # the p-value must be below this many times its level: 0.3 at 95%
+_EXPLORED = 0.2  # the share of each kind that must be read
 _RARER = 5  # missing twice what the target allows must be this many times less likely
 _HIGHEST_TARGET = 0.95  # the very last positives often come at the end, with no warning
 _LOOKS = 500  # a replay looks at the stop about this often at most
@@ -30,6 +33,7 @@ class Stop:
     confidence: float
     documents: int
     labelled: int
+    by_rank: int  # how many of those were handed out by rank, since documents were last added
     positives: int
     recent: int  # how many of the latest labels `recent_positives` covers
     recent_positives: int
@@ -76,7 +80,8 @@ class Stop:
             return f"We screened all {count(self.documents, 'record')}, and {found}."
         sentences = [
             f"We screened {self.labelled:,} of {count(self.documents, 'record')} "
-            f"({self.labelled / self.documents:.0%}) in the order that trisim gave, and {found}.",
+            f"({self.labelled / self.documents:.0%}), and {found}.",
+            f"The stop was judged on the {self.by_rank:,} that trisim chose from the whole pile.",
             "The test of Callaghan and Müller-Hansen (2020; Systematic Reviews 9:273) "
             f"{'rejected' if self.test_passes else 'did not reject'} a recall below "
             f"{100 * self.recall:g}% at the {100 * (1 - self.confidence):.3g}% level ({self._p}).",
@@ -105,15 +110,19 @@ def judge_stop(
     confidence: float = 0.95,
     pending: str = "",
     calibration: Calibration | None = CALIBRATION,
+    explored: int = 0,
+    missed: Sequence[int] = (),
 ) -> Stop:
     """Judge the 0/1 labels `draws`, in the order handed out. `known` holds any other labels.
 
-    With no `calibration`, there is no estimate and only the published test can pass.
+    With no `calibration`, there is no estimate and only the published test can pass. The rule
+    waits for `explored` labels. `missed` says after how many draws each known positive turned up,
+    if the order had passed it by. The estimate counts those as if they had been drawn then.
     """
     draws, known = np.asarray(draws, bool), np.asarray(known, bool)
     labelled, positives = len(draws) + len(known), int(draws.sum() + known.sum())
     p_value, risk = missed_target_p(draws, unlabelled, recall, int(known.sum())), 1 - confidence
-    evidence, recent = Evidence.of(draws, unlabelled), draws[-RECENT:]
+    evidence, recent = Evidence.of(np.insert(draws, missed, True), unlabelled), draws[-RECENT:]
     left, low, high, rule_passes = None, None, None, False
     if calibration and unlabelled and positives and len(draws) and evidence.read >= EARLIEST:
         forecast = calibration.forecast(evidence)
@@ -121,16 +130,33 @@ def judge_stop(
         far_below = round(max(2 * recall - 1, recall / 2), 9)
         rule_passes = (
             recall <= _HIGHEST_TARGET
+            and labelled >= explored
             and p_value < min(_LENIENCY * risk, 0.5)
             and forecast.chance_of_at_most(most_left(positives, recall)) > confidence
             and forecast.chance_of_at_most(most_left(positives, far_below)) > 1 - risk / _RARER
         )
     test_passes = bool(p_value < risk)
     return Stop(
-        recall, confidence, labelled + unlabelled, labelled, positives,
+        recall, confidence, labelled + unlabelled, labelled, len(draws), positives,
         len(recent), int(recent.sum()), left, low, high, p_value, test_passes, rule_passes,
         pending, reached=(test_passes or rule_passes) and not pending,
     )  # fmt: skip
+
+
+def judge_for(method: str, features: Features, tasks: Codes) -> Callable[..., Stop]:
+    """`judge_stop` for a screening by this method, which labelled `tasks` in that order."""
+    # An order by keywords alone turns random once they run out, which the rule would not foresee.
+    if not (ORDERING_METHODS[method].reads_text and features.counts.nnz):
+        return partial(judge_stop, calibration=None)
+    return partial(judge_stop, explored=explored_after(features, tasks))
+
+
+def explored_after(features: Features, tasks: Codes) -> int:
+    """How many of `tasks` it takes to look at every large kind of document. At most the pile."""
+    turns = np.full(len(features), len(features))
+    turns[tasks] = np.arange(len(tasks)) + 1
+    looks = (int(np.sort(turns[kind])[int(_EXPLORED * len(kind))]) for kind in features.kinds)
+    return max(looks, default=0)
 
 
 def first_stops(

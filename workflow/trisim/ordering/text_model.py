@@ -26,20 +26,17 @@ from trisim.ordering.vectors import CsrArrays, dot, likeness, products
 
 _TOLERANCE = 2e-3  # in score
 _MOST_PASSES = 200
+_HEAD_START = 20  # how many tasks the question chooses before it takes turns with chance
 
 
 class TextModel(Orderer):
     def __init__(self, features: Features, seed: int = 0, question: str = "") -> None:
         super().__init__(features, seed)
         self._rows, mean, self._prior, *_ = features.vectors
-        self._opening = np.zeros(len(features), np.float32)  # counts until the first positive
-        if question:
-            terms = count_terms([normalise(question)], [0], features.tuning).indices
-            self._opening += features.tuning.question * likeness(features.vectors, terms)
-        self._numeric = None
-        if features.numbers.size:
-            self._numeric = NumericFeatures(features.numbers, features.tuning)
-            self._opening += self._numeric.opening()
+        keywords, numbers = features.hints
+        self._has_keywords = bool(keywords.nnz)
+        self._numeric = NumericFeatures(numbers, features.tuning) if numbers.size else None
+        self._opening = self._opening_scores(question)
         self._roots = mean**features.tuning.feedback_power
         self._weights = np.zeros_like(mean)
         self._duals = np.zeros(len(features))  # one for each answer; 0 or less for a negative
@@ -51,7 +48,7 @@ class TextModel(Orderer):
     def scores(self) -> Singles:
         positives = int(np.count_nonzero(self.answers))
         # With no keyword or positive, a fit would favour unusual documents, so stay random.
-        if self._fitted < self.count and (positives or self.features.matches.nnz):
+        if self._fitted < self.count and (positives or self._has_keywords):
             _descend(
                 self._rows, self._prior, self.tasks, self.answers, 0.5 / self._costs(positives),
                 self._duals, self._weights, np.arange(self.count - 1, -1, -1),
@@ -67,6 +64,22 @@ class TextModel(Orderer):
                 self._scores += self._numeric.scores(self.tasks, self.answers)
         return self._scores if positives else self._scores + self._opening
 
+    def _opening_scores(self, question: str) -> Singles:
+        """What the question and the columns add until the first positive."""
+        scores, tuning = np.zeros(len(self.features), np.float32), self.features.tuning
+        if question:
+            terms = count_terms([normalise(question)], [0], tuning).indices
+            alike = likeness(self.features.vectors, terms)
+            # A question such as "Is this relevant?" can lead away from the subject. So documents
+            # drawn at random get the same scores as the likest do, and the two take turns.
+            shared = np.sort(alike)[::-1][_HEAD_START:]
+            lucky = np.argsort(~self.tie_break_keys)[: len(shared)]
+            alike[lucky] = np.maximum(alike[lucky], shared)
+            scores += tuning.question * alike
+        if self._numeric:
+            scores += self._numeric.opening(self.tie_break_keys)
+        return scores
+
     def _costs(self, positives: int) -> Doubles:
         """Of a negative and a positive.
 
@@ -75,7 +88,7 @@ class TextModel(Orderer):
         tuning = self.features.tuning
         negative = tuning.negative_cost + tuning.negative_growth * self.count / len(self.features)
         totals = self.count * np.array([negative, tuning.positive_cost])
-        if self.features.matches.nnz:
+        if self._has_keywords:
             totals += tuning.prior_cost
         return np.asarray(totals / np.maximum([self.count - positives, positives], 1))
 

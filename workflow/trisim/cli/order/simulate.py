@@ -1,6 +1,5 @@
 """`trisim order simulate`: replay a labelled corpus."""
 
-from functools import partial
 from typing import Any
 
 import click
@@ -42,9 +41,8 @@ def simulate(
     check_outputs([out], [*files, given["keywords"]])
 
     from trisim.io.write import write_table
-    from trisim.ordering.methods import calibration_for
     from trisim.ordering.simulation import precision_at, work_saved
-    from trisim.ordering.stopping import first_stops, judge_stop
+    from trisim.ordering.stopping import first_stops, judge_for
 
     corpus, suggestions = read_inputs(files, **given)
     assert corpus is not None
@@ -64,7 +62,7 @@ def simulate(
         say(f"Work saved at 95% recall: {work_saved(ranks, len(corpus), positives):.1%}.")
     if not positives:
         return
-    judge = partial(judge_stop, calibration=calibration_for(method, model.features_))
+    judge = judge_for(method, model.features_, model.orderer_.tasks)
     stops = first_stops(order["label"].to_numpy(bool), len(corpus), judge)
     for name, stop in zip(
         ("The stop for 95% recall", "The published test alone"), stops, strict=True

@@ -1,7 +1,6 @@
 """Run the methods on one corpus, and store what the tables and figures need."""
 
 import json
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +13,9 @@ from trisim.data.corpus import Corpus
 from trisim.io.atomic import atomic_path
 from trisim.io.write import write_outputs
 from trisim.ordering.features import Features, build_features
-from trisim.ordering.methods import ORDERING_METHODS, calibration_for, make_orderer
+from trisim.ordering.methods import ORDERING_METHODS, make_orderer
 from trisim.ordering.simulation import keyword_quality, simulate
-from trisim.ordering.stopping import first_stops, judge_stop
+from trisim.ordering.stopping import first_stops, judge_for
 from trisim.studies.ordering import FEATURE_PREFIX, NOISY, STOPS
 from trisim.studies.stored import read_stored
 
@@ -64,8 +63,11 @@ def run(
         orderer, missing = make_orderer(method, built, seed, **options), labels.sum()
         for batch in simulate(orderer, answers, budget, refit_each_until):
             missing -= np.count_nonzero(labels[orderer.tasks[-batch:]])
-            if not missing and method not in _TRACED:  # nothing is kept of the rest
+            if not missing and method not in _TRACED:  # no later rank is kept
                 break
+        if ORDERING_METHODS[method].reads_text and not budget:
+            # The stop depends on which negatives follow, and growing batches show that soon enough.
+            list(simulate(orderer, answers, refit_each_until=0))
         return orderer.tasks
 
     orders: dict[str, list[Codes]] = {}
@@ -92,10 +94,9 @@ def run(
         for rank in _ranks(tasks, labels)
     ]
     if ORDERING_METHODS[method].reads_text:
-        judge = partial(judge_stop, calibration=calibration_for(method, built))
         for repeat, tasks in enumerate(orders[""]):
-            draws = np.pad(labels[tasks], (0, len(labels) - len(tasks)))  # the rest is negative
-            for name, stop in zip(STOPS, first_stops(draws, len(labels), judge), strict=True):
+            stops = first_stops(labels[tasks], len(labels), judge_for(method, built, tasks))
+            for name, stop in zip(STOPS, stops, strict=True):
                 assert stop, "both stops come by the last document"
                 rows.append((method, name, repeat, stop.labelled, len(labels)))
     snapshots = pd.DataFrame(columns=["method", "answers", "feature", "value"])
