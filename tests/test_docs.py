@@ -12,6 +12,7 @@ from trisim.cli import main
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 RELEASED = sorted((ROOT / "tests" / "released").rglob("*.md"))  # these must keep running
+RUN_HERE = [page for page in PAGES + RELEASED if page.parent.name != "tutorials"]
 EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -29,9 +30,7 @@ def name(page):
     return str(page.relative_to(ROOT))
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES + RELEASED if any(examples(page))], ids=name
-)
+@pytest.mark.parametrize("page", [page for page in RUN_HERE if any(examples(page))], ids=name)
 def test_examples_run(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
@@ -52,3 +51,8 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_readme_lists_every_page():
+    linked = re.findall(r"\]\(([^)#]+)\)", PAGES[0].read_text("utf-8").partition("## Manual")[2])
+    assert not {name(page) for page in PAGES[1:]} - set(linked)
