@@ -50,6 +50,14 @@ def test_a_missing_plugin_is_named(monkeypatch, capsys):
     assert "pip install snakemake-executor-plugin-slurm" in capsys.readouterr().err
 
 
+def test_windows_is_told_what_to_use(monkeypatch, capsys, tmp_path):
+    monkeypatch.setattr(run.platform, "system", lambda: "Windows")
+    assert main(["run", "--cores", "1"]) == 2
+    assert "Install trisim in WSL" in capsys.readouterr().err
+    assert not any(tmp_path.iterdir())
+    assert main(["run", "--help"]) == 0
+
+
 def test_snakemake_gets_the_flags_and_gives_the_status():
     command = [sys.executable, "-m", "trisim.cli", "run", "--dry-run", "--config", "sed=1"]
     finished = subprocess.run(command, capture_output=True, text=True)

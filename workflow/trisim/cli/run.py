@@ -1,5 +1,6 @@
 """`trisim run`: Snakemake, on the workflow that comes with the package."""
 
+import platform
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
@@ -34,13 +35,20 @@ class Forwarding(click.Command):
 def run(context: click.Context) -> None:
     """Run the papers' studies in the current folder, and write results/report.html.
 
-    Every argument goes to Snakemake: `snakemake --help` lists them. Two names stand for files that
-    come with trisim, unless you have your own of that name:
+    The jobs need a POSIX shell (bash), so on Windows use WSL. Every argument goes to Snakemake:
+    `snakemake --help` lists them. Two names stand for files that come with trisim, unless you have
+    your own of that name:
 
     \b
       --configfile public   add the data sets that are downloaded from public URLs
       --profile slurm       submit the jobs to Slurm
     """
+    if platform.system() == "Windows":
+        raise InputError(
+            "the studies' jobs need a POSIX shell (bash), so `trisim run` does not work on Windows "
+            "itself. Install trisim in WSL, and run it there. The other commands need no shell."
+        )
+
     from snakemake.cli import main as snakemake
 
     snakemake(["--snakefile", str(ROOT / "Snakefile"), *with_bundled_files(context.args)])
