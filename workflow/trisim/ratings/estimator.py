@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.base import RegressorMixin, clone
 
 from trisim.core.arrays import UNKNOWN, Doubles
 from trisim.core.errors import InputError, InputWarning, check_whole, parameter
-from trisim.core.estimator import Regressor
+from trisim.core.estimator import Estimator
 from trisim.data.cells import as_text
 from trisim.data.table import TableLike
 from trisim.data.triplets import Triplets, as_triplets
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from trisim.similarity.estimators import SimRank, TripletSimRank
 
 
-class RatingPredictor(Regressor):
+class RatingPredictor(RegressorMixin, Estimator):  # type: ignore[misc]
     """Predict the rating that a worker would give to a task.
 
     The default is kernel ridge regression under ``sum of weight * (K_worker ⊗ K_task)``. The
@@ -82,11 +83,11 @@ class RatingPredictor(Regressor):
             )
         if y is not None:
             X = as_pairs(X)
-            if np.shape(y) != (len(X),):
+            if np.shape(y) not in ((len(X),), (len(X), 1)):
                 raise InputError(
                     f"{parameter('y')} must hold one rating for each of the {len(X):,} rows."
                 )
-            X = X.assign(answer=np.asarray(y))
+            X = X.assign(answer=np.asarray(y).ravel())
         triplets = as_triplets(X, ratings=True)
         query = _rated(triplets)
         model = self._similarity(triplets) if kind else learn(query, self.method, self.seed)
@@ -94,9 +95,9 @@ class RatingPredictor(Regressor):
         self._method = self.method  # which `set_params` may change after the fit
         return self
 
-    def predict(self, pairs: TableLike) -> Doubles:
+    def predict(self, X: TableLike) -> Doubles:
         """A rating for each (worker, task) pair, within the range of those fitted."""
-        return self.predict_table(pairs)["prediction"].to_numpy(np.float64, copy=True)
+        return self.predict_table(X)["prediction"].to_numpy(np.float64, copy=True)
 
     def predict_table(self, pairs: TableLike) -> pd.DataFrame:
         """The pairs with their `prediction`, and its `basis`: both, worker, task or overall."""
@@ -125,7 +126,7 @@ class RatingPredictor(Regressor):
         kept, held = hold_out(_rated(X).ratings, self.seed)
         check_enough(held.nnz, "ratings are held out")
         query = Query(kept, pairs := as_pairs(held))
-        found = {self.method: self._unfitted().fit(kept).predict(pairs)}
+        found = {self.method: clone(self).fit(kept).predict(pairs)}
         found["biases"] = predict_with_basis(query, "kernel_identity", None)[0]
         # The code UNKNOWN picks the overall mean, at the end.
         found["worker's mean"] = np.append(query.worker_means, query.mean)[query.codes[0]]
@@ -165,8 +166,8 @@ class RatingPredictor(Regressor):
                 f"{parameter('similarity')} for {self.method!r} must be a {kind.__name__}."
             )
         if on_triplets:
-            return model._unfitted().fit(triplets)
-        return LeftAsWorkers(model._unfitted().fit(answer_edges(triplets)))
+            return clone(model).fit(triplets)
+        return LeftAsWorkers(clone(model).fit(answer_edges(triplets)))
 
 
 def _rated(ratings: TableLike) -> Query:
