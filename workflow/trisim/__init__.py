@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from trisim.similarity.evidence import pair_evidence as pair_evidence
     from trisim.teams.estimator import VotingTeams as VotingTeams
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Imported on first use, so that `trisim --help` does not wait for pandas and Numba.
 _HOMES = {
