@@ -29,10 +29,16 @@ def test_the_recipe_gives_what_the_options_do_not(tmp_path, capsys):
     assert "--ranks is required" in capsys.readouterr().err
 
 
-def test_the_many_short_jobs_do_without_the_slow_imports():
-    modules = "join", "ratings.evaluation", "ratings.slices", "ratings.whole", "teams.similarities"
-    imports = ", ".join(f"trisim.studies.{name}" for name in (*modules, "ordering.runs"))
+@pytest.mark.parametrize(
+    ("modules", "needed"),
+    [
+        ("join ratings.evaluation ratings.slices ratings.whole ordering.runs", set()),
+        ("teams.similarities", {"sklearn"}),  # It fits an estimator.
+    ],
+)
+def test_the_many_short_jobs_do_without_the_slow_imports(modules, needed):
+    imports = ", ".join(f"trisim.studies.{name}" for name in modules.split())
     code = f"import sys, {imports}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "pandas" in loaded
-    assert not {"pydantic", "matplotlib", "sklearn", "pyarrow.dataset"} & set(loaded)
+    assert {"pydantic", "matplotlib", "sklearn", "pyarrow.dataset"} & set(loaded) == needed
