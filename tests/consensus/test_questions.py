@@ -1,5 +1,7 @@
 """Several questions, a task's own columns, worded levels and soft labels."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ import trisim
 from made_up_crowd import one_coin_crowd
 from trisim import Consensus, InputError
 from trisim.cli import main
+from trisim.io.triplets import load_questions
 
 QUESTIONS = ["colour", "stars", "length"]
 TABLES = ["workers", "probabilities", "agreement", "disputed"]
@@ -184,3 +187,77 @@ def test_odd_crowds_give_every_table(name):
     found = model.agreement_.dropna(subset=["value", "low"])
     assert found["value"].between(found["low"], found["high"]).all()
     assert len(model.groups_) == len(model.disputed_) == 0
+
+
+def scales_said(capsys):
+    return re.findall(r"Krippendorff's alpha \S+?(?:,| \((\w+)\))", capsys.readouterr().err)
+
+
+def test_a_scale_can_name_its_question_as_the_advice_does(survey, capsys):
+    assert vote(QUESTIONS) == 0
+    assert "set --scale to length=nominal" in capsys.readouterr().err
+    assert vote(QUESTIONS, "--scale", "stars=ordinal") == 0
+    assert scales_said(capsys) == ["", "ordinal", "interval"]
+    assert vote(QUESTIONS, "--scale", "stars=nominal", "--scale", "ordinal") == 0
+    assert scales_said(capsys) == ["", "", "ordinal"]
+    for wrong, cause in ("strs=ordinal", "'strs', which is no question"), ("stars=rank", "'rank'"):
+        assert vote(QUESTIONS, "--scale", wrong) == 2
+        assert cause in capsys.readouterr().err
+
+
+def test_each_worded_question_takes_the_levels_that_fit_it_best(survey, capsys):
+    survey["shade"] = survey["colour"].replace("red", "pink")
+    survey.to_csv("in.csv", index=False)
+    orders = [["red", "green", "blue"], ["blue", "pink", "green"]]
+    read = load_questions(
+        "in.csv", task=["left", "right"], answer=["shade", "colour"], levels=orders
+    )
+    assert [list(one.data.answers) for one in read.values()] == orders[::-1]
+    given = [f"--levels={','.join(order)}" for order in orders]
+    assert vote(["colour", "shade", "stars"], *given) == 0
+    assert scales_said(capsys) == ["ordinal", "ordinal", ""]
+    assert vote(["colour"], *given) == 2
+    assert "--levels blue,pink,green is no question's order" in capsys.readouterr().err
+
+
+def test_one_gold_column_is_never_given_to_two_questions(survey, capsys):
+    survey.assign(shade=survey["colour"], gold="red").to_csv("in.csv", index=False)
+    for named in [], ["--gold-column", "gold"]:
+        assert vote(["colour", "shade"], *named) == 2
+        assert "could be for colour or shade" in capsys.readouterr().err
+        assert vote(QUESTIONS, *named) == 0
+        said = capsys.readouterr().err
+        assert (said.count("60 settled by gold"), "ignored" in said) == (1, False)
+    assert vote(["colour", "shade"], "--gold-column", "") == 0
+
+
+def test_one_questions_gold_is_not_read_as_anothers(survey, capsys):
+    survey.assign(shade=survey["colour"]).to_csv("in.csv", index=False)
+    gold = {"question": ["colour", "shade"], "left": 0, "right": [0, 1], "answer": ["red", ""]}
+    pd.DataFrame(gold).to_csv("gold.csv", index=False)
+    assert vote(["colour", "shade"], "--gold", "gold.csv") == 0
+    assert "Found no gold for shade." in capsys.readouterr().err
+    pd.DataFrame(gold).head(1).to_csv("gold.csv", index=False)
+    assert vote(["shade"], "--gold", "gold.csv") == 2
+    assert "found no gold for shade" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "named", ["--task question", "--task question --task right", "--task id --keep question"]
+)
+def test_the_output_reads_back_as_gold_where_a_column_is_called_question(survey, capsys, named):
+    survey.assign(question=survey["text"], id=survey["text"]).to_csv("in.csv", index=False)
+    command = f"vote in.csv {named} --answer colour --answer stars --out".split()
+    assert main([*command, "gold.csv"]) == main([*command, "out.csv", "--gold", "gold.csv"]) == 0
+    assert capsys.readouterr().err.count("60 settled by gold") == 2
+
+
+def test_an_error_names_its_question(survey, capsys):
+    survey.assign(why="").to_csv("in.csv", index=False)
+    assert vote(["colour", "why"]) == 2
+    assert "error: why: in.csv: no row has" in capsys.readouterr().err
+
+
+def test_an_empty_table_of_disputes_is_explained(survey, capsys):
+    assert vote(["colour"], "--disputed-out", "d.csv") == 0
+    assert "d.csv has no rows" in capsys.readouterr().err

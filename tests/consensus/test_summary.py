@@ -56,3 +56,9 @@ def test_an_empty_set_is_not_certain():
     table = one_coin_crowd([0.8] * 3, 100, 3)[0]
     table["answer"] = np.array(["[]", '["a"]', '["a", "b"]'])[table["answer"]]
     assert Consensus().fit_predict(table)["confidence"].max() < 0.999
+
+
+def test_a_pilot_gets_no_verdict_that_its_interval_cannot_bear(said):
+    table = one_coin_crowd([0.85] * 3, 400)[0]
+    assert "is too uncertain to judge" in said(table.query("task < 8"))
+    assert ") is low" in said(table)

@@ -49,7 +49,7 @@ def look(capsys):
 
 
 def test_each_option_is_in_the_command_and_in_the_config():
-    options = {field.name for field in fields(trisim.Reading)} - {"proposed"}
+    options = {field.name for field in fields(trisim.Reading)} - {"orders", "proposed"}
     assert {parameter.name for parameter in inspect.params} == options | {"files"}
     assert AnswersDataset().reading.keys() == options - {"keep", "ratings"}
 

@@ -83,6 +83,19 @@ def test_the_vote_has_a_page_where_there_are_too_many_answers_for_similarities(t
     assert len(rows(html, "accuracies")) == 50
 
 
+@pytest.mark.parametrize(("tasks", "why"), [(10_000, "take far longer"), (50, "seldom match")])
+def test_a_votes_page_says_why_it_leaves_the_similarities_out(tmp_path, tasks, why):
+    table = pd.DataFrame([(w, t, t % 9) for w in "ab" for t in range(tasks)])
+    table.set_axis(["worker", "task", "answer"], axis=1).to_csv(tmp_path / "in.csv", index=False)
+    scale, page = "interval" if tasks == 50 else "nominal", tmp_path / "page.html"
+    options = [f"--out={tmp_path}/out.csv", f"--report={page}", f"--scale={scale}"]
+    assert main(["vote", str(tmp_path / "in.csv"), *options]) == 0
+    html = page.read_text("utf-8")
+    assert (why in html, 'id="map"' in html) == (True, False)
+    assert ('#answers"' in html) == ('id="answers"' in html) == (scale == "nominal")
+    assert ("<small>with others" in html) == (scale == "nominal")
+
+
 def test_coin_flippers_are_to_review_and_nobody_copies():
     cases = Path(__file__).parents[1] / "cases/votes"
     html = report(*(pd.read_csv(cases / f"coin-flippers{x}.csv") for x in ("", "-gold"))).html()

@@ -7,7 +7,7 @@ import pytest
 
 from made_up_corpus import KEYWORDS, made_up_corpus
 from study_outputs import results_from, tables_from
-from trisim.consensus.agreement import kappa
+from trisim.consensus.poll import Poll
 from trisim.core.errors import InputError
 from trisim.data.triplets import Triplets
 from trisim.ordering.features import Features
@@ -134,7 +134,7 @@ def test_simulated_workers_have_the_kappa_asked_for(share):
     answers = noisy_answers(labels, 3, 0.667, seed=0)
     worker, task = np.indices(answers.shape).reshape(2, -1)
     table = pd.DataFrame({"worker": worker, "task": task, "answer": answers.ravel().astype(int)})
-    assert kappa(Triplets.from_frame(table)) == pytest.approx(0.667, abs=0.02)
+    assert Poll(Triplets.from_frame(table)).kappa == pytest.approx(0.667, abs=0.02)
     assert answers.mean() == pytest.approx(share, rel=0.1)
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from trisim.core.wording import escaped
+from trisim.data.reading import split_levels
 from trisim.io.outputs import local_path
 from trisim.similarity.combiners import combiner_choices, parse_combination
 
@@ -77,8 +78,8 @@ def _options(*decorators: Decorator) -> Decorator:
     return lambda command: reduce(lambda inner, add: add(inner), reversed(decorators), command)
 
 
-def _repeatable(name: str, help: str, metavar: str = "COLUMN") -> Decorator:
-    return click.option(name, multiple=True, metavar=metavar, help=help)
+def _repeatable(name: str, help: str, metavar: str = "COLUMN", type: Any = str) -> Decorator:
+    return click.option(name, multiple=True, metavar=metavar, help=help, type=type)
 
 
 # The attributes of a `Reading`. Pass them on to `read_answers`.
@@ -97,7 +98,7 @@ reading_options = _options(
     click.option("--gold-column", metavar="COLUMN", help="Right answers inside FILE; '' for none."),
     _repeatable("--missing", "This value is no answer. May be repeated.", "TEXT"),
     click.option("--sets", metavar="SEPARATOR", help="What joins a cell's labels; '' for nothing."),
-    click.option("--levels", metavar="A,B,C", help="The order of worded answers."),
+    _repeatable("--levels", "The order of worded answers. May be repeated.", "A,B,C", split_levels),
     encoding_option,
     click.option("--separator", metavar="TEXT", help="Such as ';' or tab.  [default: detected]"),
     count_option("--header-row", "The row of column names; 0 for none.  [default: detected]", 0),
@@ -119,15 +120,6 @@ def read_answers(files: Sequence[str], **reading: Any) -> Triplets:
     answers = load_answers(files, **reading)
     say(answers.summary)
     return answers.data
-
-
-def read_questions(files: Sequence[str], **reading: Any) -> dict[str, Triplets]:
-    """As `read_answers`, for each question that --answer names."""
-    from trisim.io.triplets import load_questions
-
-    found = load_questions(files, **reading)
-    say("\n".join(answers.summary for answers in found.values()))
-    return {question: answers.data for question, answers in found.items()}
 
 
 def given(**options: Any) -> dict[str, Any]:

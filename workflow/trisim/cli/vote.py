@@ -25,6 +25,12 @@ def _also(table: str, help: str) -> options.Decorator:
     return click.option(f"--{table}-out", metavar="FILE", help=f"Also write {help}.")
 
 
+def _scales(context: click.Context, option: click.Parameter, given: list[str]) -> dict[str, str]:
+    """By question. A scale that names none is under ""."""
+    choose, parts = click.Choice(list(SCALES)).convert, (one.rpartition("=") for one in given)
+    return {question: choose(scale, option, context) for question, _, scale in parts}
+
+
 @click.command(
     epilog=options.example(EXAMPLE), short_help="Choose each task's answer from the votes."
 )
@@ -36,8 +42,10 @@ def _also(table: str, help: str) -> options.Decorator:
 @click.option("--report", metavar="FILE", help="Also write a page on what to review (.html).")
 @click.option(
     "--scale",
-    type=click.Choice(list(SCALES)),
-    help="Categories, ordered levels or quantities.  [default: judged from the answers]",
+    multiple=True,
+    metavar="[QUESTION=]SCALE",
+    callback=_scales,
+    help=f"One of {', '.join(SCALES)}. May be repeated.  [default: judged from the answers]",
 )
 @options.method_option(VOTE_METHODS, DEFAULT_VOTE_METHOD)
 @options.gold_option
@@ -47,7 +55,7 @@ def vote(
     files: tuple[str, ...],
     out: str,
     report: str | None,
-    scale: str | None,
+    scale: dict[str, str],
     method: str,
     **reading: Any,
 ) -> None:
@@ -60,9 +68,12 @@ def vote(
 
     from trisim.consensus.coefficients import MOST_PAIRS
     from trisim.consensus.questions import Questions
+    from trisim.io.triplets import load_questions
     from trisim.io.write import write_outputs
 
-    asked = Questions(options.read_questions(files, **reading), method, scale)
+    read = load_questions(files, **reading)
+    say("\n".join(answers.summary for answers in read.values()))
+    asked = Questions({name: answers.data for name, answers in read.items()}, method, scale)
     tables = {table: getattr(asked, table)().round(dict.fromkeys(_ROUNDED, 6)) for table in paths}
     pages = {}
     if report:
@@ -82,6 +93,8 @@ def vote(
         _tell(poll, paths)
     if "agreement" in paths and tables["agreement"]["other"].count() >= MOST_PAIRS:
         say(f"Note: Cohen's kappa is given for at most {MOST_PAIRS:,} pairs, the busiest workers'.")
+    if "disputed" in paths and tables["disputed"].empty:
+        say(f"Note: no groups of workers dispute a task, so {paths['disputed']} has no rows.")
     if rest := [*(paths[table] for table in further[1:] if table in paths), *pages]:
         say("\n" * asked.several + f"Wrote {', '.join(rest)}.")
 

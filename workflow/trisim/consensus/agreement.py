@@ -55,16 +55,6 @@ def disagreement(crowd: Triplets, scale: str, weight: Codes) -> tuple[Doubles, D
     return 2 * (voters * squares - sums**2 - own_squares) / pairs, from_chance
 
 
-def kappa(crowd: Triplets) -> float:
-    """Fleiss' kappa: nominal alpha, but with its chance pairs drawn with replacement.
-
-    Fleiss defined it only for the same number of workers on every task.
-    """
-    if not (total := crowd.voters[crowd.voters > 1].sum()):
-        return np.nan
-    return float(1 - (1 - alpha(crowd)) * total / (total - 1))
-
-
 def positions(crowd: Triplets, scale: str) -> Doubles:
     """Where each of the answers lies: at its value, or for an ordinal scale at its mid-rank."""
     assert crowd.numbers is not None

@@ -5,7 +5,7 @@ from typing import Any, Self
 import pandas as pd
 
 from trisim.consensus.methods import DEFAULT_VOTE_METHOD
-from trisim.consensus.questions import Questions
+from trisim.consensus.questions import Questions, Scale
 from trisim.core.estimator import Estimator
 from trisim.data.questions import as_questions
 from trisim.data.table import TableLike
@@ -25,7 +25,7 @@ class Consensus(Estimator):
     Parameters
     ----------
     method : {"tempered", "majority", "dawid_skene"}
-    scale : {"nominal", "ordinal", "interval"}, optional
+    scale : {"nominal", "ordinal", "interval"}, or a dict of those by question, optional
         Categories, ordered levels (a median) or quantities (a mean). The default method guesses it;
         the others take answers as categories. Sets of labels are decided label by label.
 
@@ -54,7 +54,7 @@ class Consensus(Estimator):
     0     1    cat    0.666667  False      3       dog      False
     """
 
-    def __init__(self, method: str = DEFAULT_VOTE_METHOD, scale: str | None = None) -> None:
+    def __init__(self, method: str = DEFAULT_VOTE_METHOD, scale: Scale = None) -> None:
         self.method = method
         self.scale = scale
 
@@ -68,7 +68,7 @@ class Consensus(Estimator):
         self._asked = asked = Questions(crowds, self.method, self.scale, python=True)
         self.notes_ = []
         for name, poll in asked.polls.items():
-            poll.notes.warn(name * asked.several)
+            poll.notes.warn(poll.question)
             notes = poll.crowd.notes.texts + poll.notes.texts
             self.notes_ += [f"{name}: " * asked.several + note for note in notes]
         self.answers_ = asked.answers()

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,9 +24,6 @@ from trisim.data.triplets import Triplets
 from trisim.similarity.closeness import MOST_VOTERS
 from trisim.similarity.evidence import Responses
 
-if TYPE_CHECKING:
-    from trisim.similarity.estimators import TripletSimRank
-
 DOUBTFUL = 0.7  # a confidence
 _FAR_BELOW = 0.3  # the typical accuracy. The whole interval must be below it by half of this.
 _LARGEST = 1e60  # The variances of squared errors need fourth powers, which must not overflow.
@@ -39,12 +36,19 @@ _UNCHECKED = "so nothing supports the confidence"
 
 
 class Poll:
-    """`decision` is the method's, and `plain` that of one vote each. The rest waits until used."""
+    """`decision` is the method's, and `plain` that of one vote each. The rest waits until used.
+
+    `question` is its name, if it is one of several.
+    """
 
     def __init__(
-        self, crowd: Triplets, method: str = DEFAULT_VOTE_METHOD, scale: str | None = None
+        self,
+        crowd: Triplets,
+        method: str = DEFAULT_VOTE_METHOD,
+        scale: str | None = None,
+        question: str = "",
     ) -> None:
-        self._method_name = method
+        self._method_name, self.question = method, question
         self.title, self.notes = self.method.title, Notes()
         self.crowd = crowd = crowd if crowd.voters.all() else crowd.subset(tasks=crowd.voters > 0)
         self.n_gold = int(np.count_nonzero(crowd.gold != UNKNOWN))
@@ -71,8 +75,7 @@ class Poll:
         if guarded and self.n_gold >= FOLDS and not self.measured:
             confidence = calibrate(crowd, confidence, *self._held_out)
         elif guarded and self.scale == "nominal" and not crowd.label_sets:
-            votes = vote_shares(crowd)
-            confidence = doubt_chance(crowd, votes, confidence)
+            confidence = doubt_chance(crowd, vote_shares(crowd), confidence)
         self.decision = replace(self.decision, confidence=confidence)
         lone = (crowd.voters == 1) & (crowd.gold == UNKNOWN)
         if guarded and 0.5 < lone.mean() < 1 and confidence[lone].mean() < 0.5:
@@ -131,13 +134,6 @@ class Poll:
         pairs = self.responses.evidence("worker", self._copies.assign(**ids))
         return pairs.assign(outvoted=self.responses.alike_among(~self.decision.upheld, pairs))
 
-    def similarity(self) -> "TripletSimRank":
-        """The default model, fitted to these answers. Past its limits, an `InputError`."""
-        from trisim.similarity.estimators import TripletSimRank  # a vote alone needs no engine
-
-        self.crowd.check_categories()
-        return TripletSimRank().fit(self.crowd)
-
     @cached_property
     def responses(self) -> Responses:
         return Responses(self.crowd)
@@ -169,7 +165,7 @@ class Poll:
     @property
     def kappa(self) -> float:
         is_defined = self.scale == "nominal" and not np.ptp(self.crowd.voters)
-        return agreement.kappa(self.crowd) if is_defined else np.nan
+        return float(self.coefficients["value"]["fleiss"]) if is_defined else np.nan
 
     @cached_property
     def _copies(self) -> pd.DataFrame:
@@ -207,42 +203,29 @@ class Poll:
                 f", including {row.missed:,} where the vote chose otherwise."
             )
         seems = "Seems to guess" if row.skill > -NEAR_CHANCE else "Does worse than guessing"
-        if self.scale == "nominal" and not self.n_gold:
-            agreed, luck = (rates[row.Index] for rates in self._agreed_and_luck)
-            return f"{seems}: agrees with others {agreed:.0%} of the time; luck gives {luck:.0%}."
         others = "gold and other workers" if self.n_gold else "other workers"
         skill = f"{row.skill:z.2f}, where 0 is pure luck and 1 is perfect"
         return f"{seems}: with luck taken out, agreement with {others} is {skill}."
 
-    @cached_property
-    def _agreed_and_luck(self) -> tuple[Doubles, Doubles]:
-        """How often each guesser agrees with another on the task, and would if that one guessed."""
-        crowd = self.crowd
-        rows = np.flatnonzero((self.assessed["flag"] == "guessing").to_numpy()[crowd.worker])
-        task, answer, share = crowd.task[rows], crowd.answer[rows], crowd.share[rows]
-        met, uses = crowd.voters[task] - 1, np.bincount(crowd.answer) / len(crowd)
-        votes = vote_shares(crowd)
-        matched = votes.support[votes.locate(task, answer)] * (met + 1) - share
-        agreed, luck, pairs = (
-            np.bincount(crowd.worker[rows], share * x) for x in (matched, met * uses[answer], met)
-        )
-        return agreed / np.maximum(pairs, 1), luck / np.maximum(pairs, 1)
+    def to_set(self, scale: str) -> str:
+        """The advice that gives this question, and no other, that scale."""
+        return f"set {parameter('scale')} to {self.question and f'{self.question}='}{scale}"
 
     def _choose_scale(self, given: str | None) -> str:
-        crowd, option = self.crowd, parameter("scale")
+        crowd = self.crowd
         given = given or ("ordinal" if crowd.levels and not crowd.label_sets else None)
         scale = given or agreement.guess_scale(crowd)
         kind = SCALES[scale]
         if given is None and scale != "nominal":
             if not self.method.guarded:
                 problem = f"voted on the numbers as categories, though they may be {kind}"
-                self.notes.add(f"{problem}; set {option} to {scale} if so", risky=True)
+                self.notes.add(f"{problem}; {self.to_set(scale)} if so", risky=True)
                 return "nominal"
-            self.notes.add(f"took the numbers as {kind}; set {option} to nominal for class codes")
+            self.notes.add(f"took the numbers as {kind}; {self.to_set('nominal')} for class codes")
         if scale != "nominal" and (crowd.numbers is None or crowd.label_sets):
             raise InputError(
                 f"an {scale} scale needs every answer to be one number. Give the order of worded "
-                f"answers with {parameter('levels')}, or set {option} to nominal."
+                f"answers with {parameter('levels')}, or {self.to_set('nominal')}."
             )
         if scale == "interval":
             self._check_averages()
@@ -255,7 +238,7 @@ class Poll:
         if largest and not 1 / _LARGEST <= largest <= _LARGEST:
             raise InputError(
                 f"answers of the size of {largest:.3g} cannot be averaged. Rescale them to between "
-                f"{1 / _LARGEST:.0e} and {_LARGEST:.0e}, or set {parameter('scale')} to ordinal."
+                f"{1 / _LARGEST:.0e} and {_LARGEST:.0e}, or {self.to_set('ordinal')}."
             )
 
     def _decider(self, method: VoteMethod) -> decisions.Decider:

@@ -13,6 +13,7 @@ from trisim.core.errors import InputError, naming, parameter
 from trisim.data.answers import for_python
 from trisim.data.triplets import Triplets
 
+Scale = str | Mapping[str, str] | None
 _AGREEMENT = ["statistic", "label", "value", "low", "high", "worker", "other"]
 
 
@@ -23,15 +24,18 @@ class Questions:
     """
 
     def __init__(
-        self, crowds: Mapping[str, Triplets], method: str, scale: str | None, python: bool = False
+        self, crowds: Mapping[str, Triplets], method: str, scale: Scale, python: bool = False
     ) -> None:
         self.several, self._python, self.polls = len(crowds) > 1, python, {}
+        scales = scale if isinstance(scale, Mapping) else {"": scale}
+        if unknown := sorted({*scales} - {"", *crowds}):
+            raise InputError(f"{parameter('scale')} names {unknown[0]!r}, which is no question.")
         numeric = [name for name, it in crowds.items() if it.numbers is not None and not it.sets]
         for name, crowd in crowds.items():
-            # A scale of numbers is meant for the questions that have them.
+            # A scale that names no question is meant for those that have numbers.
+            own = scales.get(name, scales.get("") if name in numeric or not numeric else None)
             with naming(name * self.several):
-                own = scale if name in numeric or not numeric else None
-                self.polls[name] = Poll(crowd, method, own)
+                self.polls[name] = Poll(crowd, method, own, name * self.several)
 
     def answers(self) -> pd.DataFrame:
         return self._stacked(lambda poll: poll.answers(self._spelt(poll.decision.answers)))
@@ -100,8 +104,7 @@ class Questions:
         for name, poll in (polls or self.polls).items():
             part = table(poll)
             if self.several:
-                part = part.copy(deep=False)
-                part.insert(0, "question", name)
+                part = part.assign(question=name)[["question", *part]]
             parts.append(poll.crowd.with_task_columns(part) if "task" in part else part)
         # One question's 1 must not become 1.0 beside another's 2.5. In a file, both are text.
         types = pd.DataFrame([part.dtypes for part in parts]).nunique()

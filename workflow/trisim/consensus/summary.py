@@ -8,19 +8,19 @@ from trisim.consensus.agreement import alpha, positions
 from trisim.consensus.decisions import TOLERANCE
 from trisim.consensus.guessing import FEWEST_TASKS
 from trisim.consensus.poll import Poll
-from trisim.core.errors import parameter
 from trisim.core.wording import count
 
 _ORDER_SHOWS = 0.15  # ordinal alpha less nominal
 _SKEWED = 0.8  # the commonest label's share of the answers
 _LEANS = 0.05  # A group is said to favour a label that it gives this much more often.
 _NAMED = 5  # workers, of a group
+_TOO_WIDE = 0.4  # an interval of alpha, for a verdict
 _VERDICTS = {
-    0.8: "That alpha is good: by convention it takes 0.8.",
-    0.667: "That alpha is fair: by convention 0.667 is usable, and 0.8 is good.",
-    0.05: "That alpha is low: by convention it takes 0.667 to rely on one worker's answers, "
-    "though a vote of many can still be right.",
-    -math.inf: "That alpha is hardly more than chance.",
+    0.8: "good: by convention it takes 0.8.",
+    0.667: "fair: by convention 0.667 is usable, and 0.8 is good.",
+    0.05: "low: by convention it takes 0.667 to rely on one worker's answers, though a vote of "
+    "many can still be right.",
+    -math.inf: "hardly more than chance.",
 }
 STATISTICS = {
     "raw": "Raw agreement",
@@ -40,7 +40,11 @@ def agreement(poll: Poll) -> str:
         text += f", Fleiss' kappa {value['fleiss']:z.3f}, Gwet's AC1 {value['ac1']:z.3f}"
     if not poll.measured:
         text += f"; two workers give the same answer {value['raw']:.0%} of the time"
-    remark = next(words for least, words in _VERDICTS.items() if poll.alpha >= least)
+    verdict = next(words for least, words in _VERDICTS.items() if poll.alpha >= least)
+    low, high = (poll.coefficients[end]["alpha"] for end in ("low", "high"))
+    if high - low > _TOO_WIDE and low < 0.667 < high:
+        verdict = "too uncertain to judge: more tasks would show whether it reaches a usable 0.667."
+    remark = f"That alpha (95% interval {low:z.2f} to {high:z.2f}) is {verdict}"
     uses = np.bincount(crowd.answer) / len(crowd)
     if uses.max() > _SKEWED and poll.alpha < 0.667 and not poll.measured:
         remark = (
@@ -49,10 +53,8 @@ def agreement(poll: Poll) -> str:
         )
     numeric = crowd.numbers is not None and not crowd.label_sets and poll.scale == "nominal"
     if numeric and (ordered := alpha(crowd, "ordinal")) > max(poll.alpha, 0) + _ORDER_SHOWS:
-        remark += (
-            f" As ordered levels, alpha is {ordered:.3f}: if the numbers are ratings, set "
-            f"{parameter('scale')} to ordinal."
-        )
+        advice = f"if the numbers are ratings, {poll.to_set('ordinal')}"
+        remark += f" As ordered levels, alpha is {ordered:.3f}: {advice}."
     return f"{text}. {remark}"
 
 
@@ -60,10 +62,12 @@ def groups(poll: Poll) -> list[str]:
     """That the workers fall into groups, and then a sentence on each. Empty if they do not."""
     if not (found := poll.groups).count:
         return []
+    checked = found.disputed(with_gold=True)
     lines = [
         f"The workers fall into {found.count} groups, which choose different answers on "
-        f"{count(len(found.disputed()), 'task')}{' with no gold' * bool(poll.n_gold)}. Only gold "
-        "can show which group is right."
+        f"{count(len(found.disputed()), 'task')}{' with no gold' * bool(poll.n_gold)}."
+        + " Only gold can show which group is right."
+        * (not len(checked))
     ]
     for group, row in enumerate(found.table().to_dict("records")):
         ids = poll.crowd.workers[found.member == group]
@@ -79,7 +83,7 @@ def groups(poll: Poll) -> list[str]:
                 f"\N{RIGHT DOUBLE QUOTATION MARK} {row['share']:.0%} of the time, and the others "
                 f"{row['share_of_others']:.0%}."
             )
-        if len(checked := found.disputed(with_gold=True)):
+        if len(checked):
             tasks = count(len(checked), "disputed gold task")
             lines[-1] += f" Their majority is right on {row['on_gold']:.0%} of {tasks}."
     return lines

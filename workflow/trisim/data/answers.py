@@ -138,10 +138,10 @@ def ranks(answers: pd.Index, levels: Sequence[str]) -> Doubles:
     return np.asarray(places + 1, np.float64)
 
 
-def is_on_scale(values: pd.Series, levels: Sequence[str]) -> bool:
-    """Whether most of the different answers are among the levels."""
+def share_among(values: pd.Series, labels: Sequence[str]) -> float:
+    """The share of the different answers that are among the labels."""
     spellings = factorize_text(values)[1]
-    return bool(_among(spellings[~spellings.isin(["", EMPTY_LIST])], levels).mean() > 0.5)
+    return float(_among(spellings[~spellings.isin(["", EMPTY_LIST])], labels).mean())
 
 
 def numbers_of(answers: pd.Index) -> Doubles | None:

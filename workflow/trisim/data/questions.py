@@ -6,9 +6,10 @@ from dataclasses import replace
 import pandas as pd
 
 from trisim.core.errors import InputError, naming
+from trisim.data.cells import as_text
 from trisim.data.notes import Notes
 from trisim.data.reading import Reading
-from trisim.data.table import Table, TableLike
+from trisim.data.table import Table, TableLike, distinct_names, written_name
 from trisim.data.triplets import Triplets, as_triplets
 
 
@@ -35,27 +36,32 @@ def as_questions(data: TableLike, gold: TableLike = None) -> dict[str, Triplets]
 
 
 def split_gold(
-    questions: Collection[str], table: Table, named: Reading
+    questions: Collection[str], table: Table, named: Reading, columns: Collection[str] = ()
 ) -> dict[str, tuple[Table, Reading]]:
-    """Each question's part of a gold table: the column of its name, or the rows that name it."""
-    if len(questions) == 1 and not {*questions} & {*table.cells.get("question", ())}:
+    """Each question's part of a gold table: the column of its name, or the rows that name it.
+
+    `columns` are those of the answers. Rows that name one are another question's gold.
+    """
+    if len(questions) == 1 and not {*questions, *columns} & {*table.cells.get("question", ())}:
         return dict.fromkeys(questions, (table, named))
-    columns = {name: table.find("answer", [name], choosable=False) for name in questions}
+    own = {name: table.find("answer", [name], choosable=False) for name in questions}
     found = {}
-    for name, column in columns.items():
-        cells = table.cells
-        if column:
-            cells = cells.drop(columns=list({*columns.values()} - {column, None}))
-        elif "question" in cells:
+    for name, column in own.items():
+        cells = table.cells.drop(columns=list({*own.values()} - {column, None}))
+        if not column and "question" in cells:
             cells = cells[cells["question"] == name].drop(columns="question")
-        else:
+            if "question" in named.task:  # The task's own column, if it is here, was renamed.
+                cells.columns = pd.Index(distinct_names(map(written_name, cells.columns)))
+        elif not column:
             continue
-        if len(cells):
-            own = replace(table, cells=cells, notes=Notes(table.notes))
-            found[name] = own, replace(named, answer=(column,) if column else ())
+        if (as_text(cells.get(column or "answer", cells.index)) != "").any():
+            task = named.task if {*named.task} <= {*cells} else ()
+            reading = replace(named, task=task, answer=(column,) if column else ())
+            found[name] = replace(table, cells=cells, notes=Notes(table.notes)), reading
     if not found:
         raise table.error(
-            f"give each question's gold a column of its name: {', '.join(questions)}."
+            f"found no gold for {' or '.join(questions)}. Give each question a column of its name, "
+            "or rows that name it in a column 'question'."
         )
     return found
 

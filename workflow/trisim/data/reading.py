@@ -38,7 +38,8 @@ class Reading:
     no_ratings, time : take every row as one interaction; the column of when it happened.
     missing : values that are no answer, beside those proposed. "" turns the proposals off.
     sets : the separator in cells that hold several labels.
-    levels : worded answers in their order, as a list or separated by commas.
+    levels : worded answers in their order, as a list or separated by commas. A list of lists
+        gives several orders, and each question takes the one that has most of its answers.
 
     Examples
     --------
@@ -65,13 +66,16 @@ class Reading:
     missing: tuple[str, ...] = ()
     sets: str | None = None
     levels: tuple[str, ...] = ()
+    orders: tuple[tuple[str, ...], ...] = field(default=(), repr=False)  # every `levels` given
     proposed: frozenset[str] = field(default=frozenset(), repr=False)  # the attributes not given
 
     @classmethod
     def of(cls, **options: Any) -> Self:
         """From options as a user gives them: one value where several may be, or a number."""
-        if isinstance(levels := options.get("levels"), str):
-            options["levels"] = next(csv.reader([levels], skipinitialspace=True))
+        levels = options.get("levels")
+        if not (isinstance(levels, list | tuple) and levels and isinstance(levels[0], list)):
+            levels = [split_levels(levels) if isinstance(levels, str) else levels]
+        options.update(levels=levels[0], orders=tuple(filter(None, map(_texts, levels))))
         if len(workers := _texts(options.get("worker"))) > 1:
             wide = parameters(layout="wide", answer=workers)
             raise InputError(f"{parameter('worker')} takes one column. For one each, pass {wide}.")
@@ -112,7 +116,12 @@ class Reading:
     @property
     def options(self) -> dict[str, Any]:
         """The options that reproduce this reading."""
-        return {n: value for n, value in vars(self).items() if _is_set(value) and n != "proposed"}
+        own = "orders", "proposed"
+        return {n: value for n, value in vars(self).items() if _is_set(value) and n not in own}
+
+
+def split_levels(text: str) -> list[str]:
+    return next(csv.reader([text], skipinitialspace=True))
 
 
 def _is_set(value: Any) -> bool:

@@ -14,10 +14,10 @@ from trisim.core.errors import InputError, parameter
 from trisim.core.wording import count
 from trisim.data.answers import (
     for_python,
-    is_on_scale,
     number_answers,
     numbers_of,
     ranks,
+    share_among,
     sort_answers,
 )
 from trisim.data.columns import (
@@ -104,13 +104,14 @@ class Triplets:
         table = _as_table(table)
         said = table.cells.attrs  # by `to_frame`
         several = said.get("questions") and table.cells.filter(["question"]).nunique().sum() > 1
-        if several or reading.answer[1:] or reading.layout == "wide" or reading.worker_from_file:
+        several = several or reading.answer[1:] or reading.orders[1:]
+        if several or reading.layout == "wide" or reading.worker_from_file:
             raise table.error("give one question at a time, with a row for each answer.")
         if not reading.answer and reading.ratings and said.get("has_ratings") is False:
             reading = reading.filled(no_ratings=True)
         reading = propose_long(table, by_name(table, reading))
         cells = select(table, reading)
-        if "levels" in said and is_on_scale(cells["answer"], said["levels"]):
+        if "levels" in said and share_among(cells["answer"], said["levels"]) > 0.5:
             reading = reading.filled(levels=said["levels"])
         made = cls.from_cells(cells, reading, table.notes)
         parts, kept = said.get("task_columns", ((), ()))

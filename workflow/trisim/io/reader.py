@@ -1,5 +1,7 @@
 """The one way from files to `Triplets`: parse, propose a `Reading`, carry it out, and check it."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -7,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from trisim.core.arrays import UNKNOWN, Codes
-from trisim.core.errors import InputError, naming, parameters
+from trisim.core.errors import InputError, naming, parameter, parameters
 from trisim.core.wording import count
-from trisim.data.answers import is_on_scale
+from trisim.data.answers import share_among
 from trisim.data.cells import to_numbers
 from trisim.data.columns import select, task_columns, task_ids
 from trisim.data.notes import Notes
@@ -54,11 +56,12 @@ def questions_in(table: Table, given: Reading) -> dict[str, Answers]:
     if given.layout == "wide" or not asked:
         asked = {"answer": given}
     readings = {name: propose(table, export, one) for name, one in asked.items()}
-    if given.levels and len(readings) > 1:  # they are for the questions that use them
-        on = {n for n, r in readings.items() if is_on_scale(table.cells[r.answer[0]], r.levels)}
-        readings |= {n: replace(r, levels=()) for n, r in readings.items() if on and n not in on}
+    if given.orders[1:] or (given.orders and len(readings) > 1):
+        readings = _with_own_levels(table, readings, given.orders)
+    readings |= _without_others_gold(table, readings)
     for name, reading in readings.items():
-        triplets = _carry_out(replace(table, notes=Notes(table.notes)), export, reading)
+        with naming(name * (len(readings) > 1)):
+            triplets = _carry_out(replace(table, notes=Notes(table.notes)), export, reading)
         noun = "interaction" if reading.no_ratings else "rating" if reading.ratings else "answer"
         what = count(len(triplets), noun) + f" to {name}" * (len(readings) > 1)
         what += f" by {count(triplets.n_workers, 'worker')} on {count(triplets.n_tasks, 'task')}"
@@ -68,6 +71,37 @@ def questions_in(table: Table, given: Reading) -> dict[str, Answers]:
 
 def count_gold(triplets: Triplets) -> str:
     return count(int((triplets.gold != UNKNOWN).sum()), "gold answer")
+
+
+def _with_own_levels(
+    table: Table, readings: dict[str, Reading], orders: Sequence[tuple[str, ...]]
+) -> dict[str, Reading]:
+    """Each question takes the order that has the most of its answers, if that is over half."""
+    found = {}
+    for name, reading in readings.items():
+        answers = table.cells[reading.answer[0]]
+        fits = {(): 0.5} | {order: share_among(answers, order) for order in orders}
+        found[name] = replace(reading, levels=max(fits, key=fits.__getitem__))
+    if unused := {*orders} - {reading.levels for reading in found.values()}:
+        raise table.error(f"{parameter('levels')} {','.join(min(unused))} is no question's order.")
+    return found
+
+
+def _without_others_gold(table: Table, readings: dict[str, Reading]) -> dict[str, Reading]:
+    """Where questions found the same gold column, it is of the one whose labels it has."""
+    uses = Counter(reading.gold_column for reading in readings.values() if reading.gold_column)
+    if not (shared := {n: r for n, r in readings.items() if uses[r.gold_column or ""] > 1}):
+        return {}
+    gold = table.cells[uses.most_common(1)[0][0]]
+    labels = {name: table.cells[r.answer[0]].unique().tolist() for name, r in shared.items()}
+    fit = [n for n in shared if share_among(gold, labels[n]) > 0.5]
+    if len(fit) != 1 and gold.ne("").any():
+        raise table.error(
+            f"the gold in {gold.name!r} could be for {' or '.join(fit or shared)}. Give "
+            f"{parameter('gold')} a file with a column named for its question, or pass "
+            f"{parameters(gold_column='')}."
+        )
+    return {n: replace(r, gold_column="") for n, r in shared.items() if n not in fit}
 
 
 def _carry_out(table: Table, export: Export | None, reading: Reading) -> Triplets:

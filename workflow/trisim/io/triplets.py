@@ -147,15 +147,19 @@ def load_questions(
     if str(gold) == STANDARD_INPUT and STANDARD_INPUT in map(str, as_list(source)):
         raise InputError(f"the answers and {parameter('gold')} cannot both be standard input.")
     given = Reading.of(**options | ({"gold_column": ""} if gold else {}))
-    found = questions_in(read_answers_table(source, given, without=gold or ()), given)
+    answers = read_answers_table(source, given, without=gold or ())
+    found = questions_in(answers, given)
     if gold is None:
         return found
-    beside = read_beside(gold, given)
-    for name, (table, columns) in split_gold(found, *beside).items():
-        triplets = _with_gold(found[name].data, table, columns)
-        triplets.notes.extend(table.notes)
-        summary = f"{found[name].summary}\n{table.summary(count_gold(triplets))}"
-        found[name] = Answers(triplets, summary)
+    parts = split_gold(found, *read_beside(gold, given), answers.cells.columns)
+    for name, one in found.items():
+        triplets, told = one.data, f"Found no gold for {name}."
+        if name in parts:
+            with naming(name * (len(found) > 1)):
+                triplets = _with_gold(triplets, *parts[name])
+            triplets.notes.extend((table := parts[name][0]).notes)
+            told = table.summary(count_gold(triplets))
+        found[name] = Answers(triplets, f"{one.summary}\n{told}")
     return found
 
 

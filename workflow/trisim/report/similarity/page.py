@@ -43,7 +43,6 @@ def render(
     source: str,
     outcome: str,
     questions: Mapping[str, str],
-    question: str = "",
 ) -> str:
     """The page, from each role's `model.neighbours`. Without a model, `outcome` says why.
 
@@ -55,6 +54,8 @@ def render(
     workers = poll.workers().set_index("worker").drop(columns="copies")
     workers = workers.join(worker_rates(counts)[["peers", "checked", "on_gold"]])
     workers["reason"] = review.set_index("worker")["reason"].reindex(workers.index, fill_value="")
+    if poll.measured:  # Exact matches say nothing of how good a measurement is.
+        workers["peers"] = math.nan
     workers["group"] = poll.groups.member + 1
     copiers, disputed = poll.copies.head(MOST_ROWS), poll.groups.disputed()
     doubtful = poll.to_relabel()
@@ -104,9 +105,10 @@ def render(
     return environment.get_template("similarity/page.html.jinja").render(
         **similar,
         noun=count,
-        title="Crowd report" + (source and f": {source}") + f", {question}" * bool(questions),
+        title="Crowd report"
+        + (source and f": {source}")
+        + (poll.question and f", {poll.question}"),
         questions=questions,
-        question=question,
         agreement=agreement,
         n_labels=n_labels,
         to_gold=list(zip(crowd.tasks[to_gold], poll.groups.choices[to_gold], strict=True)),

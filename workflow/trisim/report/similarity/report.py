@@ -24,6 +24,7 @@ from trisim.similarity.evidence import Responses
 
 TABLE_FILES = {role: f"{role}s.parquet" for role in ROLES}
 PAGE_FILE = "report.html"
+MOST_IN_A_VOTE = 10_000  # workers and tasks. The similarities' time grows with their square.
 
 
 class SimilarityReport:
@@ -124,13 +125,24 @@ def vote_pages(polls: Mapping[str, Poll], source: str, path: str) -> dict[str, s
     links = {name: Path(own).name for name, own in paths.items() if further}
     for name, poll in polls.items():
         try:
-            model = poll.similarity()
+            model = _quick_fit(poll)
             nearest = {role: model.neighbours(role, DEFAULT_TOP) for role in ("worker", "task")}
             outcome = _outcome(model)
         except InputError as error:
             model, nearest, outcome = None, {}, f"The similarities are left out: {error}"
-        pages[paths[name]] = render(poll, model, nearest, source, outcome, links, name)
+        pages[paths[name]] = render(poll, model, nearest, source, outcome, links)
     return pages
+
+
+def _quick_fit(poll: Poll) -> TripletSimRank:
+    if poll.measured:
+        raise InputError("they compare exact answers, and measurements seldom match exactly.")
+    if poll.crowd.n_workers + poll.crowd.n_tasks > MOST_IN_A_VOTE:
+        raise InputError(
+            f"past {MOST_IN_A_VOTE:,} workers and tasks together, they take far longer than the "
+            "vote. The command trisim similarity writes this page with them."
+        )
+    return TripletSimRank().fit(poll.crowd)
 
 
 def _outcome(model: TripletSimRank) -> str:
