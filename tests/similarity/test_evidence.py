@@ -123,6 +123,13 @@ def test_map_keeps_kinds_of_worker_together(size):
     assert (np.abs(points - 0.5) <= 0.5 + 1e-6).all()
 
 
+@pytest.mark.parametrize("power", [1, 4])
+def test_map_keeps_apart_many_workers_who_form_no_kinds(power):
+    points = project(np.random.default_rng(0).random((800, 800)) ** power)
+    assert np.isfinite(points).all()
+    assert len(np.unique(points.round(3), axis=0)) > 780
+
+
 @pytest.mark.parametrize("size", [1, 2, 3, 60])
 def test_map_has_a_place_for_workers_who_are_all_alike(size):
     assert np.isfinite(project(np.ones((size, size)))).all()

@@ -60,8 +60,9 @@ def _tsne(affinities: Singles, start: Doubles) -> Doubles:
     For the few hundred points of a map, exact forces in vector registers are several times as fast
     as scikit-learn's approximate ones, and need no import.
     """
-    points = np.ascontiguousarray(start.T, np.float32)
+    points = np.zeros(start.T.shape, np.float32)
     for exaggeration, momentum in (EXAGGERATION, 0.5), (1, 0.8):
+        points += start.T  # This also parts points that exaggeration drew onto one spot.
         move, gains = np.zeros_like(points), np.ones_like(points)
         for _ in range(STEPS):
             gradient = _gradient(affinities, np.float32(exaggeration), points[0], points[1])
