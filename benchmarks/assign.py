@@ -119,7 +119,7 @@ def on_forecasts(options) -> None:
                     crowd, "nominal", assigned, batches(crowd, five_a_task(crowd) * 7 // 10), seed
                 )
             ]
-            late = [stage for stage in stages if stage.answered.all()]
+            late = [stage for stage in stages if stage.bought.sum() >= 1.5 * crowd.n_tasks]
             foretold = 0.0
             for stage, after in pairwise(late):
                 project, offer = stage.offer()
