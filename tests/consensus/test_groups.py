@@ -6,7 +6,9 @@ import crowd_kinds
 from made_up_groups import WITHOUT, schools, three_schools
 from trisim import Consensus, Triplets
 from trisim.cli import main
+from trisim.consensus import summary
 from trisim.consensus.groups import find_groups
+from trisim.consensus.poll import Poll
 
 
 def made(kind, seed):
@@ -71,3 +73,14 @@ def test_the_recommended_gold_teaches_the_vote_who_is_right(seed, tmp_path, caps
     assert after.drop(first).mean() > 0.95
     assert "of 30 disputed gold tasks" in (said := capsys.readouterr().err)
     assert "give gold" not in said
+
+
+def test_gold_of_one_label_asks_for_another_and_then_chooses_the_group():
+    crowd = crowd_kinds.strict_and_lenient(np.random.default_rng(0), strict=5, lenient=3)
+    said = crowd.answers.groupby([crowd.answers["worker"] >= 5, "task"])["answer"].mean() > 0.5
+    strict, lenient = said.loc[False], said.loc[True]
+    gold = lenient[lenient & ~strict][:30]
+    triplets = Triplets.from_frame(crowd.answers)
+    assert "only one label" in summary.groups(Poll(triplets.with_gold(gold)))[-1]
+    poll = Poll(triplets.with_gold(pd.concat([gold, lenient[~lenient][:2]])))
+    assert np.mean(poll.decision.winner == lenient) > 0.93

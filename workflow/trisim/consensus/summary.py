@@ -8,6 +8,7 @@ from trisim.consensus.agreement import alpha, positions
 from trisim.consensus.decisions import TOLERANCE
 from trisim.consensus.guessing import FEWEST_TASKS
 from trisim.consensus.poll import Poll
+from trisim.core.arrays import UNKNOWN
 from trisim.core.wording import count
 
 _ORDER_SHOWS = 0.15  # ordinal alpha less nominal
@@ -86,6 +87,11 @@ def groups(poll: Poll) -> list[str]:
         if len(checked):
             tasks = count(len(checked), "disputed gold task")
             lines[-1] += f" Their majority is right on {row['on_gold']:.0%} of {tasks}."
+    if len(checked) and len({*poll.crowd.gold} - {UNKNOWN}) == 1:
+        lines.append(
+            "The gold has only one label, like a list of known positives, so the vote does not "
+            "choose a group by it. Add gold for a task or two of each other label."
+        )
     return lines
 
 
