@@ -63,7 +63,7 @@ def test_a_bare_table_has_nothing_beside_it(save, tmp_path):
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 @pytest.mark.parametrize("name", ["a.csv", "a.parquet", "a.xlsx"])
 def test_a_full_disk_is_named_with_the_path(tmp_path, monkeypatch, name):
-    monkeypatch.setattr("trisim.io.atomic.uuid4", lambda: type("Id", (), {"hex": "full"}))
+    monkeypatch.setattr("trisim.core.atomic.uuid4", lambda: type("Id", (), {"hex": "full"}))
     (tmp_path / f".partial-full{Path(name).suffix}").symlink_to("/dev/full")
     with pytest.raises(OSError, match=f"cannot write .*{name}: the disk is full") as caught:
         write_outputs({tmp_path / "page.html": "", tmp_path / name: pd.DataFrame({"a": [1]})})

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from trisim.core.errors import InputError
-from trisim.io.outputs import check_outputs
+from trisim.core.outputs import check_outputs
 from trisim.io.table import read_table
 from trisim.io.write import to_csv, write_outputs, write_table
 

@@ -10,8 +10,8 @@ import click
 from trisim.cli import options
 from trisim.cli.options import say
 from trisim.consensus.methods import SCALES
+from trisim.core.outputs import check_outputs
 from trisim.core.wording import count
-from trisim.io.outputs import check_outputs
 
 if TYPE_CHECKING:
     import pandas as pd

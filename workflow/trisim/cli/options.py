@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from trisim.core.outputs import local_path
 from trisim.core.wording import escaped
 from trisim.data.reading import split_levels
-from trisim.io.outputs import local_path
 from trisim.similarity.combiners import combiner_choices, parse_combination
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ import click
 
 from trisim.cli import options
 from trisim.cli.options import say
+from trisim.core.outputs import check_outputs
 from trisim.core.wording import count
-from trisim.io.outputs import check_outputs
 from trisim.ratings.methods import DEFAULT, METHODS
 
 if TYPE_CHECKING:

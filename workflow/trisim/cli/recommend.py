@@ -8,8 +8,8 @@ from click.core import ParameterSource
 from trisim.cli import options
 from trisim.cli.options import say
 from trisim.cli.predict import evaluate_option, show_scores
+from trisim.core.outputs import check_outputs
 from trisim.core.wording import count
-from trisim.io.outputs import check_outputs
 from trisim.ratings.methods import DEFAULT_RECOMMENDER, RECOMMENDERS
 
 EXAMPLE = "trisim recommend examples/ratings.csv --out lists.csv"

@@ -8,7 +8,7 @@ import click
 
 from trisim.cli import options
 from trisim.cli.options import say
-from trisim.io.outputs import check_outputs
+from trisim.core.outputs import check_outputs
 
 EXAMPLE = "trisim similarity examples/answers.csv --gold examples/gold.csv --out similarity"
 CHECKPOINT = ".checkpoint.npz"

@@ -8,8 +8,8 @@ import click
 
 from trisim.cli import options
 from trisim.cli.options import say
+from trisim.core.outputs import check_outputs
 from trisim.core.wording import count
-from trisim.io.outputs import check_outputs
 from trisim.teams.methods import DEFAULT_TEAM_METHOD, TEAM_METHODS
 
 if TYPE_CHECKING:

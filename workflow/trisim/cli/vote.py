@@ -10,8 +10,8 @@ from trisim.cli import options
 from trisim.cli.options import say
 from trisim.cli.similarity import source_name
 from trisim.consensus.methods import DEFAULT_VOTE_METHOD, SCALES, VOTE_METHODS
+from trisim.core.outputs import check_outputs
 from trisim.core.wording import count
-from trisim.io.outputs import check_outputs
 
 if TYPE_CHECKING:
     from trisim.consensus.poll import Poll

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from trisim.core.errors import InputError
+from trisim.core.outputs import local_path
 from trisim.data.table import Table
 from trisim.io.formats.workbook import sheet_names
-from trisim.io.outputs import local_path
 from trisim.io.source import ZIP
 from trisim.io.table import EmptyFileError, read_table
 

@@ -17,10 +17,10 @@ import chardet
 import pyarrow as pa
 
 from trisim.core.errors import InputError, naming, parameter
+from trisim.core.outputs import local_path, real_path
 from trisim.core.resources import available_memory
 from trisim.core.wording import count
 from trisim.data.notes import Notes
-from trisim.io.outputs import local_path, real_path
 
 Source = str | Path
 Sources = Source | Sequence[Source]  # files, folders and zips that together are one input

@@ -10,11 +10,11 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
+from trisim.core.atomic import atomic_path
 from trisim.core.errors import InputError
+from trisim.core.outputs import check_outputs
 from trisim.data.cells import as_text
-from trisim.io.atomic import atomic_path
 from trisim.io.formats.formulas import neutralise
-from trisim.io.outputs import check_outputs
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_575, 16_384, 32_767
 FileName = TypeVar("FileName", bound=str | Path)

@@ -10,12 +10,12 @@ from typing import Any, Self
 import pandas as pd
 
 from trisim.core.errors import InputError, InputWarning, check_whole, parameter
+from trisim.core.outputs import local_path
 from trisim.data.cells import as_text
 from trisim.data.corpus import Keywords, as_corpus, as_keywords
 from trisim.data.duplicates import KEYS_VERSION
 from trisim.data.table import Table, TableLike
 from trisim.io.keywords import Suggestion, suggestions_in
-from trisim.io.outputs import local_path
 from trisim.labelling import contents, exports, form
 from trisim.labelling.connection import QueueConnection
 from trisim.labelling.documents import join, part

@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from trisim.core.errors import InputError, parameter
+from trisim.core.outputs import TABLE_SUFFIXES, check_outputs, local_path
 from trisim.data.cells import as_text, to_numbers, yes_no
-from trisim.io.outputs import TABLE_SUFFIXES, check_outputs, local_path
 from trisim.io.ownership import bare_table
 from trisim.io.table import read_table
 from trisim.io.write import write_outputs

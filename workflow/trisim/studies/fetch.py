@@ -8,8 +8,8 @@ from urllib.parse import unquote
 
 import pypi_simple
 
+from trisim.core.atomic import atomic_path
 from trisim.core.errors import InputError
-from trisim.io.atomic import atomic_path
 from trisim.studies.archives import sha256_of
 from trisim.studies.downloader import Downloader
 from trisim.studies.settings import Source

@@ -14,8 +14,8 @@ from trisim.cli.order.corpus import (
     read_inputs,
     reading_options,
 )
+from trisim.core.outputs import check_outputs
 from trisim.core.wording import count
-from trisim.io.outputs import check_outputs
 
 
 @click.command(

@@ -8,9 +8,9 @@ from contextlib import AbstractContextManager, closing, contextmanager, nullcont
 from pathlib import Path, PurePath
 from threading import Lock, RLock
 
+from trisim.core.atomic import atomic_path
 from trisim.core.errors import InputError
-from trisim.io.atomic import atomic_path
-from trisim.io.outputs import check_outputs
+from trisim.core.outputs import check_outputs
 from trisim.labelling.store import schema
 
 _TRY_SECONDS = 0.02  # for another program's lock, before this process's other threads get a turn

@@ -10,7 +10,7 @@ from hashlib import sha256
 from pathlib import Path
 from sqlite3 import Connection
 
-from trisim.io.atomic import atomic_path
+from trisim.core.atomic import atomic_path
 
 
 def digest(token: str) -> str:

@@ -12,9 +12,9 @@ from zipfile import BadZipFile
 import numpy as np
 from scipy.sparse import csr_array
 
+from trisim.core.atomic import atomic_path
 from trisim.core.errors import InputError
-from trisim.io.atomic import atomic_path
-from trisim.io.outputs import local_path
+from trisim.core.outputs import local_path
 from trisim.ratings.lists.catalogue import Tables
 
 FORMAT, VERSION = "trisim recommender", 1

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from trisim.core.arrays import Codes, Flags
+from trisim.core.atomic import atomic_path
 from trisim.core.errors import InputError
 from trisim.data.corpus import Corpus
-from trisim.io.atomic import atomic_path
 from trisim.io.write import write_outputs
 from trisim.ordering.features import Features, build_features
 from trisim.ordering.methods import ORDERING_METHODS, make_orderer

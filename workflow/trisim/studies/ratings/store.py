@@ -17,9 +17,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from trisim.core.arrays import Doubles
+from trisim.core.atomic import atomic_path
 from trisim.data.columns import ROLES
 from trisim.data.triplets import Triplets
-from trisim.io.atomic import atomic_path
 from trisim.studies.stored import read_stored
 
 LABELS = {

@@ -16,7 +16,7 @@ from matplotlib.colorizer import Colorizer
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
-from trisim.io.atomic import atomic_path
+from trisim.core.atomic import atomic_path
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart, then four darker ones.
 COLOURS: tuple[str, ...] = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")

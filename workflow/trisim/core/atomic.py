@@ -8,7 +8,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from trisim.core.errors import writing
-from trisim.io.outputs import real_path
+from trisim.core.outputs import real_path
 
 
 @contextmanager

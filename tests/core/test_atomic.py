@@ -1,6 +1,6 @@
 import pytest
 
-from trisim.io.atomic import atomic_path
+from trisim.core.atomic import atomic_path
 
 
 def test_a_finished_write_replaces_the_file(tmp_path):
