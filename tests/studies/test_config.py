@@ -56,6 +56,7 @@ def test_a_default_is_dropped_from_a_file_or_the_command_line(nothing):
         ("ratings: {datasets: {movielens: null, insteval: null}}", "datasets is empty"),
         ("ratings: {datasets: {a/b: {source: x.csv}}}", "ratings.datasets.a/b"),
         ("ratings: {datasets: {mine: {source: absent.csv}}}", "no file .*absent.csv"),
+        ("ratings: {datasets: {mine: {source: .}}}", "Zip the folder"),
         ("ratings: {datasets: {mine: {source: {package: a==1}}}}", "mine.source: .* sha256"),
         ("ratings: {datasets: {insteval: {source: {path: x}}}}", "exactly one of"),
     ],

@@ -145,6 +145,12 @@ def test_only_methods_that_use_keywords_start_late():
     assert complete == [20, 220]
 
 
+def test_the_main_finding_names_the_cost_of_the_keywords():
+    results = made_up_results(random=[[10, 200]], sfselect=[[10, 20]])
+    (main,) = (check for topic in STUDY.topics for check in topic.checks() if check.question)
+    assert "finds 2 of" in main.answer(results) and "put at 200 documents" in main.answer(results)
+
+
 def test_recall_has_a_band_and_sfselect_lies_over_the_switch():
     runs = [[10, 20], [10, 400], [300, 400]]
     (axes,) = figures.recall([made_up_results(random=runs, sfselect=runs, switch=runs)]).axes

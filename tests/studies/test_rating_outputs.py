@@ -46,6 +46,15 @@ def test_every_claim_is_contradicted_on_contrary_results(tmp_path):
     assert [check.decide(results)[0] for check in CHECKS] == [Verdict.CONTRADICTED] * len(CHECKS)
 
 
+@pytest.mark.parametrize("draw", [figures.kernel_ablation, figures.methods_by_slice])
+def test_an_axis_label_is_no_taller_than_its_panel(tmp_path, draw):
+    with house_style():
+        figure = draw([results_of(tmp_path)] * 2)
+        figure.draw_without_rendering()
+    upper, lower = (axes.yaxis.label.get_window_extent() for axes in figure.axes)
+    assert upper.y0 > lower.y1
+
+
 def test_one_repeat_decides_nothing(tmp_path):
     results = results_of(tmp_path, repeats=1)
     assert {check.decide(results)[0] for check in CHECKS} == {Verdict.CANNOT_TELL}

@@ -64,6 +64,8 @@ def test_it_opens_with_the_papers_and_the_findings_and_ends_with_the_machinery(t
     assert not re.search("combiner|slice|best five|dealt|SFSelect|MAE", findings, re.I)
     assert re.search(r"Films\s+contradicted\s+A predicted rating is off by 0.700", findings)
     assert re.search(r"long title\s+contradicted\s+made up", findings)
+    opening = tab.inner_text("#papers") + findings
+    assert all(word in opening for word in ("repeats", "step cap", "†", "(1,1,1)", "the opposite"))
     assert "Films (data). A film archive." in tab.inner_text("#references")
     assert "mine.top\t5" in tab.inner_text("#settings")
     assert f"trisim {trisim.__version__}" in tab.inner_text("#settings")

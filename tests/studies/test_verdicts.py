@@ -36,6 +36,11 @@ def test_results_of_each_kind(comparisons, verdict):
     assert verdict_on(*comparisons) == verdict
 
 
+def test_a_small_sure_gain_is_not_shown_as_worse_than_an_undecided_one():
+    sure = Comparison(Interval(0.5, 0.4, 0.6))
+    assert LOSS.standing(0.1) < AHEAD.standing(0.1) < sure.standing(0.1)
+
+
 def test_one_more_win_never_makes_a_verdict_worse():
     merit = {Verdict.CONTRADICTED: -1, Verdict.SUPPORTED: 1}
     for others in combinations_with_replacement([WIN, AHEAD, BEHIND, LOSS], 4):

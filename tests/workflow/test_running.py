@@ -49,6 +49,23 @@ def test_cores_are_lowered_to_the_machines(project):
     assert int(re.search(r"Provided cores: (\d+)", output)[1]) <= joblib.cpu_count()
 
 
+@pytest.mark.parametrize("own_limit", [[], ["--max-jobs-per-timespan", "50/1s"]])
+def test_the_scheduler_starts_timers_only_for_a_limit_of_the_users_own(fresh, own_limit):
+    with (fresh.code / "Snakefile").open("a") as file:
+        file.write("""
+import threading
+
+class Timer(threading.Timer):
+    def start(self):
+        print("a timer starts")
+        super().start()
+
+threading.Timer = Timer
+""")
+    output = fresh.snakemake("results/ratings/mine/ratings.parquet", *own_limit)
+    assert ("a timer starts" in output) == bool(own_limit)
+
+
 def test_snakemakes_report_has_the_exhibits_captions(project):
     project.snakemake("--report", "all.html")
     page = (project.work / "all.html").read_text(encoding="utf-8")

@@ -44,7 +44,8 @@ def test_a_users_crowd_is_studied_alone_whatever_its_names(fresh):
     shutil.copy(EXAMPLES / "answers.csv", fresh.work / "r {v2}.csv")
     shutil.copy(EXAMPLES / "gold.csv", fresh.work / "my gold.csv")
     (fresh.work / "my.yaml").write_text(OWN)
-    assert fresh.jobs()["teams_scores"] == {"2023_02"}
+    jobs = fresh.jobs()
+    assert jobs["teams_scores"] == jobs["teams_buying"] == {"2023_02"}
     assert "{pilot}, teams of 5" in (fresh.work / "results/report.html").read_text()
 
     (fresh.work / "r {v2}.csv").write_text("changed")

@@ -120,6 +120,10 @@ def lift_default_rate_limit():
 
     To enforce it, each finished job starts a timer that wakes the scheduler every second for the
     rest of the run. In a run of some minutes, that takes a large part of a core.
+
+    No option turns the limit off. A longer timespan would delay Snakemake's exit by as much, and a
+    workflow profile would override a cluster's own limit. So this sets an attribute of Snakemake's
+    scheduler, and a test checks that it still has its effect.
     """
     limit = workflow.scheduling_settings.max_jobs_per_timespan
     if not ON_CLUSTER and limit and (limit.max_jobs, limit.timespan) == (100, 1):

@@ -60,7 +60,8 @@ def load_config(values: Mapping[str, Any], find_files: bool = True) -> Config:
         ]
     else:
         paths = (source.file for source in config.sources if source.path and find_files)
-        faults = [f"source: no file {path.absolute()}" for path in paths if not path.is_file()]
+        absent = (path.absolute() for path in paths if not path.is_file())
+        faults = [f"source: no file {p}" + ". Zip the folder first." * p.is_dir() for p in absent]
         faults += [] if config.studies else [f"{', '.join(STUDIES)}: keep at least one study"]
         if not faults:
             return config

@@ -43,6 +43,10 @@ class Comparison(NamedTuple):
     def is_against(self, least: float) -> bool:
         return self.gain.mean < least and self.gain.high <= max(self.claimed, 0)
 
+    def standing(self, least: float) -> tuple[bool, bool, float]:
+        """To sort by: those against the claim, then the undecided, then those for it."""
+        return self.is_for(least), not self.is_against(least), self.gain.mean
+
 
 @dataclass(frozen=True)
 class Check:

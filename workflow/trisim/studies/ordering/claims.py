@@ -52,8 +52,9 @@ def _keywords_are_noisy(results: OrderingResults) -> Outcome:
     return judge(
         [Comparison(most), Comparison(few)],
         LEAST_POINTS,
-        f"Of {len(precision):,} keywords that match a document, {text.interval(poor, '.0f')}% have "
-        f"a precision of 10% or less, and {text.interval(good, '.0f')}% of more than 50%.",
+        f"Of {len(precision):,} keywords that match a document, {poor.mean:.0f}% "
+        f"[{poor.low:.0f}, {poor.high:.0f}] have a precision of 10% or less, and {good.mean:.0f}% "
+        f"[{good.low:.0f}, {good.high:.0f}] of more than 50%.",
     )
 
 
@@ -80,7 +81,7 @@ def _leads(
     }
     if not gaps:
         return untested("more documents")
-    worst = min(gaps, key=lambda name: gaps[name].gain.mean)
+    worst = min(gaps, key=lambda name: gaps[name].standing(LEAST_POINTS))
     gain, claimed = gaps[worst]
     evidence = f"The least favourable is {worst}: {text.interval(gain, '+.1f')} points"
     evidence += f", and in the paper {claimed:+.1f}" * bool(claimed) + "."
@@ -97,7 +98,8 @@ def _found_early(results: OrderingResults) -> str:
     ours, random = (results.found(method, tasks).mean() for method in ("sfselect", "random"))
     return (
         f"In {tasks} documents read, the paper's main method finds {ours:.0f} of those sought, "
-        f"and random order finds {random:.0f}."
+        f"and random order finds {random:.0f}. This leaves out the cost of collecting the "
+        f"keywords, put at {results.keyword_tasks:,} documents."
     )
 
 

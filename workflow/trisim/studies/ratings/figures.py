@@ -273,7 +273,7 @@ def _slice_axes(axes: Axes, ticks: list[str], quantity: str) -> None:
         axes.axvspan(place - 0.5, place + 0.5, color="#f4f4f4", linewidth=0, zorder=0)
     axes.axhline(0, color=INK, linewidth=0.7, zorder=1)
     axes.set_xticks(range(len(ticks)), ticks)
-    axes.set(xlim=(-0.5, len(ticks) - 0.5), ylabel=quantity)
+    axes.set(xlim=(-0.5, len(ticks) - 0.5), ylabel=textwrap.fill(quantity, 22))
     axes.tick_params(axis="x", length=0)
     axes.grid(axis="y")
 

@@ -70,7 +70,7 @@ def _ahead(results: TeamResults, pairs: Pairs, others: Pairs | None = None) -> O
     # Where members seldom vote on the same task, no teams could gain what the paper's did.
     complete = results.filled >= _COMPLETE
     found = {pair: Comparison(results.gain(*pair), _in_paper(*pair) * complete) for pair in pairs}
-    ranked = sorted(found, key=lambda pair: found[pair].gain.mean)
+    ranked = sorted(found, key=lambda pair: found[pair].standing(LEAST_POINTS))
     evidence = "The least and the most favourable: " * (len(pairs) > 2) + " ".join(
         f"{label(one)} minus {label(other)}: {text.interval(gain, '+.2f')}"
         + f", and in the paper {claimed:+.2f}" * bool(claimed)

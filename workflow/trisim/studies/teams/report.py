@@ -82,8 +82,7 @@ STUDY = Study(
         Topic(
             "Searching for better teams",
             [GAINS, SCORES],
-            "The search raises the teams' mean accuracy. The folded table also gives the worst "
-            "team's.",
+            "The search aims at the teams' mean accuracy. The folded table adds the worst team's.",
             checks=lambda: claims.OURS,
         ),
         Topic(
