@@ -27,7 +27,7 @@ IMAGES = {
         "ratings-by-size.png": "paper1/sizes.png",
         "ratings-by-slice.png": "paper1/slices.png",
     },
-    "teams": {},
+    "teams": {"answers-bought.png": "paper1/answers_bought.png"},
     "ordering": {"ordering-recall.png": "paper2/figure7.png"},
 }
 

@@ -122,3 +122,14 @@ def test_figure_1_shows_every_draw_of_random_teams_and_table_5s_mean():
     drawn = np.concatenate([line.get_xdata() for line in box])
     assert (drawn.min(), drawn.max()) == pytest.approx((51, 93))
     assert "Random" in [text.get_text() for text in figure.legends[0].texts]
+
+
+def test_a_buying_curve_shows_the_replays_spread_and_ends_with_the_shortest():
+    results = made_up_results({("random", ""): [0.7] * 3})
+    rows = [("assign", 0, 2, 0.5), ("assign", 0, 3, 0.6), ("assign", 0, 4, 0.6)]
+    rows += [("assign", 1, 2, 0.7), ("assign", 1, 3, 0.8), ("ends at once", 0, 1, 0.5)]
+    results.buying = pd.DataFrame(rows, columns=["policy", "repeat", "answers", "accuracy"])
+    (axes,) = figures.buying([results]).axes
+    assert axes.lines[0].get_xydata() == pytest.approx(np.array([[2, 60], [3, 70]]))
+    band = axes.collections[0].get_paths()[0]
+    assert band.contains_point((2.5, 74)) and not band.contains_point((2.5, 76))

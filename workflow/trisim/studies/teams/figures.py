@@ -33,11 +33,15 @@ def buying(study: Sequence[TeamResults]) -> Figure:
     curves = {results.crowd: results.buying for results in study}
     figure, grid = panels([textwrap.fill(title, 34) for title in curves], 3, height=2.4)
     for axes, curve in zip(grid, curves.values(), strict=True):
-        means = 100 * curve.pivot_table("accuracy", "answers", "policy", sort=False).query(
-            "answers >= 1.5"
-        )
-        for name, colour in zip(means, (COLOURS[0], GREY, *COLOURS[1:]), strict=False):
-            axes.plot(means[name], color=colour, label=str(name).capitalize())
+        policies = curve.groupby("policy", sort=False, observed=True)
+        for (name, rows), colour in zip(policies, (COLOURS[0], GREY, *COLOURS[1:]), strict=False):
+            # A mean over only the replays that went on longest would show a false step.
+            runs = 100 * rows.pivot(index="answers", columns="repeat", values="accuracy").dropna()
+            runs = runs[runs.index >= 1.5]
+            end: Any = {"marker": "o", "ms": 3, "markevery": slice(-1, None)}
+            axes.plot(runs.mean(axis=1), color=colour, label=str(name).capitalize(), **end)
+            low, high = runs.min(axis=1), runs.max(axis=1)
+            axes.fill_between(runs.index, low, high, color=colour, alpha=0.13, linewidth=0)
         axes.grid(axis="y")
     figure.supxlabel("Answers bought, for each task")
     figure.supylabel("Right labels (%)")

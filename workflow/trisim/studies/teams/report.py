@@ -47,10 +47,11 @@ GAINS = FigureExhibit(
 BUYING = FigureExhibit(
     "answers_bought",
     "Accuracy against answers bought",
-    "The mean of three replays, under trisim's vote. A replay reveals only answers that were "
-    "really given, and takes any worker who answered a task to have been free to be asked. Only "
-    "assign chooses the workers. The others ask at random: evenly, until one label leads by two "
-    "votes, or where the vote is least sure.",
+    "The mean of three replays under trisim's vote, in a band from the worst to the best. A replay "
+    "reveals only answers that were really given, and takes any worker who answered a task to have "
+    "been free to be asked. Only assign chooses the workers, and its line ends early if it would "
+    "ask none of those left. The others ask at random: evenly, until one label leads by two votes, "
+    "or where the vote is least sure. Each panel has its own scale.",
     lambda: figures.buying,
 )
 
