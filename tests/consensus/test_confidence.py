@@ -7,7 +7,9 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from made_up_crowd import one_coin_crowd
-from trisim import Consensus
+from trisim import Consensus, Triplets
+from trisim.consensus.tempered import Workers
+from trisim.consensus.votes import majority
 
 CASES = Path(__file__).parents[1] / "cases/votes"
 MIXED = np.linspace(0.55, 0.9, 20)
@@ -98,3 +100,11 @@ def test_many_labels_cost_no_more_than_their_answers():
     assert calibration_error(model.answers_, truth) < 0.15
     assert model.scale_ == "nominal"
     assert model.copies_.empty
+
+
+def test_workers_who_err_together_are_still_weighed_if_gold_shows_how(simulated):
+    table, gold = simulated(workers=7, tasks=1200, labels=7)
+    crowd = Triplets.from_frame(table).with_gold(gold)
+    train, test = (crowd.subset(tasks=np.arange(1200) % 2 == half) for half in (0, 1))
+    ours, plain = Workers.fit(train, train.share).vote(test), majority(test.without_gold())
+    assert ours.credit(test.gold).mean() > plain.credit(test.gold).mean() + 0.02

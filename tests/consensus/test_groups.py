@@ -82,5 +82,5 @@ def test_gold_of_one_label_asks_for_another_and_then_chooses_the_group():
     gold = lenient[lenient & ~strict][:30]
     triplets = Triplets.from_frame(crowd.answers)
     assert "only one label" in summary.groups(Poll(triplets.with_gold(gold)))[-1]
-    poll = Poll(triplets.with_gold(pd.concat([gold, lenient[~lenient][:2]])))
+    poll = Poll(triplets.with_gold(pd.concat([gold, lenient[~lenient][:20]])))
     assert np.mean(poll.decision.winner == lenient) > 0.93

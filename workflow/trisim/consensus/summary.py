@@ -90,7 +90,7 @@ def groups(poll: Poll) -> list[str]:
     if len(checked) and len({*poll.crowd.gold} - {UNKNOWN}) == 1:
         lines.append(
             "The gold has only one label, like a list of known positives, so the vote does not "
-            "choose a group by it. Add gold for a task or two of each other label."
+            "choose a group by it. Add gold for some 20 tasks of the other labels."
         )
     return lines
 

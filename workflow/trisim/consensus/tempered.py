@@ -15,7 +15,7 @@ from trisim.consensus.dependence import error_correlation
 from trisim.consensus.one_coin import OneCoin
 from trisim.consensus.stacking import learn_from_gold
 from trisim.consensus.votes import Tally, majority
-from trisim.core.arrays import Doubles
+from trisim.core.arrays import UNKNOWN, Doubles
 from trisim.data.triplets import Triplets
 
 # Past either limit, confusion matrices would be mostly empty, and cost more than the answers do.
@@ -64,12 +64,14 @@ class Workers:
 
     model: DawidSkene | OneCoin
     correlation: float
+    unmarked: float  # the share of the tasks that have no gold
     constants: Constants = CONSTANTS
 
     @classmethod
     def fit(cls, crowd: Triplets, weight: Doubles, constants: Constants = CONSTANTS) -> "Workers":
         model = fit_model(crowd, weight, constants.anchor)
-        return cls(model, error_correlation(model, crowd, weight), constants)
+        unmarked = float(np.mean(crowd.gold == UNKNOWN))
+        return cls(model, error_correlation(model, crowd, weight), unmarked, constants)
 
     @property
     def doubt(self) -> float:
@@ -80,8 +82,11 @@ class Workers:
 
     @property
     def retreat(self) -> float:
-        """How far the vote moves towards the majority. A little above 2, it arrives."""
-        return max(self.correlation / self.constants.clear - 1, 0)
+        """How far the vote moves towards the majority. A little above 2, it arrives.
+
+        Gold shows whose bias is the truth, so the more of it the model saw, the less it moves.
+        """
+        return self.unmarked * max(self.correlation / self.constants.clear - 1, 0)
 
     def powers(self, crowd: Triplets, weight: Doubles) -> tuple[Doubles, Doubles]:
         """For each task, the powers to which its likelihood and its prior are raised.
