@@ -50,6 +50,14 @@ def test_a_saved_model_answers_as_a_fit_does(run):
     assert sorted(pd.read_csv("b.csv")["task"]) == ["film01"] * 2 + ["film03"] * 2
 
 
+@pytest.mark.parametrize("header", ["task", "Item,stock"])
+def test_a_header_alone_excludes_nothing(run, header):
+    Path("none.csv").write_text(f"{header}\n")
+    assert run("recommend r.csv --exclude none.csv --out o.csv") == 0
+    assert run("recommend r.csv --out all.csv") == 0
+    assert Path("o.csv").read_text() == Path("all.csv").read_text()
+
+
 def test_the_ratings_encoding_is_not_forced_on_workers_in_unicode(run):
     Path("c.csv").write_text("user,item\nZoë,x\nb,x\nb,y\n", "cp1252")
     Path("f.csv").write_text("worker\nZoë\n", "utf-8")

@@ -128,6 +128,41 @@ def test_times_that_say_nothing_are_dropped(model, time):
     assert Recommender().fit(clubs().assign(time=time)).recommend().equals(model.recommend())
 
 
+@pytest.mark.parametrize("kind", ["by worker", "by title", "by task", "release"])
+def test_times_that_only_sort_the_tasks_are_ignored(kind):
+    table = clubs(each=4)[["worker", "task"]]
+    title = table["task"] * 37 % 120
+    place = {"by worker": table @ [120, 1], "by title": table["worker"] * 120 + title}
+    place |= {"by task": table @ [1, 240], "release": title // 2}
+    with pytest.warns(InputWarning, match="ignored the times"):
+        model = Recommender().fit(table.assign(time=place[kind].rank(method="dense")))
+    assert model.recommend().equals(Recommender().fit(table).recommend())
+
+
+@pytest.mark.filterwarnings("error")
+def test_times_that_only_resemble_an_import_are_kept():
+    table, rows = clubs(each=4), np.arange(960)
+    binges, sessions = serials().assign(time=np.arange(2000)), table.assign(time=rows)
+    terms = table.assign(time=table["task"] % 20 + table["worker"] % 7)
+    news = table.assign(time=table["task"] + np.random.default_rng(0).exponential(2, 960))
+    for real in binges, sessions, terms, news:
+        assert Recommender()._read(real)[0].time is not None
+
+
+def test_a_thumb_down_is_no_reason():
+    thumbs = clubs().assign(answer=lambda table: np.sign(table["answer"] - 3))
+    lists = Recommender().fit(thumbs).recommend()
+    assert set(lists.merge(thumbs.rename(columns={"task": "because"}))["answer"]) == {1}
+
+
+def test_whole_numbers_saved_with_a_decimal_point_are_the_same_ids(model):
+    expected = model.recommend(200, [7], [(7, 3, 5)], exclude=[20, 21])["task"]
+    points = Recommender().fit(clubs().astype({"task": float}).astype({"task": str}))
+    found = model.recommend(200, ["7.0"], [("7", "3.0", 5)], exclude=["20.0", "21.0"])
+    assert found["task"].equals(expected)
+    assert set(points.recommend(only=[20])["task"]) == {"20.0"}
+
+
 def test_repeats_are_recommended_only_when_asked_for():
     table = clubs()[["worker", "task"]]
     staples = table[::12]

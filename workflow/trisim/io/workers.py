@@ -14,7 +14,7 @@ from trisim.data.triplets import Triplets
 from trisim.io.propose import by_position
 from trisim.io.reader import questions_in
 from trisim.io.source import Source
-from trisim.io.table import read_beside
+from trisim.io.table import EmptyFileError, read_beside
 
 
 def read_pairs(source: Source, **options: Any) -> tuple[pd.DataFrame, str]:
@@ -54,13 +54,18 @@ def read_workers(source: Source, **options: Any) -> tuple[pd.Series, Triplets | 
 
 def read_tasks(source: Source, **options: Any) -> pd.Series:
     """The tasks that a file lists. `options` are the ratings'."""
-    table, named = read_beside(source, Reading.of(**options))
+    try:
+        table, named = read_beside(source, Reading.of(**options))
+    except EmptyFileError as empty:  # a header alone lists nothing, as when all is in stock
+        table, named = empty.table, Reading.of(**options)
+        if not set(by_name(table, Reading()).task or named.task or [""]) <= set(table.cells):
+            raise
     found = by_name(table, Reading(worker=named.worker, task=named.task))
     if found.worker:
         raise table.error(
             f"a list of tasks holds for everyone. Remove the column {found.worker!r}."
         )
     if not found.task:
-        raise table.error("a list of tasks needs a header. Call their column 'task'.")
+        raise table.error("a list of tasks needs a header: 'task', or the name given to --task.")
     tasks = as_text(task_ids(table.cells, found.task))
     return tasks[tasks != ""]

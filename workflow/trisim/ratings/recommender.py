@@ -1,6 +1,7 @@
 """Recommender: each worker's best tasks."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from numbers import Real
 from pathlib import Path
 from typing import Any, Self
@@ -165,7 +166,8 @@ class Recommender(Estimator):
         recalls = [recall(found, right) for found in lists.values()]
         scores = with_leads(gains, ndcg=[gain.mean() for gain in gains.values()], recall=recalls)
         split = "a random fifth" if log.time is None else "each worker's latest fifth"
-        scores.attrs["notes"] = [f"The rows held out are {split}.", *notes]
+        hits = f", and a rating of {liked:g} or more is a hit" if np.ptp(log.rating) else ""
+        scores.attrs["notes"] = [f"The rows held out are {split}{hits}.", *notes]
         return scores
 
     def save(self, path: str | Path) -> None:
@@ -174,11 +176,7 @@ class Recommender(Estimator):
         Every later release opens it. Ids other than whole numbers are kept as text.
         """
         self._check_fitted()
-        texts = self._workers, self._tasks
-        ids = [
-            (i if i.dtype.kind in "iu" else t).tolist()
-            for i, t in zip(self._ids, texts, strict=True)
-        ]
+        ids = [(it if it.dtype.kind in "iu" else _texts(it)).tolist() for it in self._ids]
         given = None if self.liked is None else float(self.liked)
         header = {"settings": {"method": self.method, "liked": given, "seed": int(self.seed)}}
         facts = {"workers": ids[0], "tasks": ids[1], "liked": self.liked_, "notes": self.notes_}
@@ -213,23 +211,26 @@ class Recommender(Estimator):
         values = triplets.answers.to_numpy(np.float64)
         order = np.argsort(values)
         liked = _threshold(values[order], np.bincount(triplets.answer)[order], self.liked)
-        return Log.of(triplets), liked, (triplets.workers, triplets.tasks), triplets.notes.texts
+        log, notes = Log.of(triplets), Notes()
+        if log.has_bookkeeping_times():
+            log = Log.of(replace(triplets, times=None))
+            notes.add("ignored the times, which look like an import's or a release's", risky=True)
+        notes.warn()
+        return log, liked, (triplets.workers, triplets.tasks), triplets.notes.texts + notes.texts
 
     def _allowed(self, only: Iterable[Any] | None, exclude: Iterable[Any] | None) -> Flags | None:
-        if only is None and exclude is None:
+        given = {name: it for name, it in (("only", only), ("exclude", exclude)) if it is not None}
+        if not given:
             return None
         allowed, notes = np.full(len(self._tasks), only is None), Notes()
-        for name, tasks in ("only", only), ("exclude", exclude):
-            if tasks is not None:
-                codes = self._tasks.get_indexer(_texts(_distinct(name, tasks)))
-                allowed[codes[codes != UNKNOWN]] = name == "only"
-                template = f"{parameter(name)} names {{}} not in the fit"
-                notes.add_count(template, int(np.sum(codes == UNKNOWN)), "task", risky=True)
+        for name, tasks in given.items():
+            codes = _find(self._tasks, _distinct(name, tasks))
+            allowed[codes[codes != UNKNOWN]] = name == "only"
+            template = f"{parameter(name)} names {{}} not in the fit"
+            notes.add_count(template, int(np.sum(codes == UNKNOWN)), "task", risky=True)
         if not allowed.any():
-            given = " and ".join(
-                parameter(n) for n, it in (("only", only), ("exclude", exclude)) if it is not None
-            )
-            raise InputError(f"no fitted task is left after {given}. Check the ids.")
+            filters = " and ".join(map(parameter, given))
+            raise InputError(f"no fitted task is left after {filters}. Check the ids.")
         notes.warn()
         return allowed
 
@@ -241,13 +242,13 @@ class Recommender(Estimator):
         if given is not None and workers is None:
             workers = given.workers
         ids = _distinct("workers", workers, " A table goes in `ratings`.")
-        own = self._workers.get_indexer(texts := _texts(ids))
+        own = _find(self._workers, ids)
         old, new = self._log.of_workers(own), np.zeros(len(ids), bool)
         if given is None or not len(given):
             return ids, own, old, new
 
-        rows = texts.get_indexer(_texts(given.workers))[given.worker]
-        tasks = self._tasks.get_indexer(_texts(given.tasks))[given.task]
+        rows = _find(_texts(ids), given.workers)[given.worker]
+        tasks = _find(self._tasks, given.tasks)[given.task]
         notes, unknown = Notes(), int(np.sum((tasks == UNKNOWN) & (rows != UNKNOWN)))
         notes.add_count("ignored {} of tasks not in the fit", unknown, "rating", risky=True)
         (low, high), values = self._limits, given.answers.to_numpy(np.float32)[given.answer]
@@ -288,6 +289,13 @@ def _distinct(name: str, ids: Iterable[Any] | None, advice: str = "") -> pd.Inde
         raise InputError(f"{parameter(name)} must be a list of ids.{advice}")
     index: pd.Index = pd.Index(list(ids), tupleize_cols=False)
     return index[~_texts(index).duplicated()]
+
+
+def _find(known: pd.Index, ids: pd.Index) -> Codes:
+    """Failing an exact match, "7.0" is "7": a column of numbers with a gap is saved that way."""
+    texts = _texts(ids)
+    codes, others = known.get_indexer(texts), (texts + ".0").str.removesuffix(".0.0")
+    return np.where(codes == UNKNOWN, known.get_indexer(others), codes)
 
 
 def _texts(ids: pd.Index) -> pd.Index:

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from trisim.core.arrays import UNKNOWN, Codes, Singles
 from trisim.core.search import climb
-from trisim.ratings.lists.catalogue import blocks, inverse_gram, links
+from trisim.ratings.lists.catalogue import blocks, inverse_gram, links, without_zeros
 from trisim.ratings.lists.log import Log, wanted
 from trisim.ratings.lists.products import as_matrix, first_unused, scaled, strongest, with_values
 from trisim.ratings.metrics import ndcg
@@ -78,10 +78,8 @@ def baselines(
     """Each baseline's lists for `workers`, and a note on how each was tuned or why it was not."""
     kept, held = log.hold_out(seed + 1, TUNING_WORKERS, repeat)
     judges, right = wanted(kept, held, liked, repeat)
-    trial, final = (
-        _Lists(kept, judges, liked, top, repeat),
-        _Lists(log, workers, liked, top, repeat),
-    )
+    trial = _Lists(kept, judges, liked, top, repeat)
+    final = _Lists(log, workers, liked, top, repeat)
 
     def loss(lists: Callable[..., Codes], **settings: Any) -> float:
         return -float(ndcg(lists(**settings), right).mean()) if len(judges) else 0.0
@@ -119,10 +117,8 @@ class _Lists:
         values = means.data - min(0, means.data.min())
         self.inputs = {"ones": rated}
         if np.ptp(log.rating):
-            likes = with_values(means, means.data >= np.float32(liked)).copy()
-            likes.eliminate_zeros()
             self.inputs |= {"values": with_values(means, values / (values.max() or 1))}
-            self.inputs |= {"likes": likes}
+            self.inputs |= {"likes": without_zeros(means, means.data >= np.float32(liked))}
 
     def by(self, method: Method, **settings: Any) -> Codes:
         matrix = self.inputs[settings.pop("input")]

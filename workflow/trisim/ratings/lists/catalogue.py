@@ -41,10 +41,9 @@ def tables(log: Log, liked: float, seed: int) -> Tables:
     # Every crowded task keeps the same raters, so that their cosines stay exact. A worker with
     # one task has nothing more to offer a neighbour.
     priority = np.where(activity > 1, shuffle(np.arange(len(activity)), seed % 2**32), np.inf)
-    kept = (
-        np.repeat(priority, np.diff(rated.indptr)) < (min(cap, MAX_RATERS) / counts)[rated.indices]
-    )
-    found["raters"] = scaled(_without_zeros(rated, kept), activity**-0.5).T.tocsr()
+    shares = min(cap, MAX_RATERS) / counts
+    kept = np.repeat(priority, np.diff(rated.indptr)) < shares[rated.indices]
+    found["raters"] = scaled(without_zeros(rated, kept), activity**-0.5).T.tocsr()
 
     # The busiest workers count for less.
     damping = activity**-0.5 / np.average(activity**-0.5, weights=activity)
@@ -105,16 +104,12 @@ def _links(rated: csr_array, activity: Integers, counts: Singles, cap: int, coun
     if shares.min() < 1:
         workers = np.repeat(np.arange(len(activity), dtype=np.int32), np.diff(rated.indptr))
         kept = shuffle(workers, rated.indices) < shares.astype(np.float32)[workers]
-        sample = _without_zeros(rated, kept)
-    walk = links(
-        scaled(raters, counts**-0.8, activity**-0.7 / shares),
-        scaled(sample, None, counts**-0.35),
-        count,
-    )
+        sample = without_zeros(rated, kept)
+    first_step = scaled(raters, counts**-0.8, activity**-0.7 / shares)
+    walk = links(first_step, scaled(sample, None, counts**-0.35), count)
     norms = np.maximum(raters @ (activity**-0.3).astype(np.float32), 1e-9) ** -0.5
-    cosine = links(
-        scaled(raters, norms, activity**-0.3 / shares), scaled(sample, None, norms), count
-    )
+    first_step = scaled(raters, norms, activity**-0.3 / shares)
+    cosine = links(first_step, scaled(sample, None, norms), count)
     return {"walk": with_values(walk, np.sqrt(walk.data)), "cosine": cosine.T.tocsr()}
 
 
@@ -172,7 +167,7 @@ def _fashions(log: Log, times: Doubles) -> Tables:
     return {"edges": edges, "fashion": fashion, "leading": leading}
 
 
-def _without_zeros(matrix: csr_array, values: Any) -> csr_array:
+def without_zeros(matrix: csr_array, values: Any) -> csr_array:
     result = with_values(matrix, values).copy()
     result.eliminate_zeros()
     return result

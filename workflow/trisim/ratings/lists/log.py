@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
@@ -13,6 +14,7 @@ from trisim.data.triplets import Triplets
 from trisim.ratings.lists.products import with_values
 
 Integers = NDArray[np.integer]
+SAMPLE, ENOUGH = 1_000_000, 20  # to judge the times: the most rows, and the fewest tasks or pairs
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,31 @@ class Log:
     def n_distinct(self) -> int:
         """The number of events, where repeats count once unless their times tell them apart."""
         return len(self.task) if self.time is not None else int(self._changes(self.task).sum())
+
+    def has_bookkeeping_times(self) -> bool:
+        """Whether the times only sort the tasks, as a release date or an import's clock does.
+
+        Such an order predicts each worker's latest rows very well, and nothing that they do next.
+        """
+        if self.time is None:
+            return False
+        worker, task, time = (part[:SAMPLE] for part in (self.worker, self.task, self.time))
+        spans = pd.Series(time).groupby(task).agg(["min", "max", "size"]).query("size > 1")
+        first, last = spans.sort_values(["min", "max"]).to_numpy().T[:2]
+        if len(spans) >= ENOUGH and np.mean(last[:-1] > first[1:]) < 0.05:
+            return True  # each task has a stretch of time to itself
+        # An import writes each worker's rows in a burst, and everyone's tasks in the same order.
+        moved = (np.diff(worker) == 0) & (np.diff(time) > 0) & (np.diff(task) != 0)
+        cells = task[:-1][moved], task[1:][moved]
+        steps = csr_array((np.ones(len(cells[0])), cells), (self.shape[1],) * 2)
+        recurring, reversed_ = (steps + steps.T > 1).nnz / 2, (steps * steps.T).nnz / 2
+        if recurring < ENOUGH or reversed_ > 0.1 * recurring:
+            return False
+        # Episodes come in one order too, but there a task usually leads to the same next one.
+        leaving = steps.sum(axis=1)
+        is_serial = steps.data @ (steps.data - 1) > 0.3 * leaving @ (leaving - 1)
+        stays = np.bincount(worker[1:][moved], np.diff(time)[moved])
+        return not is_serial and bool(np.quantile(stays[stays > 0], 0.25) < np.ptp(time) / 50)
 
     def ages(self) -> Codes:
         """For each event, how many of its worker's events came later."""

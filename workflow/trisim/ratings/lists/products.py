@@ -37,12 +37,15 @@ def round_trips(left: csr_array, right: csr_array, columns: Codes) -> Singles:
 
 def terms(left: csr_array, right: csr_array, columns: Codes) -> Singles:
     """What each stored value of `left` adds to each of its row's `entries`."""
-    return _terms(_rows(left), _rows(right), right.shape[1], columns)
+    apart = as_matrix(left.indices[:, None], left.data[:, None], left.shape[1])
+    return entries(apart, right, np.repeat(columns, np.diff(left.indptr), axis=0))
 
 
 def first_unused(order: Codes, count: int, used: csr_array) -> Codes:
     """For each row of `used`, the first `count` columns in `order` that it does not hold."""
-    return _first_unused(order, count, _rows(used), used.shape[1])
+    order = order[: count + np.diff(used.indptr).max()]
+    merits = as_matrix(order[None], np.arange(len(order), 0, -1), used.shape[1])
+    return strongest(csr_array(np.ones((used.shape[0], 1))), merits, count, used)[0]
 
 
 def as_matrix(columns: NDArray[np.integer], values: ArrayLike, width: int) -> csr_array:
@@ -159,41 +162,4 @@ def _round_trips(left: _Rows, right: _Rows, width: int, wanted: Codes) -> Single
         for middle in inner[starts[row] : starts[row + 1]]:
             for other in range(np.uint64(firsts[middle]), np.uint64(firsts[middle + 1])):
                 sums[np.uint32(columns[other])] = 0
-    return found
-
-
-@compiled
-def _terms(left: _Rows, right: _Rows, width: int, wanted: Codes) -> Singles:
-    (starts, inner, factors), (firsts, columns, values) = left, right
-    found = np.zeros((len(inner), wanted.shape[1]), np.float32)
-    places = np.full(width + 1, UNKNOWN, np.int32)
-    for row in range(len(wanted)):
-        for place, column in enumerate(wanted[row]):
-            places[column] = place
-        for entry in range(starts[row], starts[row + 1]):
-            factor, middle = factors[entry], inner[entry]
-            if factor == 0:
-                continue
-            for other in range(np.uint64(firsts[middle]), np.uint64(firsts[middle + 1])):
-                listed = places[np.uint32(columns[other])]
-                if listed != UNKNOWN:
-                    found[entry, listed] = factor * values[other]
-        for column in wanted[row]:
-            places[column] = UNKNOWN
-    return found
-
-
-@compiled
-def _first_unused(order: Codes, count: int, used: _Rows, width: int) -> Codes:
-    found, used_by = np.full((len(used[0]) - 1, count), UNKNOWN), np.full(width, UNKNOWN)
-    for row in range(len(found)):
-        for entry in range(used[0][row], used[0][row + 1]):
-            used_by[used[1][entry]] = row
-        taken = 0
-        for column in order:
-            if taken == count:
-                break
-            if used_by[column] != row:
-                found[row, taken] = column
-                taken += 1
     return found

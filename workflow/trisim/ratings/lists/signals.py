@@ -94,6 +94,9 @@ class Signals:
                 history, table = self._products[name]
                 shares += products.terms(scaled(history, 1 / self._sizes[name][:, 0]), table, tasks)
         rows = np.repeat(np.arange(len(tasks)), np.diff(rated.indptr))
+        # A low rating is no reason. The worker's own mean tells it from a modest play count.
+        usual = np.bincount(rows, self._means.data) / np.diff(rated.indptr)
+        shares[self._means.data < np.minimum(usual, self._tables["scale"][1])[rows] - 1e-6] = 0
         shares[rated.indices[:, None] == tasks[rows]] = np.inf  # a repeat is its own reason
         largest = np.maximum.reduceat(shares, rated.indptr[:-1])
         cells, places = np.nonzero((shares == largest[rows]) & (shares > 0))
