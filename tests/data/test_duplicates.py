@@ -56,7 +56,7 @@ def are_one(a, b):
         {"year": "2014/11/02/"},  # online first
         BARE,
     ],
-    ids=str,
+    ids=lambda change: str(sorted(change.items()))[:80],
 )
 def test_one_work_as_another_database_gives_it(change):
     assert are_one(PAPER, PAPER | {"doi": ""} | change)
@@ -84,7 +84,7 @@ def test_one_work_as_another_database_gives_it(change):
         {"abstract": ABSTRACT.replace("43", "57"), "journal": "", **UNPLACED},
         {"abstract": "Another paragraph of the same paper, which has an answer of its own."},
     ],
-    ids=str,
+    ids=lambda change: str(sorted(change.items()))[:80],
 )
 def test_another_work_that_looks_alike(change):
     assert not are_one(PAPER, PAPER | change)
