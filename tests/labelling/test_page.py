@@ -98,11 +98,12 @@ def test_labelling_by_keyboard(site, page):
 
 def test_what_is_typed_for_a_field_is_never_an_answer(site, page):
     queue, found = site
+    held = []
+    page.route("**/answer", lambda route: held.append(route))
     page.goto(found["slow"])
-    first, held = shown(page), []
+    first = shown(page)
     page.keyboard.type("t\ntnoisy\n")  # the field is open already the second time
     expect(page.locator("#note")).to_have_value("noisy")
-    page.route("**/answer", lambda route: held.append(route))
     with page.expect_request("**/answer"):
         page.keyboard.type("ytsun")
     page.wait_for_timeout(100)
