@@ -2,11 +2,12 @@
 
 python benchmarks/recommend.py accuracy [CASE]... [--validation] [--without-baselines]
 python benchmarks/recommend.py ablation [CASE]...
+python benchmarks/recommend.py removal [CASE]... [--without SIGNAL,SIGNAL]...
 python benchmarks/recommend.py scale ROWS
 
 A case is DATA:SPLIT, such as music:date. The logs are read from the folder in TRISIM_LOGS, as
-NAME.csv.gz; docs/results/recommending.md says where they come from. The ablation, and
---validation, split the training rows again and leave the test rows unseen.
+NAME.csv.gz; docs/results/recommending.md says where they come from. The ablation, the removal
+and --validation split the training rows again and leave the test rows unseen.
 """
 
 import argparse
@@ -15,6 +16,7 @@ import resource
 import time
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import joblib
@@ -37,16 +39,18 @@ music:random music:date movielens:random movielens:latest insteval:random
 movietweetings:random movietweetings:latest"""
 SIMULATED = "tail:random few:random repeats:latest fashions:date noise:latest noise:latest-untimed"
 GROUPS = {
-    "walks": ["walk", "wide walk"],
+    "walk": ["walk"],
     "cosine": ["cosine"],
     "EASE": ["ease", "liked ease"],
     "neighbours": ["neighbours", "liked neighbours"],
     "factors": ["factors"],
     "popularity": ["popularity", "likes"],
-    "worker": ["activity", "mainstream", "absence"],
+    "worker": ["activity", "mainstream"],
     "order": ["follows", "precedes"],
     "fashion": ["fashion then", "fashion now"],
 }
+WEAKEST = ["walk", "cosine", *GROUPS["worker"]]
+REMOVALS = [*WEAKEST, ",".join(GROUPS["worker"]), ",".join(WEAKEST)]
 
 
 def simulated(kind, workers=3000, tasks=3000, each=20, clubs=30, skew=2.0):
@@ -172,6 +176,40 @@ def ablation(cases):
         )
 
 
+def removal(case, removals):
+    """The change in NDCG when the network lacks some signals, over three seeds of its training."""
+    setting, fitted, found = prepared(case, True), {}, {}
+    make_tables, train = ranker._tables, ranker.train
+
+    # The tables and the signals' values are the same in every trial, so each is made once.
+    def tables_once(log, *arguments):
+        if (key := log.task.tobytes()) not in fitted:
+            fitted[key] = make_tables(log, *arguments)
+        return fitted[key]
+
+    def gains(names, seed):
+        def fewer_signals(tables, log, own, new):
+            def of_candidates(*request):
+                if (key := (id(tables["counts"]), own.tobytes(), request)) not in found:
+                    found[key] = Signals(tables, log, own, new).of_candidates(*request)
+                tasks, values = found[key]
+                return tasks, {name: it for name, it in values.items() if name not in names}
+
+            return SimpleNamespace(of_candidates=of_candidates, reasons=lambda tasks: tasks)
+
+        parts = {"_tables": tables_once, "Signals": fewer_signals}
+        with patch.multiple(ranker, **parts, train=lambda *given: train(*given[:-1], seed)):
+            return our_gains(*setting)[0]
+
+    whole = np.mean([gains([], seed) for seed in range(3)], axis=0)
+    print(f"{case}: {whole.mean():.4f}")
+    for names in removals:
+        fewer = np.mean([gains(names.split(","), seed) for seed in range(3)], axis=0)
+        gap = paired_interval(fewer, whole)
+        change = (x / whole.mean() for x in (gap.mean, gap.low, gap.high))
+        print("  {:+.1%} ({:+.1%} to {:+.1%}) without".format(*change), names, flush=True)
+
+
 def scale(rows):
     """Simulated ratings from 1 to 5, with a hundred a worker. Above 20 million, without times."""
     table = simulated("noise", rows // 100, int(10 * rows**0.5), 100, 20, 3.0)
@@ -189,15 +227,19 @@ def scale(rows):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("job", choices=["accuracy", "ablation", "scale"])
+    parser.add_argument("job", choices=["accuracy", "ablation", "removal", "scale"])
     parser.add_argument("cases", nargs="*", default=f"{REAL} {SIMULATED}".split())
     parser.add_argument("--validation", action="store_true")
     parser.add_argument("--without-baselines", action="store_true")
+    parser.add_argument("--without", action="append", help="signals to remove together")
     args = parser.parse_intermixed_args()
     trisim.Recommender().fit(simulated("noise", 50, 60)).recommend()  # load the compiled code
     if args.job == "accuracy":
         accuracy(args.cases, args.validation, not args.without_baselines)
     elif args.job == "ablation":
         ablation(args.cases)
+    elif args.job == "removal":
+        for case in args.cases:
+            removal(case, args.without or REMOVALS)
     else:
         scale(int(float(args.cases[0])))

@@ -30,11 +30,6 @@ def entries(left: csr_array, right: csr_array, columns: Codes) -> Singles:
     return _entries(_rows(left), _rows(right), right.shape[1], columns)
 
 
-def round_trips(left: csr_array, right: csr_array, columns: Codes) -> Singles:
-    """The same entries of `left @ right @ right.T`, each over the length of its row of `right`."""
-    return _round_trips(_rows(left), _rows(right), right.shape[1], columns)
-
-
 def terms(left: csr_array, right: csr_array, columns: Codes) -> Singles:
     """What each stored value of `left` adds to each of its row's `entries`."""
     apart = as_matrix(left.indices[:, None], left.data[:, None], left.shape[1])
@@ -141,25 +136,4 @@ def _entries(left: _Rows, right: _Rows, width: int, wanted: Codes) -> Singles:
                 sums[np.uint32(columns[other])] += factor * values[other]
         for place, column in enumerate(wanted[row]):
             found[row, place] = sums[column]
-    return found
-
-
-@compiled_fastmath
-def _round_trips(left: _Rows, right: _Rows, width: int, wanted: Codes) -> Singles:
-    (starts, inner, factors), (firsts, columns, values) = left, right
-    found, sums = np.zeros(wanted.shape, np.float32), np.zeros(width, np.float32)
-    for row in range(len(wanted)):
-        for entry in range(starts[row], starts[row + 1]):
-            factor, middle = factors[entry], inner[entry]
-            for other in range(np.uint64(firsts[middle]), np.uint64(firsts[middle + 1])):
-                sums[np.uint32(columns[other])] += factor * values[other]
-        for place, end in enumerate(wanted[row]):
-            if end != UNKNOWN and firsts[end] < firsts[end + 1]:
-                total = np.float32(0)
-                for other in range(np.uint64(firsts[end]), np.uint64(firsts[end + 1])):
-                    total += sums[np.uint32(columns[other])] * values[other]
-                found[row, place] = total / (firsts[end + 1] - firsts[end])
-        for middle in inner[starts[row] : starts[row + 1]]:
-            for other in range(np.uint64(firsts[middle]), np.uint64(firsts[middle + 1])):
-                sums[np.uint32(columns[other])] = 0
     return found

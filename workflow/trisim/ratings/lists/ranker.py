@@ -17,13 +17,11 @@ VALIDATION_WORKERS = 6000
 # By default, ratings are predicted only with so many a worker, and no more in all. With fewer the
 # prediction adds nothing, and with more it would take most of the time.
 PREDICTED_FROM, PREDICTED_UP_TO = 20, 1_000_000
-HEDGE = 0.5  # added to the tuned weight of the widest signal, if there are no times
 BLOCK = 512  # workers whose short lists are made at once
 
 # Each signal's weight before tuning, if it is not 0.
 PRIORS = {
     "walk": 0.2,
-    "wide walk": 0.4,
     "ease": 0.3,
     "neighbours": 0.4,
     "liked ease": 0.4,
@@ -108,10 +106,6 @@ def _tuned(tables: Tables, kept: Log, held: Log, liked: float, seed: int, kind: 
     priors = np.array([PRIORS.get(name, 0) for name in names], np.float32)
     stacked, real, hits = map(np.concatenate, zip(*parts, strict=True))
     network, slopes = train(priors, stacked, real, hits, seed)
-    if kept.time is None:
-        # Random rows are easier to predict than future ones, which favours the narrow signals.
-        for weights in network.direct, slopes:
-            weights[names == "wide walk"] += HEDGE
     found = network._asdict() | {"signals": names, "slopes": slopes}
     return {f"{kind} {name}": part for name, part in found.items()}
 

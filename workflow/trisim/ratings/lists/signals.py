@@ -69,10 +69,6 @@ class Signals:
             tasks = np.hstack([tasks, again])
         signals = {}
         sums = {name: entries(*product, tasks) for name, product in self._products.items()}
-        counts, raters = self._tables["counts"], self._tables["raters"]
-        # This walk keeps every link, so it is taken through the raters and has no table.
-        starts = scaled(self._rated, None, counts**0.2 / np.maximum(np.diff(raters.indptr), 1))
-        sums["wide walk"] = products.round_trips(starts, raters, tasks) * counts[tasks] ** 0.8
         for name, values in sums.items():
             # The usual candidates set the scale, so that a task's score ignores the request.
             size = np.sqrt(np.mean(values[:, : usual.shape[1]] ** 2, axis=1, keepdims=True))
@@ -138,8 +134,6 @@ class Signals:
         sizes, usual = np.diff(self._rated.indptr), self._tables["usual"]
         mainstream = self._rated @ np.log(self._tables["counts"]) / sizes - usual[1]
         signals = {"activity": np.log(sizes) - usual[0], "mainstream": mainstream}
-        if self._period is not None:
-            signals["absence"] = np.log(PERIODS - self._period) - 2
         return {name: values[:, None] for name, values in signals.items()}
 
     def _vectors(self) -> Singles:
