@@ -26,6 +26,7 @@ ONE_STEP = [
     ("predict ratings.csv --pairs pairs.csv --out out.csv", "out.csv", "prediction basis"),
     ("recommend ratings.csv --out out.csv", "out.csv", "worker rank task score"),
     ("vote answers.csv --out out.xlsx", "out.xlsx", "task answer confidence tied"),
+    ("assign started.csv --size 20 --out out.csv", "out.csv", "task worker confidence"),
     ("teams answers.csv --gold gold.csv --size 5 --out out.csv", "out.csv", "worker team"),
     (
         "order simulate corpus.csv --label relevant --keywords keywords.txt --out out.csv",
@@ -42,7 +43,11 @@ QUEUE = [
     "record queue.sqlite answered.csv",
     "next queue.sqlite --size 5 --out unanswered.csv",
     "release queue.sqlite --all",
+    "join queue.sqlite d001 d002",
+    "duplicates queue.sqlite",
+    "part queue.sqlite d002",
     "status queue.sqlite",
+    "report queue.sqlite --out report.html",
     "export queue.sqlite --out labels.csv",
     "label --help",  # it needs a terminal
     "serve --help",  # it runs until it is stopped
@@ -74,7 +79,8 @@ def test_version(trisim, folder):
 
 
 def test_no_command_is_left_out_here():
-    assert {line.split()[0] for line, _, _ in ONE_STEP} | {"run"} == cli.trisim.commands.keys()
+    tested = {line.split()[0] for line, _, _ in ONE_STEP}
+    assert tested | {"inspect", "run"} == cli.trisim.commands.keys()
     assert {line.split()[0] for line in QUEUE} | {"simulate"} == cli.order.order.commands.keys()
 
 
@@ -88,6 +94,10 @@ def test_a_command(trisim, examples, line, output, columns):
     }
     table = readers[Path(output).suffix](examples / output)
     assert not table[columns.split()].empty
+
+
+def test_inspect(trisim, examples):
+    assert "w01" in trisim(examples, "inspect", "answers.csv")
 
 
 def test_a_labelling_queue(trisim, examples):
