@@ -56,8 +56,8 @@ class Assigner(Estimator):
         is_empty = triplets is None or (
             not isinstance(triplets, Triplets) and np.shape(triplets)[:1] == (0,)
         )
-        self._crowd = None if is_empty else as_triplets(triplets, gold).compact()
-        self._poll = poll = self._crowd and Poll(self._crowd, scale=self.scale)
+        crowd = None if is_empty else as_triplets(triplets, gold).compact()
+        self._poll = poll = Poll(crowd, scale=self.scale) if crowd else None
         self._tasks, self.flagged_, self.notes_ = tasks, pd.Index([]), []
         if poll:
             poll.notes.warn()
@@ -78,7 +78,8 @@ class Assigner(Estimator):
             raise InputError(f"{parameter('size')} must be a whole number above 0, not {size!r}.")
         if self.anyone and available is not None:
             raise InputError(f"give {parameter('anyone')} or {parameter('available')}, not both.")
-        poll, offer = self._poll, Offer.of(available, self._crowd, self._tasks)
+        poll = self._poll
+        offer = Offer.of(available, poll.crowd if poll else None, self._tasks)
         if not len(offer.tasks):
             raise InputError(f"with no answers yet, list the tasks with {parameter('tasks')}.")
         if self.anyone:

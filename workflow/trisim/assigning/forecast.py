@@ -29,8 +29,6 @@ class Forecast:
     answers : the size of the batch.
     worth_buying : how many of its first answers each add at least a hundredth of a right label.
     by_gold : whether enough gold bears the accuracy out.
-    advice : "buy" if any of them do. Otherwise "stop" if gold bears the accuracy out, and "check"
-        if it does not: workers who share their mistakes look just like accurate ones.
     """
 
     accuracy: float
@@ -38,18 +36,23 @@ class Forecast:
     answers: int
     worth_buying: int
     by_gold: bool
-    advice: Literal["buy", "stop", "check"]
+
+    @property
+    def advice(self) -> Literal["buy", "stop", "check"]:
+        """Without gold it is "check": workers who share mistakes look just like accurate ones."""
+        return "buy" if self.worth_buying else "stop" if self.by_gold else "check"
 
     @classmethod
     def of(cls, project: Project, task: Codes, worker: Codes, gold: Validation | None) -> Self:
         """`gold` is the vote's accuracy on gold that was hidden from it."""
-        now, turn = project.confidence, pd.Series(task).groupby(task).cumcount().to_numpy()
+        now = np.nan_to_num(project.confidence)
+        turn = pd.Series(task).groupby(task).cumcount().to_numpy()
         before = np.bincount(project.task, minlength=len(now))[task] + turn
         removed = _REALISED * project.power[worker] / (1 + _HARDNESS * (before - 1).clip(min=0))
         removed = np.where(before == 0, project.accuracy[worker], removed)
         kept = pd.Series(1 - removed).groupby(task).cumprod().to_numpy() / (1 - removed)
-        gains = (1 - np.nan_to_num(now)[task]) * kept * removed
-        accuracy, untried = float(np.nan_to_num(now).mean()), project.checked[worker] < FEWEST_TASKS
+        gains = (1 - now[task]) * kept * removed
+        accuracy, untried = float(now.mean()), project.checked[worker] < FEWEST_TASKS
         # One of a few new workers may be an expert, so trying them pays while labels are in doubt.
         if accuracy < _NEARLY_ALL and len(np.unique(worker[untried])) <= _FEW_WORKERS:
             paying = np.where(untried, np.maximum(gains, 2 * WORTH), gains)
@@ -57,11 +60,6 @@ class Forecast:
             paying = gains
         # Answers come best first, so the batch is cut where the rest no longer pay on the whole.
         worth = int(np.argmax(np.append(0, np.cumsum(paying - WORTH))))
-        claimed = np.nan_to_num(now)[~project.is_gold].sum() / max(np.sum(~project.is_gold), 1)
+        claimed = now[~project.is_gold].sum() / max(np.sum(~project.is_gold), 1)
         borne_out = gold and gold.tasks >= GOLD_TO_STOP and gold.accuracy.high >= claimed - 0.02
-        advice: Literal["buy", "stop", "check"] = (
-            "buy" if worth else "stop" if borne_out else "check"
-        )
-        return cls(
-            accuracy, float(gains.sum() / len(now)), len(task), worth, bool(borne_out), advice
-        )
+        return cls(accuracy, float(gains.sum() / len(now)), len(task), worth, bool(borne_out))

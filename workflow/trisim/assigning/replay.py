@@ -10,8 +10,7 @@ import pandas as pd
 from trisim.assigning.forecast import GOLD_TO_STOP
 from trisim.assigning.offer import Offer
 from trisim.assigning.project import CONSTANTS, Constants, Project
-from trisim.consensus.agreement import positions
-from trisim.consensus.decisions import TOLERANCE
+from trisim.consensus.decisions import reach
 from trisim.consensus.poll import Poll
 from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags
 from trisim.data.triplets import Triplets
@@ -63,8 +62,7 @@ class Stage:
         if self.poll:
             credit[self.answered] = score = self.poll.decision.score(crowd.gold[self.answered])
             if self.scale == "interval":
-                near = TOLERANCE * positions(crowd, self.scale)[crowd.answer].std()
-                credit[self.answered] = np.abs(score) <= near
+                credit[self.answered] = np.abs(score) <= reach(crowd, self.scale)
         return credit.compress(crowd.gold != UNKNOWN)
 
 

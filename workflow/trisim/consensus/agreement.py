@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trisim.consensus.votes import vote_shares
+from trisim.consensus.votes import starts_vote, vote_shares
 from trisim.core.arrays import Codes, Doubles
 from trisim.data.answers import FEW_LEVELS
 from trisim.data.triplets import Triplets
@@ -46,7 +46,7 @@ def disagreement(crowd: Triplets, scale: str, weight: Codes) -> tuple[Doubles, D
     value = value / np.abs(value).max()  # so that no square overflows
     value = value - np.average(value, weights=drawn)
     value /= 2 * np.sqrt(np.average(value**2, weights=drawn))
-    own = np.cumsum(np.diff(task * crowd.n_workers + crowd.worker, prepend=-1) > 0) - 1
+    own = np.cumsum(starts_vote(crowd)) - 1
     within = value - np.bincount(own, share * value)[own]
     sums, squares, own_squares = (
         np.bincount(task, share * x) for x in (value, value**2, within**2)

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from trisim.consensus.votes import starts_vote
 from trisim.core.arrays import UNKNOWN, Codes, Doubles
 from trisim.data.triplets import Triplets
 
@@ -36,7 +37,7 @@ class Ballots:
         may_share = crowd.share < 1
         rows = np.flatnonzero(may_share | paired[crowd.worker] if len(pairs) else may_share)
         worker, task = crowd.worker[rows], crowd.task[rows]
-        is_first = np.diff(task * crowd.n_workers + worker, prepend=-1) > 0
+        is_first = starts_vote(crowd, rows)
         firsts, ballot = np.flatnonzero(is_first), np.arange(len(rows))
         if not len(pairs):
             return cls(rows, firsts[np.cumsum(is_first) - 1], [], crowd.share)

@@ -14,6 +14,7 @@ from scipy.sparse import csr_array
 from scipy.special import stdtrit
 
 from trisim.consensus.agreement import disagreement, only_paired
+from trisim.consensus.votes import starts_vote
 from trisim.core.arrays import Codes, Doubles
 from trisim.data.triplets import Triplets
 
@@ -63,7 +64,7 @@ def by_label(crowd: Triplets) -> pd.DataFrame:
     if crowd.voters.max() < 2 or not given.nnz:
         return pd.DataFrame()
     # A worker who gave a task several answers may have given a label only part of their vote.
-    is_first = np.diff(crowd.task * crowd.n_workers + crowd.worker, prepend=-1) > 0
+    is_first = starts_vote(crowd)
     part = summing(np.cumsum(is_first) - 1, crowd.share) @ given
     by_task = summing(crowd.task[is_first])
     votes, squares = (by_task @ part).sorted_indices(), (by_task @ part.power(2)).sorted_indices()

@@ -102,6 +102,11 @@ def quantities(crowd: Triplets, ballots: Ballots, scale: str, weigh: bool) -> De
     return Decision(pd.Index(centre), every, none.copy, confidence, none == 0, score, right, near)
 
 
+def reach(crowd: Triplets, scale: str) -> float:
+    """How far from the truth a measurement may lie, and still count as right."""
+    return TOLERANCE * float(positions(crowd, scale)[crowd.answer].std())
+
+
 def _error(estimate: Doubles, value: Doubles, truth: Codes) -> Doubles:
     return estimate - value[truth]
 

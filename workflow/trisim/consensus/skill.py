@@ -23,7 +23,8 @@ def skills(crowd: Triplets, scale: str, ballots: Ballots) -> tuple[Doubles, Doub
     For categories, two answers agree by 1 if they match, less the chance of a match. For ordered
     answers, they agree by the product of their standardised ranks.
     """
-    n_answers, gold = crowd.n_answers, crowd.gold[crowd.task[crowd.gold[crowd.task] != UNKNOWN]]
+    n_answers, gold = crowd.n_answers, crowd.gold[crowd.task]
+    gold = gold[gold != UNKNOWN]
     if scale == "nominal":
         uses, golds = (
             np.bincount(x, minlength=n_answers) / max(len(x), 1) for x in (crowd.answer, gold)

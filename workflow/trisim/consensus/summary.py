@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from trisim.consensus.agreement import alpha, positions
-from trisim.consensus.decisions import TOLERANCE
+from trisim.consensus import decisions
+from trisim.consensus.agreement import alpha
 from trisim.consensus.guessing import FEWEST_TASKS
 from trisim.consensus.poll import Poll
 from trisim.core.arrays import UNKNOWN
@@ -99,7 +99,7 @@ def nearness(poll: Poll) -> str:
     """What counts as right, or "" if that is an exact match."""
     if not poll.measured:
         return ""
-    reach = TOLERANCE * positions(poll.crowd, poll.scale)[poll.crowd.answer].std()
+    reach = decisions.reach(poll.crowd, poll.scale)
     within = f"{reach:,.3g}" if reach < 100 else f"{reach:,.0f}"
     if poll.scale == "ordinal":
         within = f"{100 * reach / poll.crowd.voters.sum():.0f} percentiles"

@@ -154,6 +154,11 @@ def checkable(crowd: Triplets) -> Flags:
     return crowd.voters > np.where(crowd.gold == UNKNOWN, 1, 0)
 
 
+def starts_vote(crowd: Triplets, rows: Codes | slice = slice(None)) -> Flags:
+    """Which of the rows are their worker's first answer to the task."""
+    return np.diff(crowd.task[rows] * crowd.n_workers + crowd.worker[rows], prepend=-1) > 0
+
+
 def task_ends(crowd: Triplets) -> Codes:
     """Where each task's rows end, for compiled loops."""
     return np.cumsum(np.bincount(crowd.task, minlength=crowd.n_tasks))
