@@ -41,9 +41,23 @@ def site(tmp_path_factory):
         yield queue, found
 
 
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not (value := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    return value
+
+
 def refresh(page):
     """What the page does every ten seconds."""
     page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+
+
+def follow(page, action, *arguments):
+    """Do what opens another page, and wait for its scripts, since its text appears before them."""
+    with page.expect_navigation():
+        action(*arguments)
 
 
 def answers_of(queue, worker):
@@ -56,6 +70,18 @@ def shown(page, other_than=None):
     expect(page.locator("#id")).not_to_have_text(other_than or "")
     page.wait_for_timeout(400)
     return page.inner_text("#id")
+
+
+def hold(page, action):
+    """Keep the page's requests for an action waiting. The function returned gives the first one."""
+    held = []
+    page.route(f"**/{action}", lambda route: held.append(route))
+
+    def first():
+        # Playwright runs the route's handler only during one of its own calls.
+        return wait_for(lambda: page.evaluate("true") and held)[0]
+
+    return first
 
 
 def test_labelling_by_keyboard(site, page):
@@ -91,23 +117,20 @@ def test_labelling_by_keyboard(site, page):
     assert answers_of(queue, "keys") == [(first, 1), (first, None), (first, 0)]
     notes = queue.export(unlabelled=True).set_index("id")["labeller_notes"]
     assert notes[first].endswith(f"keys: {MARKUP}")
-    page.click("#answered")
+    follow(page, page.locator("#answered").click)
     expect(page.get_by_label("Reason for a no")).to_have_value(MARKUP)
     assert all(url.startswith(found["keys"]) for url in fetched)
 
 
 def test_what_is_typed_for_a_field_is_never_an_answer(site, page):
     queue, found = site
-    held = []
-    page.route("**/answer", lambda route: held.append(route))
+    answer = hold(page, "answer")
     page.goto(found["slow"])
     first = shown(page)
     page.keyboard.type("t\ntnoisy\n")  # the field is open already the second time
     expect(page.locator("#note")).to_have_value("noisy")
-    with page.expect_request("**/answer"):
-        page.keyboard.type("ytsun")
-    page.wait_for_timeout(100)
-    held[0].continue_()
+    page.keyboard.type("ytsun")
+    answer().continue_()
     shown(page, first)  # the next document came while the note was in use
     page.keyboard.type("ny")
     expect(page.locator("#note")).to_have_value("sunny")
@@ -115,15 +138,12 @@ def test_what_is_typed_for_a_field_is_never_an_answer(site, page):
 
 
 def test_keywords_that_are_not_saved_are_not_lost(site, page):
+    suggestion = hold(page, "suggest")
     page.goto(site[1]["slow"])
     shown(page)
-    held = []
-    page.route("**/suggest", lambda route: held.append(route))
-    with page.expect_request("**/suggest"):
-        page.keyboard.type("kferry\n")
-    page.keyboard.type("ktanker")
+    page.keyboard.type("kferry\nktanker")
     assert not page.evaluate("dispatchEvent(new Event('beforeunload', {cancelable: true}))")
-    held[0].fulfill(status=400, content_type="text/plain", body="Refused.")
+    suggestion().fulfill(status=400, content_type="text/plain", body="Refused.")
     expect(page.locator("#keywords")).to_have_value("ferry, tanker")
 
 
@@ -153,7 +173,7 @@ def test_a_skip_is_answered_from_the_list_and_a_revoked_link_goes_blank(site, pa
     page.goto(found["fixer"])
     first = shown(page)
     page.keyboard.press("s")
-    page.click("#skipped")
+    follow(page, page.locator("#skipped").click)
     page.get_by_label("Your note").fill("read twice")
     page.reload()
     expect(page.locator(".state")).to_have_text("Your note is not saved yet.")
@@ -185,7 +205,7 @@ def test_a_long_note_can_be_read_and_outlives_a_refused_answer(site, page):
     page.keyboard.type("\ny")
     expect(page.locator("#notice")).to_contain_text(re.compile("changed the reasons.*Not saved"))
     queue.configure(reasons=["No ship", MARKUP])
-    page.click("#answered")
+    follow(page, page.locator("#answered").click)
     page.get_by_label("Your note").press("Enter")
     expect(page.locator(".state")).to_have_text("Saved. You answered no.")
     notes = queue.export(unlabelled=True).set_index("id")["labeller_notes"]
@@ -232,19 +252,23 @@ def test_nothing_moves_while_the_lead_settles_and_parts(site, page):
     queue, found = site
     queue.record({"id": ["60"] * 2, "worker": ["yea", MARKUP], "answer": [1, 0]})
     page.goto(found["(lead)"])
-    page.get_by_text("open disagreements").click()
+    follow(page, page.get_by_text("open disagreements").click)
     page.get_by_label("Search").fill("number 59")
-    page.keyboard.press("Enter")
+    follow(page, page.keyboard.press, "Enter")
     expect(page.locator("#total")).to_have_text("1 to 1 of 1")
     expect(page.locator(".card")).to_contain_text(f"{MARKUP}: no")
     settle = page.get_by_text("Settle as yes")
     settle.scroll_into_view_if_needed()
     place = settle.bounding_box()
     queue.record({"id": ["60", "60"], "worker": ["late", "later"], "answer": [1, 0]})
-    for button, state in ("Settle as no", "as no"), ("Reopen", "no label"), ("as yes", "as yes"):
+    for button, state in (
+        ("Settle as no", "You settled this as no."),
+        ("Reopen", "It has no label yet."),
+        ("Settle as yes", "You settled this as yes."),
+    ):
         refresh(page)
         page.get_by_role("button", name=button).click()
-        expect(page.locator(".state")).to_contain_text(state)
+        expect(page.locator(".state")).to_have_text(f"Saved. {state}")
         assert settle.bounding_box() == place
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_label("Part 60").click()
@@ -274,7 +298,7 @@ def test_the_leads_jobs(site, page):
     expect(page.locator(".verdict")).to_contain_text("95% recall")
     expect(page.locator("#recent dd")).to_have_text(str(queue.status().recent_positives))
     page.get_by_label("Recall").fill("80")
-    page.keyboard.press("Enter")
+    follow(page, page.keyboard.press, "Enter")
     expect(page.locator(".verdict")).to_contain_text("80% recall")
     expect(page.locator(".curve polyline")).to_be_visible()
     with page.expect_download() as download:
@@ -325,14 +349,6 @@ def running(*command, **options):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not (value := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-    return value
 
 
 @pytest.mark.parametrize("scheme", ["http", "https"])
