@@ -1,6 +1,7 @@
-"""The array types, named once, and two operations on codes."""
+"""The array types, named once, and a few operations on codes."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,19 @@ def totals(rows: Codes, columns: Codes, weights: Doubles, shape: tuple[int, int]
     """The weights, added up in a matrix."""
     flat = np.bincount(rows * shape[1] + columns, weights, shape[0] * shape[1])
     return flat.reshape(shape).astype(np.float64, copy=False)
+
+
+def hash_rows(rows: NDArray[Any], columns: Sequence[NDArray[Any]], size: int) -> NDArray[np.uint64]:
+    """A 64-bit hash of each of `size` sparse rows, by which identical rows can be found.
+
+    Each entry has its row in `rows`, and a code in each of `columns`. Their order does not matter.
+    """
+    rng, hashes = np.random.default_rng(0), np.zeros(size, np.uint64)
+    keys = [
+        rng.integers(2**64, size=c.max(initial=0) + 1, dtype=np.uint64).take(c) for c in columns
+    ]
+    np.add.at(hashes, rows, reduce(np.multiply, keys))
+    return hashes
 
 
 def sort_rows(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array, hstack
 
-from trisim.core.arrays import Codes, Doubles, Flags
+from trisim.core.arrays import Codes, Doubles, Flags, hash_rows
 from trisim.ordering.features import Features
 
 EMPTY_FEATURE = "(any document)"
@@ -101,10 +101,9 @@ class WeightedFeatures(Orderer):
         super().__init__(features, seed)
         matches, used = features.matches, np.unique(features.matches.indices)
         self.names = (*(features.names[column] for column in used), EMPTY_FEATURE)
-        # Rows are told apart by a 64-bit hash. Loops over them are quicker if like lengths adjoin.
-        keys = _scramble(np.arange(1, matches.shape[1] + 1, dtype=np.uint64))
-        hashes = np.asarray(matches.astype(np.uint64) @ keys)
+        hashes = hash_rows(matches.tocoo().row, [matches.indices], matches.shape[0])
         _, examples, kinds = np.unique(hashes, return_index=True, return_inverse=True)
+        # Loops over the patterns are quicker if those of like length are next to each other.
         by_length = np.argsort(np.diff(matches.indptr)[examples], kind="stable")
         parts = matches[examples[by_length]][:, used], csr_array(np.ones((len(examples), 1)))
         self.patterns = csr_array(hstack(parts, format="csr"))

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from trisim.core.arrays import Codes
+from trisim.core.arrays import Codes, hash_rows
 from trisim.similarity.engine.lists import Indices
 
 
@@ -16,10 +16,7 @@ class Twins(NamedTuple):
     @classmethod
     def of(cls, objects: Indices, a: Indices, b: Indices, size: int) -> Self:
         """From distinct triplets, by a 64-bit hash of each object's."""
-        rng, hashes = np.random.default_rng(0), np.zeros(size, np.uint64)
-        of_a, of_b = (rng.integers(2**64, size=c.max() + 1, dtype=np.uint64) for c in (a, b))
-        np.add.at(hashes, objects, of_a.take(a) * of_b.take(b))
-        pattern = pd.factorize(hashes)[0]
+        pattern = pd.factorize(hash_rows(objects, [a, b], size))[0]
         return cls(pattern, np.bincount(pattern))
 
     def distinct(self, objects: Indices, a: Indices, b: Indices) -> tuple[Indices, ...]:
