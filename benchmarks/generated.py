@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from trisim.studies.ratings.simulation import simulated_ratings as simulated_ratings
+from trisim.studies.ratings.ingest import simulated_ratings as simulated_ratings
 
 FULL_SIZE = {"workers": 249_550, "tasks": 33_795, "count": 1_288_705}  # the paper's whole data
 FIFTH = {name: size // 5 for name, size in FULL_SIZE.items()}

@@ -24,8 +24,8 @@ from trisim import Triplets
 from trisim.consensus.tempered import Workers, tempered
 from trisim.consensus.votes import majority
 from trisim.core.statistics import margin_of_mean
-from trisim.studies.teams.simulation import simulate_crowd
-from trisim.studies.teams.trials import RANDOM_DRAWS, Halving, halves, read_crowd
+from trisim.studies.teams.ingest import simulate_crowd
+from trisim.studies.teams.trials import RANDOM_DRAWS, Halving, as_crowd, halves
 from trisim.teams.forecast import Forecast
 from trisim.teams.scoring import mean_credit, team_credit, turnout
 from trisim.teams.search import WEIGHTED_PART, climb
@@ -97,7 +97,10 @@ def on_twins(crowd: Triplets, halving: Halving, rng: np.random.Generator) -> Ite
 def on_every_crowd(run, complete: list[tuple[str, int]], sparse_repeats: int) -> None:
     for name, size in complete + [(name, 3) for name in TWELVE if name != "bluebirds"]:
         if (name, size) in complete:
-            crowd, repeats = read_crowd(workflow_file(f"results/teams/{name}/crowd.parquet")), 100
+            crowd, repeats = (
+                as_crowd(pd.read_parquet(workflow_file(f"results/teams/{name}/crowd.parquet"))),
+                100,
+            )
         else:
             crowd, repeats = load(name, args.folder), sparse_repeats
             crowd = crowd.subset(tasks=crowd.gold >= 0).compact()

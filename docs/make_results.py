@@ -9,15 +9,15 @@ row must hold to be shown. The images are copies of the workflow's figures.
 """
 
 import argparse
+import json
 import re
 import sys
 import textwrap
 from collections import ChainMap
 from pathlib import Path
 
-from trisim.studies.report.content import Finding, Section, TextTable, Verdict
-from trisim.studies.report.table_formats import to_markdown
-from trisim.studies.verdicts import RULE
+from trisim.studies.tables import Cells, to_markdown
+from trisim.studies.verdicts import RULE, Verdict
 
 DOCS = Path(__file__).parent
 BLOCK = re.compile(r"(<!-- results: (\S+) ?([^\n]*?) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -32,23 +32,27 @@ IMAGES = {
 }
 
 
-def verdicts(section: Section) -> str:
+def verdicts(section: dict) -> str:
     """A row for each claim, with the data sets under their verdicts."""
 
-    def named(finding: Finding) -> str:
-        return finding.subject + f" ({finding.stand_in})" * bool(finding.stand_in)
+    def named(finding: dict) -> str:
+        return finding["subject"] + f" ({finding['stand_in']})" * bool(finding["stand_in"])
 
     tables, kinds = [], [verdict for verdict in Verdict if verdict != Verdict.UNTESTED]
     for ours, title in ((False, "The paper's claims"), (True, "Our own claims")):
         rows = [
-            [claim.statement]
-            + ["; ".join(named(f) for f in claim.findings if f.verdict == kind) for kind in kinds]
-            for claim in section.claims
-            if claim.ours == ours
+            [claim["statement"]]
+            + [
+                "; ".join(named(f) for f in claim["findings"] if f["verdict"] == kind)
+                for kind in kinds
+            ]
+            for part in section["parts"]
+            for claim in part["claims"]
+            if claim["ours"] == ours
         ]
         header, caption = ["Claim", *map(str.capitalize, kinds)], "The report gives the evidence."
-        table = TextTable(title=title, caption=caption, header=header, rows=rows, labels=5)
-        tables.append(re.sub("-{4,}", "---", re.sub(" +", " ", to_markdown(table))))
+        table = to_markdown(Cells(header, rows, [], labels=5), title, caption)
+        tables.append(re.sub("-{4,}", "---", re.sub(" +", " ", table)))
     return "\n".join(tables)
 
 
@@ -65,7 +69,7 @@ def made_from(results: Path, study: str) -> dict[Path, bytes]:
             text = "\n\n".join(textwrap.fill(paragraph, 100) for paragraph in RULE) + "\n"
         else:
             stored = (results / f"sections/{name}.json").read_bytes()
-            text = verdicts(Section.model_validate_json(stored))
+            text = verdicts(json.loads(stored))
         return f"{start}{text}\n{end}"
 
     page = DOCS / f"results/{study}.md"

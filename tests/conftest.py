@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from trisim.studies.teams.simulation import simulate_crowd
+from trisim.studies.teams.ingest import simulate_crowd
 
 
 @pytest.fixture

@@ -1,12 +1,11 @@
 """docs/make_results.py, on a made-up run."""
 
+import json
 import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
-
-from trisim.studies.report.content import Claim, Finding, Part, Section, Verdict
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAGE = (
@@ -32,10 +31,9 @@ def test_pages_are_made_from_a_run_and_checked_against_it(tmp_path):
     page.write_text(PAGE)
     assert "Run the workflow first" in make().stderr
 
-    found = [Finding(subject="Films", verdict=Verdict.MIXED, evidence="", stand_in="simulated")]
-    claims = [Claim(statement="So", source="", test="", ours=o, findings=found) for o in (0, 1)]
-    section = Section(title="", paper=1, parts=[Part(heading="", claims=claims)])
-    (results / "sections/mine.json").write_text(section.model_dump_json())
+    found = [{"subject": "Films", "verdict": "mixed", "stand_in": "simulated"}]
+    claims = [{"statement": "So", "ours": ours, "findings": found} for ours in (False, True)]
+    (results / "sections/mine.json").write_text(json.dumps({"parts": [{"claims": claims}]}))
     (results / "paper1/t.md").write_text("T\n\n| h |\n| - |\n| a |\n| b |\n")
     for name in re.findall(r"paper\d/\w+\.png", (DOCS / "make_results.py").read_text()):
         (results / name).write_text(name)

@@ -14,7 +14,7 @@ from trisim.ordering.features import Features, build_features
 from trisim.ordering.simulation import work_saved
 from trisim.ordering.text_model import TextModel
 from trisim.ordering.tuning import TUNED, Tuning
-from trisim.studies.ordering.config import CorpusDataset
+from trisim.studies.config import CorpusDataset
 
 KEPT = FOLDER / "screening"
 TUNING = [

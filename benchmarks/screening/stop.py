@@ -33,7 +33,7 @@ from trisim.ordering.positives_left import CALIBRATION, Calibration, Evidence
 from trisim.ordering.stopping import explored_after, first_stops, judge_stop
 from trisim.ordering.text_model import TextModel
 from trisim.ordering.tuning import TUNED
-from trisim.studies.ordering.runs import majority_of, noisy_answers
+from trisim.studies.ordering.runs import noisy_answers
 
 FITTED = ["two labels", "cold start", "few positives", "random order"]
 SHARES = np.arange(1, 10) / 10  # of the pile, at which the estimate is fitted and judged
@@ -78,7 +78,7 @@ def runs_of_review(name: str, folder: Path) -> Iterator[Run]:
         yield Run("random order", of, *[rng.permutation(labels)] * 2)
         wrong = rng.random(size) < np.where(labels, 0.1, 0.01)
         yield run("one noisy labeller", of, task, seed, answers=labels ^ wrong)
-        majority = majority_of(noisy_answers(labels, 3, 0.667, seed))
+        majority = noisy_answers(labels, 3, 0.667, seed).mean(axis=0) > 0.5
         yield run("three noisy labellers", of, task, seed, answers=majority, batch=5)
         yield run("ten labellers at once", of, task, seed, batch=10)
         yield run("batches of a fifth", of, task, seed, start, batch=size // 5)

@@ -17,8 +17,8 @@ from screening.reviews import MEASURES, TUNING, Task, dataset, review, screened
 from trisim.ordering.text_model import TextModel
 from trisim.ordering.tuning import TUNED, Tuning
 from trisim.studies.archives import checked_file
-from trisim.studies.ordering.config import CorpusDataset
-from trisim.studies.ordering.public_formats import CATEGORISED, read_empath
+from trisim.studies.config import CorpusDataset
+from trisim.studies.ordering.ingest import read_categorised, read_empath
 
 # For each corpus: a positive category, and the Empath categories that give its keywords.
 WITH_KEYWORDS = {
@@ -66,7 +66,7 @@ def corpora() -> tuple[dict[str, pd.DataFrame], object]:
         source, parts = dataset(config, name), []
         for member in source.members or [None]:
             with checked_file(workflow_file(str(source.source.file)), None, member) as path:
-                parts.append(CATEGORISED[source.format](path))
+                parts.append(read_categorised(path, source.format))
         return pd.concat(parts, ignore_index=True), source
 
     (news, ship), (comments, _) = read("config.yaml", "ship"), read("public.yaml", "sadness")

@@ -131,9 +131,9 @@ def test_snakemakes_report_has_every_caption(trisim, local_run, folder):
     trisim(local_run, "run", "--configfile", "my.yaml", "--report", folder / "report.html")
     page = (folder / "report.html").read_text()
     for study in STUDIES.values():
-        for exhibit in (exhibit for exhibit in study.tables + study.figures if exhibit.name):
-            opening = re.match(r"[\w ]+", exhibit.caption, re.ASCII)[0].strip()
-            assert f": {opening}" in page, exhibit.name
+        for name, caption in study.captions.items():
+            opening = re.match(r"[\w ]+", caption, re.ASCII)[0].strip()
+            assert f": {opening}" in page, name
 
 
 def test_a_failure_is_not_hidden_by_older_files_in_storage(trisim, folder, tmp_path):

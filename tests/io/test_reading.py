@@ -15,7 +15,7 @@ from trisim.cli import main
 from trisim.cli.inspect import inspect
 from trisim.core.errors import InputError
 from trisim.io.triplets import load_answers, load_questions
-from trisim.studies.ratings.config import RatingDataset
+from trisim.studies.config import RatingDataset
 from trisim.studies.ratings.ingest import ingest
 from trisim.studies.settings import AnswersDataset
 
@@ -54,11 +54,10 @@ def test_each_option_is_in_the_command_and_in_the_config():
     assert AnswersDataset().reading.keys() == options - {"keep", "ratings"}
 
 
-def test_the_config_passes_its_options_on(save, tmp_path):
-    path, out = save("pic,v,w\na,low,high\nb,high,?\n"), tmp_path / "out.parquet"
+def test_the_config_passes_its_options_on(save):
+    path = save("pic,v,w\na,low,high\nb,high,?\n")
     options = {"layout": "wide", "task": "pic", "levels": ["low", "high"], "missing": "?"}
-    ingest("mine", RatingDataset(source=str(path), **options), path, out)
-    assert pd.read_parquet(out)["answer"].tolist() == [1, 2, 2]
+    assert ingest(RatingDataset(source=str(path), **options), path)["answer"].tolist() == [1, 2, 2]
 
 
 READ = {

@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import shutil
 import subprocess
 import warnings
@@ -9,18 +10,17 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from trisim.studies.report.content import Claim, Finding, Part, Picture, Section, TextTable, Verdict
-from trisim.studies.report.drawing import house_style, save_figure
-from trisim.studies.report.page import write_report
-from trisim.studies.report.table_formats import to_csv, to_latex, to_markdown
+from trisim.io.write import to_csv
+from trisim.studies.figures import house_style, save_figure
+from trisim.studies.report import page as report_page
+from trisim.studies.tables import Cells, to_latex, to_markdown
 
 AWKWARD = ["<script>", "[1]", "*a*", "$x$", "a|b", "50% & #1_", r"\input{x}", "~^`", "a--b\n\nc"]
 
 
 def table_of(cells):
     rows = [[cell, "1 ± 2†"] for cell in cells]
-    words = {"title": cells[1], "caption": " ".join(cells), "files": cells[:1]}
-    return TextTable(**words, header=[cells[1], "Δ"], rows=rows)
+    return Cells([cells[1], "Δ"], rows, [], labels=1, groups=0), cells[1], " ".join(cells)
 
 
 def test_csv_neutralises_formulas_and_nothing_else():
@@ -31,13 +31,13 @@ def test_csv_neutralises_formulas_and_nothing_else():
 
 
 def test_markdown_keeps_text_as_text():
-    lines = to_markdown(table_of(["<b>", "a|b", "[x](y)", "$x$", "a\nb", "[1, 2]"])).splitlines()
+    lines = to_markdown(*table_of(["<b>", "a|b", "[x](y)", "$x$", "a\nb", "[1, 2]"])).splitlines()
     cells = [line[2:].split(" | ")[0].strip() for line in lines[4:]]
     assert cells == [r"\<b\>", r"a\|b", r"[x\](y)", r"\$x\$", "a b", "[1, 2]"]
 
 
 def test_latex_keeps_text_as_text():
-    latex = to_latex(table_of(AWKWARD))
+    latex = to_latex(*table_of(AWKWARD))
     for cell in (r"\$x\$", r"50\% \& \#1\_", r"\textbackslash{}input\{x\}", "{[}1{]}", "a-{}-b c"):
         assert f"\n{cell} & 1 $\\pm$ 2\\dag{{}} \\\\\n" in latex
 
@@ -46,7 +46,7 @@ def test_latex_keeps_text_as_text():
 def test_latex_compiles(tmp_path):
     (tmp_path / "page.tex").write_text(
         "\\documentclass{article}\\usepackage{booktabs,longtable}\\begin{document}\n"
-        f"{to_latex(table_of(AWKWARD))}\\end{{document}}"
+        f"{to_latex(*table_of(AWKWARD))}\\end{{document}}"
     )
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "-draftmode", "page.tex"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
@@ -57,19 +57,15 @@ def test_page_escapes_every_string_and_holds_its_pictures(tmp_path):
     (tmp_path / "p").mkdir()
     (picture := tmp_path / "p/a.png").write_bytes(b"png")
     word = '"><script>'
-    finding = Finding(
-        subject=word, verdict=Verdict.MIXED, evidence=word, stand_in=word, answer=word
-    )
-    part = Part(
-        heading=word,
-        paragraphs=[word],
-        claims=[Claim(statement=word, source=word, test=word, question=word, findings=[finding])],
-        exhibits=[table_of([word, word]), Picture(title=word, caption=word, files=["p/a.png"])],
-    )
-    section = Section(title=word, paper=2, terms={word: word}, paragraphs=[word], parts=[part])
-    (stored := tmp_path / "section.json").write_text(section.model_dump_json())
-    write_report([stored] * 2, [picture], {word: word}, {word: word}, tmp_path / "report.html")
-    page = (tmp_path / "report.html").read_text("utf-8")
+    finding = dict.fromkeys(["subject", "evidence", "stand_in", "answer"], word)
+    claim = dict.fromkeys(["statement", "source", "test", "question"], word)
+    claim |= {"ours": False, "findings": [finding | {"verdict": "mixed"}]}
+    image = {"title": word, "caption": word, "files": ["p/a.png"]}
+    table = image | table_of([word, word])[0].for_page() | {"files": [word], "collapsed": False}
+    part = {"heading": word, "paragraphs": [word], "claims": [claim], "exhibits": [table, image]}
+    section = {"title": word, "paper": 2, "terms": {word: word}, "paragraphs": [word]}
+    (stored := tmp_path / "section.json").write_text(json.dumps(section | {"parts": [part]}))
+    page = report_page([stored] * 2, [picture], {word: word}, {word: word})
     assert "<script" not in page
     assert "&#34;&gt;&lt;script&gt;" in page
     assert page.count("src=") == page.count('src="data:image/png;base64,cG5n"') == 2
@@ -79,8 +75,8 @@ def draw(stem, words):
     with house_style(dpi=50):
         figure = Figure(figsize=(2, 1))
         figure.subplots().set_title(words)
-        save_figure(figure, stem)
-    return [stem.with_suffix(suffix).read_bytes() for suffix in (".png", ".pdf")]
+        save_figure(figure, paths := [stem.with_suffix(".png"), stem.with_suffix(".pdf")])
+    return [path.read_bytes() for path in paths]
 
 
 def test_figures_are_reproducible_whatever_the_users_settings(tmp_path):

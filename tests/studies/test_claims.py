@@ -14,9 +14,12 @@ def test_only_the_papers_claims_name_a_place_in_it_as_their_source(study):
 
 
 def test_exhibits_have_files_and_titles_of_their_own(study):
-    others = [other for other in STUDIES.values() if other is not study]
-    taken = {(o.folder, e.name) for o in others for e in (*o.tables, *o.figures)}
-    titles = {o.title_of(e) for o in others for e in (*o.tables, *o.figures)}
-    for exhibit in (*study.tables, *study.figures):
-        assert exhibit.name and (study.folder, exhibit.name) not in taken
-        assert study.title_of(exhibit) not in titles
+    def exhibits(of):
+        return [exhibit for topic in of.topics for exhibit in topic.exhibits]
+
+    others = [(o, e) for o in STUDIES.values() if o is not study for e in exhibits(o)]
+    assert len(study.captions) == len(exhibits(study))
+    for exhibit in exhibits(study):
+        assert study.captions[exhibit.name].endswith(".")
+        assert study.files_of(exhibit) not in [other.files_of(e) for other, e in others]
+        assert study.title_of(exhibit) not in [other.title_of(e) for other, e in others]

@@ -7,9 +7,9 @@ import subprocess
 
 import pytest
 
+import trisim.studies.fetch as downloader
 from file_server import forget_pip_settings, serve
 from trisim.core.errors import InputError
-from trisim.studies import downloader
 from trisim.studies.archives import sha256_of
 from trisim.studies.fetch import fetch
 from trisim.studies.settings import Source

@@ -6,21 +6,21 @@ import pandas as pd
 import pytest
 
 from made_up_corpus import KEYWORDS, made_up_corpus
-from study_outputs import results_from, tables_from
+from study_outputs import results_from, tables_from, verdict_of
 from trisim.consensus.poll import Poll
 from trisim.core.errors import InputError
 from trisim.data.triplets import Triplets
 from trisim.ordering.features import Features
 from trisim.ordering.methods import ORDERING_METHODS, make_orderer
 from trisim.ordering.simulation import simulate
-from trisim.studies.join import join
+from trisim.studies.config import CorpusDataset
+from trisim.studies.jobs import join
 from trisim.studies.ordering import claims, figures
-from trisim.studies.ordering.config import CorpusDataset
 from trisim.studies.ordering.ingest import ingest
 from trisim.studies.ordering.report import STUDY
 from trisim.studies.ordering.results import OrderingResults
 from trisim.studies.ordering.runs import noisy_answers, prepare, run
-from trisim.studies.report.content import Section, Verdict
+from trisim.studies.verdicts import Verdict
 
 NOISE = {"workers": 3, "kappa": 0.667, "tasks": 50}
 TABLES = "runs", "variants", "evolution"
@@ -30,19 +30,19 @@ def ingested(folder, **settings):
     folder.mkdir()
     dataset = CorpusDataset(**settings)
     files = [source.file for source in dataset.sources]
-    ingest("x", dataset, files, folder / "corpus.parquet", folder / "keywords.json")
-    keywords = json.loads((folder / "keywords.json").read_text())
-    return pd.read_parquet(folder / "corpus.parquet"), keywords
+    corpus, keywords = ingest(dataset, files)
+    corpus.to_parquet(folder / "corpus.parquet")
+    (folder / "keywords.json").write_text(keywords)
+    return corpus, json.loads(keywords)
 
 
 def run_methods(folder, methods, noise=NOISE):
-    files = "corpus.parquet", "keywords.json", "features.npz", "quality.parquet"
-    prepare("x", *(folder / name for name in files))
-    for method in methods:
-        parts = (folder / table / f"{method}.parquet" for table in TABLES)
-        run(folder / "features.npz", method, 2, 20, 30, [0, 500], noise, 0, *parts)
-    for table in TABLES:
-        join([folder / table / f"{m}.parquet" for m in methods], [folder / f"{table}.parquet"])
+    corpus, features = pd.read_parquet(folder / "corpus.parquet"), folder / "features.npz"
+    prepare(corpus, folder / "keywords.json", features).to_parquet(folder / "quality.parquet")
+    protocol = {"repeats": 2, "refit_each_until": 20, "switch_at": 30}
+    parts = [run(features, method, protocol, [0, 500], noise, 0) for method in methods]
+    for table, its_parts in zip(TABLES, zip(*parts, strict=True), strict=True):
+        join(its_parts).to_parquet(folder / f"{table}.parquet", index=False)
 
 
 def made_up_results(**ranks):
@@ -65,7 +65,7 @@ def test_the_public_formats(tmp_path):
     comments = {"source": str(tmp_path / "b.tsv"), "format": "goemotions"}
     corpus, _ = ingested(tmp_path / "b", **comments, positive=25)
     assert corpus.to_numpy().tolist() == [["x", "NA", True], ["y", "b", False]]
-    with pytest.raises(InputError, match=r"datasets\.x: .* both positive and negative"):
+    with pytest.raises(InputError, match="both positive and negative"):
         ingested(tmp_path / "c", **comments, positive=5)
 
 
@@ -87,8 +87,8 @@ def test_corpora_with_keywords_with_columns_and_with_neither(tmp_path):
     assert columns.ranks["sfselect"].tolist() == [list(range(1, 13))] * 2
 
     tables_from("ordering", tmp_path, titles, tmp_path, precision_at=[10, 50], noise=NOISE)
-    section = Section.model_validate_json((tmp_path / "section.json").read_bytes())
-    assert section.parts[0].claims[0].findings[2].verdict == Verdict.UNTESTED
+    section = json.loads((tmp_path / "section.json").read_bytes())
+    assert section["parts"][0]["claims"][0]["findings"][2]["verdict"] == Verdict.UNTESTED
     assert set(pd.read_csv(tmp_path / "table4.csv")["keyword"]) == {*KEYWORDS, "has_a"}
     assert len(figures.evolution(study[:2]).axes) == 4
 
@@ -140,7 +140,7 @@ def test_simulated_workers_have_the_kappa_asked_for(share):
 
 def test_only_methods_that_use_keywords_start_late():
     results = made_up_results(random=[[10, 20]], sfselect=[[10, 20]])
-    (axes,) = figures.early_recall([results]).axes
+    (axes,) = figures.figure7([results]).axes
     complete = [line.get_xdata()[np.argmax(line.get_ydata())] for line in axes.lines]
     assert complete == [20, 220]
 
@@ -153,7 +153,7 @@ def test_the_main_finding_names_the_cost_of_the_keywords():
 
 def test_recall_has_a_band_and_sfselect_lies_over_the_switch():
     runs = [[10, 20], [10, 400], [300, 400]]
-    (axes,) = figures.recall([made_up_results(random=runs, sfselect=runs, switch=runs)]).axes
+    (axes,) = figures.figure6([made_up_results(random=runs, sfselect=runs, switch=runs)]).axes
     _, sfselect, switch = axes.lines
     assert sfselect.zorder > switch.zorder and sfselect.get_linewidth() < switch.get_linewidth()
     band = axes.collections[0].get_paths()[0]
@@ -187,7 +187,7 @@ def test_every_claim_can_hold_and_can_fail(verdict):
         if verdict == Verdict.CONTRADICTED
         else results.quality,
     )
-    assert {c.decide(results)[0] for topic in STUDY.topics for c in topic.checks()} == {verdict}
+    assert {verdict_of(c, results) for topic in STUDY.topics for c in topic.checks()} == {verdict}
 
 
 def test_the_luckiest_of_many_switches_is_no_gain():

@@ -6,13 +6,13 @@ import pytest
 from scipy import stats
 
 from made_up_results import like_the_paper, write_results
-from study_outputs import figures_from, results_from, tables_from
+from study_outputs import figures_from, results_from, tables_from, verdict_of
 from trisim.similarity.combiners import COMBINERS, Combiner
+from trisim.studies.figures import house_style
 from trisim.studies.ratings import claims, figures, published
 from trisim.studies.ratings.report import STUDY
-from trisim.studies.report.content import Verdict
-from trisim.studies.report.drawing import house_style
-from trisim.studies.report.page import write_report
+from trisim.studies.report import page as report_page
+from trisim.studies.verdicts import Verdict
 
 FIVE = published.BEST_FIVE
 CHECKS = [check for topic in STUDY.topics for check in topic.checks()]
@@ -31,7 +31,7 @@ def tables_of(tmp_path, title="Mine", **settings):
 
 def test_every_claim_is_supported_on_results_like_the_papers(tmp_path):
     results = results_of(tmp_path)
-    assert [check.decide(results)[0] for check in CHECKS] == [Verdict.SUPPORTED] * len(CHECKS)
+    assert [verdict_of(check, results) for check in CHECKS] == [Verdict.SUPPORTED] * len(CHECKS)
 
 
 def test_every_claim_is_contradicted_on_contrary_results(tmp_path):
@@ -43,10 +43,10 @@ def test_every_claim_is_contradicted_on_contrary_results(tmp_path):
 
     answers = {(a, b): b - a for a, b in published.ANSWERS}
     results = results_of(tmp_path, mae=contrary, answers=answers)
-    assert [check.decide(results)[0] for check in CHECKS] == [Verdict.CONTRADICTED] * len(CHECKS)
+    assert [verdict_of(check, results) for check in CHECKS] == [Verdict.CONTRADICTED] * len(CHECKS)
 
 
-@pytest.mark.parametrize("draw", [figures.kernel_ablation, figures.methods_by_slice])
+@pytest.mark.parametrize("draw", [figures.kernels, figures.slices])
 def test_an_axis_label_is_no_taller_than_its_panel(tmp_path, draw):
     with house_style():
         figure = draw([results_of(tmp_path)] * 2)
@@ -57,13 +57,13 @@ def test_an_axis_label_is_no_taller_than_its_panel(tmp_path, draw):
 
 def test_one_repeat_decides_nothing(tmp_path):
     results = results_of(tmp_path, repeats=1)
-    assert {check.decide(results)[0] for check in CHECKS} == {Verdict.CANNOT_TELL}
+    assert {verdict_of(check, results) for check in CHECKS} == {Verdict.CANNOT_TELL}
 
 
 def test_a_ranking_that_is_only_noise_neither_supports_nor_contradicts(tmp_path):
     results = results_of(tmp_path, mae=lambda *_: 0.7, noise=0.002)
     on_order = [*claims.ON_COMBINATIONS[:3], claims.ON_SLICES[2]]
-    assert {check.decide(results)[0] for check in on_order} == {Verdict.CANNOT_TELL}
+    assert {verdict_of(check, results) for check in on_order} == {Verdict.CANNOT_TELL}
 
 
 @pytest.mark.parametrize(
@@ -96,8 +96,8 @@ def test_sparsity_is_judged_on_the_thinned_slices_alone(tmp_path):
     runs.assign(mae=runs["mae"] + 0.1 * (runs["method"] == "triplet")).to_parquet(path)
     (results,) = results_from("ratings", tmp_path, {"mine": "Mine"})
     for check in claims.ON_SPARSE:
-        (finding,) = check.on([results], {}).findings
-        assert (finding.verdict, finding.stand_in) == (Verdict.CONTRADICTED, "thinned data")
+        (finding,) = check.on([results], {})["findings"]
+        assert (finding["verdict"], finding["stand_in"]) == (Verdict.CONTRADICTED, "thinned data")
 
 
 def test_the_papers_claims_are_judged_under_its_combinations_and_not_under_our_winner(tmp_path):
@@ -113,7 +113,7 @@ def test_the_papers_claims_are_judged_under_its_combinations_and_not_under_our_w
     (results,) = results_from("ratings", tmp_path, {"mine": "Mine"})
     verdict, evidence = claims.neighbours_most_alike(results)
     assert verdict == Verdict.SUPPORTED
-    assert "5 of 5 ratings. The correlation with the paper's ten values is 1.00." in evidence
+    assert "5 for and 0 against" in evidence and "the paper's ten values is 1.00." in evidence
     verdict, evidence = claims.ON_SLICES[0].decide(results)
     assert verdict == Verdict.SUPPORTED
     assert evidence.endswith("the verdict would be: contradicted.")
@@ -142,10 +142,10 @@ def test_a_users_combiners_are_shown_and_their_titles_do_not_overlap(tmp_path, m
     assert "Best with an added combiner" in (out / "table2.md").read_text("utf-8")
     study = results_from("ratings", tmp_path, {"mine": "Mine"}, combinations=["131", "917", "681"])
     with house_style():
-        panels = {a.get_title("center"): a for a in figures.combinations_at_a_glance(study).axes}
+        panels = {a.get_title("center"): a for a in figures.combinations(study).axes}
         (first,) = panels["worker combiner 9"].texts
         assert (first.get_text(), first.get_position()) == ("1", (6, 0))
-        surfaces = figures.combiner_surfaces(study)
+        surfaces = figures.combiners(study)
         surfaces.draw_without_rendering()
     titles = [a.title.get_window_extent() for a in surfaces.axes if a.get_title("center")]
     assert len(titles) == 9
@@ -154,7 +154,7 @@ def test_a_users_combiners_are_shown_and_their_titles_do_not_overlap(tmp_path, m
 
 def test_a_method_has_one_colour_in_every_figure(tmp_path):
     study, colours = [results_of(tmp_path)], {}
-    for draw in (figures.methods_by_slice, figures.kernel_ablation, figures.convergence):
+    for draw in (figures.slices, figures.kernels, figures.convergence):
         for axes in draw(study).axes:
             for handle, name in zip(*axes.get_legend_handles_labels(), strict=True):
                 line = handle[0] if isinstance(handle, tuple) else handle
@@ -168,7 +168,7 @@ def test_a_method_has_one_colour_in_every_figure(tmp_path):
 
 def test_nearly_equal_similarities_get_nearly_one_colour(tmp_path):
     answers = {pair: 0.635 + 0.001 * place for place, pair in enumerate(published.ANSWERS)}
-    theirs, ours, _ = figures.answer_similarity([results_of(tmp_path, answers=answers)]).axes
+    theirs, ours, _ = figures.answers([results_of(tmp_path, answers=answers)]).axes
     used = [
         mesh.norm(mesh.get_array().compressed())
         for mesh in (*theirs.collections, *ours.collections)
@@ -211,7 +211,7 @@ def test_tables_do_not_depend_on_row_order(tmp_path):
         path = tmp_path / f"mine/{name}.parquet"
         pd.read_parquet(path).sample(frac=1, random_state=0).to_parquet(path)
     tables_from("ratings", tmp_path, {"mine": "Mine"}, tmp_path / "again")
-    assert len(list(out.iterdir())) == 3 * len(STUDY.tables)
+    assert len(list(out.iterdir())) == 3 * len(STUDY.exhibits("tables"))
     for path in out.iterdir():
         assert path.read_bytes() == (tmp_path / "again" / path.name).read_bytes()
 
@@ -241,9 +241,8 @@ def test_any_configuration_gives_a_report(tmp_path, settings):
     title = "<i>映画 $x^$"
     out = tables_of(tmp_path, title, **settings)
     drawn = figures_from("ratings", tmp_path, {"mine": title}, out)
-    write_report([tmp_path / "section.json"], drawn, {}, {"seed": 0}, tmp_path / "report.html")
-    page = (tmp_path / "report.html").read_text("utf-8")
-    assert page.count("<img") == len(STUDY.figures) == len(list(out.glob("*.pdf")))
+    page = report_page([tmp_path / "section.json"], drawn, {}, {"seed": 0})
+    assert page.count("<img") == len(STUDY.exhibits("figures")) == len(list(out.glob("*.pdf")))
     assert "&lt;i&gt;映画 $x^$" in page
     assert "not tested" in page
     assert ">nan<" not in page

@@ -12,7 +12,6 @@ from trisim.cli import main
 from trisim.similarity.combiners import COMBINERS, Combiner
 from trisim.studies.config import load_config
 from trisim.studies.ratings import evaluation, similarities, slices
-from trisim.studies.ratings.store import read_repeats
 
 DEFAULTS = Path(__file__).parents[2] / "config/config.yaml"
 
@@ -24,18 +23,17 @@ def settings(monkeypatch):
 
 
 def test_the_jobs_python_and_the_command_agree_on_it(settings, tmp_path):
-    ratings, split, fits = (tmp_path / f"{name}.parquet" for name in "abc")
-    read_triplets(EXAMPLES / "ratings.csv", ratings=True).to_parquet(ratings)
-    slices.split(ratings, "mine", "F", dict(settings.slices["F"]), "all", 1, 0.2, 0, split)
+    ratings, fits = read_triplets(EXAMPLES / "ratings.csv", ratings=True), tmp_path / "fits.parquet"
+    rule = dict(settings.slices["F"], rank_tasks_among="all")
+    split = slices.split(ratings, "mine", "F", rule, slices.Holdout(1, 0.2, 0))
     similarities.fit(split, ["111", "616"], dict(settings.solver), False, fits)
-    evaluation.one_combination(split, fits, tmp_path / "scores.csv")
-    mae = pd.read_csv(tmp_path / "scores.csv", index_col="combination")["mae"]
-    assert mae[616] != pytest.approx(mae[111], rel=1e-4)
+    mae = evaluation.one_combination(split, fits).set_index("combination")["mae"]
+    assert mae["616"] != pytest.approx(mae["111"], rel=1e-4)
 
-    (repeat,) = read_repeats(split)
+    (repeat,) = slices.repeats_of(split)
     model = RatingPredictor("triplet", similarity=TripletSimRank((6, 1, 6))).fit(repeat.train)
     predicted = model.predict(repeat.test)
-    assert (predicted - repeat.test["answer"]).abs().mean() == pytest.approx(mae[616], rel=1e-5)
+    assert (predicted - repeat.test["answer"]).abs().mean() == pytest.approx(mae["616"], rel=1e-5)
 
     train, pairs, out = (str(tmp_path / f"{name}.csv") for name in ("train", "pairs", "out"))
     repeat.train.to_frame().to_csv(train, index=False)

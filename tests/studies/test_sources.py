@@ -6,15 +6,15 @@ import pytest
 
 from trisim.core.errors import InputError
 from trisim.studies.archives import checked_file, sha256_of
-from trisim.studies.ratings.config import RatingDataset
+from trisim.studies.config import RatingDataset
 from trisim.studies.ratings.ingest import ingest
 from trisim.studies.settings import Source
 
 RATINGS = "worker,task,answer\nb,1,0\na,1,3.5\na,1,3.5\n"
 
 
-def ingest_file(file, out, sha256=None, **settings):
-    ingest("mine", RatingDataset(source=Source(path=file, sha256=sha256), **settings), file, out)
+def ingest_file(file, sha256=None, **settings):
+    return ingest(RatingDataset(source=Source(path=file, sha256=sha256), **settings), file)
 
 
 @pytest.fixture
@@ -35,11 +35,10 @@ def test_a_member_is_taken_from_a_source_archive(site):
 def test_ingest_sorts_rounds_and_drops_repeats(site, tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         archive.write(site / "ratings.csv", "data/ratings.csv")
-    out = tmp_path / "out.parquet"
-    ingest_file(tmp_path / "a.zip", out, member="data/ratings.csv", round_up=True)
-    assert pd.read_parquet(out).to_numpy().tolist() == [["a", "1", 4], ["b", "1", 0]]
-    with pytest.raises(InputError, match=r"datasets\.mine.* no member 'other'"):
-        ingest_file(tmp_path / "a.zip", out, member="other")
+    ratings = ingest_file(tmp_path / "a.zip", member="data/ratings.csv", round_up=True)
+    assert ratings.to_numpy().tolist() == [["a", "1", 4], ["b", "1", 0]]
+    with pytest.raises(InputError, match="no member 'other'"):
+        ingest_file(tmp_path / "a.zip", member="other")
 
 
 @pytest.mark.parametrize(
@@ -48,15 +47,14 @@ def test_ingest_sorts_rounds_and_drops_repeats(site, tmp_path):
 def test_ingest_refuses_what_is_not_ratings(tmp_path, rows, cause):
     (tmp_path / "a.csv").write_text(f"worker,task,answer\n{rows}")
     with pytest.raises(InputError, match=cause):
-        ingest_file(tmp_path / "a.csv", tmp_path / "out.parquet")
+        ingest_file(tmp_path / "a.csv")
 
 
 def test_a_pickle_is_opened_only_after_its_checksum_passes(site, tmp_path, monkeypatch):
     file = tmp_path / "a.pkl.compress"
     pd.read_csv(site / "ratings.csv").to_pickle(file, compression="xz")
-    ingest_file(file, tmp_path / "out.parquet", sha256_of(file))
-    assert len(pd.read_parquet(tmp_path / "out.parquet")) == 2
+    assert len(ingest_file(file, sha256_of(file))) == 2
     monkeypatch.setattr(pd, "read_pickle", lambda *_, **__: pytest.fail("unpickled"))
     for sha256, cause in (None, "only if its source has a sha256"), ("0" * 64, "has SHA-256"):
         with pytest.raises(InputError, match=cause):
-            ingest_file(file, tmp_path / "out.parquet", sha256)
+            ingest_file(file, sha256)

@@ -1,5 +1,6 @@
 """The workflow's page, as a reader meets it in a browser and on paper."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -14,22 +15,23 @@ import trisim
 from made_up_results import like_the_paper, write_results
 from study_outputs import figures_from, tables_from
 from trisim.studies.config import STUDIES
-from trisim.studies.report.content import Part, Section, TextTable
-from trisim.studies.report.page import write_report
+from trisim.studies.report import page as report_page
 
 PHONE = {"width": 375, "height": 700}
 TITLES = {"a": "Films", "b": "Lectures with a rather long title"}
 SETTINGS = {"seed": 7, "mine": {"top": 5, "source": {"url": "https://me:secret@example.org/a"}}}
 CREDITS = {"Films": "A film archive"}
 # As wide as Table 5 with every public crowd.
-WIDE = TextTable(
-    title="Wide",
-    caption="",
-    files=["paper1/table1.csv"],
-    header=["Method", *(f"ZenCrowd {n}, teams of 3" for n in range(14))],
-    rows=[["Dealt (3,3,1)", *(f"77.{n}" for n in range(10, 24))]],
-    folded=True,
-)
+WIDE = {
+    "title": "Wide",
+    "caption": "",
+    "files": ["paper1/table1.csv"],
+    "header": ["Method", *(f"ZenCrowd {n}, teams of 3" for n in range(14))],
+    "blocks": [[["Dealt (3,3,1)", *(f"77.{n}" for n in range(10, 24))]]],
+    "labels": 1,
+    "groups": 0,
+    "collapsed": True,
+}
 
 
 @pytest.fixture(scope="module")
@@ -42,11 +44,11 @@ def report(tmp_path_factory):
         write_results(folder / name, mae=mae, slices="AD")
     section = tables_from("ratings", folder, TITLES, folder / "paper1", {"b": "made up"})
     figures = figures_from("ratings", folder, TITLES, folder / "paper1")
-    wide = Section(title="More", paper=2, parts=[Part(heading="More", exhibits=[WIDE])])
-    (folder / "wide.json").write_text(wide.model_dump_json())
-    write_report(
-        [section, folder / "wide.json"], figures, CREDITS, SETTINGS, folder / "report.html"
-    )
+    part = {"heading": "More", "paragraphs": [], "claims": [], "exhibits": [WIDE]}
+    wide = {"title": "More", "paper": 2, "paragraphs": [], "terms": {}, "parts": [part]}
+    (folder / "wide.json").write_text(json.dumps(wide))
+    html = report_page([section, folder / "wide.json"], figures, CREDITS, SETTINGS)
+    (folder / "report.html").write_text(html, encoding="utf-8")
     return folder / "report.html"
 
 

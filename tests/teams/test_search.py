@@ -6,7 +6,7 @@ import pytest
 from made_up_crowd import crowd_from_matrix
 from trisim.consensus.tempered import Workers
 from trisim.consensus.votes import majority
-from trisim.studies.teams.simulation import simulate_crowd
+from trisim.studies.teams.ingest import simulate_crowd
 from trisim.teams.chances import _shared_surprises, right_chances
 from trisim.teams.forecast import Forecast, win_chances
 from trisim.teams.scoring import team_credit

@@ -54,13 +54,8 @@ def test_older_results_do_not_hide_a_failed_job(project):
 def test_an_output_that_is_late_hides_nothing(project):
     """Snakemake erases the job's record, and so forgets why the job ran and with what."""
     target, late = "results/ratings/mine/slices.parquet", "results/ratings/mine/splits/A.parquet"
-    project.replace("studies/ratings/slices.py", "(tables), out)", "(tables), delayed(out))")
-    project.replace(
-        "studies/ratings/slices.py",
-        "def split(",
-        "def delayed(out):\n    return Path('late.parquet') if out.stem == 'A' else out\n"
-        "def split(",
-    )
+    delayed = f'[p.replace("{late}", "late.parquet") for p in options["out"]]'
+    project.replace("studies/jobs.py", 'zip(options["out"],', f"zip({delayed},")
     options = ["--latency-wait", "0", "--keep-going"]
     assert "MissingOutputException" in project.snakemake(target, *options, succeeds=False)
     assert project.jobs(target, "--dry-run")["ratings_split"] == {"mine/A"}

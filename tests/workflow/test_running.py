@@ -7,7 +7,7 @@ import pytest
 
 from file_server import forget_pip_settings, serve
 from trisim.studies.archives import sha256_of
-from trisim.studies.ratings.report import ANSWERS, TABLE1
+from trisim.studies.ratings.report import STUDY
 
 
 def test_a_wrong_key_is_named_before_any_job(project):
@@ -69,8 +69,8 @@ threading.Timer = Timer
 def test_snakemakes_report_has_the_exhibits_captions(project):
     project.snakemake("--report", "all.html")
     page = (project.work / "all.html").read_text(encoding="utf-8")
-    for exhibit in TABLE1, ANSWERS:
-        assert f"{exhibit.title}: {exhibit.caption[:15]}" in page
+    for exhibit in STUDY.exhibits("tables")[1], STUDY.exhibits("figures")[0]:
+        assert f"{exhibit.title}: {STUDY.captions[exhibit.name][:15]}" in page
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ STATE = Path(".snakemake/trisim")
 
 
 def link_to(target, name):
-    """A link of that name to `target`, alone in its folder."""
+    """A symbolic link called `name` that points to `target`, alone in its folder."""
     link = STATE / hashlib.sha256(bytes(target.absolute())).hexdigest()[:12] / name
     link.parent.mkdir(parents=True, exist_ok=True)
     with suppress(FileExistsError):
@@ -72,10 +72,10 @@ def job(function, options="", recipe="--recipe {input.recipe[0]:q}"):
 
 
 def needs(mem_mb=(500, 0), runtime=(5, 0)):
-    """A rule's resources, in MB and minutes. docs/cluster.md has the measurements behind them.
+    """A rule's memory in MB and run time in minutes. A retry gets twice as much.
 
-    Each is a fixed amount and one for each MB of input, or a function of wildcards that gives
-    those. A retry gets twice as much.
+    Each is a pair (a fixed amount, an amount for each MB of input), or a function of the wildcards
+    that returns such a pair.
     """
 
     def resource(rates, most):
@@ -121,9 +121,9 @@ def lift_default_rate_limit():
     To enforce it, each finished job starts a timer that wakes the scheduler every second for the
     rest of the run. In a run of some minutes, that takes a large part of a core.
 
-    No option turns the limit off. A longer timespan would delay Snakemake's exit by as much, and a
-    workflow profile would override a cluster's own limit. So this sets an attribute of Snakemake's
-    scheduler, and a test checks that it still has its effect.
+    No option or profile turns the limit off: a profile's `null` is ignored, a longer timespan
+    delays Snakemake's exit by as much, and a workflow profile would override a cluster's own limit.
+    So this sets an attribute of the scheduler, and a test checks that it still has its effect.
     """
     limit = workflow.scheduling_settings.max_jobs_per_timespan
     if not ON_CLUSTER and limit and (limit.max_jobs, limit.timespan) == (100, 1):

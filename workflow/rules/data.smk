@@ -52,7 +52,7 @@ rule fetch:
 
 rule compile_engine:
     input:
-        recipe=recipe("compile_engine", ["studies.compile_engine"]),
+        recipe=recipe("compile_engine", ["studies.engine"]),
     output:
         touch("results/.engine-compiled-{precision}"),
     log:
@@ -66,4 +66,4 @@ rule compile_engine:
     resources:
         **needs((1000, 0)),
     shell:
-        job("compile_engine:compile_engine", "--precision {wildcards.precision}")
+        job("engine:compile_engine", "--precision {wildcards.precision}")

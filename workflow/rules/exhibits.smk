@@ -1,4 +1,4 @@
-# From a `Study` to the files, captions and options of its rules in report.smk.
+# From a `Study` to the files, captions and recipes of its rules in report.smk.
 
 
 def caption_file(name, text):
@@ -10,24 +10,23 @@ def caption_file(name, text):
     return str(path)
 
 
-def exhibit_files(study, exhibits, suffixes):
-    """Each exhibit in every format. `snakemake --report` shows the first, with its caption."""
+def exhibit_files(study, module):
+    """A study's tables or figures in every format. `snakemake --report` shows the first of each."""
     files = []
-    for exhibit in exhibits:
-        shown, *others = (f"results/{study.folder}/{exhibit.name}.{end}" for end in suffixes)
-        caption = caption_file(
-            f"{study.name}/{exhibit.name}", f"{study.title_of(exhibit)}: {exhibit.caption}"
-        )
+    for exhibit in study.exhibits(module):
+        shown, *others = (f"results/{path}" for path in study.files_of(exhibit))
+        text = f"{study.title_of(exhibit)}: {study.captions[exhibit.name]}"
+        caption = caption_file(f"{study.name}/{exhibit.name}", text)
         files += [report(shown, caption=caption, category=study.name.capitalize()), *others]
     return files
 
 
-def study_recipe(study, job, code, names, **more):
-    """For a study's tables or figures, which read the settings of these `names`."""
+def study_recipe(study, module, more_code, names, **more):
+    """The recipe of a study's tables or figures, which read the settings in `names`."""
     its = getattr(settings, study.name)
     return recipe(
-        f"{study.name}_{job}",
-        [f"studies.{job}", *code],
+        f"{study.name}_{module}",
+        [f"studies.{study.name}.{name}" for name in (module, "report", *more_code)],
         study=study.name,
         titles=its.titles,
         settings=its.model_dump(include=set(names)),

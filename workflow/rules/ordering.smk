@@ -3,7 +3,6 @@
 from trisim.ordering.methods import ORDERING_METHODS
 
 ORDERING = settings.ordering
-RUN_TABLES = "runs", "variants", "evolution"
 
 
 rule ordering_ingest:
@@ -34,8 +33,7 @@ rule ordering_ingest:
     shell:
         job(
             "ordering.ingest:ingest",
-            "--name {wildcards.dataset:q} --files {input.files:q}"
-            " --corpus {output.corpus:q} --keywords {output.keywords:q}",
+            "--about ordering.datasets.{wildcards.dataset} --files {input.files:q} --out {output:q}",
         )
 
 
@@ -59,8 +57,8 @@ rule ordering_features:
     shell:
         job(
             "ordering.runs:prepare",
-            "--name {wildcards.dataset:q} --corpus {input.corpus:q} --keywords {input.keywords:q}"
-            " --features {output.features:q} --quality {output.quality:q}",
+            "--about ordering.datasets.{wildcards.dataset} --corpus {input.corpus:q}"
+            " --keywords {input.keywords:q} --features {output.features:q} --out {output.quality:q}",
         )
 
 
@@ -75,7 +73,7 @@ rule ordering_run:
                 ORDERING.noise if wildcards.method in ORDERING.noisy_methods else None
             ),
             seed=settings.seed,
-            **dict(ORDERING.protocol),
+            protocol=ORDERING.protocol,
         ),
     output:
         runs="results/ordering/{dataset}/runs/{method}.parquet",
@@ -93,30 +91,28 @@ rule ordering_run:
     shell:
         job(
             "ordering.runs:run",
-            "--features {input.features:q} --method {wildcards.method:q}"
-            " --runs {output.runs:q} --variants {output.variants:q}"
-            " --evolution {output.evolution:q}",
+            "--features {input.features:q} --method {wildcards.method:q} --out {output:q}",
         )
 
 
 rule ordering_join:
     input:
         parts=expand(
-            "results/ordering/{{dataset}}/{table}/{method}.parquet",
-            table=RUN_TABLES,
-            method=ORDERING.methods,
+            "results/ordering/{{dataset}}/{{table}}/{method}.parquet", method=ORDERING.methods
         ),
-        recipe=recipe("ordering_join", ["studies.join"]),
+        recipe=recipe("ordering_join", []),
     output:
-        expand("results/ordering/{{dataset}}/{table}.parquet", table=RUN_TABLES),
+        "results/ordering/{dataset}/{table}.parquet",
     log:
-        "logs/ordering/{dataset}/join.log",
+        "logs/ordering/{dataset}/{table}.log",
     benchmark:
-        "logs/ordering/{dataset}/join.tsv"
+        "logs/ordering/{dataset}/{table}.tsv"
+    wildcard_constraints:
+        table="runs|variants|evolution",
     conda:
         CONDA_ENV
     threads: 1
     resources:
         **needs(),
     shell:
-        job("join:join", "--parts {input.parts:q} --out {output:q}")
+        job("jobs:join", "--parts {input.parts:q} --out {output:q}")

@@ -32,7 +32,7 @@ rule ratings_ingest:
     shell:
         job(
             "ratings.ingest:ingest",
-            "--name {wildcards.dataset:q} --file {input.file:q} --out {output:q}",
+            "--about ratings.datasets.{wildcards.dataset} --file {input.file:q} --out {output:q}",
         )
 
 
@@ -42,9 +42,10 @@ rule ratings_split:
         recipe=recipe(
             "ratings_split/{slice}",
             ["studies.ratings.slices"],
-            ranks=lambda wildcards: RATINGS.slices[wildcards.slice],
-            seed=settings.seed,
-            **dict(RATINGS.sampling),
+            rule=lambda wildcards: dict(
+                RATINGS.slices[wildcards.slice], rank_tasks_among=RATINGS.sampling.rank_tasks_among
+            ),
+            holdout=holdout(RATINGS.sampling.repeats),
         ),
     output:
         SPLIT,
@@ -153,7 +154,7 @@ rule ratings_predict:
         **needs((1000, 40), (5, 0.5)),
     shell:
         job(
-            "ratings.predictions:write",
+            "ratings.predictions:predict_held_out",
             "--split {input.split:q} --similarities {input.similarities:q} --out {output:q}",
         )
 
@@ -187,8 +188,8 @@ checkpoint ratings_experiment1:
     shell:
         job(
             "ratings.evaluation:experiment1",
-            "--predictions {input.predictions:q} --similarities {input.similarities:q}"
-            " --out {output.scores:q} --ranking {output.ranking:q} --answers {output.answers:q}",
+            "--about {input.predictions:q} --predictions {input.predictions:q}"
+            " --similarities {input.similarities:q} --out {output:q}",
         )
 
 
@@ -209,8 +210,8 @@ rule ratings_experiment2:
         **needs((500, 50)),
     shell:
         job(
-            "ratings.evaluation:experiment2",
-            "--predictions {input.predictions:q} --out {output:q}",
+            "ratings.evaluation:scores",
+            "--about {output:q} --predictions {input.predictions:q} --out {output:q}",
         )
 
 
@@ -257,7 +258,7 @@ rule ratings_one_combination:
     shell:
         job(
             "ratings.evaluation:one_combination",
-            "--split {input.split:q} --similarity {input.similarity:q} --out {output:q}",
+            "--about {output:q} --split {input.split:q} --similarity {input.similarity:q} --out {output:q}",
         )
 
 
@@ -267,13 +268,11 @@ rule ratings_thinned:
         engine=ENGINE,
         recipe=recipe(
             "ratings_thinned",
-            ["studies.ratings.thinned", *code_to_score(RATINGS.baselines)],
+            ["studies.ratings.scoring", *code_to_score(RATINGS.baselines)],
             fill=THINNED_FILL,
             entries=[*RATINGS.thinned.combinations, *RATINGS.baselines],
-            repeats=RATINGS.thinned.repeats,
-            test_share=RATINGS.sampling.test_share,
+            holdout=holdout(RATINGS.thinned.repeats),
             solver=RATINGS.solver,
-            seed=settings.seed,
         ),
     output:
         "results/ratings/{dataset}/thinned.parquet",
@@ -288,7 +287,7 @@ rule ratings_thinned:
     resources:
         **needs(*ENGINE_NEEDS),
     shell:
-        job("ratings.thinned:run", "--splits {input.splits:q} --out {output:q}")
+        job("ratings.scoring:thinned", "--splits {input.splits:q} --out {output:q}")
 
 
 include: "ratings_whole.smk"
@@ -303,10 +302,9 @@ rule sixth_combiner:
         recipe=recipe(
             "sixth_combiner",
             ["studies.ratings.sixth_combiner", *code_to_score(["constant"])],
-            repeats=WHOLE.repeats,
-            test_share=RATINGS.sampling.test_share,
+            names=WHOLE_DATASETS,
+            holdout=holdout(WHOLE.repeats),
             solver=RATINGS.solver,
-            seed=settings.seed,
         ),
     output:
         multiext("results/paper1/sixth_combiner", ".csv", ".md", ".tex"),
@@ -321,7 +319,7 @@ rule sixth_combiner:
         **needs((2000, 2500), (15, 20)),
     shell:
         job(
-            "ratings.sixth_combiner:write",
+            "ratings.sixth_combiner:table",
             "--splits {input.splits:q} --ratings {input.ratings:q} --out {output:q}",
         )
 

@@ -26,6 +26,10 @@ wildcard_constraints:
     combination=r"\d{3}",
 
 
+def holdout(repeats):
+    return {"repeats": repeats, "test_share": RATINGS.sampling.test_share, "seed": settings.seed}
+
+
 def code_of(method):
     return METHODS[method].load, METHODS[method].learner
 
@@ -43,7 +47,7 @@ def engine_threads(wildcards):
 
 
 def similarity_recipe(name):
-    predictor = ["studies.ratings.predictions", code_of("triplet")]
+    predictor = ["ratings.predict", code_of("triplet")]
     return recipe(
         f"{name}/{{slice}}/{{batch}}",
         lambda wildcards: ["studies.ratings.similarities", predictor * is_large(wildcards)],

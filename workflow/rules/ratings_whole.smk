@@ -9,7 +9,7 @@ rule ratings_simulate:
     input:
         recipe=recipe(
             "ratings_simulate",
-            ["studies.ratings.simulation"],
+            ["studies.ratings.ingest"],
             seed=settings.seed,
             **WHOLE.full_size.model_dump(exclude={"combinations"}),
         ),
@@ -25,7 +25,7 @@ rule ratings_simulate:
     resources:
         **needs((1000, 0)),
     shell:
-        job("ratings.simulation:write", "--out {output:q}")
+        job("ratings.ingest:simulate", "--out {output:q}")
 
 
 rule ratings_whole_entry:
@@ -36,10 +36,10 @@ rule ratings_whole_entry:
             "ratings_whole_entry/{experiment}/{entry}",
             entry_code,
             shares=lambda wildcards: WHOLE.shares if wildcards.experiment == "whole" else [1.0],
-            repeats=lambda wildcards: WHOLE.repeats if wildcards.experiment == "whole" else 1,
-            test_share=RATINGS.sampling.test_share,
+            holdout=lambda wildcards: holdout(
+                WHOLE.repeats if wildcards.experiment == "whole" else 1
+            ),
             solver=lambda wildcards: WHOLE_SOLVER if uses_engine(wildcards) else {},
-            seed=settings.seed,
         ),
     output:
         ENTRY_SCORES,
@@ -54,16 +54,16 @@ rule ratings_whole_entry:
         **needs(lambda wildcards: (2000, 2500) if uses_engine(wildcards) else (1000, 300), (15, 20)),
     shell:
         job(
-            "ratings.whole:run",
+            "ratings.scoring:whole",
             "--ratings {input.ratings:q} --dataset {wildcards.dataset:q} --entry {wildcards.entry}"
-            " --out {output:q}",
+            " --about ratings.datasets.{wildcards.dataset} --out {output:q}",
         )
 
 
 rule ratings_whole:
     input:
         scores=entry_scores,
-        recipe=recipe("ratings_whole", ["studies.join"]),
+        recipe=recipe("ratings_whole", []),
     output:
         "results/ratings/{dataset}/{experiment}.parquet",
     log:
@@ -76,7 +76,7 @@ rule ratings_whole:
     resources:
         **needs(),
     shell:
-        job("join:join", "--parts {input.scores:q} --out {output:q}")
+        job("jobs:join", "--parts {input.scores:q} --out {output:q}")
 
 
 rule ratings_whole_ranking:
@@ -86,7 +86,7 @@ rule ratings_whole_ranking:
             dataset=["simulated"] if wildcards.experiment == "full_size" else WHOLE_DATASETS,
             **wildcards,
         ),
-        recipe=recipe("ratings_whole_ranking", ["studies.ratings.whole"]),
+        recipe=recipe("ratings_whole_ranking", ["studies.ratings.scoring"]),
     output:
         "results/{experiment}.csv",
     log:
@@ -99,7 +99,7 @@ rule ratings_whole_ranking:
     resources:
         **needs(),
     shell:
-        job("ratings.whole:rank", "--parts {input.scores:q} --out {output:q}")
+        job("ratings.scoring:rank", "--parts {input.scores:q} --out {output:q}")
 
 
 rule whole_sweep:

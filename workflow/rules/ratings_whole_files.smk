@@ -24,7 +24,7 @@ def uses_engine(wildcards):
 def entry_code(wildcards):
     method = "triplet" if wildcards.entry.isdigit() else wildcards.entry
     engine = "studies.ratings.similarities" if uses_engine(wildcards) else None
-    return ["studies.ratings.whole", code_of(method), engine]
+    return ["studies.ratings.scoring", code_of(method), engine]
 
 
 def entry_threads(wildcards):

@@ -23,7 +23,7 @@ def recipe(name, code, files=(), **arguments):
     """A rule's input `recipe`, which holds `arguments` for its job's function.
 
     `name` is the rule's, then any wildcards that the recipe depends on: "ratings_split/{slice}".
-    The next two are for `source_hash`. `code` and each argument may be a function of wildcards.
+    `code` and `files` go to `source_hash`. `code` and each argument may be a function of wildcards.
     """
 
     def inputs(wildcards):
@@ -32,7 +32,7 @@ def recipe(name, code, files=(), **arguments):
 
         key = name.format(**wildcards)
         RECIPES[key] = lambda: {
-            "code": source_hash("studies.__main__", *value(code), files=files),
+            "code": source_hash("studies.jobs", *value(code), files=files),
             **{argument: value(given) for argument, given in arguments.items()},
         }
         return [f"results/recipes/{key}.json", *unless_made(name.partition("/")[0], wildcards)]

@@ -14,12 +14,13 @@ for study in settings.studies:
             recipe=study_recipe(
                 study,
                 "tables",
-                study.code_for_tables,
+                ["claims"],
                 study.table_settings,
                 stand_ins=getattr(settings, study.name).stand_ins,
+                captions=study.captions,  # the section also holds those of the figures
             ),
         output:
-            tables=exhibit_files(study, study.tables, ["csv", "md", "tex"]),
+            tables=exhibit_files(study, "tables"),
             section=f"results/sections/{study.name}.json",
         log:
             f"logs/{study.name}/tables.log",
@@ -32,8 +33,8 @@ for study in settings.studies:
             **needs((1000, 20)),
         shell:
             job(
-                "tables:write_tables",
-                "--files {input.results:q} --out {output.tables:q} --section {output.section:q}",
+                "tables:tables_and_section",
+                "--files {input.results:q} --out {output:q}",
             )
 
     rule:
@@ -41,15 +42,9 @@ for study in settings.studies:
             f"{study.name}_figures"
         input:
             results=results_of(study),
-            recipe=study_recipe(
-                study,
-                "figures",
-                study.code_for_figures,
-                study.figure_settings,
-                style=settings.figures,
-            ),
+            recipe=study_recipe(study, "figures", [], study.figure_settings, style=settings.figures),
         output:
-            exhibit_files(study, study.figures, ["png", "pdf"]),
+            exhibit_files(study, "figures"),
         log:
             f"logs/{study.name}/figures.log",
         benchmark:
@@ -83,7 +78,7 @@ rule report_page:
         figures=rules.figures.input,
         recipe=recipe(
             "report_page",
-            ["studies.report.page"],
+            ["studies.report"],
             files=["report/*.jinja", "studies/report/*.jinja", "studies/report/*.css"],
             credits=settings.credits,
             settings=settings.model_dump(exclude={"local_copies"}),
@@ -107,6 +102,6 @@ rule report_page:
         **needs(),
     shell:
         job(
-            "report.page:write_report",
+            "report:page",
             "--sections {input.sections:q} --figures {input.figures:q} --out {output:q}",
         )

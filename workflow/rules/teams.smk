@@ -30,7 +30,7 @@ rule teams_ingest:
     shell:
         job(
             "teams.ingest:ingest",
-            "--name {wildcards.crowd:q} --files {input.files:q} --out {output:q}",
+            "--about teams.datasets.{wildcards.crowd} --files {input.files:q} --out {output:q}",
         )
 
 
@@ -40,7 +40,7 @@ rule teams_similarity:
         engine=ENGINE,
         recipe=recipe(
             "teams_similarity/{crowd}",
-            ["studies.teams.similarities"],
+            ["studies.teams.trials"],
             halving=halving,
             solver=settings.ratings.solver if settings.ratings else {},
         ),
@@ -57,8 +57,8 @@ rule teams_similarity:
         **needs((1000, 1000), (15, 60)),
     shell:
         job(
-            "teams.similarities:write_similarities",
-            "--name {wildcards.crowd:q} --crowd {input.crowd:q}"
+            "teams.trials:similarities",
+            "--about teams.datasets.{wildcards.crowd} --crowd {input.crowd:q}"
             " --combination {wildcards.combination} --out {output:q}",
         )
 
@@ -85,16 +85,16 @@ rule teams_method:
         **needs((1000, 200), (15, 20)),
     shell:
         job(
-            "teams.trials:write_scores",
-            "--name {wildcards.crowd:q} --crowd {input.crowd:q} --method {wildcards.method}"
-            " --similarities {input.similarities:q} --out {output:q}",
+            "teams.trials:scores",
+            "--about teams.datasets.{wildcards.crowd} --crowd {input.crowd:q}"
+            " --method {wildcards.method} --similarities {input.similarities:q} --out {output:q}",
         )
 
 
 rule teams_scores:
     input:
         parts=expand(METHOD_SCORES, method=TEAMS.methods, allow_missing=True),
-        recipe=recipe("teams_scores", ["studies.join"]),
+        recipe=recipe("teams_scores", []),
     output:
         "results/teams/{crowd}/scores.parquet",
     log:
@@ -107,7 +107,7 @@ rule teams_scores:
     resources:
         **needs(),
     shell:
-        job("join:join", "--parts {input.parts:q} --out {output:q}")
+        job("jobs:join", "--parts {input.parts:q} --out {output:q}")
 
 
 rule teams_buying:
@@ -126,4 +126,4 @@ rule teams_buying:
     resources:
         **needs((1000, 200), (15, 20)),
     shell:
-        job("teams.buying:write_curves", "--crowd {input.crowd:q} --out {output:q}")
+        job("teams.buying:curves", "--crowd {input.crowd:q} --out {output:q}")

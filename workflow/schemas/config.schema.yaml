@@ -449,7 +449,7 @@ $defs:
     type: object
   Slice:
     additionalProperties: false
-    description: Plain `all` in its place is the whole data set.
+    description: The ranks of the tasks and workers that a slice keeps. The text `all` keeps everything.
     properties:
       tasks:
         anyOf:
@@ -496,7 +496,7 @@ $defs:
     type: object
   Source:
     additionalProperties: false
-    description: Where a file comes from. Plain text in its place is a local path.
+    description: Where a file comes from. A source that is given as plain text is a local path.
     properties:
       path:
         anyOf:

@@ -1,122 +1,117 @@
-"""The shape of every study. Its rules, its captions and its section of the report come from this.
+"""The outline of a study, from which come its rules for tables and figures, and its report.
 
-Snakemake imports every `Study` to plan the jobs. To keep that quick, a `Study` reaches its code
-through lambdas and `LazyModule`s, as the registries do.
+Snakemake imports every outline to plan the jobs, and does so again in each job on a cluster. To
+keep that quick, an outline only names its exhibits, and imports neither pandas nor matplotlib.
 """
 
-from __future__ import annotations
-
+import ast
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure  # noqa: F401  (named in a string)
-
     from trisim.studies.verdicts import Check
-
-R = TypeVar("R")  # a study's results on one data set
-Made = TypeVar("Made")
 
 CAPPED = "†"  # marks a similarity that stopped at the step cap
 
 
 @dataclass(frozen=True)
-class Cells:
-    """A table's content: text for readers, and `data` in full for the CSV file."""
+class Exhibit:
+    """What the function `name` in one of the study's modules makes from the results.
 
-    header: list[str]
-    rows: list[list[str]]
-    data: pd.DataFrame
-    labels: int = 2  # how many leading columns are words; the rest are numbers
-    groups: int = 1  # a line is drawn wherever the first `groups` columns change
-    note: str = ""  # added to the caption
+    The function's docstring is the caption, and `name` is also the name of the files.
+    """
 
-
-@dataclass(frozen=True)
-class Exhibit(Generic[R, Made]):
-    name: str  # of its files
+    name: str
     title: str  # starts with "Table 2." or the like if the paper has its counterpart
-    caption: str
-    load: Callable[[], Callable[[Sequence[R]], Made]]
+    collapsed: bool = False  # the report hides a table's rows until the reader asks for them
+    module: ClassVar[str]
+    suffixes: ClassVar[tuple[str, ...]]
 
 
-class FigureExhibit(Exhibit[R, "Figure"]):
-    """Saved as PNG and PDF."""
+class Table(Exhibit):
+    module, suffixes = "tables", ("csv", "md", "tex")
+
+
+class Figure(Exhibit):
+    module, suffixes = "figures", ("png", "pdf")
 
 
 @dataclass(frozen=True)
-class TableExhibit(Exhibit[R, Cells]):
-    """Saved as CSV, Markdown and LaTeX."""
-
-    folded: bool = False
-
-
-@dataclass(frozen=True)
-class Topic(Generic[R]):
+class Topic:
     """What stands under one heading: `text`, a paragraph on each data set, claims and exhibits."""
 
     heading: str
-    exhibits: Sequence[FigureExhibit[R] | TableExhibit[R]]
+    exhibits: Sequence[Exhibit]
+    checks: Callable[[], Sequence["Check"]] = lambda: ()
     text: str = ""
-    describe: Callable[[], Callable[[R], str]] | None = None
-    checks: Callable[[], Sequence[Check]] = lambda: ()
+    describe: Callable[[Any], str] = lambda results: ""
 
 
 @dataclass(frozen=True)
-class Study(Generic[R]):
+class Study:
     """How a study's stored results become tables, figures and a section of the report.
 
-    Its rule file makes `results/NAME/DATASET/INPUT.parquet` for each of `inputs`. The `reader` is
-    given one data set's name and title, then those tables and any named settings as keywords.
+    Its rules make `results/NAME/DATASET/INPUT.parquet` for each of `inputs`. Its `results.read` is
+    given one data set's name and title, then those tables and the named settings as keywords.
     """
 
     name: str  # also its key in the config, its target, its package and its rule file
     title: str
     paper: int
     inputs: Sequence[str]
-    reader: Callable[[], Callable[..., list[R]]]
     introduction: Sequence[str]  # {data} stands for the titles of the data sets
     terms: dict[str, str]  # the words that the exhibits use, with their meanings
-    topics: Sequence[Topic[R]]
+    topics: Sequence[Topic]
     table_settings: Sequence[str] = ()
     figure_settings: Sequence[str] = ()
 
-    @property
-    def folder(self) -> str:
-        """For the exhibits, below results/."""
-        return f"paper{self.paper}"
+    def exhibits(self, module: str) -> list[Exhibit]:
+        """The study's "tables" or its "figures"."""
+        return [e for topic in self.topics for e in topic.exhibits if e.module == module]
 
-    def title_of(self, exhibit: Exhibit[R, Any]) -> str:
+    def files_of(self, exhibit: Exhibit) -> list[str]:
+        """The exhibit's file in each format, below results/."""
+        return [f"paper{self.paper}/{exhibit.name}.{suffix}" for suffix in exhibit.suffixes]
+
+    def title_of(self, exhibit: Exhibit) -> str:
         """Both papers have a Table 4 and a Table 5, so a title names its paper."""
         numbered = exhibit.title.startswith(("Table ", "Figure "))
         return f"Paper {self.paper}, {'' if numbered else 'supplement. '}{exhibit.title}"
 
-    @property
-    def tables(self) -> list[TableExhibit[R]]:
-        return [e for topic in self.topics for e in topic.exhibits if isinstance(e, TableExhibit)]
+    @cached_property
+    def captions(self) -> dict[str, str]:
+        """Each exhibit's caption by its name, read from the source without importing it."""
+        captions = {}
+        for module in "tables", "figures":
+            source = ast.parse((Path(__file__).parent / self.name / f"{module}.py").read_bytes())
+            functions = {f.name: f for f in source.body if isinstance(f, ast.FunctionDef)}
+            for exhibit in self.exhibits(module):
+                docstring = ast.get_docstring(functions[exhibit.name]) or ""
+                captions[exhibit.name] = " ".join(docstring.split())
+        return captions
 
-    @property
-    def figures(self) -> list[FigureExhibit[R]]:
-        return [e for topic in self.topics for e in topic.exhibits if isinstance(e, FigureExhibit)]
-
-    @property
-    def code_for_tables(self) -> list[Any]:
-        """For `source_hash`. The section's text and claims are written with the tables."""
-        texts = (load for topic in self.topics for load in (topic.describe, topic.checks))
-        return [self.reader, *texts, *(e.load for e in self.tables)]
-
-    @property
-    def code_for_figures(self) -> list[Any]:
-        return [self.reader, *(e.load for e in self.figures)]
-
-    def read(self, files: list[Path], titles: dict[str, str], settings: dict[str, Any]) -> list[R]:
-        from trisim.studies.stored import read_stored  # Snakemake plans without pandas
+    def read(self, files: list[Path], titles: dict[str, str], settings: Any) -> list[Any]:
+        """The results on every data set in `titles`, from the files of its `inputs`."""
+        import pandas as pd
 
         results = []
         for dataset, title in titles.items():
-            tables = {f.stem: read_stored(f) for f in files if f.parent.name == dataset}
-            results += self.reader()(dataset, title, **tables, **settings)
+            tables = {f.stem: pd.read_parquet(f) for f in files if f.parent.name == dataset}
+            results += _load(self.name, "results", "read")(dataset, title, **tables, **settings)
         return results
+
+    def make(self, exhibit: Exhibit, results: list[Any]) -> Any:
+        return _load(self.name, exhibit.module, exhibit.name)(results)
+
+
+def study_named(name: str) -> Study:
+    study: Study = _load(name, "report", "STUDY")
+    return study
+
+
+def _load(study: str, module: str, name: str) -> Any:
+    return getattr(import_module(f"trisim.studies.{study}.{module}"), name)

@@ -33,7 +33,7 @@ def _without_dropped(entries: Any) -> Any:
 
 
 def text_means(*keys: str) -> Any:
-    """Let plain text stand for a group of settings in which only these are set, to that text."""
+    """A validator that lets plain text stand for a group of settings, by setting `keys` to it."""
     return model_validator(mode="before")(
         lambda given: dict.fromkeys(keys, given) if isinstance(given, str) else given
     )
@@ -48,7 +48,7 @@ Counts = Annotated[list[PositiveInt], Field(min_length=1), AfterValidator(lambda
 
 
 class Source(Settings):
-    """Where a file comes from. Plain text in its place is a local path."""
+    """Where a file comes from. A source that is given as plain text is a local path."""
 
     path: Path | None = None
     url: Annotated[str, Field(pattern=r"^https?://")] | None = None
@@ -67,7 +67,7 @@ class Source(Settings):
 
     @property
     def file(self) -> Path:
-        """Where the workflow reads it: its own path, or its place among the downloads."""
+        """Where the workflow reads the file: at its own path, or among the downloads."""
         if self.path:
             return self.path.expanduser()
         name = re.sub(r"[^\w.-]+", "-", str(self).partition("?")[0].rpartition("/")[2])
@@ -78,7 +78,7 @@ class Source(Settings):
 
 
 def choice_of(known: Collection[str], kind: str) -> AfterValidator:
-    """For a list of names: each must be known, and they come out in the known order."""
+    """A validator that refuses unknown names in a list, and sorts the rest as in `known`."""
 
     def check(names: list[str]) -> list[str]:
         if unknown := [name for name in names if name not in known]:
@@ -100,7 +100,7 @@ class Dataset(Settings):
 
     @property
     def sources(self) -> list[Source]:
-        """The files that it is read from."""
+        """The files that the data set is read from."""
         return [value for _, value in self if isinstance(value, Source)]
 
 
@@ -152,6 +152,6 @@ class StudySettings(Settings, Generic[D]):
 
     @property
     def titles(self) -> dict[str, str]:
-        """By data set. If two share a title, all go by their names, to be told apart."""
+        """The title of each data set. If two share a title, all use their names instead."""
         titles = {name: dataset.title or name for name, dataset in self.datasets.items()}
         return titles if len(set(titles.values())) == len(titles) else {n: n for n in titles}

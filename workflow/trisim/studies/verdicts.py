@@ -1,26 +1,41 @@
 """From results to a verdict on a claim, by one rule for every study."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from enum import StrEnum
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from trisim.core.arrays import Doubles
 from trisim.core.statistics import Interval
-from trisim.studies.report.content import Claim, Finding, Verdict
+from trisim.report import text
 
-Outcome = tuple[Verdict, str]  # and the evidence for it
 
-# The least gains that count: the last digit of paper 1's Table 3, and of paper 2's Table 5.
-LEAST_ERROR = 0.001  # of a rating
-LEAST_POINTS = 0.1  # of accuracy, precision or recall, in per cent
+class Verdict(StrEnum):
+    SUPPORTED = "supported"
+    MIXED = "mixed"
+    CONTRADICTED = "contradicted"
+    CANNOT_TELL = "cannot tell"
+    UNTESTED = "not tested"
+
+
+Outcome = tuple[Verdict, str]  # a verdict, and the evidence for it
+
+
+class Unit(NamedTuple):
+    least: float  # the smallest gain that counts, which is the last digit in the papers' tables
+    spec: str  # the format of a gain
+
+
+ERROR = Unit(0.001, "+.4f")  # of a predicted rating
+POINTS = Unit(0.1, "+.2f")  # of accuracy, precision or recall, in per cent
 
 RULE = [
     "A claim is tested by one or more comparisons. Each is a mean gain with its 95% interval, "
     "which is a paired t interval over the repeats unless the claim says otherwise. A comparison "
     "is for the claim if its interval lies above zero and its mean is at least "
-    f"{LEAST_ERROR} of a rating or {LEAST_POINTS} percentage points. It is against the claim if "
+    f"{ERROR.least} of a rating or {POINTS.least} percentage points. It is against the claim if "
     "its mean is smaller than that and its interval also excludes the gain that the paper "
     "reports. Where the paper gives no size, or chose the winner with hindsight, the interval "
     "must exclude every gain.",
@@ -34,71 +49,98 @@ RULE = [
 
 
 class Comparison(NamedTuple):
+    name: str  # of the gain, for the evidence
     gain: Interval  # above zero favours the claim
     claimed: float = 0.0  # the gain that the paper reports, if it gives one
 
-    def is_for(self, least: float) -> bool:
-        return self.gain.above_zero and self.gain.mean >= least
-
-    def is_against(self, least: float) -> bool:
-        return self.gain.mean < least and self.gain.high <= max(self.claimed, 0)
-
-    def standing(self, least: float) -> tuple[bool, bool, float]:
-        """To sort by: those against the claim, then the undecided, then those for it."""
-        return self.is_for(least), not self.is_against(least), self.gain.mean
+    def side(self, unit: Unit) -> int:
+        """1 if the comparison is for the claim, -1 if it is against, and otherwise 0."""
+        if self.gain.mean >= unit.least:
+            return int(self.gain.above_zero)
+        return -int(self.gain.high <= max(self.claimed, 0))
 
 
-@dataclass(frozen=True)
-class Check:
-    """A claim, and its test. Each function is given the results on one data set."""
-
-    statement: str  # must make sense to a reader who has read nothing else
-    source: str
-    test: str  # what is compared
-    decide: Callable[[Any], Outcome]
-    ours: bool = False  # rather than the paper's
-    stand_in: str = ""  # what the test uses in place of the real thing
-    # The few claims that open the report have a question, and a plain sentence that answers it.
-    question: str = ""
-    answer: Callable[[Any], str] = lambda _: ""
-
-    def on(self, study: Sequence[Any], stand_ins: dict[str, str]) -> Claim:
-        """`stand_ins` says, by name, which data sets are not the kind that the paper used."""
-        findings = []
-        for results in study:
-            verdict, evidence = self.decide(results)
-            notes = {}
-            if verdict != Verdict.UNTESTED:
-                used = filter(None, [stand_ins.get(results.name), self.stand_in])
-                notes = {"stand_in": "; ".join(used), "answer": self.answer(results)}
-            findings.append(
-                Finding(subject=results.title, verdict=verdict, evidence=evidence, **notes)
-            )
-        words = {"statement": self.statement, "source": self.source, "test": self.test}
-        return Claim(**words, question=self.question, ours=self.ours, findings=findings)
+class UntestedError(Exception):
+    """The results lack something that a claim needs."""
 
 
-def untested(needed: str) -> Outcome:
-    return Verdict.UNTESTED, f"Needs {needed}."
+def require(condition: object, needed: str) -> None:
+    """Unless the condition holds, the claim being decided is "not tested" for want of `needed`."""
+    if not condition:
+        raise UntestedError(f"Needs {needed}.")
 
 
-def tally(comparisons: Sequence[Comparison], least: float) -> tuple[int, int]:
-    """How many are for the claim, and how many against it."""
-    in_favour = sum(each.is_for(least) for each in comparisons)
-    return in_favour, sum(each.is_against(least) for each in comparisons)
+def outcome(decide: Callable[..., Outcome], *arguments: Any) -> Outcome:
+    """What `decide` returns, or "not tested" if it requires something that is missing."""
+    try:
+        return decide(*arguments)
+    except UntestedError as error:
+        return Verdict.UNTESTED, str(error)
 
 
-def judge(comparisons: Sequence[Comparison], least: float, evidence: str) -> Outcome:
-    """The `RULE`. The count of comparisons for and against is added to the evidence."""
-    (in_favour, against), count = tally(comparisons, least), len(comparisons)
+def otherwise(choice: str, decide: Callable[..., Outcome], *arguments: Any) -> str:
+    """A sentence with the verdict that another `choice` would give, if that can be tested."""
+    verdict, _ = outcome(decide, *arguments)
+    return (
+        "" if verdict == Verdict.UNTESTED else f" With {choice}, the verdict would be: {verdict}."
+    )
+
+
+def judge(comparisons: Iterable[Comparison], unit: Unit, more: str = "", most: int = 2) -> Outcome:
+    """Apply the `RULE`. The evidence gives each gain, or the extremes of more than `most`."""
+    shown = list(comparisons)
+    sides = [each.side(unit) for each in shown]
+    in_favour, against, count = sides.count(1), sides.count(-1), len(sides)
     if in_favour and against:
         verdict = Verdict.MIXED
     elif in_favour > count / 2:
         verdict = Verdict.SUPPORTED
     else:
         verdict = Verdict.CONTRADICTED if against > count / 2 else Verdict.CANNOT_TELL
-    tallied = f" Of {count} comparisons, {in_favour} for and {against} against."
-    return verdict, evidence + tallied * (count > 1)
+    sentences = [f"Of {count} comparisons, {in_favour} for and {against} against."] * (count > 1)
+    if count > most:
+        shown.sort(key=lambda each: (each.side(unit), each.gain.mean))
+        shown = [shown[0], shown[-1]]
+        sentences.append("These are the least and the most favourable.")
+    for name, gain, claimed in shown:
+        expected = f", where the claim expects {claimed:{unit.spec}}" if claimed else ""
+        sentences.append(f"{name}: {text.interval(gain, unit.spec)}{expected}.")
+    return verdict, " ".join(sentences) + more
+
+
+@dataclass(frozen=True)
+class Check:
+    """A paper's claim, and its test. Each function is given the results on one data set."""
+
+    statement: str  # must make sense to a reader who has read nothing else
+    source: str
+    test: str  # what is compared
+    decide: Callable[[Any], Outcome]
+    stand_in: str = ""  # what the test uses in place of the real thing
+    # The few claims that open the report have a question, and a plain sentence that answers it.
+    question: str = ""
+    answer: Callable[[Any], str] = lambda _: ""
+    ours: ClassVar[bool] = False
+
+    def on(self, study: Sequence[Any], stand_ins: dict[str, str]) -> dict[str, Any]:
+        """The claim as the report shows it. `stand_ins` marks data sets unlike the paper's."""
+        findings = []
+        for results in study:
+            verdict, evidence = outcome(self.decide, results)
+            finding = {"subject": results.title, "verdict": verdict, "evidence": evidence}
+            notes = {"stand_in": "", "answer": ""}
+            if verdict != Verdict.UNTESTED:
+                used = filter(None, [stand_ins.get(results.name), self.stand_in])
+                notes = {"stand_in": "; ".join(used), "answer": self.answer(results)}
+            findings.append(finding | notes)
+        words = "statement", "source", "test", "question", "ours"
+        return {name: getattr(self, name) for name in words} | {"findings": findings}
+
+
+class OurCheck(Check):
+    """A claim of our own, which the paper does not make."""
+
+    ours = True
 
 
 def best_elsewhere(scores: Doubles) -> Doubles:

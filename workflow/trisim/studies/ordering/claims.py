@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -11,13 +12,14 @@ from trisim.report import text
 from trisim.studies.ordering.published import PRECISION
 from trisim.studies.ordering.results import OrderingResults, label
 from trisim.studies.verdicts import (
-    LEAST_POINTS,
+    POINTS,
     Check,
     Comparison,
+    OurCheck,
     Outcome,
     best_elsewhere,
     judge,
-    untested,
+    require,
 )
 
 _LEARNERS = ("ml", "ml_pca")
@@ -40,8 +42,7 @@ def describe_corpus(results: OrderingResults) -> str:
 
 
 def _keywords_are_noisy(results: OrderingResults) -> Outcome:
-    if missing := _missing(results):
-        return untested(missing)
+    _require_runs(results)
     precision = results.keywords["precision"]
     poor, good = (_share(matches) for matches in (precision <= 0.1, precision > 0.5))
     most = Interval(poor.mean - 50, poor.low - 50, poor.high - 50)
@@ -49,12 +50,10 @@ def _keywords_are_noisy(results: OrderingResults) -> Outcome:
     few = Interval(
         min(good.mean, 25 - good.mean), min(good.low, 25 - good.high), min(good.high, 25 - good.low)
     )
-    return judge(
-        [Comparison(most), Comparison(few)],
-        LEAST_POINTS,
-        f"Of {len(precision):,} keywords that match a document, {poor.mean:.0f}% "
-        f"[{poor.low:.0f}, {poor.high:.0f}] have a precision of 10% or less, and {good.mean:.0f}% "
-        f"[{good.low:.0f}, {good.high:.0f}] of more than 50%.",
+    verdict, _ = judge([Comparison("", most), Comparison("", few)], POINTS)
+    return verdict, (
+        f"Of {len(precision):,} keywords that match a document, {text.interval(poor, '.0f')}% have "
+        f"a precision of 10% or less, and {text.interval(good, '.0f')}% of more than 50%."
     )
 
 
@@ -66,31 +65,20 @@ def _share(flags: "pd.Series[bool]") -> Interval:
 def _leads(
     methods: Sequence[str], rivals: Sequence[str], results: OrderingResults, last: float = _EARLY
 ) -> Outcome:
-    """On precision, at each depth of Table 5 up to `last`."""
-    if missing := _missing(results, *methods, *rivals):
-        return untested(missing)
-    gaps = {
-        f"{label(method)} minus {label(rival)} at {n:,}": Comparison(
-            paired_interval(100 * results.precision(method, n), 100 * results.precision(rival, n)),
-            _in_paper(method, rival, n),
+    """Judge whether the methods have the higher precision, at each depth of Table 5 to `last`."""
+    _require_runs(results, *methods, *rivals)
+    depths = [n for n in results.precision_at if n <= last and n < results.documents]
+    require(depths, "more documents")
+    comparisons = []
+    for method, rival, n in product(methods, rivals, depths):
+        is_printed = {method, rival} <= PRECISION.keys() and n in PRECISION[method]
+        claimed = PRECISION[method][n] - PRECISION[rival][n] if is_printed else 0
+        gain = paired_interval(
+            100 * results.precision(method, n), 100 * results.precision(rival, n)
         )
-        for method in methods
-        for rival in rivals
-        for n in results.precision_at
-        if n <= last and n < results.documents
-    }
-    if not gaps:
-        return untested("more documents")
-    worst = min(gaps, key=lambda name: gaps[name].standing(LEAST_POINTS))
-    gain, claimed = gaps[worst]
-    evidence = f"The least favourable is {worst}: {text.interval(gain, '+.1f')} points"
-    evidence += f", and in the paper {claimed:+.1f}" * bool(claimed) + "."
-    return judge(list(gaps.values()), LEAST_POINTS, evidence)
-
-
-def _in_paper(method: str, rival: str, tasks: int) -> float:
-    printed = {method, rival} <= PRECISION.keys() and tasks in PRECISION[method]
-    return PRECISION[method][tasks] - PRECISION[rival][tasks] if printed else 0
+        name = f"{label(method)} minus {label(rival)} at {n:,}"
+        comparisons.append(Comparison(name, gain, claimed))
+    return judge(comparisons, POINTS)
 
 
 def _found_early(results: OrderingResults) -> str:
@@ -104,44 +92,36 @@ def _found_early(results: OrderingResults) -> str:
 
 
 def _leads_later(methods: Sequence[str], results: OrderingResults) -> Outcome:
-    if missing := _missing(results, "sfselect", *methods):
-        return untested(missing)
-    if results.documents <= _EARLY:
-        return untested("more documents")
-    recall = {m: results.mean_recall(results.ranks[m], _EARLY) for m in ("sfselect", *methods)}
-    gain = paired_interval(
-        best_elsewhere(np.array([recall[m] for m in methods])), recall["sfselect"]
-    )
-    evidence = f"The gain in mean recall is {text.interval(gain, '+.2f')} points."
-    return judge([Comparison(gain)], LEAST_POINTS, evidence)
+    _require_runs(results, "sfselect", *methods)
+    require(results.documents > _EARLY, "more documents")
+    *ours, theirs = (results.mean_recall(results.ranks[m], _EARLY) for m in (*methods, "sfselect"))
+    gain = paired_interval(best_elsewhere(np.array(ours)), theirs)
+    return judge([Comparison("Gain in mean recall", gain)], POINTS)
 
 
 def _a_switch_beats_both(results: OrderingResults) -> Outcome:
-    if not (sweep := results.sweep):
-        return untested("keywords, and the methods sfselect, ml and switch")
+    require(sweep := results.sweep, "keywords, and the methods sfselect, ml and switch")
     first, *points, last = sweep
     recall = np.array([sweep[point] for point in points])
-    gains = {end: paired_interval(best_elsewhere(recall), sweep[end]) for end in (last, first)}
-    each = text.listing(f"{text.interval(gain, '+.2f')} over {end}" for end, gain in gains.items())
+    gains = [
+        Comparison(f"Gain over {end}", paired_interval(best_elsewhere(recall), sweep[end]))
+        for end in (last, first)
+    ]
     best = points[recall.mean(axis=1).argmax()]
-    evidence = f"The best switch is after {best} answers. Points gained: {each}."
-    return judge(list(map(Comparison, gains.values())), LEAST_POINTS, evidence)
+    return judge(gains, POINTS, f" The best switch is after {best} answers.")
 
 
 def _leads_despite_noise(
     methods: Sequence[str], rivals: Sequence[str], results: OrderingResults
 ) -> Outcome:
-    if not results.noisy:
-        return untested("noisy runs")
+    require(results.noisy, "noisy runs")
     return _leads(methods, rivals, results.with_noise)
 
 
-def _missing(results: OrderingResults, *methods: str) -> str:
-    """What a claim about these methods needs and the results lack, if anything."""
-    if results.keywords.empty:
-        return "keywords"
+def _require_runs(results: OrderingResults, *methods: str) -> None:
+    require(len(results.keywords), "keywords")
     absent = [method for method in methods if method not in results.ranks]
-    return text.listing(absent) if absent else ""
+    require(not absent, text.listing(absent))
 
 
 ON_KEYWORDS = [
@@ -175,46 +155,41 @@ ON_METHODS = [
         "repeat's better one is chosen on the other repeats.",
         partial(_leads_later, _LEARNERS),
     ),
-    Check(
+    OurCheck(
         "trisim's own method, which also reads the whole text, beats the paper's methods",
         "The paper does not have the text model.",
         f"Its precision against SFSelect's, ML's and ML_PCA's, at each n up to {_EARLY:,}.",
         partial(_leads, ["text"], _PAPERS),
-        ours=True,
     ),
 ]
 ON_SWITCHING = [
-    Check(
+    OurCheck(
         "Switching from dropping keywords to weighting them after 1,000 answers is a gain",
         _LEFT_OPEN,
         f"The switch of Table 5 against SFSelect, in mean recall past {_EARLY:,} tasks.",
         partial(_leads_later, ["switch"]),
-        ours=True,
     ),
-    Check(
+    OurCheck(
         "A well-timed switch from dropping keywords to weighting them beats either alone",
         _LEFT_OPEN,
         "Mean recall over the whole run, with each repeat's switch chosen on the other repeats.",
         _a_switch_beats_both,
-        ours=True,
     ),
 ]
 ON_BANDITS = [
-    Check(
+    OurCheck(
         "Bandit algorithms, which keep trying every keyword, beat dropping poor keywords",
         _LEFT_OPEN,
         f"UCB1's and Thompson sampling's precision against SFSelect's, at each n up to {_EARLY:,}.",
         partial(_leads, ["ucb1", "thompson"], ["sfselect"]),
-        ours=True,
     ),
 ]
 ON_NOISE = [
-    Check(
+    OurCheck(
         f"When labellers make mistakes, {claim}",
         "The paper's simulation has no noise.",
         "Precision by the true labels, at each n that the noisy runs reach.",
         partial(_leads_despite_noise, methods, rivals),
-        ours=True,
         stand_in="simulated mistakes",
     )
     for claim, methods, rivals in [

@@ -1,8 +1,7 @@
-"""The ordering study's figures."""
+"""The ordering study's figures. The docstring of each public function is its figure's caption."""
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from trisim.core.statistics import margin_of_mean
+from trisim.studies.figures import COLOURS, GREY, INK, panels, shared_legend
 from trisim.studies.ordering.results import OrderingResults, label
-from trisim.studies.report.drawing import COLOURS, GREY, INK, panels
 
 _THOUSANDS = StrMethodFormatter("{x:,.0f}")
 _SETS = {"active": COLOURS[0], "inactive": "#a9cde3", "finished": "#dddddd"}  # in SFSelect's order
@@ -27,7 +26,8 @@ _LINES = {
 }
 
 
-def keyword_precision(study: Sequence[OrderingResults]) -> Figure:
+def figure5(study: Sequence[OrderingResults]) -> Figure:
+    """Only the keywords that match a document are counted. Each bar includes its upper end."""
     study = [results for results in study if len(results.keywords)]
     figure, grid = _by_corpus(study, height=2.1)
     for axes, results in zip(grid, study, strict=True):
@@ -42,13 +42,16 @@ def keyword_precision(study: Sequence[OrderingResults]) -> Figure:
     return figure
 
 
-def early_recall(study: Sequence[OrderingResults]) -> Figure:
-    return recall(study, first=500)
+def figure7(study: Sequence[OrderingResults]) -> Figure:
+    """The start of Figure 6. Every method but random order starts late, by the number of tasks
+    that collecting the keywords is taken to cost."""
+    return figure6(study, first=500)
 
 
-def recall(study: Sequence[OrderingResults], first: float = math.inf) -> Figure:
+def figure6(study: Sequence[OrderingResults], first: float = math.inf) -> Figure:
+    """The mean over the repeats, in a band of its 95% interval. Every method but random order
+    starts late, by the number of tasks that collecting the keywords is taken to cost."""
     figure, grid = _by_corpus(study, height=2.7)
-    legend = {}
     for axes, results in zip(grid, study, strict=True):
         cost = results.keyword_tasks if len(results.keywords) else 0
         end = min(first, results.documents + cost)
@@ -62,28 +65,26 @@ def recall(study: Sequence[OrderingResults], first: float = math.inf) -> Figure:
             axes.fill_between(tasks, *band, color=colour, alpha=0.15, linewidth=0)
             # Until it switches, the switch is SFSelect, so it is drawn wider and beneath.
             width, layer = {"switch": (3, 1.9), "sfselect": (1.2, 2.1)}.get(method, (1.2, 2))
-            style: Any = {"color": colour, "ls": dashes, "lw": width, "zorder": layer}
-            (legend[method],) = axes.plot(tasks, mean, **style)
+            axes.plot(tasks, mean, dashes, c=colour, lw=width, zorder=layer, label=label(method))
         axes.set(xlabel="tasks done", ylabel="recall", xlim=(0, end), ylim=(0, None))
         axes.xaxis.set_major_formatter(_THOUSANDS)
         axes.xaxis.set_major_locator(MaxNLocator(5 if end < 10_000 else 3, steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         axes.grid()
-    names = [label(method) for method in legend]
-    figure.legend(legend.values(), names, loc="outside lower center", ncols=4)
+    shared_legend(figure, columns=4)
     return figure
 
 
-def switches(study: Sequence[OrderingResults]) -> Figure:
+def switch_sweep(study: Sequence[OrderingResults]) -> Figure:
+    """From ML alone to SFSelect alone, with 95% intervals. Each panel has its own scale."""
     study = [results for results in study if results.sweep]
     figure, grid = _by_corpus(study, height=2.2)
     for axes, results in zip(grid, study, strict=True):
         sweep = results.sweep
         methods = ["ml", *["switch"] * len(results.switches), "sfselect"]
         for place, (method, runs) in enumerate(zip(methods, sweep.values(), strict=True)):
-            axes.errorbar(
-                place, runs.mean(), margin_of_mean(runs), fmt="o", color=_LINES[method][0]
-            )
+            colour, _ = _LINES[method]
+            axes.errorbar(place, runs.mean(), margin_of_mean(runs), fmt="o", color=colour)
         axes.set_xticks(range(len(sweep)), sweep)
         axes.set(xlabel="answers before the switch", ylabel="mean recall (%)", xmargin=0.1)
         axes.grid(axis="y")
@@ -91,10 +92,11 @@ def switches(study: Sequence[OrderingResults]) -> Figure:
 
 
 def evolution(study: Sequence[OrderingResults]) -> Figure:
+    """In the median repeat. Left: SFSelect counts only the active keywords. A keyword that proves
+    worse than another is inactive until the active ones are finished, with no document left.
+    Right: ML's weight for each keyword. Those that end highest are named, with their precision."""
     drawings = {"sfselect": _sets, "ml": _weights}
-    shown = [
-        (results, method) for results in study if len(results.evolution) for method in drawings
-    ]
+    shown = [(r, method) for r in study if len(r.evolution) for method in drawings]
     figure, grid = panels([f"{r.title}: {label(m)}" for r, m in shown], 2, height=2.2)
     for axes, (results, method) in zip(grid, shown, strict=True):
         axes.set_visible(method in results.ranks)
@@ -122,12 +124,13 @@ def _weights(axes: Axes, results: OrderingResults) -> None:
     weights = rows.pivot_table("value", "answers", "feature")[precision.index]
     axes.plot(weights.index, weights.to_numpy(), color="#cccccc", linewidth=0.4)
     highest = weights.iloc[-1].nlargest(5).index
-    lines = [
-        axes.plot(weights[keyword], color=colour)[0]
-        for keyword, colour in zip(highest, (*COLOURS[6:], INK), strict=False)
-    ]
+    for keyword, colour in zip(highest, (*COLOURS[6:], INK), strict=False):
+        axes.plot(weights[keyword], color=colour)
+    # The lines are named here, because a line's own label is ignored if it starts with "_".
     names = [f"{keyword} ({precision[keyword]:.0%})" for keyword in highest]
-    axes.legend(lines, names, loc="upper left", handlelength=1, labelspacing=0.2)
+    axes.legend(
+        axes.lines[-len(names) :], names, loc="upper left", handlelength=1, labelspacing=0.2
+    )
     axes.set_ylabel("weight")
 
 

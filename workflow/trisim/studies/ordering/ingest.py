@@ -1,38 +1,38 @@
-"""A corpus and its keywords, as the clean files that the study starts from."""
+"""The clean documents and keywords that the study starts from."""
 
+import csv
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from trisim.core.errors import InputError, naming
+from trisim.core.errors import InputError
 from trisim.io.corpus import read_corpus
 from trisim.io.keywords import read_keywords
-from trisim.io.write import write_outputs
 from trisim.studies.archives import checked_file
+from trisim.studies.config import CorpusDataset
 from trisim.studies.ordering import FEATURE_PREFIX
-from trisim.studies.ordering.config import CorpusDataset, KeywordSource
-from trisim.studies.ordering.public_formats import CATEGORISED, read_empath
 
 
-def ingest(
-    name: str, dataset: CorpusDataset, files: list[Path], corpus: Path, keywords: Path
-) -> None:
-    """From the files of the data set's sources, write its documents and its list of keywords."""
-    with naming(f"ordering.datasets.{name}"):
-        parts = [_documents(files[0], dataset, member) for member in dataset.members or [None]]
-        documents = pd.concat(parts, ignore_index=True)
-        if documents["label"].nunique() < 2:
-            raise InputError("the study needs both positive and negative documents")
-        words = _keywords(files[1], dataset.keywords) if dataset.keywords else []
-    write_outputs({corpus: documents, keywords: json.dumps(words)})
+def ingest(dataset: CorpusDataset, files: list[Path]) -> tuple[pd.DataFrame, str]:
+    """The documents, and the keywords as a JSON list, from the files of the data set's sources."""
+    parts = [_documents(files[0], dataset, member) for member in dataset.members or [None]]
+    documents, words = pd.concat(parts, ignore_index=True), []
+    if documents["label"].nunique() < 2:
+        raise InputError("the study needs both positive and negative documents")
+    if keywords := dataset.keywords:
+        with checked_file(files[1], keywords.source.sha256, keywords.member) as path:
+            categories = keywords.categories
+            words = read_empath(path, categories) if categories else read_keywords(path).keywords
+    return documents, json.dumps(words)
 
 
 def _documents(file: Path, dataset: CorpusDataset, member: str | None) -> pd.DataFrame:
-    """`id`, `text`, `label` and any features, whose names are prefixed."""
+    """A table of `id`, `text`, `label` and any features, whose names get a prefix."""
     with checked_file(file, dataset.source.sha256, member) as path:
-        if dataset.format in CATEGORISED:
-            table = CATEGORISED[dataset.format](path)
+        if dataset.format != "table":
+            table = read_categorised(path, dataset.format)
             labels = [dataset.positive in categories for categories in table["categories"]]
             return table[["id", "text"]].assign(label=labels)
         options = dataset.model_dump(include={"label", "features", "id", "text", "encoding"})
@@ -41,8 +41,27 @@ def _documents(file: Path, dataset: CorpusDataset, member: str | None) -> pd.Dat
     return pd.concat([corpus.documents.astype({"label": bool}), features], axis=1)
 
 
-def _keywords(file: Path, keywords: KeywordSource) -> list[str]:
-    with checked_file(file, keywords.source.sha256, keywords.member) as path:
-        if keywords.categories:
-            return read_empath(path, keywords.categories)
-        return read_keywords(path).keywords
+def read_categorised(path: Path, layout: str) -> pd.DataFrame:
+    """Each document's `id`, `text` and list of `categories`, from an Orange or GoEmotions file."""
+    table = pd.read_csv(
+        path,
+        sep="\t",
+        quoting=csv.QUOTE_NONE,
+        dtype=str,
+        keep_default_na=False,
+        names=["categories", "text"] if layout == "orange" else ["text", "categories", "id"],
+        skiprows=3 if layout == "orange" else 0,
+    )
+    if layout == "orange":
+        table = table[table["categories"] != ""]
+        table["id"] = [f"{path.stem}-{row}" for row in range(1, len(table) + 1)]
+    return table.assign(categories=table["categories"].str.split(","))
+
+
+def read_empath(path: Path, categories: Sequence[str]) -> list[str]:
+    """The words of some categories. A line is a category and its words, with `_` for a space."""
+    lines = (line.split("\t") for line in path.read_text(encoding="utf-8").splitlines())
+    lexicon = {category: words for category, *words in lines}
+    if unknown := [category for category in categories if category not in lexicon]:
+        raise InputError(f"{path.name} has no category {unknown[0]!r}")
+    return [word.replace("_", " ") for category in categories for word in lexicon[category]]

@@ -1,4 +1,4 @@
-"""Run the methods on one corpus, and store what the tables and figures need."""
+"""Run the methods on one corpus, and keep what the tables and figures need."""
 
 import json
 from pathlib import Path
@@ -11,57 +11,52 @@ from trisim.core.arrays import Codes, Flags
 from trisim.core.atomic import atomic_path
 from trisim.core.errors import InputError
 from trisim.data.corpus import Corpus
-from trisim.io.write import write_outputs
 from trisim.ordering.features import Features, build_features
 from trisim.ordering.methods import ORDERING_METHODS, make_orderer
 from trisim.ordering.simulation import keyword_quality, simulate
 from trisim.ordering.stopping import first_stops, judge_for
 from trisim.studies.ordering import FEATURE_PREFIX, NOISY, STOPS
-from trisim.studies.stored import read_stored
 
 _SNAPSHOTS = 150
-_TRACED = {"sfselect": "states", "ml": "weights"}
+_TRACED = {"sfselect": "states", "ml": "weights"}  # the method of each that `_snapshots` calls
 
 
-def prepare(name: str, corpus: Path, keywords: Path, features: Path, quality: Path) -> None:
-    """Write the `features` and labels that every method reads, and the keywords' `quality`."""
-    table = read_stored(corpus)
-    columns = table.filter(regex=f"^{FEATURE_PREFIX}")
+def prepare(corpus: pd.DataFrame, keywords: Path, features: Path) -> pd.DataFrame:
+    """Store the `features` and labels that every method reads, and return the keywords' quality."""
+    columns = corpus.filter(regex=f"^{FEATURE_PREFIX}")
     columns = columns.rename(columns=lambda column: column.removeprefix(FEATURE_PREFIX))
-    documents = Corpus(pd.Index(table["id"]), table["text"], None if columns.empty else columns)
+    documents = Corpus(pd.Index(corpus["id"]), corpus["text"], None if columns.empty else columns)
     built = build_features(documents, json.loads(keywords.read_text(encoding="utf-8")))
     if built.names and not built.matches.nnz:
-        raise InputError(f"ordering.datasets.{name}: no keyword matches any document")
-    labels = table["label"].to_numpy(bool)
+        raise InputError("no keyword matches any document")
+    labels = corpus["label"].to_numpy(bool)
     with atomic_path(features) as path, path.open("wb") as file:
         np.savez(file, allow_pickle=False, labels=labels, **built.to_arrays())
-    write_outputs({quality: keyword_quality(built, labels)})
+    return keyword_quality(built, labels)
 
 
 def run(
     features: Path,
     method: str,
-    repeats: int,
-    refit_each_until: int,
-    switch_at: int,
+    protocol: dict[str, int],
     switch_sweep: list[int],
     noise: dict[str, Any] | None,
     seed: int,
-    runs: Path,
-    variants: Path,
-    evolution: Path,
-) -> None:
-    """Write when each positive was handed out, and for two methods their `evolution`.
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """When each positive was handed out; the same in further runs; and how the method evolved.
 
-    `variants` holds further runs: NOISY, or named by the answers before they switched to ML. For
-    the text model it also holds the STOPS.
+    A further run's `variant` is NOISY, or the number of answers before its switch to ML. For the
+    text model, that table also holds the STOPS.
     """
     with np.load(features) as arrays:
         built, labels = Features.from_arrays(arrays), arrays["labels"]
+    seeds = np.random.SeedSequence(seed).generate_state(protocol["repeats"]).tolist()
+    switch_at = protocol["switch_at"]
 
-    def order(seed: int, answers: Flags, budget: int | None = None, **options: Any) -> Codes:
+    def order(seed: int, answers: Flags, budget: int | None = None, at: int = switch_at) -> Codes:
+        options: Any = {"switch_at": at} if method == "switch" else {}
         orderer, missing = make_orderer(method, built, seed, **options), labels.sum()
-        for batch in simulate(orderer, answers, budget, refit_each_until):
+        for batch in simulate(orderer, answers, budget, protocol["refit_each_until"]):
             missing -= np.count_nonzero(labels[orderer.tasks[-batch:]])
             if not missing and method not in _TRACED:  # no later rank is kept
                 break
@@ -71,22 +66,15 @@ def run(
         return orderer.tasks
 
     orders: dict[str, list[Codes]] = {}
-    seeds = np.random.SeedSequence(seed).generate_state(repeats).tolist()
     if built.names or not ORDERING_METHODS[method].needs_keywords:
-        if method == "switch":
-            for at in sorted({switch_at, *switch_sweep}):
-                orders[str(at)] = [order(each, labels, switch_at=at) for each in seeds]
-            orders[""] = orders[str(switch_at)]
-        else:
-            orders[""] = [order(each, labels) for each in seeds]
+        orders[""] = [order(each, labels) for each in seeds]
+        for at in sorted({switch_at, *switch_sweep}) if method == "switch" else ():
+            is_main = at == switch_at
+            orders[str(at)] = orders[""] if is_main else [order(s, labels, at=at) for s in seeds]
         if noise:
-            options = {"switch_at": switch_at} if method == "switch" else {}
             crowd = noise["workers"], noise["kappa"]
-            votes = (majority_of(noisy_answers(labels, *crowd, each)) for each in seeds)
-            orders[NOISY] = [
-                order(each, answers, noise["tasks"], **options)
-                for each, answers in zip(seeds, votes, strict=True)
-            ]
+            votes = {each: noisy_answers(labels, *crowd, each).mean(axis=0) > 0.5 for each in seeds}
+            orders[NOISY] = [order(each, votes[each], noise["tasks"]) for each in seeds]
     rows = [
         (method, variant, repeat, rank, len(labels))
         for variant, its_orders in orders.items()
@@ -106,22 +94,17 @@ def run(
         snapshots = _snapshots(method, built, by_speed[len(by_speed) // 2], labels)
     table = pd.DataFrame(rows, columns=["method", "variant", "repeat", "rank", "documents"])
     plain = table["variant"] == ""
-    main_runs = table[plain].drop(columns="variant")
-    write_outputs({runs: main_runs, variants: table[~plain], evolution: snapshots})
+    return table[plain].drop(columns="variant"), table[~plain], snapshots
 
 
 def noisy_answers(labels: Flags, workers: int, kappa: float, seed: int) -> Flags:
-    """Workers x documents. Each answer is the truth, or else a guess at the true base rate.
+    """Simulated answers (workers x documents). Each is the truth, or a guess at the base rate.
 
     Two workers agree beyond chance only when both give the truth, so Fleiss' kappa is the square
     of the chance that one does.
     """
     rng, shape = np.random.default_rng(seed), (workers, len(labels))
     return np.where(rng.random(shape) < kappa**0.5, labels, rng.random(shape) < labels.mean())
-
-
-def majority_of(answers: Flags) -> Flags:
-    return np.asarray(answers.mean(axis=0) > 0.5)
 
 
 def _ranks(tasks: Codes, labels: Flags) -> Codes:

@@ -1,4 +1,4 @@
-"""Paper 2's Tables 4 and 5 on our data: every number for the CSV, and cells for readers."""
+"""The ordering study's tables. The docstring of each function is its table's caption."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -7,10 +7,9 @@ import pandas as pd
 
 from trisim.core.statistics import paired_interval
 from trisim.report import text
-from trisim.studies.base import Cells
 from trisim.studies.ordering import published
 from trisim.studies.ordering.results import OrderingResults, label
-from trisim.studies.report.table_formats import with_paper
+from trisim.studies.tables import Cells, with_paper
 
 _SHOWN = 10
 _STOPS = {
@@ -21,7 +20,9 @@ _STOPS = {
 _MEASURES = ["selectivity", "precision", "recall", "f"]
 
 
-def keywords(study: Sequence[OrderingResults]) -> Cells:
+def table4(study: Sequence[OrderingResults]) -> Cells:
+    """The 10 keywords with the highest F, and the mean over all that match a document. The CSV has
+    every keyword. Selectivity is the share of the documents that one matches."""
     rows = []
     for results in study:
         if len(matching := results.keywords):
@@ -33,7 +34,10 @@ def keywords(study: Sequence[OrderingResults]) -> Cells:
     return Cells(["Data", "Keyword", "Selectivity", "Precision", "Recall", "F"], rows, data)
 
 
-def precision(study: Sequence[OrderingResults]) -> Cells:
+def table5(study: Sequence[OrderingResults]) -> Cells:
+    """Per cent: the mean ± standard deviation over the repeats. Work saved is the share of the
+    documents unread at 95% recall, less 5%. Neither counts the tasks spent on collecting keywords.
+    The last rows are the paper's own, on different data."""
     records, rows, depths = [], [], study[0].precision_at
     for results in study:
         for method in results.ranks:
@@ -45,9 +49,7 @@ def precision(study: Sequence[OrderingResults]) -> Cells:
                 | {str(name): mean for name, mean in means.items()}
                 | {f"{name}_sd": deviation for name, deviation in deviations.items()}
             )
-            cells = [
-                text.spread(100 * m, 100 * d, ".1f") for m, d in zip(means, deviations, strict=True)
-            ]
+            cells = [text.spread(100 * means[n], 100 * deviations[n], ".1f") for n in means.index]
             rows.append([results.title, label(method), *cells])
     for method, printed in published.PRECISION.items():
         cells = [str(printed.get(n, text.MISSING)) for n in depths]
@@ -55,10 +57,12 @@ def precision(study: Sequence[OrderingResults]) -> Cells:
     header = ["Data", "Method", *(f"{n:,}" for n in depths), "Work saved"]
     theirs = [(m, *(value / 100 for value in at.values())) for m, at in published.PRECISION.items()]
     columns = ["method", *(f"paper_precision_at_{n}" for n in published.DEPTHS)]
-    return Cells(header, rows, with_paper(pd.DataFrame(records), theirs, columns))
+    return Cells(header, rows, with_paper(records, theirs, columns))
 
 
 def stops(study: Sequence[OrderingResults]) -> Cells:
+    """For the text model and a target of 95% recall, over the repeats. trisim stops when either its
+    calibrated rule or the published test of Callaghan and Müller-Hansen (2020) passes."""
     records, rows = [], []
     for results in filter(lambda results: results.stops, study):
         ranks = results.ranks["text"]
@@ -70,10 +74,12 @@ def stops(study: Sequence[OrderingResults]) -> Cells:
             shares = (f"{share:.1%}" for share in measures.values())
             rows.append([results.title, _STOPS[name], *shares])
     header = ["Data", "Stop", "Share read", "Mean recall", "Worst recall"]
-    return Cells(header, rows, pd.DataFrame(records))
+    return Cells(header, rows, records)
 
 
 def switches(study: Sequence[OrderingResults]) -> Cells:
+    """Mean recall, in per cent, is the area under the recall curve. Brackets hold paired 95%
+    intervals."""
     records, rows = [], []
     for results in study:
         for name, recall in (sweep := results.sweep).items():
@@ -87,10 +93,12 @@ def switches(study: Sequence[OrderingResults]) -> Cells:
             words = f"after {name}" if name[0].isdigit() else f"{name} alone"
             rows.append([results.title, words, f"{recall.mean():.2f}", gained])
     header = ["Data", "Switch", "Mean recall", "Gain over SFSelect"]
-    return Cells(header, rows, pd.DataFrame(records))
+    return Cells(header, rows, records)
 
 
 def noise(study: Sequence[OrderingResults]) -> Cells:
+    """Per cent, by the true labels. Δ is the change from true answers, ± the half-width of its
+    paired 95% interval."""
     records, rows, depths = [], [], study[0].with_noise.precision_at
     for results in study:
         for method in results.noisy:
@@ -105,8 +113,7 @@ def noise(study: Sequence[OrderingResults]) -> Cells:
             records.append(record)
             rows.append([results.title, label(method), *cells])
     header = ["Data", "Method", *(name for n in depths for name in (f"{n:,}", "Δ"))]
-    setting = study[0].noise
-    note = (
-        " Workers a task: {workers}; Fleiss' kappa: {kappa}.".format(**setting) if setting else ""
+    note = " Workers a task: {workers}; Fleiss' kappa: {kappa}."
+    return Cells(
+        header, rows, records, note=note.format(**study[0].noise) if study[0].noise else ""
     )
-    return Cells(header, rows, pd.DataFrame(records), note=note)

@@ -1,75 +1,58 @@
-"""Score the predictions: the tables that the study's outputs are made from."""
+"""Score the predictions on the slices."""
 
 from pathlib import Path
 
 import pandas as pd
 
 from trisim.core.errors import InputError
-from trisim.io.write import write_outputs, write_table
 from trisim.ratings.metrics import score
 from trisim.studies.ratings.predictions import predict_held_out
 from trisim.studies.ratings.store import read_fits
-from trisim.studies.stored import read_stored
 
 KEYS = ["dataset", "slice", "repeat", "method", "combination"]
 SOLVER = ["converged", "steps"]
 
 
+def scores(predictions: list[pd.DataFrame]) -> pd.DataFrame:
+    """The MAE and RMSE of each run on some slices."""
+    scored = [score(table, KEYS + SOLVER) for table in predictions if len(table)]
+    if not scored:
+        raise InputError(
+            "too few ratings to hold any out. Widen ratings.slices, or drop this data set."
+        )
+    return pd.concat(scored)[[*KEYS, "mae", "rmse", *SOLVER]]
+
+
 def experiment1(
-    predictions: Path,
-    similarities: list[Path],
-    ranked: list[str],
-    also: list[str],
-    out: Path,
-    ranking: Path,
-    answers: Path,
-) -> None:
-    """Write the scores, and the `ranked` combinations one a line from the lowest mean MAE.
+    predictions: pd.DataFrame, similarities: list[Path], ranked: list[str], also: list[str]
+) -> tuple[pd.DataFrame, str, pd.DataFrame]:
+    """The scores, the ranking, and the similarity of each pair of ratings.
 
-    `answers` gets the similarity of each pair of ratings, under the winner and those `also` named.
+    The ranking lists the `ranked` combinations, one a line, from the lowest mean MAE. The
+    similarities are those under its winner and under the combinations in `also`.
     """
-    scores = _scores([read_stored(predictions)], predictions)
-    means = scores[scores["combination"].isin(ranked)].groupby("combination")["mae"].mean()
+    table = scores([predictions])
+    means = table[table["combination"].isin(ranked)].groupby("combination")["mae"].mean()
     best_first = means.sort_values(kind="stable").index
-    pairs = _answer_pairs(similarities, {best_first[0], *also})
-    write_outputs({out: scores, ranking: "\n".join(best_first) + "\n", answers: pairs})
-
-
-def experiment2(predictions: list[Path], out: Path) -> None:
-    """Write the scores of the other slices."""
-    write_table(_scores([read_stored(path) for path in predictions], *predictions), out)
-
-
-def one_combination(split: Path, similarity: Path, out: Path) -> None:
-    """Predict from one stored similarity, and write the scores."""
-    write_table(_scores([predict_held_out(split, [similarity], ["triplet"])], split), out)
-
-
-def steps(split: Path, trace: Path, out: Path) -> None:
-    """Write the residual and the MAE after each step of the solver."""
-    predictions = predict_held_out(split, [trace], ["triplet"]).rename(columns={"steps": "step"})
-    keys = ["dataset", "slice", "repeat", "combination", "step", "residual"]
-    write_table(score(predictions, keys)[[*keys, "mae"]], out)
-
-
-def _answer_pairs(similarities: list[Path], combinations: set[str]) -> pd.DataFrame:
-    repeats = [
-        fit.matrices["answer"]
+    pairs = pd.concat(
+        fit.matrix("answer")
         .reset_index(names="a")
         .melt("a", var_name="b", value_name="similarity")
         .assign(**fit.labels)
-        for path in similarities
-        for fit in read_fits(path, "answer", combinations)
-    ]
+        for fit in read_fits(similarities)
+        if fit.labels["combination"] in (best_first[0], *also)
+    )
     columns = ["dataset", "slice", "repeat", "combination", "a", "b", "similarity", "converged"]
-    return pd.concat(repeats)[columns]
+    return table, "\n".join(best_first) + "\n", pairs[columns]
 
 
-def _scores(slices: list[pd.DataFrame], *origins: Path) -> pd.DataFrame:
-    scores = [score(predictions, KEYS + SOLVER) for predictions in slices if len(predictions)]
-    if not scores:
-        raise InputError(
-            f"too few ratings to hold any out in {', '.join(map(str, origins))}. "
-            "Widen the ranks in ratings.slices, or drop this data set."
-        )
-    return pd.concat(scores)[[*KEYS, "mae", "rmse", *SOLVER]]
+def one_combination(split: pd.DataFrame, similarity: Path) -> pd.DataFrame:
+    """The scores of the predictions from one stored similarity."""
+    return scores([predict_held_out(split, [similarity], ["triplet"])])
+
+
+def steps(split: pd.DataFrame, trace: Path) -> pd.DataFrame:
+    """The residual and the MAE after each step of the solver."""
+    predictions = predict_held_out(split, [trace], ["triplet"]).rename(columns={"steps": "step"})
+    keys = ["dataset", "slice", "repeat", "combination", "step", "residual"]
+    return score(predictions, keys)[[*keys, "mae"]]

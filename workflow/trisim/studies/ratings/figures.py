@@ -1,8 +1,8 @@
-"""The rating study's figures."""
+"""The rating study's figures. The docstring of each public function is its figure's caption."""
 
 import textwrap
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,19 +18,9 @@ from trisim.ratings.methods import DEFAULT
 from trisim.similarity.combiners import COMBINERS, PAPER_COMBINERS
 from trisim.similarity.formulas import combine
 from trisim.studies.base import CAPPED
+from trisim.studies.figures import COLOURS, GREY, INK, WIDTH, panels, shared_legend
 from trisim.studies.ratings import published
 from trisim.studies.ratings.results import PRODUCT, RatingResults, label
-from trisim.studies.report.drawing import (
-    COLOURS,
-    GREY,
-    INK,
-    WIDTH,
-    heat_map,
-    label_cell,
-    panels,
-    power_of_ten,
-    shared_legend,
-)
 
 _LOOKS = {
     published.WINNER: (COLOURS[0], "o"),
@@ -48,56 +38,36 @@ _LEAST_REACH = 0.005  # of the MAE: a narrower colour scale would paint noise in
 _ANSWER_REACH = 2  # the colours run from half a panel's mean to twice it
 
 
-def look(entry: str) -> dict[str, Any]:
-    """A method's colour and marker, in every figure. Other combinations share one."""
-    return dict(zip(("color", "marker"), _LOOKS.get(entry, (COLOURS[1], "p")), strict=True))
-
-
-def combiner_surfaces(study: Sequence[RatingResults]) -> Figure:
-    """Each combiner: in 3D when the matrices' means are 0.5, and from above when they are small."""
-    even, small = 0.5, 0.05
-    numbers = _combiners_run(study)
-    figure = Figure(figsize=(WIDTH * max(1, len(numbers) / 5.5), 3.4))
-    figure.set_layout_engine("none")  # automatic layout misjudges 3D axes
-    colours = Colorizer("viridis", Normalize(0, 1))
-    margins: Any = {"left": 0.085, "right": 0.9, "bottom": 0.1, "top": 0.84}
-    layout = figure.add_gridspec(2, len(numbers), wspace=0.22, hspace=0.2, **margins)
-    for column, number in enumerate(numbers):
-        relief = cast(Any, figure.add_subplot(layout[0, column], projection="3d"))
-        surface = _combiner_grid(number, np.linspace(0, 1, 81), even)
-        relief.plot_surface(
-            *surface, cmap=colours.cmap, vmin=0, vmax=1, rcount=41, ccount=41,
-            linewidth=0, antialiased=False, rasterized=True,
-        )  # fmt: skip
-        relief.view_init(elev=32, azim=-120)
-        relief.set_box_aspect(None, zoom=1.08)
-        relief.set(xlim=(0, 1), ylim=(0, 1), zlim=(0, 1), xticks=[1], yticks=[0, 1], zticks=[1])
-        relief.set_xlabel("y", labelpad=-14, style="italic")
-        relief.set_ylabel("z", labelpad=-14, style="italic")
-        relief.tick_params(pad=-4)
-        meaning = textwrap.wrap(COMBINERS[number].meaning, 17, max_lines=3, placeholder="…")
-        lines = [f"Combiner {number}", *meaning, "", "", ""][:4]
-        relief.set_title("\n".join(lines), loc="center", size="small")
-
-        plan = figure.add_subplot(layout[1, column], xscale="log", yscale="log", box_aspect=1)
-        surface = _combiner_grid(number, np.geomspace(1e-3, 1, 200), small)
-        plan.pcolormesh(*surface, colorizer=colours, rasterized=True)
-        plan.yaxis.set_ticks([0.001, small, 1], [".001", str(small)[1:], "1"])
-        plan.xaxis.set_ticks([small, 1], [str(small)[1:], "1"])  # no room for a third
-        plan.minorticks_off()
-        plan.tick_params(labelleft=not column)
-        plan.set_xlabel("y", labelpad=0, style="italic")
-        if not column:
-            plan.set_ylabel("z", labelpad=-2, style="italic")
-    for height, mean in ((0.67, even), (0.26, small)):
-        figure.text(0, height, f"means {mean}", rotation=90, va="center", weight="bold")
-    bar = figure.add_axes((0.925, 0.1, 0.013, 0.72))
-    figure.colorbar(ColorizingArtist(colours), bar, label="combined value")
+def combiners(study: Sequence[RatingResults]) -> Figure:
+    """For two workers, y is the similarity of two tasks and z that of the answers given to them.
+    Some combiners also depend on the mean similarity. It is 0.5 in the top row. The bottom row,
+    on logarithmic axes, has 0.05, which is nearer to real data."""
+    numbers, colours = _combiners_run(study), Colorizer("viridis", Normalize(0, 1))
+    figure = Figure(figsize=(WIDTH * len(numbers) / 5, 3.4))
+    grid = figure.subplots(2, len(numbers), sharey="row", subplot_kw={"box_aspect": 1})
+    views = [(0.5, "linear", np.linspace(0, 1, 200)), (0.05, "log", np.geomspace(1e-3, 1, 200))]
+    for row, (mean, scale, values) in zip(grid, views, strict=True):
+        y, z = np.meshgrid(values, values)
+        ticks = [values[0], mean, 1]
+        for axes, number in zip(row, numbers, strict=True):
+            combined = combine(COMBINERS[number], y, z, mean_y=mean, mean_z=mean, mean=mean)
+            axes.pcolormesh(y, z, combined, colorizer=colours, rasterized=True)
+            axes.set(xscale=scale, yscale=scale, xticks=ticks, yticks=ticks, xlabel="y")
+            axes.xaxis.set_major_formatter("{x:g}")
+            axes.yaxis.set_major_formatter("{x:g}")
+            axes.minorticks_off()
+        row[0].set_ylabel(f"z, with means {mean}")
+    for axes, number in zip(grid[0], numbers, strict=True):
+        meaning = textwrap.fill(COMBINERS[number].meaning, 17, max_lines=3, placeholder="…")
+        axes.set_title(f"Combiner {number}\n{meaning}", loc="center", size="small")
+    figure.colorbar(ColorizingArtist(colours), ax=grid, shrink=0.8, label="combined value")
     return figure
 
 
-def combinations_at_a_glance(study: Sequence[RatingResults]) -> Figure:
-    """Every combination's MAE: a panel for each worker combiner, a row for each data set."""
+def combinations(study: Sequence[RatingResults]) -> Figure:
+    """Each cell is one combination, and blue is better. Digits rank the best five, and grey cells
+    were not run. † marks a run that stopped at the step cap. The colours span at least 0.5% of the
+    MAE either way."""
     numbers = _combiners_run(study)
     figure = Figure(figsize=(WIDTH * len(numbers) / 5, 1.85 * len(study) * len(numbers) / 5))
     for row, results in zip(figure.subfigures(len(study), squeeze=False).flat, study, strict=True):
@@ -111,70 +81,89 @@ def combinations_at_a_glance(study: Sequence[RatingResults]) -> Figure:
         maps = row.subplots(1, len(numbers), sharey=True)
         for axes, worker in zip(maps, numbers, strict=True):
             grid = [[gaps.get(f"{worker}{t}{a}", np.nan) for a in numbers] for t in numbers]
-            heat_map(axes, np.array(grid), colours, numbers, numbers)
+            _heat_map(axes, np.array(grid), colours, numbers, numbers)
             axes.set_title(f"worker combiner {worker}", loc="center", pad=3, size="small")
             axes.set_xlabel("answer combiner", labelpad=1, size="small")
         for rank, entry in enumerate(results.ranking, 1):
             mark = (str(rank) if rank <= 5 else "") + CAPPED * bool(sweep.capped[entry])
             if mark:
                 worker, task, answer = (numbers.index(int(digit)) for digit in entry)
-                label_cell(maps[worker], answer, task, mark, colours, gaps[entry])
+                _label_cell(maps[worker], answer, task, mark, colours, gaps[entry])
         maps[0].set_ylabel("task combiner", size="small")
         row.suptitle(f"{results.title}, slice {sweep.slice}", x=0.005, ha="left", weight="bold")
         bar = row.colorbar(
             ColorizingArtist(colours), ax=maps, shrink=0.85, aspect=14, pad=0.015, extend="both"
         )
         bar.set_label(f"Δ MAE (thousandths) from\n{label(reference).lower()}", size="small")
-        bar.outline.set_linewidth(0.4)
     return figure
 
 
-def methods_by_slice(study: Sequence[RatingResults]) -> Figure:
-    """Each method's paired difference from the first baseline, beside the paper's own."""
+def slices(study: Sequence[RatingResults]) -> Figure:
+    """Below zero, a method's MAE is lower than Pearson's on the same splits. (1,3,1) is the paper's
+    best combination, and hollow circles show its result on the paper's own data. Each data set's
+    best combination is flattered on the slice where it was chosen. † marks a run that stopped at
+    the step cap."""
     figure, grid = panels([results.title for results in study], 1, height=2.15)
     for axes, results in zip(grid, study, strict=True):
-        slices = results.every_slice
+        every = results.every_slice
         reference, *others = results.sweep.baselines or [results.winner]
-        names = [entry for entry in (*results.leaders, *others) if entry != reference]
-        offsets = np.linspace(-0.4, 0.4, len(names) + 3)[1:-1]
+        entries = [entry for entry in (*results.leaders, *others) if entry != reference]
+        errors = {f"{s.slice} ({results.filled(s.slice):.0%} filled)": s.mae for s in every}
+        points = _gaps_by_slice(axes, errors, entries, reference, results)
+        for (entry, place), point in points.items():
+            if every[place].capped[entry]:
+                axes.annotate(CAPPED, point, (2, 2), textcoords="offset points")
         theirs = {
-            place + offsets[0]: published.TOP_FIVE[s.slice][0] - published.PEARSON[s.slice]
-            for place, s in enumerate(slices)
+            place - 0.38: published.TOP_FIVE[s.slice][0] - published.PEARSON[s.slice]
+            for place, s in enumerate(every)
             if reference == "pearson" and s.slice in published.PEARSON
         }
         if theirs:
-            hollow: Any = look(published.WINNER) | {"mfc": "white", "mew": 0.8, "ls": "none"}
+            hollow: Any = _look(published.WINNER) | {"mfc": "white", "mew": 0.8, "ls": "none"}
             name = f"{_named(published.WINNER)} in the paper"
             axes.plot([*theirs], [*theirs.values()], label=name, **hollow)
-        for offset, entry in zip(offsets[1:], names, strict=True):
-            gaps = [scores.difference(entry, reference) for scores in slices]
-            _intervals(axes, gaps, offset, entry, results)
-            for place, gap in enumerate(gaps):
-                if slices[place].capped[entry]:
-                    point = place + offset, gap.mean
-                    axes.annotate(CAPPED, point, (2, 2), textcoords="offset points")
-        ticks = [f"{s.slice} ({results.filled(s.slice):.0%} filled)" for s in slices]
-        _slice_axes(axes, ticks, f"Error minus {label(reference)}'s")
-    return _with_slice_legend(figure)
+        axes.set_ylabel(textwrap.fill(f"Error minus {label(reference)}'s", 22))
+    shared_legend(figure, columns=3)
+    return figure
 
 
-def kernel_ablation(study: Sequence[RatingResults]) -> Figure:
-    """How far each method's RMSE is above that of the kernel model, slice by slice."""
+def kernels(study: Sequence[RatingResults]) -> Figure:
+    """Differences in RMSE on the same splits. Above zero, the full kernel model is better."""
     figure, grid = panels([results.title for results in study], 1, height=2.15)
     for axes, results in zip(grid, study, strict=True):
-        columns = {s.slice: s.rmse for s in results.every_slice} | {"Mean": results.pooled("rmse")}
-        for place, entry in enumerate(results.rivals):
-            gaps = [paired_interval(rmse[entry], rmse[DEFAULT]) for rmse in columns.values()]
-            _intervals(axes, gaps, 0.17 * (place - (len(results.rivals) - 1) / 2), entry, results)
-        _slice_axes(axes, list(columns), "RMSE minus the kernel model's")
-    return _with_slice_legend(figure)
+        errors = {s.slice: s.rmse for s in results.every_slice} | {"Mean": results.pooled("rmse")}
+        _gaps_by_slice(axes, errors, results.rivals, DEFAULT, results)
+        axes.set_ylabel("RMSE minus the\nkernel model's")
+    shared_legend(figure, columns=3)
+    return figure
 
 
-def answer_similarity(study: Sequence[RatingResults]) -> Figure:
-    """The similarity of each pair of ratings, the paper's first, all on one relative scale."""
+def _gaps_by_slice(
+    axes: Axes, errors: dict[str, Any], entries: list[str], reference: str, results: RatingResults
+) -> dict[tuple[str, int], tuple[float, float]]:
+    """Draw each entry's error minus the reference's. Return the point of each entry and slice."""
+    points, places = dict[Any, Any](), np.arange(len(errors))
+    for entry, offset in zip(entries, np.linspace(-0.4, 0.4, len(entries) + 2)[1:-1], strict=True):
+        gaps = [paired_interval(runs[entry], runs[reference]) for runs in errors.values()]
+        own = entry == results.winner != published.WINNER
+        name = _named(entry) + f", best on {results.title}" * own
+        _error_bars(axes, places + offset, gaps, entry, ls="none", label=name)
+        points |= {(entry, place): (place + offset, gap.mean) for place, gap in enumerate(gaps)}
+    for place in places[1::2]:
+        axes.axvspan(place - 0.5, place + 0.5, color="#f4f4f4", linewidth=0, zorder=0)
+    axes.axhline(0, color=INK, linewidth=0.7, zorder=1)
+    axes.set(xticks=places, xticklabels=list(errors), xlim=(-0.5, len(errors) - 0.5))
+    axes.tick_params(axis="x", length=0)
+    axes.grid(axis="y")
+    axes.figure.supxlabel("Slice. Lower is better; bars are paired 95% intervals.", size="small")
+    return points
+
+
+def answers(study: Sequence[RatingResults]) -> Figure:
+    """The method is never told that ratings are ordered. All panels share one colour scale."""
     shown = {f"{published.NAME}: {label(published.WINNER)}": pd.Series(published.ANSWERS)}
     for results in study:
-        pairs = results.answers[results.answers["combination"] == results.leaders[0]]
+        pairs = results.pairs[results.pairs["combination"] == results.leaders[0]]
         title = f"{results.title}: {results.sweep.marked(results.leaders[0])}"
         if pairs["similarity"].sum() > 0:
             shown[title] = pairs.set_index(["a", "b"])["similarity"]
@@ -185,10 +174,10 @@ def answer_similarity(study: Sequence[RatingResults]) -> Figure:
         values = grid.to_numpy()
         ratios = values / similarity.mean()
         across, down = ([f"{level:g}" for level in side] for side in (grid.columns, grid.index))
-        heat_map(axes, ratios, colours, across, down)
+        _heat_map(axes, ratios, colours, across, down)
         for row, column in np.argwhere(~np.isnan(values)) if len(grid) <= 5 else ():
             words = f"{values[row, column]:#.3g}"
-            label_cell(axes, column, row, words, colours, ratios[row, column])
+            _label_cell(axes, column, row, words, colours, ratios[row, column])
         axes.set(xlabel="rating", ylabel="rating")
     bar = figure.colorbar(ColorizingArtist(colours), ax=maps, shrink=0.8, format="{x:g}")
     bar.set_ticks([1 / _ANSWER_REACH, 1, _ANSWER_REACH])
@@ -198,18 +187,18 @@ def answer_similarity(study: Sequence[RatingResults]) -> Figure:
 
 
 def convergence(study: Sequence[RatingResults]) -> Figure:
-    """The solver's residual, and the held-out MAE, after each step."""
+    """Left: each repeat's residual; the solver stops when it falls below the tolerance. Right:
+    mean MAE, in which a repeat that has stopped keeps its last value. † marks a run that stopped at
+    the step cap."""
     titles = [title for r in study for title in (f"{r.title}, slice {r.sweep.slice}", "")]
     figure, grid = panels(titles, 2, height=2.2)
     for left, right, results in zip(grid[::2], grid[1::2], study, strict=True):
         right.sharex(left)
         sweep = results.sweep
-        for place, entry in enumerate(_worth_tracing(results)):
-            steps = results.steps[results.steps["combination"] == entry]
-            style: Any = {"color": look(entry)["color"], "zorder": 3 - place / 10}
+        for place, (entry, steps) in enumerate(results.steps.groupby("combination")):
+            style: Any = {"color": _look(entry)["color"], "zorder": 3 - place / 10}
             residual = steps.pivot(index="step", columns="repeat", values="residual")
             left.plot(residual.where(residual > 0), linewidth=0.7, alpha=0.8, **style)
-            # A repeat that has converged keeps its last MAE while the others run on.
             mae = steps.pivot(index="step", columns="repeat", values="mae").ffill().mean(axis=1)
             name = sweep.marked(entry) + " winner" * (entry == results.winner)
             right.plot(mae, "o-", markevery=[-1], markersize=3, linewidth=1, label=name, **style)
@@ -221,7 +210,7 @@ def convergence(study: Sequence[RatingResults]) -> Figure:
         left.set(xscale="log", yscale="log", ylabel="residual")
         left.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
         left.xaxis.set_major_formatter("{x:g}")
-        left.yaxis.set_major_formatter(lambda value, _: power_of_ten(value))
+        left.yaxis.set_major_formatter("{x:.0e}")
         for axes in (left, right):
             axes.set_xlabel("step")
             axes.minorticks_off()
@@ -229,65 +218,42 @@ def convergence(study: Sequence[RatingResults]) -> Figure:
     return figure
 
 
-def error_against_size(study: Sequence[RatingResults]) -> Figure:
-    """Each method's MAE, and beside it what each similarity adds to the paper's predictor."""
+def sizes(study: Sequence[RatingResults]) -> Figure:
+    """Lower is better. On the right, bars are paired 95% intervals, and below zero the similarity
+    beats giving every pair of workers the same weight."""
     study = [results for results in study if results.whole]
     views = "every method", "the similarities, close up"
     figure, grid = panels([f"{r.title}: {view}" for r in study for view in views], 2, height=2.3)
     for results, level, close in zip(study, grid[::2], grid[1::2], strict=True):
-        runs, sizes = results.whole, [scores.size["ratings"] for scores in results.whole]
+        runs, counts = results.whole, [scores.size["ratings"] for scores in results.whole]
         for entry in runs[0].entries:
-            level.plot(sizes, [r.mean[entry] for r in runs], **look(entry), label=_named(entry))
+            level.plot(counts, [r.mean[entry] for r in runs], **_look(entry), label=_named(entry))
             if "constant" in runs[0].mean and (entry.isdigit() or entry == "bipartite"):
                 gaps = [scores.difference(entry, "constant") for scores in runs]
-                margins = [gap.high - gap.mean for gap in gaps]
-                close.errorbar(sizes, [g.mean for g in gaps], margins, elinewidth=1, **look(entry))
+                _error_bars(close, counts, gaps, entry)
         close.axhline(0, color=INK, linewidth=0.7, zorder=1)
         for axes, quantity in (level, "MAE"), (close, "Δ MAE from constant"):
             axes.set(xscale="log", xlabel="Training ratings", ylabel=quantity)
-            axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
+            axes.set_xticks(counts, [f"{size:,}" for size in counts])
             axes.minorticks_off()
             axes.grid(axis="y")
     shared_legend(figure, columns=4)
     return figure
 
 
-def _intervals(
-    axes: Axes, gaps: list[Interval], offset: float, entry: str, results: RatingResults
-) -> None:
-    """One method's mean and interval on each slice."""
+def _error_bars(axes: Axes, places: Any, gaps: list[Interval], entry: str, **style: Any) -> None:
     means, margins = [gap.mean for gap in gaps], [gap.high - gap.mean for gap in gaps]
-    own = entry == results.winner != published.WINNER
-    name = _named(entry) + f", best on {results.title}" * own
-    style: Any = look(entry) | {"ls": "none", "elinewidth": 1, "label": name}
-    axes.errorbar(np.arange(len(gaps)) + offset, means, margins, **style)
+    axes.errorbar(places, means, margins, elinewidth=1, **_look(entry), **style)
+
+
+def _look(entry: str) -> dict[str, Any]:
+    """A method's colour and marker, in every figure. Other combinations share one."""
+    return dict(zip(("color", "marker"), _LOOKS.get(entry, (COLOURS[1], "p")), strict=True))
 
 
 def _named(entry: str) -> str:
-    """For a legend, where a combination's digits alone would not say what the method is."""
+    """An entry's name in a legend, where digits alone would not say what the method is."""
     return "Triplet " * entry.isdigit() + label(entry)
-
-
-def _slice_axes(axes: Axes, ticks: list[str], quantity: str) -> None:
-    for place in range(1, len(ticks), 2):
-        axes.axvspan(place - 0.5, place + 0.5, color="#f4f4f4", linewidth=0, zorder=0)
-    axes.axhline(0, color=INK, linewidth=0.7, zorder=1)
-    axes.set_xticks(range(len(ticks)), ticks)
-    axes.set(xlim=(-0.5, len(ticks) - 0.5), ylabel=textwrap.fill(quantity, 22))
-    axes.tick_params(axis="x", length=0)
-    axes.grid(axis="y")
-
-
-def _with_slice_legend(figure: Figure) -> Figure:
-    figure.supxlabel("Slice. Lower is better; bars are paired 95% intervals.", size="small")
-    shared_legend(figure, columns=3)
-    return figure
-
-
-def _worth_tracing(results: RatingResults) -> list[str]:
-    chosen = [published.WINNER, PRODUCT, published.ARGUED_FROM_LOGIC, results.winner]
-    traced = set(results.steps["combination"])
-    return [entry for entry in dict.fromkeys(chosen) if entry in traced]
 
 
 def _combiners_run(study: Sequence[RatingResults]) -> list[int]:
@@ -296,6 +262,20 @@ def _combiners_run(study: Sequence[RatingResults]) -> list[int]:
     return sorted(digits.union(PAPER_COMBINERS))
 
 
-def _combiner_grid(number: int, values: np.ndarray, mean: float) -> list[np.ndarray]:
-    y, z = np.meshgrid(values, values)
-    return [y, z, combine(COMBINERS[number], y, z, mean_y=mean, mean_z=mean, mean=mean)]
+def _heat_map(axes: Axes, grid: Any, colours: Colorizer, across: Any, down: Any) -> None:
+    edges = [np.arange(count + 1) - 0.5 for count in grid.shape[::-1]]
+    axes.pcolormesh(*edges, grid, colorizer=colours, edgecolors="white", linewidth=0.4)
+    for axis, names in ((axes.xaxis, across), (axes.yaxis, down)):
+        stride = 1 + len(names) // 12
+        axis.set_ticks(range(0, len(names), stride), [str(name) for name in names[::stride]])
+    axes.set(aspect="equal", ylim=(len(down) - 0.5, -0.5))
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+
+
+def _label_cell(axes: Axes, x: int, y: int, words: str, colours: Colorizer, value: float) -> None:
+    """Write `words` in the cell of `value`, in black or white, whichever stands out."""
+    brightness = np.dot(colours.to_rgba(np.array(value))[:3], (0.299, 0.587, 0.114))
+    colour = INK if brightness > 0.55 else "white"
+    size = "small" if len(words) <= 5 else "x-small"
+    axes.text(x, y, words, ha="center", va="center_baseline", color=colour, size=size)

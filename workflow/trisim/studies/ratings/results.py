@@ -1,7 +1,6 @@
 """The evaluation files of one data set, in the shapes that tables, figures and claims share."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -34,7 +33,7 @@ class SliceScores:
             capped=runs["converged"].eq(False),
         ).sort_values(["entry", "repeat"])
         self.slice = str(runs["slice"].iloc[0])
-        self.size = runs.iloc[0].filter(["ratings", "filled"])  # on thinned slices and whole data
+        self.size = runs.iloc[0].filter(["ratings", "filled"])  # empty on an ordinary slice
         self.mae = runs.pivot(index="repeat", columns="entry", values="mae")
         self.rmse = runs.pivot(index="repeat", columns="entry", values="rmse")
         self.summary = runs.groupby("entry").agg(
@@ -51,72 +50,63 @@ class SliceScores:
         self.capped: dict[str, int] = dict(self.summary["capped"])
         self.combinations = sorted(filter(str.isdigit, self.mean), key=self.mean.__getitem__)
         self.baselines = [name for name in BASELINES if name in self.mean]
+        self.entries = list(
+            dict.fromkeys([*sorted(self.combinations), *self.baselines, *self.mean])
+        )
 
     def difference(self, entry: str, other: str) -> Interval:
         """`entry`'s MAE minus `other`'s, paired by repeat."""
         return paired_interval(self.mae[entry], self.mae[other])
-
-    @property
-    def entries(self) -> list[str]:
-        """The combinations, then the baselines, then the rest."""
-        return list(dict.fromkeys([*sorted(self.combinations), *self.baselines, *self.mean]))
 
     def marked(self, entry: str) -> str:
         """The entry's label, with a dagger if any of its runs stopped at the step cap."""
         return label(entry) + CAPPED * bool(self.capped[entry])
 
 
-@dataclass(frozen=True)
 class RatingResults:
-    name: str
-    title: str
-    slices: pd.DataFrame
-    sweep: SliceScores  # experiment 1
-    trials: list[SliceScores]  # experiment 2, one for each slice
-    thinned: list[SliceScores]  # likewise, for each slice that was made sparse
-    answer_runs: pd.DataFrame  # one row for each repeat and pair of ratings a < b
-    steps: pd.DataFrame
-    whole: list[SliceScores]  # on each share of the whole data set, the smallest first
-    ranking: list[str]  # the combinations that experiment 1 sweeps, best first
-    finalists: list[str]  # the best of them, which experiment 2 runs
+    """Every experiment on one data set. `combinations` are those that experiment 1 ranks."""
 
-    @property
-    def every_slice(self) -> list[SliceScores]:
-        return sorted([*self.trials, self.sweep], key=lambda scores: scores.slice)
+    def __init__(
+        self, name: str, title: str, combinations: Collection[str] = (), top: int = 5, **tables: Any
+    ) -> None:
+        def scores_by(key: str, runs: pd.DataFrame) -> list[SliceScores]:
+            return [SliceScores(part) for _, part in runs.groupby(key)] if len(runs) else []
 
-    def pooled(self, metric: str) -> pd.DataFrame:
-        """The mae or rmse averaged over the slices, by repeat (rows) and entry (columns)."""
-        frames: list[pd.DataFrame] = [getattr(scores, metric) for scores in self.every_slice]
-        return pd.concat(frames, join="inner").groupby("repeat").mean()
+        self.name, self.title = name, title
+        self.slices, self.steps = tables["slices"], tables["steps"]
+        self.sweep = SliceScores(tables["experiment1"])
+        self.trials = scores_by("slice", tables["experiment2"])
+        self.thinned = scores_by("slice", tables["thinned"])
+        self.whole = scores_by("share", tables["whole"])  # the smallest share first
+        self.every_slice = sorted([*self.trials, self.sweep], key=lambda scores: scores.slice)
 
-    @property
-    def answers(self) -> pd.DataFrame:
-        """The similarity of each pair of ratings, over the repeats."""
+        swept = combinations or set(filter(in_paper, self.sweep.combinations))
+        self.ranking = [entry for entry in self.sweep.combinations if entry in swept]
+        self.winner, self.finalists = self.ranking[0], self.ranking[:top]
+        # The paper's winner, if it ran, and then this data's.
+        self.leaders = list(filter(self.ran, dict.fromkeys([published.WINNER, self.winner])))
+        # What the default predictor is set against.
+        self.rivals = [method for method in KERNEL_METHODS if method != DEFAULT] + self.leaders
+
+        # The similarity of two ratings a < b: in each repeat, and then over the repeats.
+        pairs = tables["answers"].astype({"a": float, "b": float}).query("a < b")
+        self.pair_runs = pairs.assign(capped=pairs["converged"].eq(False))
         keys = ["dataset", "slice", "combination", "a", "b"]
-        return self.answer_runs.groupby(keys, as_index=False, observed=True).agg(
+        self.pairs: pd.DataFrame = self.pair_runs.groupby(keys, as_index=False).agg(
             repeats=("repeat", "size"),
             capped=("capped", "sum"),
             similarity=("similarity", "mean"),
             similarity_sd=("similarity", "std"),
         )
 
+    def pooled(self, metric: str) -> pd.DataFrame:
+        """The mae or rmse averaged over the slices, by repeat (rows) and entry (columns)."""
+        frames: list[pd.DataFrame] = [getattr(scores, metric) for scores in self.every_slice]
+        return pd.concat(frames, join="inner").groupby("repeat").mean()
+
     def ran(self, *entries: str) -> bool:
-        """Whether these all ran on every slice."""
+        """Whether all of these entries ran on every slice."""
         return all(entry in scores.mean for scores in self.every_slice for entry in entries)
-
-    @property
-    def leaders(self) -> list[str]:
-        """The paper's winner, if it ran, and then this data's."""
-        return list(filter(self.ran, dict.fromkeys([published.WINNER, self.winner])))
-
-    @property
-    def winner(self) -> str:
-        return self.ranking[0]
-
-    @property
-    def rivals(self) -> list[str]:
-        """The entries that the default predictor is set against."""
-        return [name for name in KERNEL_METHODS if name != DEFAULT] + self.leaders
 
     def filled(self, slice_name: str) -> float:
         """The share of a slice's (worker, task) cells that hold a rating."""
@@ -124,29 +114,5 @@ class RatingResults:
         return float(row["ratings"] / max(row["tasks"] * row["workers"], 1))
 
 
-def read(
-    name: str, title: str, combinations: Collection[str] = (), top: int = 5, **tables: Any
-) -> list[RatingResults]:
-    def each(table: str, key: str) -> list[SliceScores]:
-        runs = tables.pop(table)
-        return [SliceScores(part) for _, part in runs.groupby(key)] if len(runs) else []
-
-    sweep = SliceScores(tables.pop("experiment1"))
-    swept = combinations or set(filter(in_paper, sweep.combinations))
-    ranking = [entry for entry in sweep.combinations if entry in swept]
-    parts: dict[str, Any] = {
-        "trials": each("experiment2", "slice"),
-        "thinned": each("thinned", "slice"),
-        "whole": each("whole", "share"),
-        "answer_runs": _distinct_pairs(tables.pop("answers")),
-        "finalists": ranking[:top],
-    }
-    return [RatingResults(name, title, sweep=sweep, ranking=ranking, **parts, **tables)]
-
-
-def _distinct_pairs(answers: pd.DataFrame) -> pd.DataFrame:
-    ends = answers[["a", "b"]].astype(float)
-    pairs = answers.assign(
-        a=ends.min(axis=1), b=ends.max(axis=1), capped=answers["converged"].eq(False)
-    )
-    return pairs[pairs["a"] < pairs["b"]].drop_duplicates(["combination", "repeat", "a", "b"])
+def read(name: str, title: str, **given: Any) -> list[RatingResults]:
+    return [RatingResults(name, title, **given)]

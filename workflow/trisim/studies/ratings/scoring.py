@@ -1,26 +1,30 @@
-"""Fit, predict and score in one pass, for the experiments that store nothing but their scores."""
+"""The experiments on thinned slices and on whole data sets, which store nothing but their scores.
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+An *entry* is a combination such as 131, or a method such as `pearson`.
+"""
 
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
 import pandas as pd
 
+from trisim.core.errors import InputError
 from trisim.core.registry import LazyModule
 from trisim.ratings.methods import METHODS
 from trisim.ratings.predict import learn, predict
 from trisim.ratings.query import Query
-from trisim.studies.ratings.store import NO_SOLVER, Repeat
+from trisim.studies.ratings.slices import Holdout, Repeat, mark_test_rows
+from trisim.studies.ratings.store import NO_SOLVER
 
-if TYPE_CHECKING:
-    from trisim.studies.ratings import similarities
-else:  # so that the methods without a similarity neither load the engine nor depend on it
-    similarities = LazyModule("trisim.studies.ratings.similarities")
+# The methods without a similarity neither load the engine nor rerun when it is edited.
+similarities = LazyModule("trisim.studies.ratings.similarities")
 
 
 def scores(
     repeats: Iterable[Repeat], entries: list[str], solver: dict[str, Any], seed: int = 0
 ) -> pd.DataFrame:
-    """A row for each repeat and entry: a combination such as 131, or a method such as `pearson`."""
+    """Fit, predict and score in one pass. The table has a row for each repeat and entry."""
     rows = []
     for repeat in repeats:
         query = Query(repeat.train, repeat.test)
@@ -35,3 +39,66 @@ def scores(
             rows.append(labels | {"method": method} | measures)
             del model  # or two would be in memory at once
     return pd.DataFrame(rows)
+
+
+def thinned(
+    splits: list[pd.DataFrame],
+    fill: dict[str, float],
+    entries: list[str],
+    holdout: Holdout,
+    solver: dict[str, Any],
+) -> pd.DataFrame:
+    """The scores on each slice, once it is thinned to its share in `fill`."""
+    repeats = (
+        repeat
+        for split, (name, share) in zip(splits, fill.items(), strict=True)
+        for repeat in thin(split.query("repeat == 1"), name, share, holdout)
+    )
+    return scores(repeats, entries, solver, holdout.seed)
+
+
+def thin(ratings: pd.DataFrame, name: str, fill: float, holdout: Holdout) -> Iterator[Repeat]:
+    """Repeats that each keep a new random sample, which fills at most a share `fill` of cells."""
+    cells = ratings["worker"].nunique() * ratings["task"].nunique()
+    for repeat, rng in holdout.draws(f"{name} thinned"):
+        kept = ratings.iloc[rng.permutation(len(ratings))[: round(fill * cells)]]
+        if (test := mark_test_rows(kept, holdout.test_share, rng)).any():
+            size = {"ratings": len(kept), "filled": len(kept) / cells}
+            yield Repeat({"slice": name, "repeat": repeat} | size, kept[~test], kept[test])
+
+
+def whole(
+    ratings: pd.DataFrame,
+    dataset: str,
+    entry: str,
+    shares: list[float],
+    holdout: Holdout,
+    solver: dict[str, Any],
+) -> pd.DataFrame:
+    """One entry's scores on a whole data set, when it learns from each share of the ratings."""
+    table = scores(whole_repeats(ratings, dataset, shares, holdout), [entry], solver, holdout.seed)
+    columns = "dataset slice share ratings repeat method combination mae rmse converged steps"
+    return table[columns.split()]
+
+
+def whole_repeats(
+    ratings: pd.DataFrame, dataset: str, shares: list[float], holdout: Holdout
+) -> Iterator[Repeat]:
+    """A repeat's shares are nested, and have the same test ratings as a slice called `all`."""
+    for repeat, rng in holdout.draws("all"):
+        test = mark_test_rows(ratings, holdout.test_share, rng)
+        if not test.any():
+            raise InputError("too few ratings to hold any out. Set `whole: false`.")
+        shuffled = rng.permutation(np.flatnonzero(~test))
+        for share in shares:
+            train = np.sort(shuffled[: max(1, round(share * len(shuffled)))])
+            labels = {"dataset": dataset, "slice": "all", "repeat": repeat, "share": share}
+            yield Repeat(labels | {"ratings": len(train)}, ratings.iloc[train], ratings[test])
+
+
+def rank(parts: list[pd.DataFrame]) -> pd.DataFrame:
+    """The scores on whole data, sorted by data set and then from the lowest MAE."""
+    if not parts:
+        raise InputError("no data set in ratings.datasets has `whole: true`.")
+    table = pd.concat(parts).drop(columns=["slice", "share", "repeat"])
+    return table.sort_values(["dataset", "mae"], kind="stable")

@@ -1,53 +1,52 @@
 """Fit similarities to the training part of each repeat."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from trisim.core.registry import LazyModule
 from trisim.ratings.bipartite import LeftAsWorkers, answer_edges
-from trisim.ratings.query import SimilarityRows
-from trisim.similarity.combiners import parse_combination
+from trisim.ratings.query import Query
 from trisim.similarity.estimators import SimRank, TripletSimRank
-from trisim.studies.ratings.store import Fit, Repeat, read_repeats, write_fits
+from trisim.studies.engine import estimator, finished
+from trisim.studies.ratings.slices import Repeat, repeats_of
+from trisim.studies.ratings.store import matrix_cells, write_fits
 
-if TYPE_CHECKING:
-    from trisim.studies.ratings import predictions
-else:  # so that only the large slices' similarities depend on the predictor
-    predictions = LazyModule("trisim.studies.ratings.predictions")
-
-SolverOptions = dict[str, Any]  # from `ratings.solver`; none mean the estimators' defaults
-Labelled = tuple[dict[str, Any], SimilarityRows]
+# Only the jobs on large slices load the predictor, so that an edit to it reruns no others.
+predictor = LazyModule("trisim.ratings.predict")
 
 
-def fit(split: Path, models: list[str], solver: SolverOptions, predicting: bool, out: Path) -> None:
+def fit(
+    split: pd.DataFrame, models: list[str], solver: dict[str, Any], predicting: bool, out: Path
+) -> None:
     """Store the end result of each model: a combination such as 131, or `bipartite`.
 
     With `predicting`, the paper's predictions are stored in place of the workers' matrix.
     """
-    fits = (
-        _stored(repeat, *fitted(repeat, name, solver), predicting)
-        for repeat in read_repeats(split)
+    rows = (
+        _row(repeat, *fitted(repeat, name, solver), predicting)
+        for repeat in repeats_of(split)
         for name in models
     )
-    write_fits(fits, out)
+    write_fits(rows, out)
 
 
 def trace(
-    split: Path, models: list[str], solver: SolverOptions, predicting: bool, out: Path
+    split: pd.DataFrame, models: list[str], solver: dict[str, Any], predicting: bool, out: Path
 ) -> None:
-    """Store the same for each combination after every step of the solver."""
-    fits = (
-        _stored(repeat, _labels(repeat, name, model), model, predicting, answers=False)
-        for repeat in read_repeats(split)
+    """Store what `fit` does, but after every step of the solver, and without the answers."""
+    rows = (
+        _row(repeat, _labels(repeat, name, model), model, predicting, with_answers=False)
+        for repeat in repeats_of(split)
         for name in models
         for model in estimator(name, solver).steps(repeat.train)
     )
-    write_fits(fits, out)
+    write_fits(rows, out)
 
 
-def fitted(repeat: Repeat, name: str, solver: SolverOptions) -> Labelled:
+def fitted(repeat: Repeat, name: str, solver: dict[str, Any]) -> tuple[dict[str, Any], Any]:
+    """The labels that describe a fit, and its model."""
     if name != "bipartite":
         model = estimator(name, solver).fit(repeat.train)
         return _labels(repeat, name, model), model
@@ -58,23 +57,16 @@ def fitted(repeat: Repeat, name: str, solver: SolverOptions) -> Labelled:
     return _labels(repeat, name, graph), LeftAsWorkers(graph)
 
 
-def estimator(combination: str, solver: SolverOptions) -> TripletSimRank:
-    return TripletSimRank(parse_combination(combination), **solver)
-
-
-def finished(model: SimRank | TripletSimRank) -> bool:
-    """Whether it converged or took the steps that it was asked for, and so missed the step cap."""
-    return model.converged_ or bool(model.iterations)
-
-
-def _stored(
-    repeat: Repeat, labels: dict[str, Any], model: Any, predicting: bool, answers: bool = True
-) -> Fit:
+def _row(
+    repeat: Repeat, labels: dict[str, Any], model: Any, predicting: bool, with_answers: bool = True
+) -> dict[str, Any]:
     triplet = isinstance(model, TripletSimRank)
-    matrices: dict[str, pd.DataFrame] = {"answer": model.answers_} if triplet and answers else {}
+    if triplet and with_answers:
+        labels |= matrix_cells("answer", model.answers_)
     if predicting:
-        return Fit(labels, matrices, predictions.by_similarity(repeat, model))
-    return Fit(labels, matrices | {"worker": model.workers_ if triplet else model.graph.left_})
+        query = Query(repeat.train, repeat.test)
+        return labels | {"predictions": predictor.predict(query, "triplet", model)}
+    return labels | matrix_cells("worker", model.workers_ if triplet else model.graph.left_)
 
 
 def _labels(repeat: Repeat, name: str, model: SimRank | TripletSimRank) -> dict[str, Any]:

@@ -1,39 +1,29 @@
 """The table of the `sixth_combiner` target: does combiner 6 predict better than combiner 1?"""
 
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from trisim.studies.ratings.report import GAP
 from trisim.studies.ratings.results import PRODUCT, label
-from trisim.studies.ratings.scoring import scores
-from trisim.studies.ratings.store import read_repeats
-from trisim.studies.ratings.tables import gaps_from
-from trisim.studies.ratings.whole import whole_repeats
-from trisim.studies.report.content import TextTable
-from trisim.studies.report.table_formats import save_table
-from trisim.studies.stored import read_stored
+from trisim.studies.ratings.scoring import scores, whole_repeats
+from trisim.studies.ratings.slices import Holdout, repeats_of
+from trisim.studies.ratings.tables import GAP, gaps_from
+from trisim.studies.tables import Cells
 
 COMBINATIONS, RIVALS = [PRODUCT, "161", "611", "661"], ["constant", PRODUCT]
 
 
-def write(
-    splits: list[Path],
-    ratings: list[Path],
-    repeats: int,
-    test_share: float,
+def table(
+    splits: list[pd.DataFrame],
+    ratings: list[pd.DataFrame],
+    names: list[str],
+    holdout: Holdout,
     solver: dict[str, Any],
-    seed: int,
-    out: list[Path],
-) -> None:
-    """Score the combinations on the slices in `splits`, and on the whole of each of `ratings`."""
-    wholes = (
-        whole_repeats(read_stored(path), path.parent.name, [1.0], repeats, test_share, seed)
-        for path in ratings
-    )
-    parts = {"Mean of the slices": chain(*map(read_repeats, splits)), "Whole": chain(*wholes)}
+) -> tuple[str, str, str]:
+    """Score the combinations on the slices, and on the whole `ratings` of the data sets named."""
+    wholes = (whole_repeats(r, n, [1.0], holdout) for r, n in zip(ratings, names, strict=True))
+    parts = {"Mean of the slices": chain(*map(repeats_of, splits)), "Whole": chain(*wholes)}
     runs = pd.concat(
         scores(part, [*COMBINATIONS, "constant"], solver).assign(on=on)
         for on, part in parts.items()
@@ -47,5 +37,4 @@ def write(
             records.append(record | gaps)
             rows.append([str(dataset), str(on), label(entry), f"{record['mae']:.4f}", *cells])
     header = ["Data", "On", "Combination", "MAE", *(f"Δ {label(rival)}" for rival in RIVALS)]
-    table = TextTable(title="The sixth combiner", caption=GAP, header=header, rows=rows, labels=3)
-    save_table(out[0].with_suffix(""), pd.DataFrame(records), table)
+    return Cells(header, rows, records, labels=3, groups=0).texts("The sixth combiner", GAP.strip())

@@ -1,18 +1,42 @@
 """Cut slices by rank, and hold ratings out of them (paper 1, section 5)."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from trisim.io.write import write_table
-from trisim.studies.stored import read_stored
+from trisim.data.columns import ROLES
+from trisim.data.triplets import Triplets
 
-# A smaller slice is listed with its size, but not run.
-MIN_RATINGS = 5
+MIN_RATINGS = 5  # a smaller slice is listed with its size, but not run
 
 Ranks = Sequence[int] | str  # the first and the last, or "all"
+
+
+@dataclass(frozen=True)
+class Holdout:
+    """How many random splits to make, and what share of the ratings each holds out."""
+
+    repeats: int
+    test_share: float
+    seed: int
+
+    def draws(self, name: str) -> Iterator[tuple[int, np.random.Generator]]:
+        """Each repeat's number and generator, seeded by the slice's name and not its position."""
+        for repeat in range(1, self.repeats + 1):
+            yield repeat, np.random.default_rng([self.seed, repeat, *name.encode()])
+
+
+class Repeat:
+    """One split into training and test ratings. Its `labels` become columns of the results."""
+
+    def __init__(self, labels: dict[str, Any], train: pd.DataFrame, test: pd.DataFrame) -> None:
+        # Ids stay in plain text order (10 before 9), on which the seeded results depend.
+        ordered = dict.fromkeys(["worker", "task"], pd.CategoricalDtype(ordered=True))
+        self.train = Triplets.from_frame(train[list(ROLES)].astype(ordered), ratings=True)
+        self.labels, self.test = labels, test[list(ROLES)]
 
 
 def cut(ratings: pd.DataFrame, workers: Ranks, tasks: Ranks, rank_tasks_among: str) -> pd.DataFrame:
@@ -38,36 +62,30 @@ def mark_test_rows(ratings: pd.DataFrame, share: float, rng: np.random.Generator
     return np.isin(pair, rng.permutation(count)[:size])
 
 
-def generator(seed: int, repeat: int, name: str) -> np.random.Generator:
-    """Seeded by the slice's name, so that no split depends on what else is configured."""
-    return np.random.default_rng([seed, repeat, *name.encode()])
-
-
 def split(
-    ratings: Path,
-    dataset: str,
-    name: str,
-    ranks: dict[str, Ranks],
-    rank_tasks_among: str,
-    repeats: int,
-    test_share: float,
-    seed: int,
-    out: Path,
-) -> None:
-    """Write the slice once for each repeat, with a column `test`."""
-    chosen = cut(read_stored(ratings), ranks["workers"], ranks["tasks"], rank_tasks_among)
-    tables = []
-    for repeat in range(1, repeats + 1):
-        test = mark_test_rows(chosen, test_share, generator(seed, repeat, name))
-        tables.append(chosen.assign(dataset=dataset, slice=name, repeat=repeat, test=test))
-    write_table(pd.concat(tables), out)
+    ratings: pd.DataFrame, dataset: str, name: str, rule: dict[str, Any], holdout: Holdout
+) -> pd.DataFrame:
+    """The slice that `cut` makes under `rule`, once for each repeat, with a column `test`."""
+    chosen = cut(ratings, **rule).assign(dataset=dataset, slice=name)
+    return pd.concat(
+        chosen.assign(repeat=repeat, test=mark_test_rows(chosen, holdout.test_share, rng))
+        for repeat, rng in holdout.draws(name)
+    )
 
 
-def summarise(splits: list[Path], names: list[str], out: Path) -> None:
-    """Write the size of each slice."""
+def repeats_of(split: pd.DataFrame) -> Iterator[Repeat]:
+    """The repeats in a table made by `split`. A slice too small to hold anything out has none."""
+    keys = ["dataset", "slice", "repeat"]
+    for labels, rows in split.groupby(keys):
+        if (test := rows["test"]).any():
+            yield Repeat(dict(zip(keys, labels, strict=True)), rows[~test], rows[test])
+
+
+def summarise(splits: list[pd.DataFrame], names: list[str]) -> pd.DataFrame:
+    """The size of each slice."""
     rows = []
-    for name, path in zip(names, splits, strict=True):
-        first = read_stored(path).query("repeat == 1")
+    for name, table in zip(names, splits, strict=True):
+        first = table.query("repeat == 1")
         sizes = first["task"].nunique(), first["worker"].nunique(), len(first), first["test"].sum()
         rows.append((name, *sizes))
-    write_table(pd.DataFrame(rows, columns=["slice", "tasks", "workers", "ratings", "test"]), out)
+    return pd.DataFrame(rows, columns=["slice", "tasks", "workers", "ratings", "test"])

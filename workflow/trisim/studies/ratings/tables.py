@@ -1,7 +1,10 @@
-"""Paper 1's Tables 1-4, with our results beside the paper's, and tables of our own."""
+"""Paper 1's Tables 1-4 with our results beside the paper's, and tables of our own.
+
+The docstring of each public function is its table's caption.
+"""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -11,15 +14,24 @@ import pandas as pd
 from trisim.core.statistics import paired_interval
 from trisim.ratings.methods import DEFAULT
 from trisim.report import text
-from trisim.studies.base import CAPPED, Cells
+from trisim.studies.base import CAPPED
 from trisim.studies.ratings import published
 from trisim.studies.ratings.results import RatingResults, SliceScores, in_paper, label
-from trisim.studies.report.table_formats import with_paper
+from trisim.studies.tables import Cells, with_paper
 
 _ENDS = 5  # the paper prints the best five and the worst five
+_PICKS = [*published.BEST_FIVE, published.ARGUED_FROM_LOGIC]
+GAP = (
+    " Each Δ is the row's MAE minus that of the column's method on the same splits, in "
+    "thousandths, ± the half-width of its paired 95% interval. Below zero, the row is better."
+)
+_CAPS = f" {CAPPED}k: k of the runs stopped at the step cap without converging."
 
 
-def slice_sizes(study: Sequence[RatingResults]) -> Cells:
+def table1(study: Sequence[RatingResults]) -> Cells:
+    """Each slice keeps the tasks and workers in a range of ranks by number of ratings. Filled is
+    the share of (worker, task) cells that hold a rating. The last column gives the same four
+    counts for the paper's slice of that name, cut from different data."""
     records, rows, counts = [], [], ["tasks", "workers", "ratings", "test"]
     for results in study:
         for row in results.slices[["slice", *counts]].to_dict("records"):
@@ -32,101 +44,14 @@ def slice_sizes(study: Sequence[RatingResults]) -> Cells:
     header = ["Data", "Slice", "Tasks", "Workers", "Ratings", "Held out", "Filled", "Paper"]
     printed = [(name, *sizes) for name, sizes in published.SLICES.items()]
     columns = ["slice", *(f"paper_{count}" for count in counts)]
-    return Cells(header, rows, with_paper(pd.DataFrame(records), printed, columns))
+    return Cells(header, rows, with_paper(records, printed, columns))
 
 
-def combination_ranking(study: Sequence[RatingResults]) -> Cells:
-    argued = [*published.BEST_FIVE, published.ARGUED_FROM_LOGIC]
-    hidden, note = set(), ""
-    for results in study:
-        sweep, ranking = results.sweep, results.ranking
-        middle = sorted(set(sweep.combinations) - {*ranking[:_ENDS], *ranking[-_ENDS:], *argued})
-        hidden |= {(results.name, entry) for entry in middle}
-        if capped := [_counted(label(e), sweep.capped[e]) for e in middle if sweep.capped[e]]:
-            note += f" Capped but not shown, on {results.title}: {text.listing(capped)}."
-    return replace(_scores([(r, r.sweep) for r in study], 1, hidden), note=note)
+def table2(study: Sequence[RatingResults]) -> Cells:
+    """Each cell gives a rank, a combination and its mean MAE. The paper's picks are its best five,
+    and the (4,4,4) that it argues from logic. The CSV has every combination. † marks a run that
+    stopped at the step cap."""
 
-
-def methods_by_slice(study: Sequence[RatingResults]) -> Cells:
-    return _scores([(results, trial) for results in study for trial in results.trials], groups=2)
-
-
-def answer_similarity(study: Sequence[RatingResults]) -> Cells:
-    shown = [(r, entry) for r in study for entry in r.leaders]
-    shown.sort(key=lambda column: column[1] != published.WINNER)
-    columns = {
-        f"{published.NAME} {label(published.WINNER)}": {
-            pair: f"{value:.6f}" for pair, value in published.ANSWERS.items()
-        }
-    }
-    for results, entry in shown:
-        pairs = results.answers[results.answers["combination"] == entry]
-        if len(pairs):
-            # Four digits, since the size of a similarity depends on the combination.
-            spec = f".{3 - math.floor(math.log10(max(pairs['similarity'].max(), 1e-6)))}f"
-            columns[f"{results.title} {_counted(label(entry), pairs['capped'].max())}"] = {
-                (row["a"], row["b"]): text.spread(row["similarity"], row["similarity_sd"], spec)
-                for row in pairs.to_dict("records")
-            }
-    rows = [
-        [f"{a:g} and {b:g}", *(column.get((a, b), text.MISSING) for column in columns.values())]
-        for a, b in sorted({pair for column in columns.values() for pair in column})
-    ]
-    data = pd.concat(
-        [r.answers[r.answers["combination"] == e] for r, e in shown] or [study[0].answers]
-    )
-    printed = [(published.WINNER, *pair, value) for pair, value in published.ANSWERS.items()]
-    data = with_paper(data, printed, ["combination", "a", "b", "paper_similarity"])
-    return Cells(["Ratings", *columns], rows, data, labels=1, groups=0)
-
-
-def kernel_ablation(study: Sequence[RatingResults]) -> Cells:
-    records, rows = [], []
-    for results in study:
-        blocks = {s.slice: {"rmse": s.rmse, "mae": s.mae} for s in results.every_slice}
-        blocks["Mean"] = {metric: results.pooled(metric) for metric in ("rmse", "mae")}
-        for (name, metrics), entry in product(blocks.items(), [DEFAULT, *results.rivals]):
-            record: dict[str, Any] = {"dataset": results.name, "slice": name, "method": entry}
-            cells = [results.title, name, label(entry)]
-            for metric, runs in metrics.items():
-                gaps, excess = gaps_from(runs, entry, [DEFAULT], metric)
-                record |= {metric: runs[entry].mean(), **gaps}
-                cells += [f"{record[metric]:.4f}", *excess]
-            records.append(record)
-            rows.append(cells)
-    header = ["Data", "Slice", "Method", "RMSE", "Δ RMSE", "MAE", "Δ MAE"]
-    return Cells(header, rows, pd.DataFrame(records), labels=3, groups=2)
-
-
-def on_thinned_slices(study: Sequence[RatingResults]) -> Cells:
-    blocks = [(r, s, f"{s.slice}, {s.size['filled']:.0%} filled") for r in study for s in r.thinned]
-    return _errors(blocks, "Slice", ["pearson", "bipartite", "constant"])
-
-
-def on_whole_data(study: Sequence[RatingResults]) -> Cells:
-    blocks = [(r, s, f"{s.size['ratings']:,} ratings") for r in study for s in r.whole]
-    return _errors(blocks, "Trained on", ["constant"])
-
-
-def _errors(
-    blocks: Sequence[tuple[RatingResults, SliceScores, str]], heading: str, rivals: list[str]
-) -> Cells:
-    records, rows = [], []
-    for results, scores, name in blocks:
-        for entry in scores.entries:
-            summary: Any = scores.summary.loc[entry]
-            gaps, cells = gaps_from(scores.mae, entry, rivals)
-            labels = {"dataset": results.name, "slice": scores.slice, **scores.size, "entry": entry}
-            records.append(labels | dict(summary) | gaps)
-            errors = (text.number(summary[metric]) for metric in ("mae", "rmse"))
-            rows.append([results.title, name, scores.marked(entry), *errors, *cells])
-    header = ["Data", heading, "Method", "MAE", "RMSE", *(f"Δ {label(r)}" for r in rivals)]
-    data = pd.DataFrame(records, columns=None if records else ["dataset"])
-    note = "" if rows else " This run has no such experiment."
-    return Cells(header, rows, data, labels=3, groups=2, note=note)
-
-
-def ranking_beside_paper(study: Sequence[RatingResults]) -> Cells:
     def cell(results: RatingResults, entry: str) -> str:
         if entry not in (sweep := results.sweep).mean:
             return text.MISSING
@@ -142,7 +67,7 @@ def ranking_beside_paper(study: Sequence[RatingResults]) -> Cells:
     order = list(theirs)
     rows = [
         ["The paper's picks", theirs[entry], *(cell(results, entry) for results in study)]
-        for entry in (*published.BEST_FIVE, published.ARGUED_FROM_LOGIC)
+        for entry in _PICKS
     ] + [
         [group, theirs[order[index]], *(cell(r, at(r.ranking, index)) for r in study)]
         for group, indices in {"Best": range(_ENDS), "Worst": range(-_ENDS, 0)}.items()
@@ -154,13 +79,17 @@ def ranking_beside_paper(study: Sequence[RatingResults]) -> Cells:
     for name in study[0].sweep.baselines:
         rows.append(["Baselines", text.MISSING, *(cell(results, name) for results in study)])
     header = ["Group", published.NAME, *(results.title for results in study)]
-    ours = combination_ranking(study)
+    ours = experiment1(study)
     printed = [(entry, rank, mae) for rank, (entry, mae) in published.RANKING.items()]
     data = with_paper(ours.data, printed, ["combination", "paper_rank", "paper_mae"])
-    return Cells(header, rows, data, labels=1, note=ours.note)
+    return Cells(header, rows, data, labels=1, note=_capped_but_hidden(study))
 
 
-def slices_beside_paper(study: Sequence[RatingResults]) -> Cells:
+def table3(study: Sequence[RatingResults]) -> Cells:
+    """The paper's five best combinations, in its order. Own best is the range over the five that
+    rank best on that data set. Compare along a row, since the level of MAE belongs to the data.
+    † marks a run that stopped at the step cap."""
+
     def cell(trial: SliceScores, entries: list[str]) -> str:
         if not set(entries) <= trial.mean.keys():
             return text.MISSING
@@ -183,18 +112,50 @@ def slices_beside_paper(study: Sequence[RatingResults]) -> Cells:
         for entry, mae in zip(published.BEST_FIVE, values, strict=True)
     ]
     columns = ["slice", "method", "combination", "paper_mae"]
-    return Cells(header, rows, with_paper(methods_by_slice(study).data, printed, columns))
+    return Cells(header, rows, with_paper(experiment2(study).data, printed, columns))
 
 
-def _scores(
-    slices: Sequence[tuple[RatingResults, SliceScores]],
-    groups: int,
-    hidden: Collection[tuple[str, str]] = (),
-) -> Cells:
-    """Each slice's combinations and baselines. Only the CSV has the `hidden` (data set, entry)."""
-    baselines = list(dict.fromkeys(name for _, scores in slices for name in scores.baselines))
+def table4(study: Sequence[RatingResults]) -> Cells:
+    """The similarity of two ratings under the paper's (1,3,1), then under each data set's own
+    winner of experiment 1: the mean ± standard deviation over the repeats."""
+    shown = [(r, e, r.pairs[r.pairs["combination"] == e]) for r in study for e in r.leaders]
+    shown.sort(key=lambda column: column[1] != published.WINNER)
+    theirs = {pair: f"{value:.6f}" for pair, value in published.ANSWERS.items()}
+    columns = {f"{published.NAME} {label(published.WINNER)}": theirs}
+    for results, entry, pairs in shown:
+        if len(pairs):
+            # Four digits, since the size of a similarity depends on the combination.
+            spec = f".{3 - math.floor(math.log10(max(pairs['similarity'].max(), 1e-6)))}f"
+            columns[f"{results.title} {_counted(entry, pairs['capped'].max())}"] = {
+                (row["a"], row["b"]): text.spread(row["similarity"], row["similarity_sd"], spec)
+                for row in pairs.to_dict("records")
+            }
+    rows = [
+        [f"{a:g} and {b:g}", *(column.get((a, b), text.MISSING) for column in columns.values())]
+        for a, b in sorted({pair for column in columns.values() for pair in column})
+    ]
+    data = pd.concat([pairs for *_, pairs in shown] or [study[0].pairs])
+    printed = [(published.WINNER, *pair, value) for pair, value in published.ANSWERS.items()]
+    data = with_paper(data, printed, ["combination", "a", "b", "paper_similarity"])
+    return Cells(["Ratings", *columns], rows, data, labels=1, groups=0, note=_CAPS)
+
+
+def experiment1(study: Sequence[RatingResults]) -> Cells:
+    """The combinations of Table 2, and the baselines."""
+    table = _ranked([(results, results.sweep) for results in study], abridged=True)
+    return replace(table, groups=1, note=table.note + _capped_but_hidden(study))
+
+
+def experiment2(study: Sequence[RatingResults]) -> Cells:
+    """Rank is the combination's place in experiment 1."""
+    return _ranked([(results, trial) for results in study for trial in results.trials])
+
+
+def _ranked(blocks: list[tuple[RatingResults, SliceScores]], abridged: bool = False) -> Cells:
+    """Each slice's combinations and baselines. If `abridged`, only the CSV has the middle ranks."""
+    baselines = list(dict.fromkeys(name for _, scores in blocks for name in scores.baselines))
     records, rows = [], []
-    for results, scores in slices:
+    for results, scores in blocks:
         ranks = {entry: rank for rank, entry in enumerate(results.ranking, 1)}
         ranked = sorted(scores.combinations, key=lambda e: (ranks.get(e, math.inf), e))
         for entry in ranked + scores.baselines:
@@ -204,12 +165,81 @@ def _scores(
             record: dict[str, Any] = {"dataset": results.name, "slice": scores.slice, "rank": rank}
             record |= {"method": summary["method"], "combination": digits, **summary}
             records.append(record | gaps)
-            if (results.name, entry) not in hidden:
-                method = str(rank or ""), _counted(label(entry), scores.capped[entry])
+            if not (abridged and entry in _middle(results)):
+                method = str(rank or ""), _counted(entry, scores.capped[entry])
                 mae = str(summary["repeats"]), text.spread(summary["mae"], summary["mae_sd"])
                 rows.append([results.title, scores.slice, *method, *mae, *deltas])
     header = ["Data", "Slice", "Rank", "Method", "n", "MAE", *(f"Δ {label(b)}" for b in baselines)]
-    return Cells(header, rows, pd.DataFrame(records), labels=4, groups=groups)
+    note = f" MAE is the mean ± standard deviation over n repeats.{GAP}{_CAPS}"
+    return Cells(header, rows, records, labels=4, groups=2, note=note)
+
+
+def _middle(results: RatingResults) -> list[str]:
+    """The combinations that Table 2 leaves out."""
+    shown = {*results.ranking[:_ENDS], *results.ranking[-_ENDS:], *_PICKS}
+    return sorted(set(results.sweep.combinations) - shown)
+
+
+def _capped_but_hidden(study: Sequence[RatingResults]) -> str:
+    note = ""
+    for results in study:
+        counts = results.sweep.capped
+        if capped := [
+            _counted(entry, counts[entry]) for entry in _middle(results) if counts[entry]
+        ]:
+            note += f" Capped but not shown, on {results.title}: {text.listing(capped)}."
+    return note
+
+
+def ablation(study: Sequence[RatingResults]) -> Cells:
+    """The combinations are the paper's winner and this data's. Each Δ is the row's error minus the
+    kernel model's, in thousandths, ± the half-width of its paired 95% interval."""
+    records, rows = [], []
+    for results in study:
+        blocks = {s.slice: {"rmse": s.rmse, "mae": s.mae} for s in results.every_slice}
+        blocks["Mean"] = {metric: results.pooled(metric) for metric in ("rmse", "mae")}
+        for (name, metrics), entry in product(blocks.items(), [DEFAULT, *results.rivals]):
+            record: dict[str, Any] = {"dataset": results.name, "slice": name, "method": entry}
+            cells = [results.title, name, label(entry)]
+            for metric, runs in metrics.items():
+                gaps, excess = gaps_from(runs, entry, [DEFAULT], metric)
+                record |= {metric: runs[entry].mean(), **gaps}
+                cells += [f"{record[metric]:.4f}", *excess]
+            records.append(record)
+            rows.append(cells)
+    header = ["Data", "Slice", "Method", "RMSE", "Δ RMSE", "MAE", "Δ MAE"]
+    return Cells(header, rows, records, labels=3, groups=2)
+
+
+def thinned(study: Sequence[RatingResults]) -> Cells:
+    """Each error is the mean over the repeats."""
+    blocks = [(r, s, f"{s.slice}, {s.size['filled']:.0%} filled") for r in study for s in r.thinned]
+    return _errors(blocks, "Slice", ["pearson", "bipartite", "constant"])
+
+
+def whole(study: Sequence[RatingResults]) -> Cells:
+    """Each error is the mean over the repeats."""
+    blocks = [(r, s, f"{s.size['ratings']:,} ratings") for r in study for s in r.whole]
+    return _errors(blocks, "Trained on", ["constant"])
+
+
+def _errors(
+    blocks: Sequence[tuple[RatingResults, SliceScores, str]], heading: str, rivals: list[str]
+) -> Cells:
+    records, rows = [], []
+    for results, scores, name in blocks:
+        for entry in scores.entries:
+            summary: Any = scores.summary.loc[entry]
+            gaps, cells = gaps_from(scores.mae, entry, rivals)
+            labels = {"dataset": results.name, "slice": scores.slice, **scores.size, "entry": entry}
+            records.append(labels | dict(summary) | gaps)
+            errors = (text.number(summary[metric]) for metric in ("mae", "rmse"))
+            rows.append([results.title, name, scores.marked(entry), *errors, *cells])
+    header = ["Data", heading, "Method", "MAE", "RMSE", *(f"Δ {label(r)}" for r in rivals)]
+    data = pd.DataFrame(records, columns=None if records else ["dataset"])
+    note = f"{GAP} {CAPPED} marks a run that stopped at the step cap."
+    note += "" if rows else " This run has no such experiment."
+    return Cells(header, rows, data, labels=3, groups=2, note=note)
 
 
 def gaps_from(
@@ -227,5 +257,5 @@ def gaps_from(
     return columns, cells
 
 
-def _counted(name: str, capped: int) -> str:
-    return f"{name}{CAPPED}{capped}" if capped else name
+def _counted(entry: str, capped: int) -> str:
+    return label(entry) + (f"{CAPPED}{capped}" if capped else "")

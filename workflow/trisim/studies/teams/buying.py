@@ -1,27 +1,24 @@
-"""Buy a crowd's answers again, under each way of choosing them."""
-
-from pathlib import Path
+"""Replay a crowd's answers, under each way of choosing which answer to buy next."""
 
 import pandas as pd
 
 from trisim.assigning.replay import POLICIES, batches, replay
-from trisim.io.write import write_table
-from trisim.studies.teams.trials import read_crowd
+from trisim.studies.teams.trials import as_crowd
 
 _REPLAYS, _BATCHES, _MOST_A_TASK = 3, 20, 5
 
 
-def write_curves(crowd: Path, seed: int, out: Path) -> None:
+def curves(crowd: pd.DataFrame, seed: int) -> pd.DataFrame:
     """The vote's accuracy after each batch. Gold is used only to score it."""
-    answers = read_crowd(crowd)
-    most = int(answers.voters.clip(max=_MOST_A_TASK).sum())
-    budgets = batches(answers, most, max(most // _BATCHES, 1))
+    triplets = as_crowd(crowd)
+    most = int(triplets.voters.clip(max=_MOST_A_TASK).sum())
+    budgets = batches(triplets, most, max(most // _BATCHES, 1))
     rows = [
-        (name, repeat, budget / answers.n_tasks, stage.right().mean())
+        (name, repeat, budget / triplets.n_tasks, stage.right().mean())
         for name, policy in POLICIES.items()
         for repeat in range(_REPLAYS)
         for budget, stage in zip(
-            budgets, replay(answers, "nominal", policy, budgets, seed + repeat), strict=False
+            budgets, replay(triplets, "nominal", policy, budgets, seed + repeat), strict=False
         )
     ]
-    write_table(pd.DataFrame(rows, columns=["policy", "repeat", "answers", "accuracy"]), out)
+    return pd.DataFrame(rows, columns=["policy", "repeat", "answers", "accuracy"])

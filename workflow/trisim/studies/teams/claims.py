@@ -1,5 +1,7 @@
 """Paper 1's claims about teams, and ours, each with the comparisons that test it."""
 
+from collections.abc import Sequence
+from functools import partial
 from statistics import fmean
 
 from trisim.core.statistics import paired_interval
@@ -7,32 +9,36 @@ from trisim.report import text
 from trisim.studies.teams import WEIGHTED
 from trisim.studies.teams.published import ACCURACY, ARGUED, COMBINATIONS, DERIVED, IN_FIGURE
 from trisim.studies.teams.results import RANDOM, Entry, TeamResults, label
-from trisim.studies.verdicts import LEAST_POINTS, Check, Comparison, Outcome, judge, untested
+from trisim.studies.verdicts import (
+    POINTS,
+    Check,
+    Comparison,
+    OurCheck,
+    Outcome,
+    judge,
+    otherwise,
+    require,
+)
 
-Pairs = list[tuple[Entry, Entry]]  # the first of each is claimed to be the better
 _COMPLETE = 0.9  # in the paper, every worker answered every task
-_UNTESTED = untested("methods or combinations that were not run")
 
 
 def dealt_beats_random(results: TeamResults) -> Outcome:
-    def pairs(digits: list[str]) -> Pairs:
-        return [(("dealt", each), RANDOM) for each in digits]
+    def under(combinations: Sequence[str]) -> Outcome:
+        return _ahead(results, [(("dealt", digits), RANDOM) for digits in combinations])
 
     others = [variant for _, variant in results.of_method("dealt") if variant not in COMBINATIONS]
-    return _ahead(results, pairs(list(COMBINATIONS)), pairs(others))
+    verdict, evidence = under(COMBINATIONS)
+    names = text.listing(f"({','.join(digits)})" for digits in others)
+    return verdict, evidence + otherwise(names, under, others)
 
 
-def argued_beats_one_hot(results: TeamResults) -> Outcome:
-    printed, derived = ([(("dealt", digits), ("one_hot", ""))] for digits in (ARGUED, DERIVED))
-    return _ahead(results, printed, derived)
+def argued_beats(rivals: list[Entry], results: TeamResults) -> Outcome:
+    def under(digits: str) -> Outcome:
+        return _ahead(results, [(("dealt", digits), rival) for rival in rivals])
 
-
-def argued_is_best(results: TeamResults) -> Outcome:
-    printed, derived = (
-        [(("dealt", digits), ("dealt", other)) for other in COMBINATIONS if other != ARGUED]
-        for digits in (ARGUED, DERIVED)
-    )
-    return _ahead(results, printed, derived)
+    verdict, evidence = under(ARGUED)
+    return verdict, evidence + otherwise(f"({','.join(DERIVED)})", under, DERIVED)
 
 
 def direct_loses(results: TeamResults) -> Outcome:
@@ -40,18 +46,13 @@ def direct_loses(results: TeamResults) -> Outcome:
 
 
 def direct_has_poor_teams(results: TeamResults) -> Outcome:
-    if (entry := ("direct", IN_FIGURE)) not in results.teams:
-        return _UNTESTED
+    require((entry := ("direct", IN_FIGURE)) in results.teams, label(entry))
     worst, middle = (
         100 * (results.ranked_team(RANDOM, q) - results.ranked_team(entry, q)) for q in (0, 0.5)
     )
-    at_worst, at_middle = (text.number(-lag.mean(), "+.2f") for lag in (worst, middle))
-    return judge(
-        [Comparison(results.gain(RANDOM, entry)), Comparison(paired_interval(worst, middle))],
-        LEAST_POINTS,
-        f"{label(entry)} minus random: {text.interval(results.gain(entry), '+.2f')} points on "
-        f"average, {at_worst} for the worst team and {at_middle} for the middle one.",
-    )
+    on_average = Comparison(f"Random minus {label(entry)}", results.gain(RANDOM, entry))
+    at_worst = Comparison("The worst team's further lag", paired_interval(worst, middle))
+    return judge([on_average, at_worst], POINTS)
 
 
 def search_is_best(results: TeamResults) -> Outcome:
@@ -63,30 +64,18 @@ def weights_help(results: TeamResults) -> Outcome:
     return _ahead(results, [(e, (e[0], "")) for e in results.entries if e[1] == WEIGHTED])
 
 
-def _ahead(results: TeamResults, pairs: Pairs, others: Pairs | None = None) -> Outcome:
-    """The verdict is on `pairs`. What `others` would give is added to the evidence."""
-    if not pairs or not all(entry in results.teams for pair in pairs for entry in pair):
-        return _UNTESTED
-    # Where members seldom vote on the same task, no teams could gain what the paper's did.
-    complete = results.filled >= _COMPLETE
-    found = {pair: Comparison(results.gain(*pair), _in_paper(*pair) * complete) for pair in pairs}
-    ranked = sorted(found, key=lambda pair: found[pair].standing(LEAST_POINTS))
-    evidence = "The least and the most favourable: " * (len(pairs) > 2) + " ".join(
-        f"{label(one)} minus {label(other)}: {text.interval(gain, '+.2f')}"
-        + f", and in the paper {claimed:+.2f}" * bool(claimed)
-        + "."
-        for one, other in dict.fromkeys([ranked[0], ranked[-1]])
-        for gain, claimed in [found[one, other]]
-    )
-    verdict, evidence = judge(list(found.values()), LEAST_POINTS, evidence)
-    if others and (aside := _ahead(results, others)) != _UNTESTED:
-        names = text.listing(dict.fromkeys(f"({','.join(one[1])})" for one, _ in others))
-        evidence += f" With {names}, the verdict would be: {aside[0]}."
-    return verdict, evidence
-
-
-def _in_paper(one: Entry, other: Entry) -> float:
-    return ACCURACY[one] - ACCURACY[other] if {one, other} <= ACCURACY.keys() else 0
+def _ahead(results: TeamResults, pairs: list[tuple[Entry, Entry]]) -> Outcome:
+    """Judge the claim that the first entry of each pair is the more accurate."""
+    ran = all(entry in results.teams for pair in pairs for entry in pair)
+    require(pairs and ran, "methods or combinations that were not run")
+    comparisons = []
+    for one, other in pairs:
+        # Where members seldom vote on the same task, no teams could gain what the paper's did.
+        is_comparable = results.filled >= _COMPLETE and {one, other} <= ACCURACY.keys()
+        claimed = ACCURACY[one] - ACCURACY[other] if is_comparable else 0
+        name = f"{label(one)} minus {label(other)}"
+        comparisons.append(Comparison(name, results.gain(one, other), claimed))
+    return judge(comparisons, POINTS)
 
 
 def _dealt_beside_random(results: TeamResults) -> str:
@@ -110,13 +99,13 @@ OF_PAPER = [
         "Section 8.2 and Table 5.",
         "Dealt teams under (3,3,1), which section 7.2.4 recommends, against one-hot teams. Section "
         "4.3.2 derives (2,3,3) instead.",
-        argued_beats_one_hot,
+        partial(argued_beats, [("one_hot", "")]),
     ),
     Check(
         "The formulas that the paper recommends for labelling make the best teams",
         "Section 8.2 and Table 5.",
         "Dealt teams under (3,3,1), against each of the paper's other four combinations.",
-        argued_is_best,
+        partial(argued_beats, [("dealt", digits) for digits in COMBINATIONS if digits != ARGUED]),
     ),
     Check(
         "Putting the least similar workers together makes worse teams than random choice",
@@ -133,18 +122,16 @@ OF_PAPER = [
     ),
 ]
 OURS = [
-    Check(
+    OurCheck(
         "Given some right answers, trisim's search beats the paper's teams and teams of even skill",
         "The paper's best method is chosen with hindsight.",
         "The search against that method, and against snake order.",
         search_is_best,
-        ours=True,
     ),
-    Check(
+    OurCheck(
         "Weighting each member's vote beats a plain majority of the same team",
         "The weights are learnt on the first half of the tasks.",
         "The two votes, in random and in searched teams.",
         weights_help,
-        ours=True,
     ),
 ]

@@ -1,7 +1,7 @@
-"""The teams study's figures: a panel for each data set and team size."""
+"""The teams study's figures. The docstring of each public function is its figure's caption."""
 
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from trisim.studies.report.drawing import COLOURS, GREY, INK, panels, shared_legend
+from trisim.studies.figures import COLOURS, GREY, INK, panels, shared_legend
 from trisim.studies.teams import WEIGHTED
 from trisim.studies.teams.published import ARGUED, IN_FIGURE
 from trisim.studies.teams.results import RANDOM, Entry, TeamResults
@@ -20,16 +20,57 @@ _MEAN: Any = {"marker": "D", "mfc": "white", "mec": INK, "ms": 3.5, "mew": 0.7, 
 _VARIANTS: dict[str, Any] = {"no gold": {"mfc": "white"}, WEIGHTED: {"marker": "^", "ms": 5}}
 
 
-def spread(study: Sequence[TeamResults]) -> Figure:
+def figure1(study: Sequence[TeamResults]) -> Figure:
+    """Every team of every repeat. Boxes hold the middle half and whiskers the middle 90%. Random
+    teams are drawn several times in each repeat, so more of them lie beyond the whiskers."""
+    shown = [[entry for entry in r.entries if entry[1] in ("", IN_FIGURE)] for r in study]
     keys = {"mean, as in Table 5": _MEAN, "median": {"marker": "|", "ms": 8}}
-    return _by_method(study, _spread, "Accuracy of a team's vote (%)", keys)
+    figure, rows = _a_row_each(study, shown, "Accuracy of a team's vote (%)", keys)
+    for axes, row, results, entry in rows:
+        colour = _COLOURS[entry[0]]
+        axes.plot(100 * results.accuracy(entry), row, zorder=3, **_MEAN)
+        axes.boxplot(
+            100 * results.teams[entry]["accuracy"].dropna(),
+            positions=[row],
+            orientation="horizontal",
+            whis=(5, 95),
+            widths=0.6,
+            showcaps=False,
+            manage_ticks=False,
+            patch_artist=True,
+            boxprops={"facecolor": colour, "alpha": 0.55, "linewidth": 0},
+            medianprops={"color": INK},
+            whiskerprops={"color": colour},
+            flierprops={"marker": ".", "ms": 3, "mfc": colour, "mew": 0},
+        )
+    return figure
 
 
-def gains(study: Sequence[TeamResults]) -> Figure:
-    return _by_method(study, _gains, "Gain over random teams (points)", _VARIANTS)
+def team_gains(study: Sequence[TeamResults]) -> Figure:
+    """Means with paired 95% intervals. Direct and dealt teams are shown under the paper's (3,3,1),
+    and under the combination that did best on that data, with hindsight."""
+
+    def is_shown(results: TeamResults, entry: Entry) -> bool:
+        best = max(results.of_method(entry[0]), key=results.accuracy)
+        return (entry[1] == ARGUED or entry == best) if entry[1].isdigit() else entry != RANDOM
+
+    shown = [[entry for entry in r.entries if is_shown(r, entry)] for r in study]
+    figure, rows = _a_row_each(study, shown, "Gain over random teams (points)", _VARIANTS)
+    for axes in figure.axes:
+        axes.axvline(0, color=INK, linewidth=0.6)
+    for axes, row, results, entry in rows:
+        gain, colour = results.gain(entry), _COLOURS[entry[0]]
+        axes.plot([gain.low, gain.high], [row, row], color=colour)
+        axes.plot(gain.mean, row, color=colour, **({"marker": "o"} | _VARIANTS.get(entry[1], {})))
+    return figure
 
 
-def buying(study: Sequence[TeamResults]) -> Figure:
+def answers_bought(study: Sequence[TeamResults]) -> Figure:
+    """The mean of three replays under trisim's vote, in a band from the worst to the best. A replay
+    reveals only answers that were really given, and takes any worker who answered a task to have
+    been free to be asked. Only assign chooses the workers, and its line ends early if it would ask
+    none of those left. The others ask at random: evenly, until one label leads by two votes, or
+    where the vote is least sure. Each panel has its own scale."""
     curves = {results.crowd: results.buying for results in study}
     figure, grid = panels([textwrap.fill(title, 34) for title in curves], 3, height=2.4)
     for axes, curve in zip(grid, curves.values(), strict=True):
@@ -49,15 +90,14 @@ def buying(study: Sequence[TeamResults]) -> Figure:
     return figure
 
 
-def _by_method(
-    study: Sequence[TeamResults],
-    draw: Callable[[Axes, TeamResults], list[Entry]],
-    measure: str,
-    keys: dict[str, Any],
-) -> Figure:
+def _a_row_each(
+    study: Sequence[TeamResults], shown: list[list[Entry]], measure: str, keys: dict[str, Any]
+) -> tuple[Figure, list[tuple[Axes, int, TeamResults, Entry]]]:
+    """A figure with a panel for each of the results, and the place of each entry that it shows."""
     figure, grid = panels([textwrap.fill(results.title, 34) for results in study], 2, height=2.7)
-    for axes, results in zip(grid, study, strict=True):
-        entries = draw(axes, results)
+    rows = []
+    for axes, results, entries in zip(grid, study, shown, strict=True):
+        rows += [(axes, row, results, entry) for row, entry in enumerate(entries)]
         axes.set_yticks(range(len(entries)), map(results.marked, entries))
         axes.set_ylim(max(len(entries), 1) - 0.4, -0.6)
         axes.grid(axis="x")
@@ -67,43 +107,4 @@ def _by_method(
     plain = {"color": INK, "marker": "o", "ls": "none"}
     marks = [Line2D([], [], label=name, **(plain | style)) for name, style in keys.items()]
     figure.legend(handles=[*handles, *marks], loc="outside upper center", ncols=4)
-    return figure
-
-
-def _spread(axes: Axes, results: TeamResults) -> list[Entry]:
-    entries = [entry for entry in results.entries if entry[1] in ("", IN_FIGURE)]
-    for row, entry in enumerate(entries):
-        colour = _COLOURS[entry[0]]
-        axes.plot(100 * results.accuracy(entry), row, zorder=3, **_MEAN)
-        axes.boxplot(
-            100 * results.teams[entry]["accuracy"].dropna(),
-            positions=[row],
-            orientation="horizontal",
-            whis=(5, 95),
-            widths=0.6,
-            showcaps=False,
-            patch_artist=True,
-            boxprops={"facecolor": colour, "alpha": 0.55, "linewidth": 0},
-            medianprops={"color": INK},
-            whiskerprops={"color": colour},
-            flierprops={"marker": ".", "ms": 3, "mfc": colour, "mew": 0},
-        )
-    return entries
-
-
-def _gains(axes: Axes, results: TeamResults) -> list[Entry]:
-    def is_shown(entry: Entry) -> bool:
-        """Of a method's combinations, the paper's best and this data's."""
-        if entry[1].isdigit():
-            best = max(results.of_method(entry[0]), key=results.accuracy)
-            return entry[1] == ARGUED or entry == best
-        return entry != RANDOM
-
-    entries = list(filter(is_shown, results.entries))
-    axes.axvline(0, color=INK, linewidth=0.6)
-    for row, entry in enumerate(entries):
-        gain = results.gain(entry)
-        colour = _COLOURS[entry[0]]
-        axes.plot([gain.low, gain.high], [row, row], color=colour)
-        axes.plot(gain.mean, row, color=colour, **({"marker": "o"} | _VARIANTS.get(entry[1], {})))
-    return entries
+    return figure, rows

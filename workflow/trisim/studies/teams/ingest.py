@@ -1,4 +1,4 @@
-"""A crowd's answers and gold, as the clean table that the study starts from."""
+"""The clean table of a crowd's answers and gold that the study starts from: read, or simulated."""
 
 import logging
 import zipfile
@@ -9,25 +9,27 @@ import numpy as np
 import pandas as pd
 
 from trisim.core.arrays import Codes, Doubles
-from trisim.core.errors import InputError, naming
+from trisim.core.errors import InputError
 from trisim.io.triplets import load_answers
-from trisim.io.write import write_table
 from trisim.studies.archives import checked_file
-from trisim.studies.teams.config import CrowdDataset
-from trisim.studies.teams.simulation import simulate_crowd
+from trisim.studies.config import CrowdDataset
+
+_KINDS = 4  # of simulated worker
+_CONFUSED_LABELS = 0.3  # the share of the labels that one kind of worker mistakes for another
 
 
-def ingest(name: str, dataset: CrowdDataset, files: list[Path], seed: int, out: Path) -> None:
-    """From the files of the data set's sources, write the answers to the tasks that have gold."""
+def ingest(dataset: CrowdDataset, files: list[Path], seed: int) -> pd.DataFrame:
+    """The answers to the tasks that have gold, from the files of the data set's sources."""
     rng = np.random.default_rng(seed)
-    with naming(f"teams.datasets.{name}"):
-        if dataset.simulate:
-            table = _as_rows(*simulate_crowd(**dataset.simulate.model_dump(), rng=rng))
-        else:
-            table = _read(files, dataset)
-    if dataset.sample:
-        table = _sample(table, dataset.sample, rng)
-    write_table(table.sort_values(["task", "worker", "answer"]), out)
+    if dataset.simulate:
+        table = _as_rows(*simulate_crowd(**dataset.simulate.model_dump(), rng=rng))
+    else:
+        table = _read(files, dataset)
+    if dataset.sample:  # keep the workers with the most tasks, at random among equals
+        tasks = table.groupby("worker")["task"].nunique()
+        order = np.lexsort((rng.random(len(tasks)), -tasks.to_numpy()))
+        table = table[table["worker"].isin(tasks.index[order[: dataset.sample]])]
+    return table.sort_values(["task", "worker", "answer"])
 
 
 def _read(files: list[Path], dataset: CrowdDataset) -> pd.DataFrame:
@@ -39,12 +41,12 @@ def _read(files: list[Path], dataset: CrowdDataset) -> pd.DataFrame:
             key = stack.enter_context(checked_file(files[-1], checksums[-1], dataset.gold_member))
         if path.suffix == ".pt" and key:
             return _read_exam(path, key)
-        answers = load_answers(path, gold=key, **dataset.reading)
-    logging.warning("%s", answers.summary)  # a job's log keeps nothing below a warning
-    if answers.gold is None:
+        loaded = load_answers(path, gold=key, **dataset.reading)
+    logging.warning("%s", loaded.summary)  # a job's log keeps nothing below a warning
+    if loaded.gold is None:
         raise InputError("the study scores teams against gold answers. Name their file as `gold`.")
-    triplets = answers.triplets[["worker", "task", "answer"]]
-    return triplets.merge(answers.gold.rename(columns={"answer": "gold"}), on="task")
+    triplets = loaded.triplets[["worker", "task", "answer"]]
+    return triplets.merge(loaded.gold.rename(columns={"answer": "gold"}), on="task")
 
 
 def _read_exam(tensor: Path, key: Path) -> pd.DataFrame:
@@ -62,8 +64,23 @@ def _as_rows(answers: Codes | Doubles, truth: Codes) -> pd.DataFrame:
     return pd.DataFrame({"worker": worker, "task": task, "answer": given, "gold": truth[task]})
 
 
-def _sample(table: pd.DataFrame, count: int, rng: np.random.Generator) -> pd.DataFrame:
-    """The workers with the most tasks, at random among equals."""
-    tasks = table.groupby("worker")["task"].nunique()
-    order = np.lexsort((rng.random(len(tasks)), -tasks.to_numpy()))
-    return table[table["worker"].isin(tasks.index[order[:count]])]
+def simulate_crowd(
+    workers: int, tasks: int, labels: int, rng: np.random.Generator
+) -> tuple[Codes, Codes]:
+    """A matrix of simulated answers (workers x tasks), and the true label of each task.
+
+    A worker picks the label that looks best through noise. The truth stands out by the worker's
+    skill times the task's clarity. Each task has a look-alike label that tempts everyone, and
+    each kind of worker has look-alikes of its own for some labels.
+    """
+    truth, every = rng.integers(labels, size=tasks), np.arange(tasks)
+    skill, clarity = rng.lognormal(1.2, 0.35, (workers, 1)), rng.lognormal(0, 0.35, tasks)
+    looks = rng.gumbel(size=(workers, tasks, labels))
+    looks[:, every, truth] += skill * clarity + 0.5
+    looks[:, every, (truth + rng.integers(1, labels, tasks)) % labels] += rng.exponential(1, tasks)
+
+    kind = rng.integers(_KINDS, size=workers)
+    mistaken_for = (np.arange(labels) + rng.integers(1, labels, (_KINDS, labels))) % labels
+    pull = 3.5 * (rng.random((_KINDS, labels)) < _CONFUSED_LABELS)
+    looks[np.arange(workers)[:, None], every, mistaken_for[kind][:, truth]] += pull[kind][:, truth]
+    return looks.argmax(axis=2), truth

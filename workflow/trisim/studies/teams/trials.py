@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,10 +11,8 @@ import pandas as pd
 from trisim.consensus.tempered import Workers
 from trisim.consensus.votes import Voter, majority
 from trisim.core.arrays import Doubles
-from trisim.core.errors import InputError, naming
+from trisim.core.errors import InputError
 from trisim.data.triplets import Triplets
-from trisim.io.write import write_table
-from trisim.studies.stored import read_stored
 from trisim.studies.teams import WEIGHTED
 from trisim.teams.methods import DEFAULT_TEAM_METHOD, TEAM_METHODS
 from trisim.teams.scoring import mean_credit, team_credit, turnout
@@ -40,17 +37,8 @@ class _Fitted(Trial):
     similarity: Doubles = field(kw_only=True)
 
 
-def write_scores(
-    name: str, crowd: Path, method: str, similarities: list[Path], halving: Halving, out: Path
-) -> None:
-    """Score one method's teams, under each of the stored `similarities` if it uses them."""
-    with naming(f"teams.datasets.{name}"):
-        stored = [read_stored(path) for path in similarities]
-        write_table(scores(read_crowd(crowd), method, halving, stored), out)
-
-
-def read_crowd(path: Path) -> Triplets:
-    table = read_stored(path)
+def as_crowd(table: pd.DataFrame) -> Triplets:
+    """The answers and gold in a table made by `ingest`."""
     crowd = Triplets.from_frame(table, "worker", "task", "answer")
     return crowd.with_gold(table.groupby("task")["gold"].first())
 
@@ -71,12 +59,26 @@ def halves(
         yield labels, pool.subset(tasks=first), pool.subset(tasks=~first)
 
 
-def scores(
-    crowd: Triplets, method: str, halving: Halving, similarities: Sequence[pd.DataFrame] = ()
+def similarities(
+    crowd: pd.DataFrame, combination: str, halving: Halving, solver: dict[str, Any]
 ) -> pd.DataFrame:
-    """A row for each team. `variant` is a combination's digits, "no gold", WEIGHTED or ""."""
+    """The workers' similarity matrix for each size and repeat, which the paper's methods share."""
+    from trisim.studies.engine import estimator, finished  # the other jobs here need no engine
+
     rows = []
-    for number, (labels, train, test) in enumerate(halves(crowd, halving)):
+    for labels, train, _ in halves(as_crowd(crowd), halving):
+        trial = Trial(train.without_gold(), lambda: estimator(combination, solver))
+        row = {"combination": combination, "similarity": trial.similarity.ravel()}
+        rows.append(labels | row | {"capped": not finished(trial.similarity_model)})
+    return pd.DataFrame(rows)
+
+
+def scores(
+    crowd: pd.DataFrame, method: str, halving: Halving, similarities: list[pd.DataFrame]
+) -> pd.DataFrame:
+    """A row for each team. Its `variant` is a combination's digits, "no gold", WEIGHTED or ""."""
+    rows = []
+    for number, (labels, train, test) in enumerate(halves(as_crowd(crowd), halving)):
         weighted: dict[str, Voter] = {}
         if method in ("random", DEFAULT_TEAM_METHOD) and train.n_answers > 1:
             weighted[WEIGHTED] = Workers.fit(train, train.share).vote

@@ -1,0 +1,29 @@
+"""How the studies set up the similarity engine."""
+
+from typing import Any
+
+from trisim.similarity.combiners import parse_combination
+from trisim.similarity.estimators import SimRank, TripletSimRank
+
+# The engine's loops are compiled for each precision. Between them, these take every path.
+_TO_COMPILE = {"single": ["111", "131", "555", "212"], "double": ["444"]}
+
+
+def estimator(combination: str, solver: dict[str, Any]) -> TripletSimRank:
+    """The model for a combination such as 131, with the settings of `ratings.solver`."""
+    return TripletSimRank(parse_combination(combination), **solver)
+
+
+def finished(model: SimRank | TripletSimRank) -> bool:
+    """Whether a fit converged or took the steps asked for, rather than stopping at the step cap."""
+    return model.converged_ or bool(model.iterations)
+
+
+def compile_engine(precision: str) -> None:
+    """Fill Numba's cache for `single` or `double` precision, so that later jobs do not compile."""
+    rows = [(worker, task, worker * task % 3) for worker in range(4) for task in range(5)]
+    for combination in _TO_COMPILE[precision]:
+        for model in estimator(combination, {"iterations": 2}).steps(rows):
+            model.rows("task", [0])
+    if precision == "single":
+        SimRank().fit([row[:2] for row in rows])
