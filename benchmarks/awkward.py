@@ -22,7 +22,7 @@ from generated import simulated_ratings
 import trisim
 from trisim import cli
 from trisim.io.write import write_table
-from trisim.labelling.links import Links
+from trisim.labelling.served import ServedQueue
 from trisim.labelling.store import schema
 from trisim.labelling.web.server import make_app
 
@@ -139,9 +139,9 @@ def queue(n):
     for name in "c.csv", "c.xlsx", "c.parquet", "c.ris":
         yield f"order export --all --out {name}", f"order export queue --all --out {name}"
     yield "order export --answers", "order export queue --answers --out d.csv"
-    with trisim.LabellingQueue("queue") as opened:
-        Links(opened).prepare([], "ann")
-        lead, ann = (f"/{token}/" for token in Links(opened).tokens().values())
+    with ServedQueue("queue") as opened:
+        opened.prepare_links([], "ann")
+        lead, ann = (f"/{token}/" for token in opened.tokens().values())
         client = make_app(opened).test_client()
         yield "order serve, the first task", partial(client.post, f"{ann}task")
         yield "order serve, the task again", partial(client.post, f"{ann}task")

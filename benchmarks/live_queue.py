@@ -75,7 +75,7 @@ def labelling_loop(documents: int) -> None:
     from statistics import median
 
     started = time.perf_counter(), time.process_time()
-    from trisim.labelling.connection import QueueConnection
+    from trisim.labelling.lending import Lender
     from trisim.labelling.session import Session
 
     def lap() -> tuple[float, float]:
@@ -83,9 +83,9 @@ def labelling_loop(documents: int) -> None:
         before, started = started, (time.perf_counter(), time.process_time())
         return started[0] - before[0], started[1] - before[1]
 
-    session = Session(QueueConnection(Path("queue.sqlite")), "benchmark")
+    session = Session(Lender(Path("queue.sqlite")), "benchmark")
     task = session.advance()
-    first, known, steps = lap(), len(session.connection.votes.labels), []
+    first, known, steps = lap(), session.progress().labelled, []
     for _ in range(TASKS_TIMED):
         session.answer(task.loan, "yes" if is_positive(task.id) else "no")
         task = session.advance()
@@ -227,17 +227,17 @@ def load(documents: int, labellers: int, answers: int, seconds: float) -> None:
 def search(documents: int, japanese: bool) -> None:
     """Whole pages of the lead's list, with 5,000 documents labelled."""
     import trisim
-    from trisim.labelling.links import Links
+    from trisim.labelling.served import ServedQueue
     from trisim.labelling.web.server import make_app
 
     words = simulate_corpus(documents, japanese)
-    with trisim.LabellingQueue.start("queue.sqlite", trisim.read_corpus("corpus.csv")) as queue:
+    with ServedQueue.start("queue.sqlite", trisim.read_corpus("corpus.csv")) as queue:
         ids = range(0, documents, max(1, documents // 5000))
         queue.record({"id": ids, "answer": list(map(is_positive, ids))})
-        Links(queue).prepare([], "ann")
-        app, address = make_app(queue), f"/{Links(queue).tokens()['(lead)']}/documents"
+        queue.prepare_links([], "ann")
+        app, address = make_app(queue), f"/{queue.tokens()['(lead)']}/documents"
         size, started = queue.path.stat().st_size, time.process_time()
-        while app.extensions["trisim"].index_some():
+        while queue.index_some():
             pass
         growth = queue.path.stat().st_size / size - 1
         print(f"indexing: {time.process_time() - started:.1f} CPU s; the file grew {growth:.0%}")

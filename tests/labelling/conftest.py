@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from trisim.cli import main
-from trisim.labelling.api import LabellingQueue
+from trisim.labelling.served import ServedQueue
 
 
 @pytest.fixture(scope="session")
@@ -28,7 +28,7 @@ def truth(corpus):
 @pytest.fixture
 def queue(tmp_path, corpus, request):
     keywords, settings = ["ship", "bank", "unicorn"], getattr(request, "param", {})
-    with LabellingQueue.start(tmp_path / "queue.sqlite", corpus, keywords, **settings) as queue:
+    with ServedQueue.start(tmp_path / "queue.sqlite", corpus, keywords, **settings) as queue:
         yield queue
 
 

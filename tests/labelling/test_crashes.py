@@ -18,7 +18,7 @@ LABELLERS = """
 import os, sys
 from pathlib import Path
 from trisim.labelling.api import LabellingQueue
-from trisim.labelling.connection import QueueConnection
+from trisim.labelling.lending import Lender
 from trisim.labelling.session import Session
 
 path = Path(sys.argv[1])
@@ -29,7 +29,7 @@ for name in map(str.strip, sys.stdin):
         continue
     try:
         os.write(1, f"started {os.getpid()}\\n".encode())
-        session, queue = Session(QueueConnection(path), name), LabellingQueue(path)
+        session, queue = Session(Lender(path), name), LabellingQueue(path)
         while int(name) % 2 and (task := session.advance()):
             session.answer(task.loan, "yes")
             os.write(1, f"{name} {task.id}\\n".encode())

@@ -159,7 +159,7 @@ def test_an_abstract_that_comes_with_a_later_duplicate_is_shown_and_passed_on(or
     order("start a.csv")
     order("add b.csv")
     with LabellingQueue("queue.sqlite") as queue:
-        with closing(Session(queue.connection, "ann")) as session:
+        with closing(Session(queue._lender, "ann")) as session:
             assert abstract in session.advance().text
         batch = queue.next()
         assert batch[["id", "text"]].to_numpy().tolist() == [["a", f"Moss.\n{abstract}"]]

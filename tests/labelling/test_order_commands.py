@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 
 from trisim.cli import main
 from trisim.cli.order import order as group
-from trisim.cli.order.terminal import printable_lines, width, wrap
+from trisim.cli.order.screen import width, wrap
+from trisim.cli.order.shared import printable
 from trisim.io.table import read_table
 from trisim.io.write import write_table
 from trisim.labelling.api import LabellingQueue
@@ -143,7 +144,7 @@ def test_adding_a_file_without_ids(order):
 @settings(max_examples=100, deadline=None, derandomize=True)
 @given(st.text("ab 船\u0301\n\r\x1b\x9b"), st.integers(2, 9))
 def test_wrapped_text_is_whole_safe_and_fits(text, columns):
-    safe = printable_lines(text)
+    safe = printable(text, "\n")
     lines = [safe[line.start : line.stop] for line in wrap(safe, columns)]
     assert "".join(lines) == safe.replace("\n", "")
     assert all(line.isprintable() and sum(map(width, line)) <= columns for line in lines)
@@ -222,7 +223,7 @@ def test_a_field_to_show_must_exist(order):
     assert "the records have: Year" in order("start a.csv --show yaer", 2)
     order("start a.csv --show year --reason Old --reason old")
     with LabellingQueue("queue.sqlite") as queue:
-        session = Session(queue.connection, "ann")
+        session = Session(queue._lender, "ann")
         assert session.advance().fields == {"Year": "1999"}
         assert session.progress().reasons == {"2": "Old"}
 

@@ -16,8 +16,7 @@ from playwright.sync_api import expect
 from websockets.sync.client import connect
 
 from queue_server import log, serving
-from trisim.labelling.api import LabellingQueue
-from trisim.labelling.links import Links
+from trisim.labelling.served import ServedQueue
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
 QUESTION = "Is it about ships, " + "and about their crews, harbours and cargoes, " * 6
@@ -35,7 +34,7 @@ def site(tmp_path_factory):
     given = {"question": QUESTION, "answers": 2, "show": ["doi"], "reasons": ["No ship", MARKUP]}
     names = ("keys", "phone", "lost", "slow", "words", "fixer", "noter", "proxied", "firefox")
     with (
-        LabellingQueue.start(path, corpus, ["ship"], **given) as queue,
+        ServedQueue.start(path, corpus, ["ship"], **given) as queue,
         serving(path, *(f"--labeller={name}" for name in names)) as (_, found),
     ):
         yield queue, found
@@ -186,7 +185,7 @@ def test_a_skip_is_answered_from_the_list_and_a_revoked_link_goes_blank(site, pa
     expect(page.locator(".others")).to_contain_text("fixer: no (No ship) read twice")
     page.goto(found["fixer"])
     shown(page)
-    Links(queue).revoke("fixer")
+    queue.revoke_link("fixer")
     refresh(page)
     expect(page.locator("body")).to_have_text("This link is not valid. Ask the lead for a new one.")
 

@@ -10,11 +10,11 @@ import pytest
 import trisim
 from trisim.core.errors import InputError
 from trisim.data.corpus import as_corpus
-from trisim.labelling import agreement, contents
+from trisim.labelling import contents
 from trisim.labelling.api import LabellingQueue
-from trisim.labelling.connection import QueueConnection
+from trisim.labelling.lending import Lender
 from trisim.labelling.session import Session
-from trisim.labelling.store import cache
+from trisim.labelling.store import tables
 from trisim.ordering.features import build_features
 from trisim.ordering.methods import make_orderer
 from trisim.ordering.recall import missed_target_p
@@ -54,7 +54,7 @@ def sit_down(queue):
     connections = []
 
     def session(name):
-        connections.append(QueueConnection(queue.path))
+        connections.append(Lender(queue.path))
         return Session(connections[-1], name)
 
     yield session
@@ -260,8 +260,7 @@ def test_agreement_is_that_of_scikit_learn(queue):
     long = given.assign(id=[f"{n:03}" for n in range(40)]).melt("id", None, "worker", "answer")
     queue.record(long)
     queue.record({"id": ["000"], "answer": [1]}, labeller="(lead)")
-    queue.status()
-    first, *others = agreement.labellers(queue.connection.votes)
+    first, *others = queue.labellers()
     mine, theirs = [*given["a"]] * 2, [*given["b"], *given["c"]]
     assert (len(others), first.pairs, first.agreement) == (2, 80, np.equal(mine, theirs).mean())
     assert first.kappa == pytest.approx(cohen_kappa_score(mine, theirs))
@@ -281,7 +280,7 @@ def test_labels_are_the_majority_that_vote_gives(queue):
 
 def test_one_queue_serves_many_threads(queue, truth):
     def label(number):
-        session = Session(queue.connection, f"w{number}")
+        session = Session(queue._lender, f"w{number}")
         for step in range(6):
             if number % 2:
                 work(queue, truth, 1)
@@ -377,7 +376,7 @@ def test_the_cache_is_rebuilt_from_the_documents(queue, truth, loss, monkeypatch
     work(queue, truth, 10)
     expected = queue.export(unlabelled=True)
     sql(queue.path, loss)
-    monkeypatch.setattr(cache, "_BLOB_BYTES", 1001)
+    monkeypatch.setattr(tables, "_BLOB_BYTES", 1001)
     for _ in range(2):
         with LabellingQueue(queue.path) as reopened:
             assert reopened.export(unlabelled=True).equals(expected)

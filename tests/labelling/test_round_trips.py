@@ -14,7 +14,7 @@ import rispy
 import trisim
 from trisim.io.keywords import split_keywords
 from trisim.labelling.api import LabellingQueue
-from trisim.labelling.texts import same_text
+from trisim.labelling.recording import same_text
 
 CASES = Path(__file__).parents[1] / "cases/queue"
 AWKWARD = {"007": '=1+1 "ship"\n<b>x</b> &amp; 😀', "7": "船\tが座礁", "=a&b": "@ann, C:\\new"}

@@ -15,25 +15,24 @@ import pytest
 import requests
 
 from queue_server import log, serving
-from trisim.labelling.api import LabellingQueue
-from trisim.labelling.links import Links
+from trisim.labelling.served import ServedQueue
 from trisim.labelling.web.server import LARGEST_REQUEST, make_app
 
 
 @pytest.fixture
 def app(queue):
-    Links(queue).prepare([], "ann")
-    return make_app(queue), *Links(queue).tokens().values()
+    queue.prepare_links([], "ann")
+    return make_app(queue), *queue.tokens().values()
 
 
 def test_only_the_first_time_is_a_link_made_unasked(queue, app):
-    (_, lead, ann), links = app, Links(queue)
-    links.prepare([], "bob", new_lead=True)
-    assert list(again := links.tokens()) == ["(lead)", "ann"]
-    assert (again["ann"], links.find(lead)) == (ann, None)
-    links.revoke("ann")
-    links.prepare([], "ann")
-    assert links.tokens() == {"(lead)": again["(lead)"]}
+    _, lead, ann = app
+    queue.prepare_links([], "bob", new_lead=True)
+    assert list(again := queue.tokens()) == ["(lead)", "ann"]
+    assert (again["ann"], queue.link_owner(lead)) == (ann, None)
+    queue.revoke_link("ann")
+    queue.prepare_links([], "ann")
+    assert queue.tokens() == {"(lead)": again["(lead)"]}
 
 
 def test_each_link_does_its_own_work_only(queue, app):
@@ -116,8 +115,8 @@ def test_in_company_an_answer_and_its_next_task_share_a_commit(queue, app, truth
         with client.post(f"/{tokens[name]}/{action}", json=body) as reply:
             return reply.json["task"]
 
-    Links(queue).prepare(["bob", "eve"], "")
-    tokens = dict(list(Links(queue).tokens().items())[1:])
+    queue.prepare_links(["bob", "eve"], "")
+    tokens = dict(list(queue.tokens().items())[1:])
     client, given = app[0].test_client(), []
     tasks, before = {name: post(name, "task") for name in tokens}, commits()
     for name in list(tokens) * 20:
@@ -127,7 +126,7 @@ def test_in_company_an_answer_and_its_next_task_share_a_commit(queue, app, truth
     assert commits() - before == len(given) + 1  # the first to answer was alone
     assert log(queue.path) == given
     assert len(set(given)) == len(given)
-    assert queue.answers()["task"].value_counts().max() == queue.connection.votes.needed
+    assert queue.answers()["task"].value_counts().max() == queue.settings()["needed"]
     assert queue.status().out == 3
     # The ranking that is served from has learnt: "bank" matches more, but finds nothing.
     assert np.mean([answer for _, _, answer in given[20:]]) > 0.7
@@ -206,7 +205,7 @@ def test_the_tenth_of_forty_answers_is_changed_alone_under_a_new_link(queue, app
     ids = work(client, ann, ["no"] * 39 + ["skip"])
     client.post(f"/{lead}/lead/revoke", json={"name": "ann"})
     assert client.post(f"/{lead}/lead/link", json={"name": "Ann"}).text == "Made a link for ann."
-    ann = Links(queue).tokens()["ann"]
+    ann = queue.tokens()["ann"]
     assert client.post(f"/{ann}/task").json["answered"] == 39
     assert listed(client, ann) + listed(client, ann, start=int(ids[19])) == ids[::-1]
     assert listed(client, ann, skipped=1) == ids[39:]
@@ -241,7 +240,7 @@ def test_filters_give_what_pandas_gives_and_settling_shifts_no_page(queue, app, 
     # The labellers come to agree on a no, so the lead's yes is now the only one.
     yea = given.loc[split[0]].idxmax()
     client.post(f"/{lead}/lead/link", json={"name": yea})
-    client.post(f"/{Links(queue).tokens()[yea]}/change", json={"id": split[0], "outcome": "no"})
+    client.post(f"/{queue.tokens()[yea]}/change", json={"id": split[0], "outcome": "no"})
     assert listed(client, lead, disputed=1)[0] == split[0]
     reopened = client.post(f"/{lead}/change", json={"id": split[0], "outcome": "skip"})
     assert "label is no" in reopened.text
@@ -260,9 +259,9 @@ def test_search_finds_words_phrases_japanese_and_fields_but_shows_a_labeller_non
     }
     dois = ["10.5555/a.1", *[""] * 4, "10.5555/a.1"]
     corpus = {"id": [*texts], "text": [*texts.values()], "doi": dois, "hidden": ["secret"] * 6}
-    with LabellingQueue.start(tmp_path / "q", corpus) as queue:
-        Links(queue).prepare([], "ann")
-        client, (lead, ann) = make_app(queue).test_client(), Links(queue).tokens().values()
+    with ServedQueue.start(tmp_path / "q", corpus) as queue:
+        queue.prepare_links([], "ann")
+        client, (lead, ann) = make_app(queue).test_client(), queue.tokens().values()
         for words, ids in {
             "CREW owners": "ab", "cafe": "a", "nudge": "a", "nudg*": "ab", '"crew nudged"': "b",
             "京都": "cd", "東京都": "c", "ﾗﾝﾀﾞﾑ 比較": "c", "験": "c", "dnaを": "d", "都東": "",
@@ -285,9 +284,9 @@ def test_search_takes_what_reviewers_type_and_covers_duplicates_and_notes(tmp_pa
     title, abstract = "Computerized reminders in Łódź and Ærø", "A trial in 3 wards of a hospital."
     corpus = {"id": [*"123"], "title": [title, "Reminders by computer", "Defaults"]}
     corpus |= {"abstract": ["", "Seen 3 times.", ""], "doi": ["10.5555/a", "", "10.5555/c"]}
-    with LabellingQueue.start(tmp_path / "q", corpus) as queue:
-        Links(queue).prepare([], "ann")
-        client, (lead, ann) = make_app(queue).test_client(), Links(queue).tokens().values()
+    with ServedQueue.start(tmp_path / "q", corpus) as queue:
+        queue.prepare_links([], "ann")
+        client, (lead, ann) = make_app(queue).test_client(), queue.tokens().values()
         queue.record({"id": [*"12"], "answer": [1, 0], "notes": ["Ask Éva", ""]}, labeller="ann")
         queue.record({"id": ["2"], "answer": [0], "notes": ["Unclear"]}, labeller="bob")
         twin = {"id": ["4"], "title": [title], "abstract": [abstract], "doi": ["10.5555/a"]}
@@ -324,8 +323,8 @@ def test_neither_a_second_window_nor_a_join_loses_a_note_or_a_reason(queue, app)
     assert "note 1\nboth" in client.get(f"/{lead}/documents?noted=1").text
 
 
-def test_a_search_says_how_many_documents_are_not_indexed_yet(app, monkeypatch):
-    monkeypatch.setattr(app[0].extensions["trisim"], "catch_up_later", lambda: None)
+def test_a_search_says_how_many_documents_are_not_indexed_yet(queue, app, monkeypatch):
+    monkeypatch.setattr(queue, "catch_up_later", lambda: None)
     pages = [app[0].test_client().get(f"/{app[1]}/documents?words=599").text for _ in range(3)]
     assert "350 records were not searched" in pages[0]
     assert ("not searched" in pages[2], "1 to 1 of 1" in pages[2]) == (False, True)
@@ -365,7 +364,7 @@ def test_a_backup_copied_over_a_served_queue_stops_it_and_takes_no_late_answer(q
     for reply in client.post(f"/{ann}/answer", json=body), client.get(f"/{lead}/lead/export"):
         assert (reply.status_code, queue.path.name in reply.text) == (409, False)
     assert queue.path.read_bytes() == backup.read_bytes()
-    with LabellingQueue(queue.path) as restored:  # here the same loan is of another document
+    with ServedQueue(queue.path) as restored:  # here the same loan is of another document
         restored.record({"id": [task["id"]], "answer": [0]})
         client = make_app(restored).test_client()
         assert client.post(f"/{ann}/task").json["task"]["loan"] == task["loan"]
@@ -373,7 +372,9 @@ def test_a_backup_copied_over_a_served_queue_stops_it_and_takes_no_late_answer(q
         assert len(restored.answers()) == 1
 
 
-def test_an_outside_reader_holds_up_only_writes_and_those_briefly(queue, app):
+def test_an_outside_reader_holds_up_only_writes_and_those_briefly(queue, app, monkeypatch):
+    monkeypatch.setattr(queue, "catch_up_later", lambda: None)
+    queue.start_serving()
     client, lead, ann = app[0].test_client(), *app[1:]
     body = {"loan": client.post(f"/{ann}/task").json["task"]["loan"], "outcome": "yes"}
     with closing(sqlite3.connect(queue.path)) as outside, ThreadPoolExecutor(1) as pool:
@@ -387,12 +388,14 @@ def test_an_outside_reader_holds_up_only_writes_and_those_briefly(queue, app):
 
 
 def test_tokens_are_kept_from_other_users_and_links_work_without_them(queue, app):
-    client, lead, ann = app[0].test_client(), *app[1:]
+    _, lead, ann = app
     tokens = queue.path.with_name("queue.sqlite-links")
     assert lead.encode() not in queue.path.read_bytes()
     tokens.chmod(0o666)
-    Links(queue).make("bob")
+    queue.make_link("bob")
     assert tokens.stat().st_mode & 0o077 == 0
     tokens.unlink()
-    assert "cannot be shown again" in client.get(f"/{lead}/").text
-    assert client.post(f"/{ann}/task").status_code == 200
+    with ServedQueue(queue.path) as restarted:
+        client = make_app(restarted).test_client()
+        assert "cannot be shown again" in client.get(f"/{lead}/").text
+        assert client.post(f"/{ann}/task").status_code == 200

@@ -17,7 +17,7 @@ def answer(queue, truth, size, **terms):
 @pytest.mark.parametrize("way", ["on a screen", "blank rows", "a lost batch"])
 def test_the_target_is_not_reached_while_documents_are_skipped(queue, truth, way):
     if way == "on a screen":
-        session, ids = Session(queue.connection, "ann"), []
+        session, ids = Session(queue._lender, "ann"), []
         for _ in range(6):
             ids.append((task := session.advance()).id)
             session.answer(task.loan, "skip")

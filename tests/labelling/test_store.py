@@ -7,6 +7,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path, PureWindowsPath
+from threading import Event
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
@@ -14,10 +16,10 @@ import pytest
 import trisim
 from trisim.core.errors import InputError
 from trisim.labelling.api import LabellingQueue
-from trisim.labelling.documents import Layout
 from trisim.labelling.session import Session
-from trisim.labelling.store import answers, database, loans
+from trisim.labelling.store import database
 from trisim.labelling.store.database import ReplacedError
+from trisim.labelling.store.layout import Layout
 
 
 def labels(queue):
@@ -40,33 +42,37 @@ def small(tmp_path):
 
 
 def test_every_commit_is_synced_to_disk(queue):
-    with queue.connection.writing() as db:
+    with queue._lender.writing() as db:
         names = ("synchronous", "fullfsync", "journal_mode")
-        assert [db.execute(f"PRAGMA {name}").fetchone()[0] for name in names] == [3, 1, "delete"]
+        assert [db.sql.execute(f"PRAGMA {name}").fetchone()[0] for name in names] == [
+            3,
+            1,
+            "delete",
+        ]
 
 
-def test_only_the_store_has_sql_and_no_interface_uses_the_connection():
+def test_only_the_store_has_sql_and_no_interface_opens_a_transaction():
     package = Path(trisim.__file__).parent
     for path in [*package.glob("labelling/**/*.py"), *package.glob("cli/order/*.py")]:
         source = path.read_text("utf-8")
         if path.parent.name != "store":
-            assert not re.search(r"\.execute(many|script)?\(", source), path
+            assert not re.search(r"\.execute(many|script)?\(|db\.sql\b", source), path
         if path.parent.name in ("order", "web"):
-            assert not re.search(r"(?<!labelling)\.connection\b", source), path
+            assert not re.search(r"\._lender\b|\.(reading|writing)\(", source), path
 
 
 def test_a_parted_record_is_read_next_and_keeps_the_evidence_for_the_stop(small):
     shown = merges(small)["b"]
     small.record(small.next(3).assign(answer=0))
-    with small.connection.reading() as db:
-        drawn = loans.drawn(db)
+    with small._lender.reading() as db:
+        drawn = db.loans.handed_out(db.settings["pile"])
     small.part("b")
     assert "b" not in labels(small)
     assert labels(small)[shown] == 0
     assert (small.status().documents, small.status().duplicates) == (5, 1)
     assert small.next(1)["id"].tolist() == ["b"]
-    with small.connection.reading() as db:
-        assert loans.drawn(db) == drawn
+    with small._lender.reading() as db:
+        assert db.loans.handed_out(db.settings["pile"]) == drawn
     assert len(small.export(unlabelled=True)) == 6
     small.add({"id": ["g"], "text": ["Hail"]})
     assert "b" not in merges(small)
@@ -104,17 +110,17 @@ def test_a_joined_documents_own_duplicates_follow_it(small):
 
 
 def test_one_answer_is_changed_alone_and_a_skip_is_answered(queue):
-    ann, ids = Session(queue.connection, "ann"), []
+    ann, ids = Session(queue._lender, "ann"), []
     for outcome in ("no", "skip", "no"):
         ids.append((task := ann.advance()).id)
         ann.answer(task.loan, outcome, f"note {len(ids)}", "Wrong design")
-    again = Session(queue.connection, "ANN")
+    again = Session(queue._lender, "ANN")
     again.change(ids[0], "yes", "note 1")
     again.change(ids[1], "no", "read at last", "Animals")
     assert labels(queue) == dict(zip(ids, [1, 0, 0], strict=True))
-    with queue.connection.reading() as db:
-        assert answers.skipped(db) == []
-        assert {one.note: one.reason for one in answers.remarks(db)} == {
+    with queue._lender.reading() as db:
+        assert db.remarks.skipped() == []
+        assert {one.note: one.reason for one in db.remarks.all()} == {
             "note 1": "",
             "read at last": "Animals",
             "note 3": "Wrong design",
@@ -125,7 +131,7 @@ def test_one_answer_is_changed_alone_and_a_skip_is_answered(queue):
 
 @pytest.mark.parametrize("how", ["copied", "moved", "diverged", "released"])
 def test_nothing_is_saved_once_the_file_is_replaced(queue, tmp_path, how):
-    ann = Session(queue.connection, "ann")
+    ann = Session(queue._lender, "ann")
     task, backup = ann.advance(), shutil.copyfile(queue.path, tmp_path / "backup")
     answer(queue, **{"001": 1})
     if how == "diverged":  # it has had as many commits
@@ -141,13 +147,24 @@ def test_nothing_is_saved_once_the_file_is_replaced(queue, tmp_path, how):
     assert queue.path.read_bytes() == content
 
 
-def test_a_writer_that_waits_for_an_outside_reader_holds_up_no_reader(queue):
+def test_a_writer_that_waits_for_an_outside_reader_holds_up_no_reader(queue, monkeypatch):
+    is_waiting, may_retry = Event(), Event()
+
+    def pause(_):  # between the writer's tries
+        is_waiting.set()
+        may_retry.wait()
+
+    monkeypatch.setattr(database, "time", Mock(wraps=time, sleep=pause))
     with closing(sqlite3.connect(queue.path)) as outside, ThreadPoolExecutor(1) as pool:
         outside.execute("BEGIN").execute("SELECT count(*) FROM documents").fetchall()
         writer = pool.submit(answer, queue, **{"001": 1})
-        time.sleep(0.2)
-        assert (queue.status().labelled, writer.done()) == (0, False)
-        outside.rollback()
+        writer.add_done_callback(lambda _: is_waiting.set())
+        try:
+            is_waiting.wait()
+            assert (queue.status().labelled, writer.done()) == (0, False)
+        finally:
+            outside.rollback()
+            may_retry.set()
         writer.result()
     assert labels(queue) == {"001": 1}
 

@@ -13,8 +13,7 @@ import pandas as pd
 import pytest
 
 from trisim.io.write import to_csv
-from trisim.labelling.api import LabellingQueue
-from trisim.labelling.links import Links
+from trisim.labelling.served import ServedQueue
 from trisim.labelling.session import Session
 
 CASES = Path(__file__).parents[1] / "cases/queue"
@@ -32,7 +31,6 @@ KILLER = """
 import os, shutil, sqlite3, sys
 from itertools import count
 from pathlib import Path
-import trisim.labelling.documents
 from trisim.labelling.store.database import Database
 
 def connect(*arguments, real=sqlite3.connect, **options):
@@ -83,7 +81,7 @@ def old(tmp_path, version):
 
 @pytest.mark.parametrize("version", [2])
 def test_wrong_merges_are_undone_and_read_before_the_stop(old):
-    with LabellingQueue(old) as queue:
+    with ServedQueue(old) as queue:
         check_exports(queue, 2)
         assert queue.duplicates()[["id", "duplicate_of"]].to_numpy().tolist() == [["again", "d004"]]
         assert (queue.status().documents, queue.status().duplicates) == (43, 1)
@@ -95,10 +93,10 @@ def test_wrong_merges_are_undone_and_read_before_the_stop(old):
 
 @pytest.mark.parametrize("version", [2])
 def test_released_links_go_on_working_with_their_history_and_leave_the_file(old):
-    with LabellingQueue(old) as queue:
-        assert [Links(queue).find(token) for token in TOKENS] == ["(lead)", "ann", "bob"]
-        assert list(Links(queue).tokens().values()) == TOKENS
-        ann = Session(queue.connection, "ann", "page ann")
+    with ServedQueue(old) as queue:
+        assert [queue.link_owner(token) for token in TOKENS] == ["(lead)", "ann", "bob"]
+        assert list(queue.tokens().values()) == TOKENS
+        ann = Session(queue._lender, "ann", "page ann")
         assert (ann.last().id, ann.last().note) == ("d008", "ask for the full text")
         assert ann.progress().outcomes["skip"] == 1
     assert b"made-up-link" not in old.read_bytes()
@@ -107,7 +105,7 @@ def test_released_links_go_on_working_with_their_history_and_leave_the_file(old)
 
 def test_it_opens_whole_and_carries_on(old, order):
     before = contents(old)
-    with LabellingQueue(old) as queue:
+    with ServedQueue(old) as queue:
         check_exports(queue)
         assert all(rows <= contents(old)[table] for table, rows in before.items())
         assert set(queue.status().keywords["keyword"]) == {word for _, word in before["keywords"]}
@@ -127,16 +125,16 @@ def test_a_kill_at_any_statement_loses_nothing(old, version, tmp_path):
     assert sum(path.read_bytes() != old.read_bytes() for path in half_written) > 5
     before = contents(old)
     for path in tmp_path.glob("[0-9]*.sqlite"):
-        with LabellingQueue(path) as queue:
+        with ServedQueue(path) as queue:
             check_exports(queue, version)
-            assert list(Links(queue).tokens().values()) == (TOKENS if version == 2 else [])
+            assert list(queue.tokens().values()) == (TOKENS if version == 2 else [])
         assert all(rows <= contents(path)[table] for table, rows in before.items())
 
 
 @pytest.mark.parametrize("version", [1, 2])
 def test_a_read_only_file_is_read_and_left_alone(old, version, monkeypatch):
     monkeypatch.setattr(os, "access", lambda *_: False)  # permissions do not stop root
-    with LabellingQueue(old) as queue:
+    with ServedQueue(old) as queue:
         check_exports(queue, version)
         assert queue.export(unlabelled=True)["rank"].max() == queue.status().documents
         with pytest.raises(OSError, match="readonly"):

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
-from contextlib import closing
 from numbers import Real
 from pathlib import Path
 from typing import Any, Self
@@ -16,15 +15,12 @@ from trisim.data.corpus import Keywords, as_corpus, as_keywords
 from trisim.data.duplicates import KEYS_VERSION
 from trisim.data.table import Table, TableLike
 from trisim.io.keywords import Suggestion, suggestions_in
-from trisim.labelling import contents, exports, form
-from trisim.labelling.connection import QueueConnection
-from trisim.labelling.documents import join, part
-from trisim.labelling.recording import Receipt, Sheet, record
-from trisim.labelling.status import Status, skipped_documents, status_of
-from trisim.labelling.store import answers as answer_log
-from trisim.labelling.store import loans, records, settings
-from trisim.labelling.store.database import Database, creating
-from trisim.labelling.votes import Vacancies
+from trisim.labelling import contents, exports
+from trisim.labelling.lending import Lender
+from trisim.labelling.recording import Receipt, Sheet
+from trisim.labelling.status import Status, status_of
+from trisim.labelling.store.database import creating
+from trisim.labelling.store.loans import Borrower
 from trisim.ordering.keywords import normalise
 from trisim.ordering.methods import (
     DEFAULT_ORDERING_METHOD,
@@ -35,8 +31,6 @@ from trisim.ordering.methods import (
 
 BATCH_COLUMNS = ["id", "text", "answer"]
 ANSWER_COLUMNS = ["worker", "task", "answer"]
-ASK_COLUMNS = ["id", "question", "worker", "keywords"]
-DUPLICATE_COLUMNS = ["id", "duplicate_of", "by_hand", "text", "shown_text"]
 ASKING = "Which words or phrases would you search for? Give one or more, separated by commas."
 
 KeywordsLike = Iterable[str] | Keywords | pd.DataFrame | list[Suggestion]
@@ -65,7 +59,7 @@ class LabellingQueue:
 
     def __init__(self, path: str | Path) -> None:
         self.path = local_path(path)
-        self.connection = QueueConnection(self.path)
+        self._lender = Lender(self.path)
 
     @classmethod
     def start(
@@ -93,12 +87,11 @@ class LabellingQueue:
         check_whole("seed", seed)
         check_whole("answers", answers, 1)
         needs_keywords = ORDERING_METHODS[method].needs_keywords
-        with creating(local_path(path)) as partial, closing(Database(partial)) as database:
+        with creating(local_path(path)) as partial, LabellingQueue(partial) as queue:
             corpus = as_corpus(documents, features=features)
             check_numbers(method, given := pd.DataFrame(corpus.features))
-            with database.writing() as db:
-                settings.change(
-                    db,
+            with queue._lender.writing() as db:
+                db.settings.update(
                     method=method,
                     seed=int(seed),
                     columns=list(given.select_dtypes(exclude=float)),
@@ -108,50 +101,45 @@ class LabellingQueue:
                     answers=int(answers),
                     keep_duplicates=bool(keep_duplicates),
                 )
-            contents.change(database, corpus, _as_suggestions(keywords), prefix)
-            with database.writing() as db:
-                form.configure(db, show, reasons)
+            contents.change(queue._lender, corpus, _as_suggestions(keywords), prefix)
+            queue.configure(show=show, reasons=reasons)
             if needs_keywords and not question:  # with a question, they can be asked for later
-                with closing(QueueConnection(partial)) as connection:
-                    make_orderer(method, connection.features(), seed)  # refuses if none match
+                make_orderer(method, queue._lender.features(), seed)  # refuses if none match
         return cls(path)
 
     @property
     def question(self) -> str:
         """What labellers answer with yes or no. It can be set."""
-        with self.connection.reading() as db:
-            return str(settings.get(db, "question"))
+        with self._lender.reading() as db:
+            return str(db.settings["question"])
 
     @question.setter
     def question(self, question: str) -> None:
-        with self.connection.writing() as db:
-            settings.change(db, question=as_text([question])[0])
+        with self._lender.writing() as db:
+            db.settings.update(question=as_text([question])[0])
 
     def configure(
         self, *, show: Iterable[str] | None = None, reasons: Iterable[str] | None = None
     ) -> None:
         """Set the columns to `show` to labellers, or the `reasons` that they can give for a no."""
-        with self.connection.writing() as db:
-            form.configure(db, show, reasons)
+        with self._lender.writing() as db:
+            db.settings.configure(show, reasons)
 
     @property
     def feature_columns(self) -> list[str]:
         """The feature columns that added documents must have."""
-        with self.connection.reading() as db:
-            return [*settings.get(db, "columns"), *settings.get(db, "score_columns")]
+        with self._lender.reading() as db:
+            return [*db.settings["columns"], *db.settings["score_columns"]]
 
     def add(
-        self,
-        documents: TableLike = None,
-        keywords: KeywordsLike = (),
-        *,
-        prefix: str = "",
+        self, documents: TableLike = None, keywords: KeywordsLike = (), *, prefix: str = ""
     ) -> tuple[int, int]:
         """Add the documents and keywords that the queue lacks, and return how many of each.
 
         `keywords` may be a DataFrame of suggestions, with `worker`, `keywords` and any `rejected`.
         """
-        change = add_to(self, documents, keywords, prefix)
+        corpus = None if documents is None else as_corpus(documents, features=self.feature_columns)
+        change = contents.change(self._lender, corpus, _as_suggestions(keywords), prefix)
         return change.documents + change.duplicates, len(change.added)
 
     def duplicates(self) -> pd.DataFrame:
@@ -159,16 +147,15 @@ class LabellingQueue:
 
         `by_hand` is true for those that `join` put there.
         """
-        with self.connection.reading() as db:
-            groups = records.groups(db, records.with_duplicates(db))
-            joined = (n for n, kept in records.joins(db).items() if kept is not None)
-            by_hand = {records.document(db, n).id for n in joined}
+        with self._lender.reading() as db:
+            groups = db.records.groups(db.records.with_duplicates())
+            by_hand = {db.records.document(number).id for number in db.votes.joined}
         rows = [
             (record.id, shown.id, record.id in by_hand, record.text, shown.text)
             for shown, *others in groups.values()
             for record in others
         ]
-        return pd.DataFrame(rows, columns=DUPLICATE_COLUMNS)
+        return pd.DataFrame(rows, columns=["id", "duplicate_of", "by_hand", "text", "shown_text"])
 
     def join(self, id: object, other: object) -> str:
         """Label two records as one work, and return the id of the one that labellers see.
@@ -176,23 +163,41 @@ class LabellingQueue:
         That is the one with a label or with more answers, or else `id`. The other's answers are
         kept, and count again if it is parted. Records with opposite labels are refused.
         """
-        with self.connection.writing() as db:
-            return join(db, self.connection.votes, id, other)
+        with self._lender.writing() as db:
+            votes, pair = db.votes, [db.records.locate(one)[0] for one in (id, other)]
+            if {votes.leaning.get(number) for number in pair} == {True, False}:
+                raise InputError(
+                    f"{id!r} and {other!r} have opposite labels. If they are one work, "
+                    "correct the wrong label first."
+                )
+            pair.sort(key=lambda n: (n not in votes.labels, -len(votes.standing.get(n, ()))))
+            if pair[0] != pair[1]:
+                db.records.join(pair[1], kept=pair[0])
+            return db.records.document(pair[0]).id
 
     def part(self, id: object) -> None:
         """Take a record out of its group. Unless it has a label of its own, it is read next."""
-        with self.connection.writing() as db:
-            part(db, id)
+        with self._lender.writing() as db:
+            number, record = db.records.locate(id)
+            shown, *others = db.records.groups([number])[number]
+            if not others:
+                raise InputError(f"{record.id!r} has no duplicates, so there is nothing to part.")
+            if record == shown and len(others) > 1:
+                raise InputError(
+                    f"{record.id!r} is the record that labellers see, and it keeps the group's "
+                    f"answers. Part the others instead: {', '.join(one.id for one in others[:10])}."
+                )
+            db.records.part(others[0] if record == shown else record)
 
     def remove(self, keywords: Iterable[str] | Keywords) -> int:
         """Stop using these keywords, whoever suggests them, and return how many there were."""
         words = as_keywords(keywords)
-        with self.connection.reading() as db:
-            in_use = set(map(normalise, records.revision(db).keywords))
+        with self._lender.reading() as db:
+            in_use = set(map(normalise, db.keywords()))
         if unknown := [word for word in words if normalise(word) not in in_use]:
             raise InputError(f"the queue has no keyword {unknown[0]!r}. The status lists them.")
         removals = [Suggestion(word, stands=False) for word in words]
-        return len(contents.change(self.connection, None, removals).removed)
+        return len(contents.change(self._lender, None, removals).removed)
 
     def ask(self, size: int = 50) -> pd.DataFrame:
         """Tasks that ask for keywords: `id`, `question`, and an empty `worker` and `keywords`."""
@@ -206,7 +211,7 @@ class LabellingQueue:
             advice = f"Say it in your instructions, or give {parameter('question')}."
             warnings.warn(f"the tasks do not say what to look for. {advice}", InputWarning, 2)
         rows = [(f"ask-{number + 1}", asked, "", "") for number in range(size)]
-        return pd.DataFrame(rows, columns=ASK_COLUMNS)
+        return pd.DataFrame(rows, columns=["id", "question", "worker", "keywords"])
 
     def next(
         self,
@@ -225,24 +230,20 @@ class LabellingQueue:
         check_whole("size", size, 1)
         if not (isinstance(hours, Real) and 0 < hours <= 24 * 365):
             raise InputError(f"{parameter('hours')} must be above 0, and at most a year (8,760).")
-        with self.connection.reading() as db:
-            worker = answer_log.spelling(db, as_text([labeller])[0]) or None
-        terms = loans.Terms(3600 * hours, worker)
-        lend = self._lend_skipped if skipped else self.connection.lend
-        number, lent = lend(size, terms)
-        with self.connection.reading() as db:
-            rows = [(records.document(db, n).id, records.fullest(db, n).text, None) for n in lent]
+        with self._lender.reading() as db:
+            worker = db.votes.spellings(as_text([labeller])[0])[0] or None
+        borrower = Borrower(3600 * hours, worker)
+        if skipped:
+            with self._lender.writing() as db:
+                lent = list(db.loans.free(db.loans.skipped(), worker))[:size]
+                number = db.loans.lend(dict.fromkeys(lent, 0), borrower)
+        else:
+            number, lent = self._lender.lend(size, borrower)
+        with self._lender.reading() as db:
+            rows = [(db.records.document(n).id, db.records.fullest(n).text, None) for n in lent]
         batch = pd.DataFrame(rows, columns=BATCH_COLUMNS, dtype=str).astype({"answer": object})
         batch.attrs["batch"] = number
         return batch.assign(worker=worker) if worker else batch
-
-    def _lend_skipped(self, size: int, terms: loans.Terms) -> tuple[int | None, dict[int, int]]:
-        with self.connection.writing() as db:
-            vacancies = Vacancies(db, self.connection.votes)
-            skipped = skipped_documents(db, self.connection.votes)
-            free = [n for n in skipped if vacancies.allow(n, terms.worker)][:size]
-            batch = loans.last_batch(db) + 1 if free else None
-            return batch, {n: loans.lend(db, n, 0, terms, batch) for n in free}
 
     def record(
         self,
@@ -259,34 +260,29 @@ class LabellingQueue:
         earlier ones to their documents. If the table lists a whole batch, its unanswered tasks
         return to the queue, unless `partial`.
         """
-        with self.connection.writing() as db:
-            self.connection.votes.catch_up(db)
-            sheet = Sheet.check(db, Table.of(answers, "the answers"), labeller)
-            return record(db, self.connection.votes, sheet, replace, partial)
+        with self._lender.writing() as db:
+            return Sheet(db, Table.of(answers, "the answers"), labeller).record(replace, partial)
 
     def has_recorded(self, answers: TableLike) -> bool:
         """Whether every answer in this table has been recorded, under any worker's name."""
-        with self.connection.reading() as db:
-            sheet = Sheet.check(db, Table.of(answers, "the answers"))
-            logged = {(entry.document, entry.answer) for entry in answer_log.logged(db)}
-            seen = {document for document, _ in logged}.union(answer_log.skipped(db))
-        given = {(document, answer) for (document, _), (answer, _) in sheet.answers.items()}
-        return given <= logged and all(document in seen for document, _ in sheet.skips)
+        with self._lender.reading() as db:
+            return Sheet(db, Table.of(answers, "the answers")).is_recorded()
 
     def release(self, batch: int | None = None) -> int:
         """Free the unanswered tasks of a batch, or of all batches, and return how many."""
         check_whole("batch", batch, optional=True)
-        with self.connection.writing() as db:
-            if batch is not None and not 0 < batch <= loans.last_batch(db):
+        with self._lender.writing() as db:
+            if batch is not None and not 0 < batch <= db.loans.last_batch():
                 raise InputError(f"there is no batch {batch}. The status lists those still out.")
-            in_batches = [loan for loan in loans.current(db) if loan.batch is not None]
-            ended = [loan.number for loan in in_batches if batch in (None, loan.batch)]
-            loans.end(db, ended)
+            ended = [
+                loan for loan in db.loans.current() if loan.batch and batch in (None, loan.batch)
+            ]
+            db.loans.set_due(ended, 0)
         return len(ended)
 
     def status(self, recall: float = 0.95, confidence: float = 0.95) -> Status:
         """Counts, each keyword's record, the positives left, and whether `recall` is reached."""
-        return status_of(self.connection, recall, confidence)
+        return status_of(self._lender, recall, confidence)
 
     def export(self, *, unlabelled: bool = False) -> pd.DataFrame:
         """`rank`, `id`, `label`, the votes `yes` and `no`, and `text`, in the order labelled.
@@ -294,53 +290,40 @@ class LabellingQueue:
         Any `title`, `duplicate_of`, `exclusion_reason`, `labeller_notes` and other fields follow.
         With `unlabelled` the other documents follow too, the most promising first.
         """
-        rest = self.connection.rank().best if unlabelled else []
-        with self.connection.reading() as db:
-            votes = self.connection.votes
-            votes.catch_up(db)
-            documents = [*votes.labels, *(votes.undecided if unlabelled else ()), *rest]
-            return exports.labels(db, votes, dict.fromkeys(documents))
+        rest = self._lender.rank().best if unlabelled else []
+        with self._lender.reading() as db:
+            undecided = db.votes.undecided if unlabelled else ()
+            return exports.labels(db, [*db.votes.labels, *undecided, *rest])
 
     def positives(self) -> pd.DataFrame:
         """The documents labelled yes, without their duplicates, as a corpus for a second round."""
-        with self.connection.reading() as db:
-            votes = self.connection.votes
-            votes.catch_up(db)
-            return exports.corpus_of(db, [n for n, label in votes.labels.items() if label])
+        with self._lender.reading() as db:
+            return exports.positives(db)
 
     def report(self, recall: float = 0.95, confidence: float = 0.95) -> str:
         """An HTML page for a methods section: the PRISMA counts, the curve and the stop."""
-        from trisim.labelling.report import render
-
-        return render(self.connection, self.status(recall, confidence))
+        status = self.status(recall, confidence)
+        with self._lender.reading() as db:
+            return exports.report(db, status)
 
     def answers(self) -> pd.DataFrame:
         """Every answer that stands, as `worker`, `task` (the id) and `answer` (1 or 0)."""
-        with self.connection.reading() as db:
-            self.connection.votes.catch_up(db)
+        with self._lender.reading() as db:
             rows = [
-                (worker, records.document(db, document).id, answer)
-                for document, votes in self.connection.votes.standing.items()
+                (worker, db.records.document(document).id, answer)
+                for document, votes in db.votes.standing.items()
                 for worker, answer in votes.items()
             ]
         return pd.DataFrame(rows, columns=ANSWER_COLUMNS)
 
     def close(self) -> None:
-        self.connection.close()
+        self._lender.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def add_to(
-    queue: LabellingQueue, documents: TableLike, keywords: KeywordsLike, prefix: str
-) -> contents.Change:
-    """As `LabellingQueue.add`, with the details that the command prints."""
-    corpus = None if documents is None else as_corpus(documents, features=queue.feature_columns)
-    return contents.change(queue.connection, corpus, _as_suggestions(keywords), prefix)
 
 
 def _as_suggestions(keywords: KeywordsLike) -> list[Suggestion]:

@@ -1,23 +1,31 @@
-"""Changing a queue's documents and keywords, together with the cache of their features."""
+"""Change a queue's documents and keywords, together with their stored features.
 
+The slow work is done outside any transaction. Its result is stored only if the queue's revision
+is still the same.
+"""
+
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from sqlite3 import Connection
+from itertools import compress
+from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
 
+from trisim.core.arrays import UNKNOWN
+from trisim.core.errors import InputError, parameter
 from trisim.data.corpus import Corpus
+from trisim.data.duplicates import find_duplicates, match_keys
 from trisim.io.keywords import Suggestion
-from trisim.labelling.documents import Addition, Layout
-from trisim.labelling.keywords import KeywordLog
-from trisim.labelling.store import cache, keywords, records
 from trisim.labelling.store.database import Database
-from trisim.labelling.store.records import Record, Revision
-from trisim.ordering.features import Features, build_features, check_searchable
+from trisim.labelling.store.layout import Layout, Record
+from trisim.labelling.store.records import flattened
+from trisim.labelling.store.tables import Blocks, Revision, Tables
+from trisim.ordering.features import Features, build_features
+from trisim.ordering.keywords import normalise
 
-_ROWS_AT_ONCE = 5000  # in one transaction, which labellers wait for
-_KEYWORD_ARRAYS = ("keywords", "matches_")
+_ROWS_AT_ONCE = 5000  # are read in one transaction, which labellers wait for
 
 
 class Change(NamedTuple):
@@ -29,10 +37,7 @@ class Change(NamedTuple):
 
 
 def change(
-    database: Database,
-    corpus: Corpus | None = None,
-    suggestions: Sequence[Suggestion] = (),
-    prefix: str = "",
+    database: Database, corpus: Corpus | None, suggestions: Sequence[Suggestion], prefix: str = ""
 ) -> Change:
     """Add what is new, and bring the keywords in use up to the log: all of it or none.
 
@@ -40,72 +45,125 @@ def change(
     """
     while True:
         with database.reading() as db:
-            before, log, layout = records.revision(db), KeywordLog.read(db), Layout.of(db)
-            joins = records.joins(db)
-            log.extend(suggestions)
-            wanted = log.wanted()
-            old = cache.read(db) if wanted != before.keywords else None
-        # The slow work, done without a lock.
-        new = Addition() if corpus is None else Addition.of(database, corpus, prefix)
-        old = {} if old is None else complete_cache(database, before, old)
-        for first, block in old.items():
-            texts = (row.text for row in _rows(database, first, first + len(block)))
-            old[first] = block.with_keywords(wanted, texts)
-        fresh = {}
-        if new.documents:
-            fresh[before.documents] = _features(new.documents, layout, wanted)
+            before, joins, log = db.revision(), db.records.joins(), db.keyword_log()
+            addition = _Addition(db, corpus, prefix)
+        log.extend(suggestions)
+        wanted = log.wanted()
+        addition.find_duplicates(database)
+        blocks = feature_blocks(database)[1] if wanted != before.keywords else {}
+        for first, block in blocks.items():
+            texts = (record.text for record in _documents(database, first, first + len(block)))
+            blocks[first] = block.with_keywords(wanted, texts)
+        new = _features(addition.documents, addition.layout, wanted) if addition.documents else None
         with database.writing() as db:
-            if (records.revision(db), records.joins(db)) != (before, joins):
+            if (db.revision(), db.records.joins()) != (before, joins):
                 continue  # another process came first
-            new.store(db)
-            check_log(db, log)
-            log.save(db)
+            addition.store(db)
+            log.save()
             if wanted != before.keywords:
-                keywords.use(db, wanted)
-            cache.write(db, old, _KEYWORD_ARRAYS)
-            cache.write(db, fresh)
+                db.use_keywords(wanted, blocks)
+            if new:
+                db.append_features(before.documents, new)
+                blocks[before.documents] = new
         added = sorted(set(wanted) - set(before.keywords))
-        blocks = [*old.values(), *fresh.values()] if added else []
-        matched = {block.names[n] for block in blocks for n in np.unique(block.matches.indices)}
-        return Change(
-            len(new.documents),
-            len(new.duplicates),
-            added,
-            sorted(set(before.keywords) - set(wanted)),
-            [word for word in added if word not in matched],
-        )
+        removed = sorted(set(before.keywords) - set(wanted))
+        matched = {one.names[n] for one in blocks.values() for n in np.unique(one.matches.indices)}
+        unmatched = [word for word in added if word not in matched]
+        return Change(len(addition.documents), len(addition.duplicates), added, removed, unmatched)
 
 
-def complete_cache(database: Database, revision: Revision, blocks: cache.Blocks) -> cache.Blocks:
-    """These blocks, and one for any documents after them, which is stored for the next time."""
-    if (start := sum(map(len, blocks.values()))) == revision.documents:
-        return blocks
+def feature_blocks(database: Database) -> tuple[Revision, Blocks]:
+    """The features of every document. Any that are not stored are made, and kept for next time."""
     with database.reading() as db:
-        layout = Layout.of(db)
-    rows = list(_rows(database, start, revision.documents))
-    rest = {start: _features(rows, layout, revision.keywords)}
-    with suppress(OSError), database.writing() as db:  # a read-only queue can do without
-        if records.revision(db) == revision:
-            cache.clear_from(db, start)
-            cache.write(db, rest)
-    return blocks | rest
+        revision, blocks, layout = db.revision(), db.features(), db.records.layout()
+    if (first := sum(map(len, blocks.values()))) < revision.documents:
+        rest = list(_documents(database, first, revision.documents))
+        blocks[first] = _features(rest, layout, revision.keywords)
+        with suppress(OSError), database.writing() as db:  # a read-only queue can do without
+            if db.revision() == revision:
+                db.append_features(first, blocks[first])
+    return revision, blocks
 
 
-def check_log(db: Connection, log: KeywordLog) -> None:
-    """Refuse new keywords if there is no text to find them in."""
-    if log.unsaved:
-        check_searchable(records.texts(db))
+class _Addition:
+    """A corpus, sorted into the records that the queue has, new documents and new duplicates."""
+
+    def __init__(self, db: Tables, corpus: Corpus | None, prefix: str) -> None:
+        self.layout, self._first = db.records.layout(), db.records.next_number()
+        self._merges = not db.settings["keep_duplicates"]
+        self._corpus, self._prefix = corpus, prefix
+        self.documents: list[Record] = []
+        self.duplicates: list[tuple[int, Record]] = []  # each after its document's number
+        self._keys = self._keyed_documents = np.empty(0, np.intp)
+        self._lacking_source: list[Record] = []
+        self._repeats = Counter[str]()  # each file's rows with an id that another row has
+
+    def find_duplicates(self, database: Database) -> None:
+        if (corpus := self._corpus) is None:
+            return
+        new, self._repeats = self.layout.records(corpus, self._prefix), corpus.repeats.copy()
+        if self._first:
+            with database.reading() as db:
+                new = [record for record in new if not self._is_known(db, record)]
+            corpus = self.layout.corpus(new)
+        if not new:
+            return
+        keys, rows = match_keys(corpus)
+        groups, placed = {}, np.full(len(new), UNKNOWN)
+        if self._merges and self._first:
+            with database.writing() as db:
+                groups = db.records.with_keys(keys.tolist())
+        leaders = own = np.arange(len(new))
+        if groups:
+            old, numbers = flattened(groups)
+            placed = np.append(placed, numbers)
+            leaders = find_duplicates(self.layout.corpus([*new, *old]), placed=placed)[own]
+        elif self._merges:
+            leaders = find_duplicates(corpus, placed=placed, keys=(keys, rows))
+        is_document = leaders == own
+        placed[own[is_document]] = self._first + np.arange(is_document.sum())
+        self.documents = list(compress(new, is_document.tolist()))
+        self.duplicates = [(int(placed[leaders[row]]), new[row]) for row in own[~is_document]]
+        self._keys, self._keyed_documents = keys, placed[leaders[rows]]
+
+    def _is_known(self, db: Tables, record: Record) -> bool:
+        """Whether the queue has this record. If it has, note what its coming again shows."""
+        if (found := db.records.find(record.id)) is None:
+            return False
+        _, stored = found
+        if stored.flags != record.flags or normalise(stored.text) != normalise(record.text):
+            raise InputError(
+                f"two different documents have the id {record.id!r}. Give each its own id, or "
+                f"set the new ones apart with {parameter('prefix')}."
+            )
+        if not stored.source:
+            self._lacking_source.append(record)
+        elif record.source and PurePath(record.source).name != PurePath(stored.source).name:
+            self._repeats[record.source] += 1
+        return True
+
+    def store(self, db: Tables) -> None:
+        db.records.add_documents(self.documents)
+        db.records.add_duplicates(self.duplicates)
+        db.records.add_keys(self._keys, self._keyed_documents)
+        db.records.fill_origins(self._lacking_source)
+        if self._repeats:  # the larger count stands, so a file that is added twice counts once
+            db.settings.update(repeats=self._repeats | Counter(db.settings["repeats"]))
+        if self.documents or self.duplicates:
+            db.settings.update(fields=self.layout.fields)
+        if self.documents:
+            db.settings.update(pile=db.records.next_number())
 
 
-def _rows(database: Database, start: int, stop: int) -> Iterator[Record]:
+def _documents(database: Database, start: int, stop: int) -> Iterator[Record]:
     for first in range(start, stop, _ROWS_AT_ONCE):
         with database.reading() as db:
-            rows = records.between(db, first, min(stop, first + _ROWS_AT_ONCE))
-        yield from rows
+            records = db.records.between(first, min(stop, first + _ROWS_AT_ONCE))
+        yield from records
 
 
-def _features(rows: Sequence[Record], layout: Layout, words: list[str]) -> Features:
-    corpus = layout.corpus(rows, with_fields=False)
-    if any(row.text for row in rows):
-        return build_features(corpus, words)
-    return build_features(corpus).with_keywords(words, corpus.texts)  # other blocks have text
+def _features(records: Sequence[Record], layout: Layout, keywords: list[str]) -> Features:
+    corpus = layout.corpus(records, with_fields=False)
+    if any(record.text for record in records):
+        return build_features(corpus, keywords)
+    return build_features(corpus).with_keywords(keywords, corpus.texts)  # other blocks have text

@@ -1,21 +1,26 @@
-"""A queue's labels beside each record's own fields, as a table or as RIS."""
+"""A queue's labels with their records: as a table, as RIS, as a corpus, or as a report.
+
+The report is one page for a methods section, with the PRISMA counts, the curve and the stop.
+"""
 
 import json
+import math
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
-from sqlite3 import Connection
+from pathlib import PurePath
 from typing import Any
 
 import pandas as pd
 
+from trisim import __version__
+from trisim.core.wording import count
 from trisim.data import names
 from trisim.data.table import distinct_names
 from trisim.io.formats import ris
 from trisim.io.formats.references import read_lines
-from trisim.labelling.documents import Layout, locate
-from trisim.labelling.remarks import reasons_and_notes
-from trisim.labelling.store import records, settings
-from trisim.labelling.store.records import Record
-from trisim.labelling.votes import Votes
+from trisim.labelling.status import Status
+from trisim.labelling.store.tables import Tables
+from trisim.report.page import templates
 
 LABEL_COLUMNS = ["rank", "id", "label", "yes", "no", "text"]
 _OPTIONAL_COLUMNS = ["title", "duplicate_of", "exclusion_reason", "labeller_notes"]
@@ -23,20 +28,21 @@ _RIS_NOTES = {
     "rank": "rank", "yes": "yes", "no": "no", "duplicate_of": "duplicate of",
     "exclusion_reason": "reason", "labeller_notes": "notes",
 }  # fmt: skip
+_CURVE_POINTS = 1000
 
 
-def labels(db: Connection, votes: Votes, documents: Iterable[int]) -> pd.DataFrame:
+def labels(db: Tables, documents: Iterable[int]) -> pd.DataFrame:
     """A row for each of these documents, followed by one for each of its duplicates."""
-    fields, (reasons, notes) = settings.get(db, "fields"), reasons_and_notes(db, votes)
+    fields, (reasons, notes) = db.settings["fields"], db.remarks.reasons_and_notes()
     rows = []
-    for rank, (document, group) in enumerate(records.groups(db, documents).items(), 1):
-        verdict = votes.labels.get(document), *votes.tally(document)
+    for rank, (document, group) in enumerate(db.records.groups(documents).items(), 1):
+        votes = list(db.votes.of_labellers(document).values())
+        verdict = db.votes.labels.get(document), votes.count(1), votes.count(0)
         said = reasons.get(document, ""), notes.get(document, "")
         for record in group:
-            of, own = "" if record is group[0] else group[0].id, fields_of(record)
+            of, own = "" if record is group[0] else group[0].id, record.exported_fields()
             others = (own.get(name, "") for name in fields)
-            title = record.text[: record.title_length]
-            rows.append((rank, record.id, *verdict, record.text, title, of, *said, *others))
+            rows.append((rank, record.id, *verdict, record.text, record.title, of, *said, *others))
     ours = LABEL_COLUMNS + _OPTIONAL_COLUMNS
     theirs = _renamed(fields, set(map(names.plain, ours)))
     table = pd.DataFrame(rows, columns=distinct_names(ours + theirs))
@@ -45,39 +51,68 @@ def labels(db: Connection, votes: Votes, documents: Iterable[int]) -> pd.DataFra
     return table.drop(columns=[name for name in _OPTIONAL_COLUMNS if (table[name] == "").all()])
 
 
-def corpus_of(db: Connection, documents: Iterable[int]) -> pd.DataFrame:
-    """A corpus of these documents, in which labellers would see just what they saw before."""
-    rows = [records.fullest(db, number) for number in documents]
-    corpus = Layout.of(db).corpus(rows)
+def positives(db: Tables) -> pd.DataFrame:
+    """A corpus of the positives, in which labellers would see just what they saw before."""
+    records = [db.records.fullest(number) for number, label in db.votes.labels.items() if label]
+    corpus = db.records.layout().corpus(records)
     table = pd.DataFrame({"id": corpus.ids}, dtype=str)
-    if any(row.title_length for row in rows):
-        table["title"] = corpus.titles
-        table["abstract"] = [row.text[row.title_length :].strip() for row in rows]
+    if any(record.title_length for record in records):
+        table["title"], table["abstract"] = corpus.titles, [record.abstract for record in records]
     else:
         table["text"] = corpus.texts
-    fields = pd.DataFrame(map(fields_of, rows), columns=corpus.fields.columns, dtype=str).fillna("")
+    cells = [record.exported_fields() for record in records]
+    fields = pd.DataFrame(cells, columns=corpus.fields.columns, dtype=str).fillna("")
     fields.columns = _renamed(fields.columns, names.ID | names.TITLE | names.ABSTRACT | names.TEXT)
     return pd.concat([table.astype(str), corpus.features, fields], axis=1)
 
 
-def to_ris(db: Connection, export: pd.DataFrame) -> str:
+def to_ris(db: Tables, export: pd.DataFrame) -> str:
     """The records that a table of `labels` lists, each with its label."""
     written = []
     for row in export.filter(["id", "label", *_RIS_NOTES]).to_dict("records"):
-        _, record = locate(db, row["id"])
-        title, rest = record.text[: record.title_length], record.text[record.title_length :]
+        _, record = db.records.locate(row["id"])
         lines = read_lines(record.original)
-        lines = lines or ris.from_fields(title, rest.strip(), json.loads(record.fields))
+        lines = lines or ris.from_fields(record.title, record.abstract, json.loads(record.fields))
         notes = [(name, row.get(column, "")) for column, name in _RIS_NOTES.items()]
         written.append(ris.labelled(lines, record.id, row["label"], notes))
     return "\n".join(written)
 
 
-def fields_of(record: Record) -> dict[str, str]:
-    """Its other cells. The label of an earlier round must not pass for this round's."""
-    cells = ris.as_earlier(record.fields) if "trisim_" in record.fields else record.fields
-    fields: dict[str, str] = json.loads(cells)
-    return fields
+def report(db: Tables, status: Status) -> str:
+    # Every record has exactly one fate, so the counts add up.
+    fates: dict[int | None, str] = {None: "duplicates"}
+    fates |= dict.fromkeys([*db.loans.skipped(), *db.votes.undecided], "undecided")
+    fates |= {n: "included" if label else "excluded" for n, label in db.votes.labels.items()}
+    fates |= dict.fromkeys(db.votes.joined, "duplicates")
+    files: dict[str, Counter[str]] = defaultdict(Counter)
+    for source, number in db.records.sources():
+        files[source][fates.get(number, "unread")] += 1
+    for source, repeats in db.settings["repeats"].items():
+        files[source]["duplicates"] += repeats
+    reasons = Counter(db.remarks.reasons_and_notes()[0].values())
+    shown = [PurePath(source).name for source in files]  # a folder may give away its owner's name
+    shown = shown if len(set(shown)) == len(shown) else list(files)
+    environment = templates("trisim.labelling")
+    environment.filters.update(number="{:,}".format, ticks=_ticks)
+    return environment.get_template("report.html.jinja").render(
+        title="Screening report",
+        question=db.settings["question"],
+        files=list(zip(shown, files.values(), strict=True)),
+        total=sum(files.values(), Counter()),
+        by_hand=len(db.votes.joined),
+        reasons=sorted(reasons.items(), key=lambda item: (-item[1], item[0])),
+        curve=db.votes.curve(_CURVE_POINTS),
+        needed=db.votes.needed,
+        status=status,
+        count=count,
+        version=__version__,
+    )
+
+
+def _ticks(most: int) -> range:
+    """At most six round numbers, from 0 up to `most`."""
+    unit = 10 ** int(math.log10(max(1, most / 5)))
+    return range(0, most + 1, next(n * unit for n in (1, 2, 5, 10) if most < 6 * n * unit))
 
 
 def _renamed(fields: Iterable[str], taken: Collection[str]) -> list[str]:

@@ -1,93 +1,151 @@
-"""Tasks and exports as files. A file is replaced only if it holds nothing that the queue lacks."""
+"""A queue whose tasks, answers and exports go through files, as the commands need."""
 
 import hashlib
+import html
+import json
+import re
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
 from trisim.core.errors import InputError, parameter
 from trisim.core.outputs import TABLE_SUFFIXES, check_outputs, local_path
 from trisim.data.cells import as_text, to_numbers, yes_no
+from trisim.data.corpus import Corpus
+from trisim.data.table import Table
+from trisim.io.keywords import Suggestion
 from trisim.io.ownership import bare_table
 from trisim.io.table import read_table
-from trisim.io.write import write_outputs
-from trisim.labelling import exports
+from trisim.io.write import to_csv, write_outputs
+from trisim.labelling import contents, exports
 from trisim.labelling.api import ANSWER_COLUMNS, BATCH_COLUMNS, LabellingQueue
+from trisim.labelling.recording import Receipt, Sheet
 from trisim.labelling.results import with_standard_columns
-from trisim.labelling.store import settings
-from trisim.labelling.uploads import UPLOADS, Upload
+from trisim.labelling.store.votes import majorities
+
+Export = Literal["labels", "all", "answers", "positives"]
 
 
-def write_batch(
-    queue: LabellingQueue, out: str | Path, platform: str | None = None, **terms: Any
-) -> pd.DataFrame:
-    """Write the next batch, and return it. If the file cannot be written, nothing stays on loan."""
-    upload = _upload(queue, out, platform)
-    batch = queue.next(**terms)
-    try:
-        _write(queue, out, upload.write(batch[["id", "text"]]) if upload else batch)
-    except BaseException:
-        if len(batch):
-            queue.release(batch.attrs["batch"])
-        raise
-    return batch
+class FileQueue(LabellingQueue):
+    """It replaces a file only if the file holds nothing that the queue lacks."""
 
+    def add_corpus(
+        self, corpus: Corpus | None, suggestions: list[Suggestion], prefix: str
+    ) -> contents.Change:
+        """As `add`, with the details that the command prints."""
+        return contents.change(self._lender, corpus, suggestions, prefix)
 
-def write_asking(queue: LabellingQueue, out: str | Path, platform: str | None, size: int) -> None:
-    """Write the tasks that ask for keywords."""
-    upload, tasks = _upload(queue, out, platform), queue.ask(size)
-    _write(queue, out, upload.write(tasks[["id", "question"]]) if upload else tasks)
+    def remember_columns(self, **named: str) -> None:
+        """Keep the names given for the corpus's id and text, for when that file comes back."""
+        with self._lender.writing() as db:
+            db.settings.update(named_columns=named)
 
+    def record_table(
+        self, table: Table, labeller: str | None, replace: bool, partial: bool, **reading: Any
+    ) -> Receipt:
+        """Record a file's table: a batch, a platform's results, an export or a labelled corpus."""
+        try:
+            with self._lender.writing() as db:
+                table = with_standard_columns(db, table, files_are_workers=not labeller, **reading)
+                return Sheet(db, table, labeller).record(replace, partial)
+        except InputError as error:
+            raise InputError(f"{error} Nothing was recorded.") from None
 
-def write_export(
-    queue: LabellingQueue,
-    out: str | Path,
-    *,
-    answers: bool = False,
-    unlabelled: bool = False,
-    positives: bool = False,
-) -> pd.DataFrame:
-    """Write the queue's `export`, or else its `answers` or its `positives`. Return that table."""
-    _check_replaceable(queue, out, TABLE_SUFFIXES if answers else (*TABLE_SUFFIXES, ".ris"))
-    if Path(out).suffix.lower() != ".ris":
-        chosen = queue.answers if answers else queue.positives if positives else None
-        _write(queue, out, table := chosen() if chosen else queue.export(unlabelled=unlabelled))
+    def write_batch(self, out: str, platform: str | None, **terms: Any) -> pd.DataFrame:
+        """Write the next batch, and return it. If it cannot be written, nothing stays on loan."""
+        upload, batch = self._upload(out, platform), self.next(**terms)
+        try:
+            self._write(out, upload(batch[["id", "text"]]) if upload else batch)
+        except BaseException:
+            if len(batch):
+                self.release(batch.attrs["batch"])
+            raise
+        return batch
+
+    def write_asking(self, out: str, platform: str | None, size: int) -> None:
+        """Write the tasks that ask for keywords."""
+        upload, tasks = self._upload(out, platform), self.ask(size)
+        self._write(out, upload(tasks[["id", "question"]]) if upload else tasks)
+
+    def write_export(self, out: str | Path, rows: Export) -> pd.DataFrame:
+        """Write one kind of export as a table or as RIS, and return the table."""
+        self._check(out, TABLE_SUFFIXES if rows == "answers" else (*TABLE_SUFFIXES, ".ris"))
+        if rows in ("answers", "positives"):
+            table = self.answers() if rows == "answers" else self.positives()
+        else:
+            table = self.export(unlabelled=rows == "all")
+        if Path(out).suffix.lower() != ".ris":
+            self._write(out, table)
+            return table
+        if rows == "positives":  # RIS also needs their labels
+            labelled = self.export()
+            table = labelled[labelled["id"].isin(table["id"])].assign(duplicate_of="")
+        with self._lender.reading() as db:
+            text = exports.to_ris(db, table)
+        self._write(out, text)
         return table
-    table = queue.export(unlabelled=unlabelled)
-    if positives:
-        table = table[table["id"].isin(queue.positives()["id"])].assign(duplicate_of="")
-    with queue.connection.reading() as db:
-        text = exports.to_ris(db, table)
-    _write(queue, out, text)
-    return table
 
+    def write(self, out: str, content: pd.DataFrame | str) -> None:
+        """Write another table, or a page."""
+        self._check(out, (".html",) if isinstance(content, str) else TABLE_SUFFIXES)
+        self._write(out, content)
 
-def write_file(queue: LabellingQueue, out: str | Path, content: pd.DataFrame | str) -> None:
-    """Write another table, or a page."""
-    _check_replaceable(queue, out, (".html",) if isinstance(content, str) else TABLE_SUFFIXES)
-    _write(queue, out, content)
+    def _upload(self, out: str, platform: str | None) -> Callable[[pd.DataFrame], str] | None:
+        """Check the output, and return the writer of the platform that is named or implied."""
+        suffix = Path(out).suffix.lower()
+        platform = platform or _PLATFORM_OF_SUFFIX.get(suffix)
+        wanted, upload = _UPLOADS[platform] if platform else (suffix, None)
+        if suffix != wanted:
+            raise InputError(
+                f"{parameter('platform')} {platform} needs a name that ends in {wanted}."
+            )
+        self._check(out, (*TABLE_SUFFIXES, *_PLATFORM_OF_SUFFIX))
+        return upload
 
+    def _write(self, out: str | Path, content: pd.DataFrame | str) -> None:
+        write_outputs({out: content})
+        digest = _digest(out)
+        with suppress(OSError), self._lender.writing() as db:  # the queue may be read-only
+            db.remember_output(digest)
 
-def _upload(queue: LabellingQueue, out: str | Path, platform: str | None) -> Upload | None:
-    """The platform's format, which an extension that no table has also chooses."""
-    by_suffix = {one.suffix: one for one in UPLOADS.values() if one.suffix not in TABLE_SUFFIXES}
-    suffix = Path(out).suffix.lower()
-    upload = UPLOADS[platform] if platform else by_suffix.get(suffix)
-    if upload and upload.suffix != suffix:
+    def _check(self, out: str | Path, suffixes: tuple[str, ...]) -> None:
+        check_outputs([out], [self.path], suffixes)
+        if not local_path(out).exists() or not local_path(out).stat().st_size:
+            return
+        digest = _digest(out)
+        with self._lender.reading() as db:
+            if db.is_output(digest):
+                return
+        with suppress(InputError):
+            if self._holds_nothing_new(out):
+                return
         raise InputError(
-            f"{parameter('platform')} {platform} needs a name that ends in {upload.suffix}."
+            f"{out} exists, and may hold work that the queue lacks. "
+            "Choose another name, or remove it once its work is in the queue."
         )
-    _check_replaceable(queue, out, (*TABLE_SUFFIXES, *by_suffix))
-    return upload
 
-
-def _write(queue: LabellingQueue, out: str | Path, content: pd.DataFrame | str) -> None:
-    write_outputs({out: content})
-    digest = _digest(out)
-    with suppress(OSError), queue.connection.writing() as db:  # the queue may be read-only
-        settings.remember_output(db, digest)
+    def _holds_nothing_new(self, path: str | Path) -> bool:
+        """Whether a file is a batch or an export, perhaps saved again, with nothing unrecorded."""
+        sheets = [BATCH_COLUMNS, [*BATCH_COLUMNS, "worker"], ANSWER_COLUMNS]
+        if (table := bare_table(path, sheets)) is not None:
+            with self._lender.reading() as db:
+                return (
+                    table.cells.empty or Sheet(db, with_standard_columns(db, table)).is_recorded()
+                )
+        cells = read_table(path).cells
+        if list(cells)[:6] != exports.LABEL_COLUMNS or not bare_table(path, [list(cells.columns)]):
+            return False
+        now = self.export(unlabelled=True).set_index("id").reindex(cells["id"])
+        majority = majorities(pd.concat([to_numbers(cells[n]) for n in ("no", "yes")], axis=1))
+        labels, current = yes_no(cells["label"]), now["label"].astype(float).to_numpy()
+        is_typed = (cells["label"] != "") & (labels != majority) & (labels != current)
+        return not is_typed.any() and all(
+            name in now and as_text(cells[name]).tolist() == as_text(now[name]).tolist()
+            for name in cells.columns[5:]
+        )
 
 
 def _digest(path: str | Path) -> str:
@@ -95,37 +153,31 @@ def _digest(path: str | Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _check_replaceable(queue: LabellingQueue, out: str | Path, suffixes: tuple[str, ...]) -> None:
-    check_outputs([out], [queue.path], suffixes)
-    if not local_path(out).exists() or not local_path(out).stat().st_size:
-        return
-    digest = _digest(out)
-    with queue.connection.reading() as db:
-        if settings.is_output(db, digest):
-            return
-    with suppress(InputError):
-        if _holds_nothing_new(queue, out):
-            return
-    raise InputError(
-        f"{out} exists, and may hold work that the queue lacks. "
-        "Choose another name, or remove it once its work is in the queue."
-    )
+def _toloka(tasks: pd.DataFrame) -> str:
+    """Toloka refuses any other header, and has no sure way to write a line break."""
+    return to_csv(tasks.replace(r"[\t\r\n]+", " ", regex=True).add_prefix("INPUT:"), separator="\t")
 
 
-def _holds_nothing_new(queue: LabellingQueue, path: str | Path) -> bool:
-    """Whether a file that was saved since is a batch or an export with nothing unrecorded in it."""
-    sheets = [BATCH_COLUMNS, [*BATCH_COLUMNS, "worker"], ANSWER_COLUMNS]
-    if (table := bare_table(path, sheets)) is not None:
-        return table.cells.empty or queue.has_recorded(with_standard_columns(queue, table))
-    cells = read_table(path).cells
-    if list(cells)[:6] != exports.LABEL_COLUMNS or bare_table(path, [list(cells.columns)]) is None:
-        return False
-    now = queue.export(unlabelled=True).set_index("id").reindex(cells["id"])
-    margin = to_numbers(cells["yes"]) - to_numbers(cells["no"])
-    majority, labels = (margin > 0).astype(float).where(margin != 0), yes_no(cells["label"])
-    current = now["label"].astype(float).to_numpy()
-    is_typed = (cells["label"] != "") & (labels != majority) & (labels != current)
-    return not is_typed.any() and all(
-        name in now and as_text(cells[name]).tolist() == as_text(now[name]).tolist()
-        for name in cells.columns[5:]
-    )
+def _label_studio(tasks: pd.DataFrame) -> str:
+    """Write JSON, since Label Studio's CSV import would turn the id 007 into 7."""
+    data = [{"data": task} for task in tasks.to_dict("records")]
+    return json.dumps(data, ensure_ascii=False, indent=1) + "\n"
+
+
+def _mechanical_turk(tasks: pd.DataFrame) -> str:
+    """Turkle imports this format, and pastes each cell into the task's HTML as it is."""
+
+    def as_html(text: str) -> str:
+        # Escaping a formula's first character spares the apostrophe, which workers would see.
+        escaped = re.sub("^[-=+@']", lambda found: f"&#{ord(found[0])};", html.escape(text))
+        return "<br>".join(escaped.splitlines())
+
+    return to_csv(tasks.map(as_html))
+
+
+_UPLOADS = {
+    "toloka": (".tsv", _toloka),
+    "label-studio": (".json", _label_studio),
+    "mturk": (".csv", _mechanical_turk),
+}
+_PLATFORM_OF_SUFFIX = {".tsv": "toloka", ".json": "label-studio"}

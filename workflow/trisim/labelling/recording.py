@@ -1,12 +1,10 @@
 """Record a table of answers: all of it or none, and only what is new."""
 
-import dataclasses
 import html
 import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
-from sqlite3 import Connection
-from typing import Self
 
 import pandas as pd
 
@@ -14,20 +12,19 @@ from trisim.core.errors import parameter
 from trisim.core.wording import count
 from trisim.data import names
 from trisim.data.cells import as_text, yes_no
-from trisim.data.table import Table
-from trisim.labelling import remarks
-from trisim.labelling.exports import fields_of
-from trisim.labelling.store import answers as answer_log
-from trisim.labelling.store import loans, records
-from trisim.labelling.store.answers import LEAD, Entry, append, logged
-from trisim.labelling.store.records import Record
-from trisim.labelling.texts import same_text
-from trisim.labelling.votes import Votes
+from trisim.data.table import Table, written_name
+from trisim.labelling.store.layout import Record
+from trisim.labelling.store.loans import Loan
+from trisim.labelling.store.tables import Tables
+from trisim.labelling.store.votes import LEAD, UNNAMED, Entry
 
-UNNAMED = "(unnamed)"
 EXPORTED = "(exported)"  # a table with this column holds a queue's labels, some perhaps corrected
 ID_ADVICE = "(advice on ids)"  # a column that says what to do if a row's id is wrong
 _MAYBE = re.compile(r"maybe|skip(?:ped)?|unsure|not sure|unclear|uncertain|\?+", re.IGNORECASE)
+_REASON = re.compile("(?:exclusion)?reasons?(?:forexclusion)?")
+_LONG_PART = 100  # an excerpt of this many letters identifies its document
+
+Key = tuple[int, str]  # a document and a worker
 
 
 @dataclass(frozen=True)
@@ -61,205 +58,251 @@ class Receipt:
         return "; ".join([f"Recorded {count(self.new, 'new answer')}", *notes]) + "."
 
 
-@dataclass(frozen=True)
 class Sheet:
-    """A table of answers that has been checked against the queue's documents."""
+    """A table of answers that has been checked against the queue, within one transaction."""
 
-    table: Table
-    answers: dict[tuple[int, str], tuple[int, object]]  # (document, worker): (answer, row)
-    rejected: set[tuple[int, str]]
-    ids: dict[int, str]  # every document that it lists
-    blank: int
-    skips: set[tuple[int, str]]
-    said: dict[tuple[int, str], list[remarks.Cell]]
+    def __init__(self, db: Tables, table: Table, labeller: str | None = None) -> None:
+        self._db, self._table = db, table
+        self._answers: dict[Key, int] = {}
+        self._rows: dict[Key, object] = {}  # where each answer is, for messages
+        self._ids: dict[int, str] = {}  # every document that the table lists
+        self._rejected, self._skips, self._blank = set[Key](), set[Key](), 0
+        self._said: dict[Key, list[tuple[str, bool]]] = defaultdict(list)  # True for a reason
 
-    @classmethod
-    def check(cls, db: Connection, table: Table, labeller: str | None = None) -> Self:
         def optional(name: str) -> pd.Series:
             return table.cells.get(name, pd.Series("", table.cells.index))
 
         ids = as_text(table.cells[table.column("id", names.ID, choosable=False)])
         cells = as_text(table.cells[table.column("answer", ["answer"], choosable=False)])
-        workers = as_text(optional("worker")).replace("", as_text([labeller])[0] or UNNAMED)
-        workers = workers.map(answer_log.spellings(db, set(workers)))
-        remark_columns = filter(remarks.holds_remarks, table.cells.columns)
-        columns = {name: as_text(table.cells[name]).tolist() for name in remark_columns}
-        skips, said = set(), defaultdict(list)
-        refused = yes_no(optional("rejected")) == 1
+        named = as_text(optional("worker")).replace("", as_text([labeller])[0] or UNNAMED)
+        remarks = {
+            n: as_text(table.cells[n]).tolist() for n in table.cells if holds_remarks(str(n))
+        }
+        rejected = yes_no(optional("rejected")) == 1
         texts = optional("text").astype("string").fillna("")
-        answers: dict[tuple[int, str], tuple[int, object]] = {}
-        rejected, listed, blank = set(), dict[int, str](), 0
-        parts = (table.cells.index, ids, workers, cells, yes_no(cells), refused, texts)
-        rows = zip(*(part.tolist() for part in parts), strict=True)
-        for position, (row, id, worker, cell, value, is_refused, text) in enumerate(rows):
+        parts = (table.cells.index, ids, cells, yes_no(cells), rejected, texts)
+        rows = zip(db.votes.spellings(*named), *(part.tolist() for part in parts), strict=True)
+        for position, (worker, row, id, cell, value, is_rejected, text) in enumerate(rows):
             if not id and not cell:
                 continue
-            document, stored = _document(db, table, row, id, text)
-            listed.setdefault(document, id)
-            for name, column in () if is_refused else columns.items():
+            document, stored = self._document(row, id, text)
+            self._ids.setdefault(document, id)
+            if is_rejected:
+                self._rejected.add((document, worker))
+                continue
+            self._take_answer((document, worker), row, id, cell, value)
+            for name, column in remarks.items():
                 # The corpus itself may have had a column of notes.
-                if (words := column[position]) and not _is_field(words, stored, name):
-                    is_reason = value == 0 and remarks.holds_reasons(name)
-                    said[document, worker].append(remarks.Cell(words, is_reason))
-            if is_refused:
-                rejected.add((document, worker))
-            elif not cell:
-                blank += 1
-            elif _MAYBE.fullmatch(cell):
-                skips.add((document, worker))
-            elif value not in (0, 1):
-                raise table.error(
-                    f"cannot read the answer {cell[:60]!r}. Use yes or no, 1 or 0, true or "
-                    "false, or maybe, or leave it empty.",
-                    row,
-                )
-            elif answers.setdefault((document, worker), (int(value), row))[0] != value:
-                earlier = table.place(answers[document, worker][1]).removeprefix(f"{table.name}, ")
-                twin = "" if listed[document] == id else f", its duplicate {listed[document]!r}"
-                raise table.error(
-                    f"the answer to {id!r} contradicts {earlier}{twin}. Keep one, or tell the "
-                    "workers apart in a worker column.",
-                    row,
-                )
-        rejected, skips = rejected - answers.keys(), skips - answers.keys()
-        return cls(table, answers, rejected, listed, blank, skips, said)
+                if (words := column[position]) and not _is_field(words, stored, str(name)):
+                    is_reason = value == 0 and bool(_REASON.fullmatch(names.plain(str(name))))
+                    self._said[document, worker].append((words, is_reason))
+        self._rejected -= self._answers.keys()
+        self._skips -= self._answers.keys()
 
+    def _document(self, row: object, id: str, text: str) -> tuple[int, Record]:
+        """The document that a row is about, and the row's own record."""
+        # Mechanical Turk returns an id as it was escaped, and Label Studio keeps a formula guard.
+        spellings, records = (id, html.unescape(id), id.removeprefix("'")), self._db.records
+        found = next(filter(None, map(records.find, spellings)), None)
+        if found is None:
+            problem = f"the queue has no document {id[:60]!r}" if id else "the id is empty"
+            advice = "Correct the id or remove the row."
+        elif same_text(text, found[1].text) or same_text(text, records.fullest(found[0]).text):
+            return found
+        else:  # a known id can still be wrong: 7 may be another queue's, or 007 after a spreadsheet
+            problem = f"the text is not that of the queue's document {id!r}"
+            advice = (
+                "Was the id changed, or is this another queue's batch? "
+                "If the id is right, empty the text."
+            )
+        advice = self._table.cells[ID_ADVICE].iloc[0] if ID_ADVICE in self._table.cells else advice
+        raise self._table.error(f"{problem}. {advice}", row)
 
-def record(db: Connection, votes: Votes, sheet: Sheet, replace: bool, partial: bool) -> Receipt:
-    """Log the sheet's new answers, and end the loans of the tasks that came back."""
-    if not (sheet.answers or sheet.rejected or sheet.skips or sheet.said):
-        raise sheet.table.error("no row has an answer. Fill in the answers, and save the file.")
-    listed = len(sheet.answers)
-    if EXPORTED in sheet.table.cells:  # a label that comes back as it went is no further vote
-        corrections = {
-            (document, worker): given
-            for (document, worker), given in sheet.answers.items()
-            if worker not in (UNNAMED, LEAD) or votes.labels.get(document) != given[0]
-        }
-        sheet = dataclasses.replace(sheet, answers=corrections)
-    if votes.needed > 1 and any(worker == UNNAMED for _, worker in sheet.answers):
-        raise sheet.table.error(
-            f"this queue asks {votes.needed} people about each document, so it must know who "
-            f"answered. Name them with {parameter('labeller')}, or give {LEAD!r} for final labels."
+    def _take_answer(self, key: Key, row: object, id: str, cell: str, value: float) -> None:
+        table, earlier_row = self._table, self._rows.get(key)
+        if not cell:
+            self._blank += 1
+        elif _MAYBE.fullmatch(cell):
+            self._skips.add(key)
+        elif value not in (0, 1):
+            raise table.error(
+                f"cannot read the answer {cell[:60]!r}. Use yes or no, 1 or 0, true or false, or "
+                "maybe, or leave it empty.",
+                row,
+            )
+        elif key not in self._answers:
+            self._answers[key], self._rows[key] = int(value), row
+        elif self._answers[key] != value:
+            earlier = table.place(earlier_row).removeprefix(f"{table.name}, ")
+            twin = "" if self._ids[key[0]] == id else f", its duplicate {self._ids[key[0]]!r}"
+            raise table.error(
+                f"the answer to {id!r} contradicts {earlier}{twin}. Keep one, or tell the workers "
+                "apart in a worker column.",
+                row,
+            )
+
+    def is_recorded(self) -> bool:
+        """Whether every answer and skip has been recorded, under any worker's name."""
+        logged = {(entry.document, entry.answer) for entry in self._db.votes.logged()}
+        seen = {document for document, _ in logged}.union(self._db.remarks.skipped())
+        given = {(document, answer) for (document, _), answer in self._answers.items()}
+        return given <= logged and all(document in seen for document, _ in self._skips)
+
+    def record(self, replace: bool, partial: bool) -> Receipt:
+        """Log the new answers, and end the loans of the tasks that came back."""
+        if not (self._answers or self._rejected or self._skips or self._said):
+            raise self._table.error("no row has an answer. Fill in the answers, and save the file.")
+        db, votes = self._db, self._db.votes
+        given = [Entry(*key, answer) for key, answer in self._answers.items()]
+        if EXPORTED in self._table.cells:  # an exported label is a vote only if it was changed
+            given = [
+                entry
+                for entry in given
+                if entry.worker not in (UNNAMED, LEAD)
+                or votes.labels.get(entry.document) != entry.answer
+            ]
+        if votes.needed > 1 and any(entry.worker == UNNAMED for entry in given):
+            raise self._table.error(
+                f"this queue asks {votes.needed} people about each document, so it must know who "
+                f"answered. Name them with {parameter('labeller')}, or give {LEAD!r} for final "
+                "labels."
+            )
+        differing = {entry for entry in given if votes.of(*entry[:2]) != entry.answer}
+        # An entry is logged once, so an old file cannot bring back what has been corrected since.
+        entries = {*given, *(Entry(*key, None) for key in self._rejected)} - votes.logged()
+        if replace:
+            entries |= differing | self._displaced({entry[:2] for entry in given})
+        else:
+            self._refuse_corrections([entry for entry in given if entry in entries])
+        # Log in the order handed out, so that the order of the rows changes nothing.
+        rank = {document: rank for rank, document in enumerate(db.loans.handed_out())}
+        votes.append(sorted(entries, key=lambda e: (rank.get(e[0], -1), self._ids[e[0]], e.worker)))
+        # A maybe does not take the place of an answer, unless that has just been withdrawn.
+        skips = {key for key in self._skips if replace or votes.of(*key) is None}
+        for key in sorted(skips):
+            db.remarks.update(*key, skipped=True)
+        outdated = {entry[:2] for entry in differing - entries}
+        return Receipt(
+            new=sum(entry.answer is not None for entry in entries),
+            repeated=len(self._answers) - len(differing),
+            outdated=len(outdated) + len(self._skips - skips),
+            blank=self._blank,
+            rejected=len(self._rejected),
+            withdrawn=sum(votes.of(*entry[:2]) is not None for entry in entries),
+            returned=self._end_loans(entries | {Entry(*key, None) for key in skips}, partial),
+            skipped=len(skips),
+            remarks=self._keep_remarks(outdated, replace),
         )
 
-    def standing(document: int, worker: str) -> int | None:
-        return votes.standing.get(document, {}).get(worker)
-
-    differing = {
-        Entry(*key, answer)
-        for key, (answer, _) in sheet.answers.items()
-        if standing(*key) != answer
-    }
-    # An entry is logged once, so an old file cannot bring back what has been corrected since.
-    entries = {Entry(*key, answer) for key, (answer, _) in sheet.answers.items()}
-    entries |= {Entry(*key, None) for key in sheet.rejected}
-    entries -= logged(db)
-    if replace:
-        entries |= differing | {
+    def _displaced(self, answered: set[Key]) -> set[Entry]:
+        """Entries that withdraw everyone else's votes on the documents answered or skipped here."""
+        return {
             Entry(document, worker, None)
-            for document, _ in (*sheet.answers, *sheet.skips)
-            for worker in votes.standing.get(document, ())
-            if (document, worker) not in sheet.answers
+            for document, _ in (*answered, *self._skips)
+            for worker in self._db.votes.standing.get(document, ())
+            if (document, worker) not in answered
         }
-    else:
-        for (document, worker), (answer, row) in sheet.answers.items():
-            if (document, worker, answer) in entries and standing(document, worker) is not None:
-                raise sheet.table.error(
-                    f"{sheet.ids[document]!r} already has the opposite answer from {worker!r}. "
+
+    def _refuse_corrections(self, entries: list[Entry]) -> None:
+        for document, worker, _ in entries:
+            if self._db.votes.of(document, worker) is not None:
+                raise self._table.error(
+                    f"{self._ids[document]!r} already has the opposite answer from {worker!r}. "
                     f"To correct it, use {parameter('replace')}. If these are someone else's "
                     f"answers, name them with {parameter('labeller')}.",
-                    row,
+                    self._rows[document, worker],
                 )
 
-    # Log in the order handed out, so that the order of the rows changes nothing.
-    rank = {document: rank for rank, document in enumerate(loans.handed_out(db))}
-    append(db, sorted(entries, key=lambda e: (rank.get(e[0], -1), sheet.ids[e[0]], e.worker)))
-    new = sum(entry.answer is not None for entry in entries)
-    # A maybe does not take the place of an answer, unless that has just been withdrawn.
-    skips = {key for key in sheet.skips if replace or standing(*key) is None}
-    for key in sorted(skips):
-        answer_log.remark(db, *key, skipped=True)
-    outdated = {entry[:2] for entry in differing - entries}
-    withdrawn = sum(standing(document, worker) is not None for document, worker, _ in entries)
-    return Receipt(
-        new=new,
-        repeated=listed - len(differing),
-        outdated=len(outdated) + len(sheet.skips - skips),
-        blank=sheet.blank,
-        rejected=len(sheet.rejected),
-        withdrawn=withdrawn,
-        returned=_end_loans(db, votes, sheet, entries | {Entry(*k, None) for k in skips}, partial),
-        skipped=len(skips),
-        remarks=_keep_remarks(db, votes, sheet, outdated, replace),
-    )
+    def _keep_remarks(self, outdated: set[Key], replace: bool) -> int:
+        """Keep the new reasons and notes, and return how many remarks changed.
+
+        Notes only grow. A reason that gives way becomes a note, so an old file cannot restore it.
+        An export repeats what the queue knows, and a reason that was corrected in it is the lead's.
+        """
+        remarks, is_export, changed = self._db.remarks, EXPORTED in self._table.cells, 0
+        exported = remarks.reasons_and_notes() if is_export else ()
+        for document, worker in sorted(self._said.keys() - outdated):
+            known = [line for some in exported for line in some.get(document, "").splitlines()]
+            author = LEAD if is_export and replace and worker == UNNAMED else worker
+            *_, reason, note = remarks.of(document, author)
+            lines = note.splitlines()
+            for text, is_reason in sorted(self._said[document, worker]):
+                gave_way = f"Earlier reason: {text}" in lines
+                if not is_reason:
+                    lines += [line for line in text.splitlines() if line not in {*lines, *known}]
+                elif text not in (reason, *known) and (replace or not gave_way):
+                    lines += [f"Earlier reason: {reason}"] if reason else []
+                    reason = text
+            changed += remarks.update(document, author, reason=reason, note="\n".join(lines))
+        return changed
+
+    def _end_loans(self, entries: set[Entry], partial: bool) -> int:
+        """End the loans of answered tasks and whole batches. Count the unanswered tasks freed."""
+        loans, votes = self._db.loans, self._db.votes
+        answered_by, batches = defaultdict(set), defaultdict(set)
+        for document, worker, answer in entries:
+            if answer is not None:
+                answered_by[document].add(worker)
+        touched, workers = {one.document for one in entries}, {one.worker for one in entries}
+        for loan in loans.in_batches():
+            if loan.worker is None or loan.worker in workers:
+                batches[loan.batch].add(loan.document)
+        back = [n for n, tasks in batches.items() if tasks & touched and tasks <= self._ids.keys()]
+        # Blank tasks from batch 1 may have been lent again as batch 2. Batch 1's sheet then lists
+        # all of batch 2 as well, but batch 2 has not come back.
+        back = [n for n in back if not any(batches[n] < batches[other] for other in back)]
+
+        def is_done(loan: Loan) -> bool:
+            given = answered_by.get(loan.document, set())
+            enough = len(given | votes.standing.get(loan.document, {}).keys()) >= votes.needed
+            return bool(given) and (enough or not given.isdisjoint({LEAD, loan.worker}))
+
+        running = [loan for loan in loans.current() if loan.batch is not None]
+        done = set(filter(is_done, running))
+        returned = set() if partial else {loan for loan in running if loan.batch in back} - done
+        loans.set_due(done | returned, 0)
+        return len(returned)
 
 
-def _keep_remarks(
-    db: Connection, votes: Votes, sheet: Sheet, outdated: set[tuple[int, str]], replace: bool
-) -> int:
-    """An export holds what the queue knows already. A reason corrected in it is the lead's."""
-    is_export, changed = EXPORTED in sheet.table.cells, 0
-    exported = remarks.reasons_and_notes(db, votes) if is_export else ()
-    for document, worker in sorted(sheet.said.keys() - outdated):
-        known = [line for some in exported for line in some.get(document, "").splitlines()]
-        author = LEAD if is_export and replace and worker == UNNAMED else worker
-        changed += remarks.keep(db, document, author, sheet.said[document, worker], known, replace)
-    return changed
+def holds_remarks(column: str) -> bool:
+    """Whether a column with this name holds reasons or notes."""
+    name = names.plain(written_name(column)).removeprefix("labeller")
+    return name in names.COMMENT or bool(_REASON.fullmatch(name))
 
 
 def _is_field(cell: str, record: Record, name: str) -> bool:
-    field = fields_of(record).get(name, "")
+    field = record.exported_fields().get(name, "")
     return cell.split() == record.text.split() or (bool(field) and same_text(cell, field))
 
 
-def _end_loans(
-    db: Connection, votes: Votes, sheet: Sheet, entries: set[Entry], partial: bool
-) -> int:
-    """End the loans of answered tasks and of complete batches. Count the unanswered tasks freed."""
-    answered = defaultdict(set)  # by whom. `votes` must not see what may yet be rolled back.
-    for document, worker, answer in entries:
-        if answer is not None:
-            answered[document].add(worker)
-    touched, workers = {entry.document for entry in entries}, {entry.worker for entry in entries}
-    batches = defaultdict(set)
-    for loan in loans.in_batches(db):
-        if loan.worker is None or loan.worker in workers:
-            batches[loan.batch].add(loan.document)
-    back = [n for n, tasks in batches.items() if tasks & touched and tasks <= sheet.ids.keys()]
-    # Blank tasks from batch 1 may have been lent again as batch 2. Batch 1's sheet then lists all
-    # of batch 2 as well, but batch 2 has not come back.
-    back = [n for n in back if not any(batches[n] < batches[other] for other in back)]
-
-    def is_done(loan: loans.Loan) -> bool:
-        given = answered.get(loan.document, set())
-        enough = len(given | votes.standing.get(loan.document, {}).keys()) >= votes.needed
-        return bool(given) and (enough or not given.isdisjoint({LEAD, loan.worker}))
-
-    running = [loan for loan in loans.current(db) if loan.batch is not None]
-    done = {loan.number for loan in running if is_done(loan)}
-    returned = set() if partial else {loan.number for loan in running if loan.batch in back} - done
-    loans.end(db, done | returned)
-    return len(returned)
+def same_text(given: str, stored: str) -> bool:
+    """Whether `given` is `stored`, or a part of it, after a spreadsheet or a platform."""
+    if given == stored or given.split() in ([], stored.split()):
+        return True
+    lines = stored.split("\n")
+    # A sheet may hold the title alone, or the text without it.
+    parts = {stored, lines[0], "\n".join(lines[1:]), "\n".join(lines[2:]), lines[-1]} - {""}
+    ours = {_letters(part) for part in parts}
+    for text in (given, html.unescape(given.replace("<br>", " "))):
+        theirs = _letters(text)
+        if theirs in ours or (len(theirs) >= _LONG_PART and theirs in _letters(stored)):
+            return True
+    return any(_is_garbled(given, part) for part in parts)
 
 
-def _document(db: Connection, table: Table, row: object, id: str, text: str) -> tuple[int, Record]:
-    """The document that a row is about, and the row's own record."""
-    # Mechanical Turk returns an id as it was escaped, and Label Studio keeps a CSV's formula guard.
-    spellings = (id, html.unescape(id), id.removeprefix("'"))
-    found = next(filter(None, (records.find(db, spelling) for spelling in spellings)), None)
-    # A known id can still be wrong: 7 may be another queue's, or 007 after a spreadsheet.
-    if found and (
-        same_text(text, found[1].text) or same_text(text, records.fullest(db, found[0]).text)
-    ):
-        return found
-    problem = f"the queue has no document {id[:60]!r}" if id else "the id is empty"
-    advice = "Correct the id or remove the row."
-    if found:
-        problem = f"the text is not that of the queue's document {id!r}"
-        advice = (
-            "Was the id changed, or is this another queue's batch? "
-            "If the id is right, empty the text."
-        )
-    advice = table.cells[ID_ADVICE].iloc[0] if ID_ADVICE in table.cells else advice
-    raise table.error(f"{problem}. {advice}", row)
+def _is_garbled(given: str, stored: str) -> bool:
+    """Whether a spreadsheet could have made one from the other, by using the wrong encoding."""
+    theirs = _letters(given)
+    for encoding in ("cp1252", "cp1251", "cp932", "mac_roman"):
+        if theirs == _letters(stored.encode().decode(encoding, "ignore")):
+            return True
+    # Accents turn into "?" or other accents. Any other script must come back as it was.
+    plain = _letters(re.sub(r"[^\x00-\x7f]", "", stored))
+    mostly_plain = len(plain) > 0.8 * len(_letters(stored))
+    return mostly_plain and plain == _letters(re.sub("[\x80-\u024f\ufffd]", "", given))
+
+
+def _letters(text: str) -> str:
+    """Letters, digits and pictographs, without what spreadsheets add: quotes, spaces, line ends."""
+    folded = unicodedata.normalize("NFKC", text.replace("_x000D_", "")).casefold()
+    return re.sub("[^\\w\u2600-\u27bf\U0001f000-\U0001faff]+", "", folded)

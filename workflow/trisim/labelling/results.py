@@ -1,30 +1,23 @@
-"""Files of answers: which column is which, and which document a row with no id is about."""
+"""Read a file of answers: which column is which, and which document a row is about."""
 
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
-from trisim.core.errors import InputError, parameter
-from trisim.core.wording import count
+from trisim.core.errors import parameter
 from trisim.data import names
 from trisim.data.cells import yes_no
 from trisim.data.corpus import ORIGINAL, id_column, texts_in
 from trisim.data.duplicates import text_key
 from trisim.data.table import Table
-from trisim.io.corpus import read_documents
 from trisim.io.folders import workers_of_files
 from trisim.io.formats import ris
 from trisim.io.platforms import recognise
-from trisim.io.source import Sources
-from trisim.labelling.api import LabellingQueue
-from trisim.labelling.documents import with_keys
 from trisim.labelling.exports import LABEL_COLUMNS
-from trisim.labelling.recording import EXPORTED, ID_ADVICE, Receipt
-from trisim.labelling.remarks import holds_remarks
-from trisim.labelling.store import records, settings
+from trisim.labelling.recording import EXPORTED, ID_ADVICE, holds_remarks
+from trisim.labelling.store.tables import Tables
 
 _LABEL_STUDIO_IDS = (
     "Label Studio's JSON-MIN, and the CSV of its old versions, put its own task numbers in place "
@@ -32,31 +25,8 @@ _LABEL_STUDIO_IDS = (
 )
 
 
-def record_file(
-    queue: LabellingQueue,
-    source: Sources,
-    *,
-    id: str | None = None,
-    text: str | None = None,
-    answer: str | None = None,
-    worker: str | None = None,
-    prefix: str = "",
-    encoding: str | None = None,
-    **recording: Any,
-) -> tuple[Receipt, str]:
-    """Record a batch, a platform's results or a corpus. Return the receipt, and what was read."""
-    table = read_documents(source, encoding=encoding, expect=(id, text, answer, worker))
-    try:
-        by_file = not recording.get("labeller")
-        standard = with_standard_columns(queue, table, id, text, answer, worker, by_file, prefix)
-        receipt = queue.record(standard, **recording)
-    except InputError as error:
-        raise InputError(f"{error} Nothing was recorded.") from None
-    return receipt, table.summary(count(len(table.cells), "row"))
-
-
 def with_standard_columns(
-    queue: LabellingQueue,
+    db: Tables,
     table: Table,
     id: str | None = None,
     text: str | None = None,
@@ -70,23 +40,23 @@ def with_standard_columns(
         kept = {"id", "label", "text", "duplicate_of", id, text, answer, worker}
         kept |= {name for name in table.cells.columns if holds_remarks(name)}
         table = replace(table, cells=table.cells.loc[:, table.cells.columns.isin(kept)])
-        table = _without_parted(queue, table, "label")
+        table = _without_parted(db, table, "label")
     elif ORIGINAL in table.cells and not (id or answer):
         marks = list(filter(None, map(ris.label_in, table.cells[ORIGINAL])))
         if len(marks) == len(table.cells):
             labels = pd.DataFrame(marks, table.cells.index, ["id", "answer", "duplicate_of"])
             labels["text"], labels[EXPORTED] = texts_in(table), "yes"
-            return _without_parted(queue, replace(table, cells=labels), "answer")
-    with queue.connection.reading() as db:
-        named, fields = settings.get(db, "named_columns"), settings.get(db, "fields")
+            return _without_parted(db, replace(table, cells=labels), "answer")
+    named, (flags, scores, fields) = db.settings["named_columns"], db.records.layout()
     if all(name in table.cells for name in named.values()):  # as in the file that `start` took
         id, text = id or named.get("id"), text or named.get("text")
     export = recognise(table)
-    inputs = answers = {name: name for name in table.cells.columns}
+    # A platform's export tells the columns that it was given from those that workers entered.
+    inputs = entered = {name: name for name in table.cells.columns}
     if export is not None:
-        inputs, answers, worker = export.inputs, export.answers, worker or export.worker
+        inputs, entered, worker = export.inputs, export.answers, worker or export.worker
         # In a flat export, a data field such as `label` must not outrank what workers entered.
-        answers = {key: n for key, n in answers.items() if n not in inputs.values()} or answers
+        entered = {key: n for key, n in entered.items() if n not in inputs.values()} or entered
     # A column that the queue keeps as a field is no part of its texts.
     shown = {
         key: table.cells[n]
@@ -95,7 +65,7 @@ def with_standard_columns(
     }
     texts = texts_in(replace(table, cells=pd.DataFrame(shown, table.cells.index), parts=()), text)
     has_text = bool((texts != "").any())
-    if not (has_text or answer or names.KEYWORD.isdisjoint(map(names.plain, answers))):
+    if not (has_text or answer or names.KEYWORD.isdisjoint(map(names.plain, entered))):
         raise table.error("these are keywords. Take them with `trisim order add --keywords`.")
     doubts_ids = export and export.platform == "Label Studio" and "id" not in inputs and not id
     if doubts_ids:  # only the text can tell whose they are
@@ -104,17 +74,17 @@ def with_standard_columns(
             raise table.error(f"{_LABEL_STUDIO_IDS}, {remedy}.")
         id = "id" if inputs.get("text") == "text" else None
     ids = None if export or id else id_column(table)
-    features = queue.feature_columns
+    features = [*flags, *scores]
     has_content = set(features) <= set(table.cells) if features else has_text
     if ids is None and (id or not has_content or "id" in inputs):
         ids = _column(table, "id", inputs, id, names.ID, names.TASK)
     # The answer may be named after the question, such as "relevant".
     known = names.REMARK | names.ID | names.TASK | names.WORKER | names.ABSTRACT
     known |= {names.plain(name) for name in (ids, text, *features) if name}
-    unknown = {names.plain(name) for name in answers if not holds_remarks(name)} - known
+    unknown = {names.plain(name) for name in entered if not holds_remarks(name)} - known
     columns = {
         "id": ids,
-        "answer": _column(table, "answer", answers, answer, names.ANSWER, unknown),
+        "answer": _column(table, "answer", entered, answer, names.ANSWER, unknown),
         "worker": table.find("worker", names.WORKER, worker),
     }
     table.check_in_every_file(*filter(None, columns.values()))
@@ -125,7 +95,7 @@ def with_standard_columns(
         table.notes.add(f"used the columns {', '.join(filter(None, columns.values()))}")
     cells = pd.DataFrame({role: table.cells[name] for role, name in columns.items() if name})
     cells["text"] = texts
-    for name, column in ({name: name for name in table.cells.columns} | answers).items():
+    for name, column in ({name: name for name in table.cells.columns} | entered).items():
         if holds_remarks(name) and column not in (*columns.values(), text):
             cells[name] = table.cells[column]
     if is_ours:
@@ -134,57 +104,44 @@ def with_standard_columns(
         cells[ID_ADVICE] = f"{_LABEL_STUDIO_IDS}."
     if ids is None:
         table.notes.add("found no id column, so knew the documents by their contents")
-        cells = cells.assign(id=_ids_by_content(queue, table, cells), text="")
+        cells = cells.assign(id=_ids_by_content(db, table, cells), text="")
     elif prefix:
         cells["id"] = cells["id"].mask(cells["id"] != "", prefix + cells["id"].str.strip())
     return replace(table, cells=cells if export is None else cells.assign(rejected=export.rejected))
 
 
-def remember_columns(queue: LabellingQueue, **named: str) -> None:
-    """Keep the names given for the corpus's id and text, for when that file comes back."""
-    with queue.connection.writing() as db:
-        settings.change(db, named_columns=named)
-
-
-def _without_parted(queue: LabellingQueue, export: Table, label: str) -> Table:
+def _without_parted(db: Tables, export: Table, label: str) -> Table:
     """Empty the labels that records only had from a work that they have since been parted from."""
     cells = export.cells.drop(columns="duplicate_of", errors="ignore")
     labels = dict(zip(cells["id"], cells[label], strict=True))
     others = export.cells.get("duplicate_of", ())
-    with queue.connection.reading() as db:
-        for row, id, given, other in zip(
-            cells.index, cells["id"], cells[label], others, strict=False
-        ):
-            if other and labels.get(other, given) == given:
-                found = filter(None, (records.find(db, id), records.find(db, other)))
-                if len({document for document, _ in found}) > 1:
-                    cells.loc[row, label] = ""
+    for row, id, given, other in zip(cells.index, cells["id"], cells[label], others, strict=False):
+        if other and labels.get(other, given) == given:
+            found = filter(None, map(db.records.find, (id, other)))
+            if len({document for document, _ in found}) > 1:
+                cells.loc[row, label] = ""
     return replace(export, cells=cells)
 
 
-def _ids_by_content(queue: LabellingQueue, table: Table, cells: pd.DataFrame) -> list[str]:
-    """The row's number, as `start` gave it, if the content agrees. Otherwise that decides."""
+def _ids_by_content(db: Tables, table: Table, cells: pd.DataFrame) -> list[str]:
+    """Each row's number, if that is the id of a record with its content, or else such an id."""
     ids, flags, keys = [], pd.Series("", cells.index), list(map(text_key, cells["text"]))
     shown = defaultdict(set)  # the ids that labellers see, by the content of any of their records
-    for group in with_keys(queue.connection, keys).values():
+    for group in db.records.with_keys(keys).values():
         for record in filter(lambda record: record.text, group):
             shown[text_key(record.text), record.flags].add(group[0].id)
-    with queue.connection.reading() as db:
-        for name in settings.get(db, "columns"):
-            flags += (yes_no(table.cells[name]) == 1).map({True: "1", False: "0"})
-        rows = zip(cells.index, zip(keys, flags, strict=True), cells["answer"], strict=True)
-        for number, (row, content, answer) in enumerate(rows, 1):
-            same, found = records.find(db, str(number)), list(shown.get(content, ()))
-            if same and (text_key(same[1].text), same[1].flags) == content:
-                found = [str(number)]
-            if len(found) != 1 and answer.strip():
-                problem = "several documents have" if found else "no document has"
-                raise table.error(
-                    f"{problem} this text. Remove the row, or add the documents' ids in a column "
-                    "called 'id'.",
-                    row,
-                )
-            ids.append(found[0] if len(found) == 1 else "")
+    for name in db.settings["columns"]:
+        flags += (yes_no(table.cells[name]) == 1).map({True: "1", False: "0"})
+    rows = zip(cells.index, zip(keys, flags, strict=True), cells["answer"], strict=True)
+    for number, (row, content, answer) in enumerate(rows, 1):
+        same, found = db.records.find(str(number)), list(shown.get(content, ()))
+        if same and (text_key(same[1].text), same[1].flags) == content:
+            found = [str(number)]
+        if len(found) != 1 and answer.strip():
+            problem = "several documents have" if found else "no document has"
+            advice = "Remove the row, or add the documents' ids in a column called 'id'."
+            raise table.error(f"{problem} this text. {advice}", row)
+        ids.append(found[0] if len(found) == 1 else "")
     return ids
 
 

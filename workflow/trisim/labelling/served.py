@@ -1,23 +1,27 @@
-"""A queue as the web page uses it: what the server's threads share, and its background work."""
+"""A queue as the web page uses it: its links, what the threads share, and its background work."""
 
 import logging
 import time
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from threading import Lock, Thread
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from trisim.consensus.agreement import cohen
 from trisim.core.errors import InputError
+from trisim.data.cells import as_text
 from trisim.io.keywords import Suggestion
-from trisim.labelling import browse, contents
-from trisim.labelling.agreement import Labeller, labellers
-from trisim.labelling.api import LabellingQueue
-from trisim.labelling.documents import locate
-from trisim.labelling.keywords import KeywordLog
-from trisim.labelling.links import Links
+from trisim.labelling import browse
+from trisim.labelling.files import FileQueue
 from trisim.labelling.session import Session
-from trisim.labelling.store import answers, search, settings
+from trisim.labelling.store.votes import LEAD, UNNAMED
+from trisim.ordering.keywords import normalise
 
+LONGEST_NAME = 60
 MOST_KEYWORDS = 200  # from one labeller
 _INDEXED_AT_ONCE = 250  # documents in one transaction, which labellers wait for
 _LULL_SECONDS = 0.1  # the next such transaction waits until nobody has answered for this long
@@ -27,20 +31,67 @@ _LONGEST_REST_SECONDS = 0.2  # between refits
 _PATIENCE_SECONDS = 2.0
 
 
-class ServedQueue:
-    def __init__(self, queue: LabellingQueue) -> None:
-        self.queue, self.links = queue, Links(queue)
-        self._last_to_answer, self._answered_at = "", 0.0
-        self._resting_until = 0.0
-        self._database, self._votes = queue.connection, queue.connection.votes
-        self._database.patience = _PATIENCE_SECONDS
+class Labeller(NamedTuple):
+    """Each of their answers is paired with every other labeller's answer to that document."""
+
+    name: str
+    answered: int
+    positives: int
+    pairs: int
+    agreement: float  # the share of pairs that agree
+    kappa: float  # Cohen's, over the same pairs; NaN where it is not defined
+
+
+class ServedQueue(FileQueue):
+    def __init__(self, path: str | Path) -> None:
+        super().__init__(path)
+        self._last_to_answer, self._answered_at, self._resting_until = "", 0.0, 0.0
         self._sessions: dict[str, Session] = {}
         self._catching_up, self._indexing = Lock(), Lock()
+
+    def start_serving(self) -> None:
+        self._lender.patience = _PATIENCE_SECONDS
+        self.catch_up_later()
+
+    def link_owner(self, token: str) -> str | None:
+        with self._lender.reading() as db:
+            return db.links.owner(token)
+
+    def tokens(self) -> dict[str, str | None]:
+        with self._lender.reading() as db:
+            return db.links.tokens()
+
+    def prepare_links(self, labellers: Sequence[str], first: str, new_lead: bool = False) -> None:
+        """Give links to the lead and to these labellers, unless they have one.
+
+        If the queue has none yet and nobody is named, `first` gets one, so that someone can label.
+        """
+        with self._lender.writing() as db:
+            names = list(map(_checked, labellers or ([] if db.links.tokens() else [first])))
+            if new_lead:
+                db.links.revoke(LEAD)
+            for name in (LEAD, *names):
+                db.links.make(*db.votes.spellings(name))
+
+    def make_link(self, name: str) -> str:
+        """Give a labeller a link, and return their name as the queue spells it."""
+        with self._lender.writing() as db:
+            if not db.links.make(name := db.votes.spellings(_checked(name))[0]):
+                raise InputError(
+                    f"the labeller {name} already has a link. To replace it, revoke it first. "
+                    "Another person needs another name."
+                )
+        return name
+
+    def revoke_link(self, name: str) -> None:
+        """Revoke a labeller's link. The lead's is refused, since nobody could make another."""
+        with self._lender.writing() as db:
+            db.links.revoke(_checked(name))
 
     def session(self, name: str) -> Session:
         """A session belongs to a name, so a new link for that name continues it."""
         if name not in self._sessions:
-            self._sessions.setdefault(name, Session(self._database, name, f"page {name}"))
+            self._sessions.setdefault(name, Session(self._lender, name, f"page {name}"))
         return self._sessions[name]
 
     def take_turn(self, name: str) -> bool:
@@ -50,59 +101,72 @@ class ServedQueue:
 
     def settings(self) -> dict[str, Any]:
         """What the lead has chosen, and the fields and workers to choose from."""
-        names = ("question", "reasons", "show", "fields", "answers")
-        with self._database.reading() as db:
-            return {"workers": answers.workers(db)} | {n: settings.get(db, n) for n in names}
+        with self._lender.reading() as db:
+            chosen = {name: db.settings[name] for name in ("question", "reasons", "show", "fields")}
+            return chosen | {"workers": db.votes.workers(), "needed": db.votes.needed}
 
     def listing(self, wanted: browse.Filter, viewer: str) -> browse.Listing:
         if wanted.words and self.index_some():
             self.catch_up_later()
-        with self._database.reading() as db:
-            return browse.listing(db, self._votes, wanted, viewer)
+        with self._lender.reading() as db:
+            return browse.listing(db, wanted, viewer)
 
     def card(self, id: str, viewer: str) -> browse.Card:
-        with self._database.reading() as db:
-            return browse.cards(db, self._votes, [locate(db, id)[0]], viewer)[0]
+        with self._lender.reading() as db:
+            return browse.cards(db, [db.records.locate(id)[0]], viewer)[0]
 
     def count(self, **conditions: Any) -> int:
         """How many documents the lead's list has under these conditions."""
-        with self._database.reading() as db:
-            wanted = browse.Filter(**conditions)
-            return int(browse.matching(db, self._votes, wanted, answers.LEAD)[1].sum())
+        with self._lender.reading() as db:
+            return int(browse.matching(db, browse.Filter(**conditions), LEAD)[1].sum())
 
     def curve(self) -> list[tuple[int, int]]:
-        with self._database.reading() as db:
-            self._votes.catch_up(db)
-            return self._votes.curve(points=400)
+        with self._lender.reading() as db:
+            return db.votes.curve(points=400)
 
     def labellers(self) -> list[Labeller]:
-        linked = self.links.tokens().keys() - {answers.LEAD}
-        with self._database.reading() as db:
-            self._votes.catch_up(db)
-            return labellers(self._votes, linked)
-
-    def suggest(self, name: str, words: list[str], stands: bool = True) -> dict[str, bool]:
-        """Log or withdraw a labeller's keywords. Return all of theirs, and if each is wanted."""
-        with self._database.writing() as db:
-            log = KeywordLog.read(db)
-            log.extend((Suggestion(word, name, stands) for word in words), in_person=True)
-            contents.check_log(db, log)
-            if stands and len(log.suggested_by(name)) > MOST_KEYWORDS:
-                raise InputError(f"one person can suggest at most {MOST_KEYWORDS} keywords.")
-            log.save(db)
-        if log.unsaved:
-            self.catch_up_later()
-        return log.suggested_by(name)
+        """Everyone but the lead who has answered or has a link."""
+        given: dict[str, Counter[int]] = defaultdict(Counter)
+        pairs: dict[str, Counter[tuple[int, int]]] = defaultdict(Counter)
+        with self._lender.reading() as db:
+            linked = db.links.tokens().keys() - {LEAD}
+            for votes in map(db.votes.of_labellers, db.votes.standing):
+                yes = sum(votes.values())
+                for name, answer in votes.items():
+                    given[name][answer] += 1
+                    pairs[name][answer, 1] += yes - answer
+                    pairs[name][answer, 0] += len(votes) - yes - (1 - answer)
+        found = []
+        for name in sorted(linked | given.keys()):
+            table = np.array(
+                [[pairs[name][own, other] for other in (0, 1)] for own in (0, 1)], float
+            )
+            own, total = given[name], pairs[name].total()
+            agreement = table.trace() / (total or np.nan)
+            found.append(Labeller(name, own.total(), own[1], total, agreement, cohen(table)))
+        return found
 
     def suggested(self, name: str) -> dict[str, bool]:
-        with self._database.reading() as db:
-            return KeywordLog.read(db).suggested_by(name)
+        """A labeller's keywords, each with False if the lead has removed it."""
+        with self._lender.reading() as db:
+            return db.keyword_log().suggested_by(name)
+
+    def suggest(self, name: str, words: list[str], stands: bool) -> None:
+        """Log a labeller's keywords or, if not `stands`, withdraw them."""
+        with self._lender.writing() as db:
+            log = db.keyword_log()
+            log.extend((Suggestion(word, name, stands) for word in words), in_person=True)
+            if stands and len(log.suggested_by(name)) > MOST_KEYWORDS:
+                raise InputError(f"one person can suggest at most {MOST_KEYWORDS} keywords.")
+            log.save()
+        if log.unsaved:
+            self.catch_up_later()
 
     def refit(self) -> None:
         """When answers pour in, each refit is followed by a rest, to leave time for serving."""
         if (started := time.monotonic()) >= self._resting_until:
             with self._logging_problems():
-                if self._database.refit():
+                if self._lender.refit():
                     now = time.monotonic()
                     self._resting_until = now + min(2 * (now - started), _LONGEST_REST_SECONDS)
 
@@ -112,8 +176,8 @@ class ServedQueue:
 
     def _catch_up(self) -> None:
         with self._catching_up, self._logging_problems():
-            self.queue.add()
-            self._database.refit(wait=True)
+            self.add()
+            self._lender.refit(wait=True)
         with self._indexing, self._logging_problems():
             while self.index_some():
                 while time.monotonic() < self._answered_at + _LULL_SECONDS:
@@ -121,18 +185,27 @@ class ServedQueue:
 
     def index_some(self) -> bool:
         """Add records to the full-text index, and say whether more are waiting."""
-        with self._database.reading() as db:
-            if not search.waiting(db):
+        with self._lender.reading() as db:
+            if not db.search.waiting():
                 return False
-        with self._database.writing() as db:
-            search.extend(db, _INDEXED_AT_ONCE)
-            return search.waiting(db) > 0
+        with self._lender.writing() as db:
+            db.search.extend(_INDEXED_AT_ONCE)
+            return db.search.waiting() > 0
 
     @contextmanager
     def _logging_problems(self) -> Iterator[None]:
-        """For work that no request waits for, and that ends when the server does."""
+        """Log the errors of background work, unless the server has stopped meanwhile."""
         try:
             yield
         except (InputError, OSError) as error:
-            if not self._database.is_closed:
+            if not self._lender.is_closed:
                 logging.getLogger(__name__).warning("%s", error)
+
+
+def _checked(name: str) -> str:
+    name = as_text([name])[0]
+    if not 0 < len(name) <= LONGEST_NAME or normalise(name) in (LEAD, UNNAMED):
+        raise InputError(
+            f"a labeller needs a name of at most {LONGEST_NAME} characters, other than {LEAD}."
+        )
+    return str(name)

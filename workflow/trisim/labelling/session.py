@@ -3,23 +3,23 @@
 import time
 from collections import Counter
 from functools import lru_cache
-from sqlite3 import Connection
 from threading import Lock
 from typing import NamedTuple
 from uuid import uuid4
 
 from trisim.core.errors import InputError
-from trisim.labelling import form
-from trisim.labelling.connection import QueueConnection
-from trisim.labelling.store import answers, keywords, loans, records, settings
-from trisim.labelling.store.answers import LEAD, Entry
-from trisim.labelling.store.loans import Loan, Outcome
-from trisim.labelling.votes import Vacancies, Votes
+from trisim.labelling.lending import Lender, best_free
+from trisim.labelling.store.loans import Borrower, Loan
+from trisim.labelling.store.sql import REASON_KEYS
+from trisim.labelling.store.tables import Tables
+from trisim.labelling.store.votes import LEAD, Entry, Outcome, merged
 from trisim.ordering.keywords import KeywordMatcher
 
 LOAN_SECONDS = 60.0
 RENEWAL_SECONDS = LOAN_SECONDS / 6
-_PIECE, _MARGIN = 400, 100  # characters: `find` is slow on long texts; a cut keyword must be seen
+# Finding keywords is slow in a long text, so it is searched in pieces of this many characters.
+# The pieces overlap by a margin, so that a keyword across a cut is still found.
+_PIECE, _MARGIN = 400, 100
 
 
 class Task(NamedTuple):
@@ -45,15 +45,15 @@ class Progress(NamedTuple):
 class Session:
     """All that a session knows is in the file, under its `key`, so it can outlive its process.
 
-    `answer` and `undo` name the loan that they mean, so repeating either changes nothing.
+    `answer` and `undo` name the loan that they mean, so repeating either changes nothing. They can
+    also name the `id` that was shown, since a restored backup may give that loan another document.
     """
 
-    def __init__(self, connection: QueueConnection, labeller: str, key: str | None = None) -> None:
-        self.connection = connection
-        with connection.reading() as db:
-            self.labeller = answers.spelling(db, labeller)
-        self.key = key or uuid4().hex
-        self._terms = loans.Terms(LOAN_SECONDS, self.labeller, self.key)
+    def __init__(self, lender: Lender, labeller: str, key: str | None = None) -> None:
+        with lender.reading() as db:
+            (self.labeller,) = db.votes.spellings(labeller)
+        self._lender, self._key = lender, key or uuid4().hex
+        self._borrower = Borrower(LOAN_SECONDS, self.labeller, self._key)
         self._advancing = Lock()
 
     def advance(self) -> Task | None:
@@ -62,19 +62,18 @@ class Session:
         After a longer pause, someone else may have taken it.
         """
         with self._advancing:
-            with self.connection.reading() as db:  # most calls need to write nothing
-                loan, skipped = self._held(db), loans.skipped_in(db, self.key)
+            with self._lender.reading() as db:  # most calls need to write nothing
+                loan, skipped = self._held(db), db.loans.skipped_in(self._key)
                 if loan and loan.due > time.time() + LOAN_SECONDS - RENEWAL_SECONDS:
                     return self._task(db, loan)
             if loan:
-                with self.connection.writing() as db:
+                with self._lender.writing() as db:
                     if loan := self._held(db):
-                        loans.extend(db, loan.number, LOAN_SECONDS)
+                        db.loans.set_due([loan], time.time() + LOAN_SECONDS)
                         return self._task(db, loan)
-            _, lent = self.connection.lend(1, self._terms, avoid=skipped)
-            with self.connection.reading() as db:
-                loan = loans.of_session(db, self.key, *lent.values()) if lent else None
-                return loan and self._task(db, loan)
+            _, lent = self._lender.lend(1, self._borrower, avoid=skipped)
+            with self._lender.reading() as db:
+                return self._task(db, self._held(db)) if lent else None
 
     def answer(
         self,
@@ -87,25 +86,21 @@ class Session:
         seen: str | None = None,
         hurry: bool = False,
     ) -> bool:
-        """It is on disk when this returns. False if the loan is another's, or ended otherwise.
+        """Save an answer or a skip. Return False if the loan is another's, or ended otherwise.
 
-        Give the `id` that was shown if the queue may since have been restored from a backup, where
-        the loan's number could mean another document. With `hurry`, the same commit lends the next
-        task from the last ranking. The caller must then see to it that the connection refits.
+        With `hurry`, the same commit lends the next task from the last ranking. The caller must
+        then see to it that the lender refits.
         """
-        with self._advancing, self.connection.writing() as db:
+        with self._advancing, self._lender.writing() as db:
             if (lent := self._loan(db, loan, id)) is None or lent.outcome is not None:
                 return lent is not None and lent.outcome == outcome
-            # Lend first: the shared votes must not see an answer that may yet be rolled back.
             if hurry and self._held(db) == lent:
-                skipped = loans.skipped_in(db, self.key)
-                for free in self.connection.free(db, 1, self.labeller, skipped).items():
-                    loans.lend(db, *free, self._terms)
-            if outcome != "skip":
-                answers.append(db, [Entry(lent.document, self.labeller, outcome == "yes")])
-            self._remark(db, lent.document, outcome, reason)
-            self._note(db, lent.document, note, seen)
-            loans.conclude(db, loan, outcome)
+                avoid = {lent.document, *db.loans.skipped_in(self._key)}
+                following = best_free(db, self._lender.ranking, 1, self.labeller, avoid)
+                db.loans.lend(following, self._borrower)
+            self._save_outcome(db, lent.document, outcome, reason, before="skip")
+            self._save_note(db, lent.document, note, seen)
+            db.loans.conclude(lent, outcome)
         return True
 
     def change(
@@ -121,107 +116,93 @@ class Session:
         None keeps the answer or the note as it is. The lead can label any document, and takes that
         label back with "skip".
         """
-        with self._advancing, self.connection.writing() as db:
-            found = records.find(db, id)
-            before = found and outcomes(db, self.connection.votes, self.labeller).get(found[0])
+        with self._advancing, self._lender.writing() as db:
+            found = db.records.find(id)
+            before = db.remarks.outcomes(self.labeller).get(found[0]) if found else None
             if not found or not (before or self.labeller == LEAD):
                 raise InputError("you have neither answered nor skipped this document.")
-            self._note(db, document := found[0], note, seen)
-            if outcome is None:
-                return
-            if (before or "skip") != outcome:
-                answer = None if outcome == "skip" else outcome == "yes"
-                answers.append(db, [Entry(document, self.labeller, answer)])
-            self._remark(db, document, outcome, reason)
-            loans.correct(db, document, self.labeller, outcome)
+            self._save_note(db, document := found[0], note, seen)
+            if outcome is not None:
+                self._save_outcome(db, document, outcome, reason, before or "skip")
+                db.loans.correct(document, self.labeller, outcome)
 
     def last(self) -> Task | None:
         """The latest answer or skip, which is the one to undo."""
-        with self.connection.reading() as db:
-            loan = loans.latest_concluded(db, self.key)
-            return loan and self._task(db, loan)
+        with self._lender.reading() as db:
+            return self._task(db, db.loans.latest(self._key, concluded=True))
 
     def undo(self, loan: int, id: str | None = None) -> bool:
         """Take back an answer or skip, but not its note. Its task comes next, if it is free.
 
-        False if the session has no such answer or skip, and never had.
+        Return False if the session has no such answer or skip, and never had.
         """
-        with self._advancing, self.connection.writing() as db:
+        with self._advancing, self._lender.writing() as db:
             lent = self._loan(db, loan, id)
             if lent is None or lent.outcome not in ("yes", "no", "skip"):
                 return lent is not None and lent.outcome == "undone"
-            vacancies = Vacancies(db, self.connection.votes)
             if lent.outcome != "skip":
-                answers.append(db, [Entry(lent.document, self.labeller, None)])
-            answers.remark(db, lent.document, self.labeller, skipped=False)
-            loans.conclude(db, loan, "undone")
-            if lent.outcome != "skip" or vacancies.allow(lent.document, self.labeller):
-                loans.give_back(db, self.key)
-                loans.lend(db, lent.document, lent.pile, self._terms)
+                db.votes.append([Entry(lent.document, self.labeller, None)])
+            db.remarks.update(lent.document, self.labeller, skipped=False)
+            db.loans.conclude(lent, "undone")
+            if lent.outcome != "skip" or self._is_free(db, lent):
+                db.loans.give_back(self._key)
+                db.loans.lend({lent.document: lent.pile}, self._borrower)
         return True
 
     def progress(self) -> Progress:
-        with self.connection.reading() as db:
-            self.connection.votes.catch_up(db)
-            labels = self.connection.votes.labels
+        with self._lender.reading() as db:
             return Progress(
-                settings.get(db, "question"),
-                tuple(keywords.in_use(db)),
-                records.counts(db)[0],
-                len(labels),
-                sum(labels.values()),
-                loans.outcomes(db, self.key),
-                dict(zip(form.REASON_KEYS, settings.get(db, "reasons"), strict=False)),
+                db.settings["question"],
+                tuple(db.keywords()),
+                db.records.counts()[0],
+                len(db.votes.labels),
+                sum(db.votes.labels.values()),
+                db.loans.outcomes(self._key),
+                dict(zip(REASON_KEYS, db.settings["reasons"], strict=False)),
             )
 
     def close(self) -> None:
         """Return the current task to the queue."""
-        with self.connection.writing() as db:
-            loans.give_back(db, self.key)
+        with self._lender.writing() as db:
+            db.loans.give_back(self._key)
 
-    def _held(self, db: Connection) -> Loan | None:
+    def _held(self, db: Tables) -> Loan | None:
         """The latest loan, if it is unanswered and its task is still to be had."""
-        loan = loans.latest(db, self.key)
+        loan = db.loans.latest(self._key)
         if loan is None or loan.outcome is not None:
             return None
-        if loan.due > time.time():
-            return loan
-        is_free = Vacancies(db, self.connection.votes).allow(loan.document, self.labeller)
-        return loan if is_free else None
+        return loan if loan.due > time.time() or self._is_free(db, loan) else None
 
-    def _loan(self, db: Connection, number: int, id: str | None) -> Loan | None:
-        loan = loans.of_session(db, self.key, number)
-        return loan if loan and id in (None, records.document(db, loan.document).id) else None
+    def _is_free(self, db: Tables, loan: Loan) -> bool:
+        return loan.document in db.loans.free([loan.document], self.labeller)
 
-    def _remark(self, db: Connection, document: int, outcome: Outcome, reason: str) -> None:
+    def _loan(self, db: Tables, number: int, id: str | None) -> Loan | None:
+        loan = db.loans.of_session(self._key, number)
+        return loan if loan and id in (None, db.records.document(loan.document).id) else None
+
+    def _save_outcome(
+        self, db: Tables, document: int, outcome: Outcome, reason: str, before: Outcome
+    ) -> None:
+        if outcome != before:
+            answer = None if outcome == "skip" else outcome == "yes"
+            db.votes.append([Entry(document, self.labeller, answer)])
         is_skip, reason = outcome == "skip" and self.labeller != LEAD, reason * (outcome == "no")
-        answers.remark(db, document, self.labeller, skipped=is_skip, reason=reason)
+        db.remarks.update(document, self.labeller, skipped=is_skip, reason=reason)
 
-    def _note(self, db: Connection, document: int, note: str | None, seen: str | None) -> None:
+    def _save_note(self, db: Tables, document: int, note: str | None, seen: str | None) -> None:
         """Replace the note that was `seen`. Lines that another window has added since then stay."""
         if note is not None:
-            old = answers.remark_of(db, document, self.labeller).note
-            note = answers.merged(old, note, old if seen is None else seen)
-            answers.remark(db, document, self.labeller, note=note)
+            old = db.remarks.of(document, self.labeller).note
+            note = merged(old, note, old if seen is None else seen)
+            db.remarks.update(document, self.labeller, note=note)
 
-    def _task(self, db: Connection, loan: Loan) -> Task:
-        shown, fullest = records.document(db, loan.document), records.fullest(db, loan.document)
-        note = answers.remark_of(db, loan.document, self.labeller).note
-        about = shown.id, fullest.text, fullest.title_length
-        return Task(
-            loan.number, *about, note, loan.outcome, form.cells(shown, settings.get(db, "show"))
-        )
-
-
-def outcomes(db: Connection, votes: Votes, worker: str) -> dict[int, Outcome]:
-    """What a worker has answered or skipped, in any session or sheet."""
-    votes.catch_up(db)
-    skips = (one for one in answers.remarks(db) if one.worker == worker and one.skipped)
-    found: dict[int, Outcome] = {one.document: "skip" for one in skips}
-    for document, given in votes.standing.items():
-        if worker in given and document not in votes.joined:
-            found[document] = "yes" if given[worker] else "no"
-    return found
+    def _task(self, db: Tables, loan: Loan | None) -> Task | None:
+        if loan is None:
+            return None
+        shown, full = db.records.document(loan.document), db.records.fullest(loan.document)
+        note = db.remarks.of(loan.document, self.labeller).note
+        fields = shown.shown_fields(db.settings["show"])
+        return Task(loan.number, shown.id, full.text, full.title_length, note, loan.outcome, fields)
 
 
 def highlighted(text: str, words: tuple[str, ...], start: int, stop: int) -> set[int]:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from numbers import Real
-from sqlite3 import Connection
 
 import numpy as np
 import pandas as pd
@@ -11,11 +10,8 @@ from trisim.core.arrays import Codes, Flags
 from trisim.core.errors import InputError, parameter
 from trisim.core.statistics import wilson
 from trisim.core.wording import count
-from trisim.labelling.connection import QueueConnection
-from trisim.labelling.keywords import KeywordLog
-from trisim.labelling.store import answers as answer_log
-from trisim.labelling.store import loans, records
-from trisim.labelling.votes import Votes, as_arrays
+from trisim.labelling.lending import Lender, as_arrays
+from trisim.labelling.store.keywords import KeywordLog
 from trisim.ordering.features import Features
 from trisim.ordering.stopping import RECENT, Stop, judge_for
 
@@ -34,23 +30,21 @@ class Status(Stop):
     keywords: pd.DataFrame
 
 
-def status_of(connection: QueueConnection, recall: float, confidence: float) -> Status:
+def status_of(lender: Lender, recall: float, confidence: float) -> Status:
     are_numbers = isinstance(recall, Real) and isinstance(confidence, Real)
     if not (are_numbers and 0 < recall <= 1 and 0 < confidence < 1):
         raise InputError(
             f"{parameter('recall')} and {parameter('confidence')} must be between 0 and 1, "
             "such as 0.95."
         )
-    with connection.reading() as db:
-        votes = connection.votes
-        votes.catch_up(db)
-        labels, undecided = votes.labels.copy(), set(votes.undecided)
-        tied = undecided - votes.leaning.keys()
-        (documents, duplicates), log = records.counts(db), KeywordLog.read(db)
-        parted, joined = votes.parted, votes.joined
-        running = loans.current(db)
-        lent, drawn = loans.handed_out(db, 1), loans.drawn(db)
-        skipped = [records.document(db, n).id for n in skipped_documents(db, votes)]
+    with lender.reading() as db:
+        labels, undecided = db.votes.labels.copy(), set(db.votes.undecided)
+        tied, parted, joined = undecided - db.votes.leaning.keys(), db.votes.parted, db.votes.joined
+        (documents, duplicates), log = db.records.counts(), db.keyword_log()
+        method, running, lent = db.settings["method"], db.loans.current(), db.loans.handed_out(1)
+        # Tasks handed out before documents were last added are no sample of what is left now.
+        drawn = db.loans.handed_out(db.settings["pile"])
+        skipped = [db.records.document(number).id for number in db.loans.skipped()]
     out = pd.DataFrame(
         [(loan.batch, loan.due) for loan in running if loan.document not in labels],
         columns=["batch", "due"],
@@ -65,15 +59,14 @@ def status_of(connection: QueueConnection, recall: float, confidence: float) -> 
         f"answer the {count(len(skipped), 'skipped document')}": len(skipped),
         f"label the {count(len(parted), 'record')} parted from a merge": len(parted),
     }
-    features, (tasks, answers) = connection.features(), as_arrays(labels)
-    # Tasks handed out before documents were last added are no sample of what is left now.
+    features, (tasks, is_positive) = lender.features(), as_arrays(labels)
     sampled = np.isin(tasks, drawn)
     draws_before = np.cumsum(sampled)
-    stop = judge_for(connection.method, features, tasks)(
+    stop = judge_for(method, features, tasks)(
         draws=[labels[task] for task in drawn if task in labels],
         unlabelled=documents - len(labels),
-        known=answers[~sampled],
-        missed=draws_before[answers & ~sampled & (draws_before > 0)],
+        known=is_positive[~sampled],
+        missed=draws_before[is_positive & ~sampled & (draws_before > 0)],
         recall=recall,
         confidence=confidence,
         pending=next((chore for chore, number in chores.items() if number), ""),
@@ -82,42 +75,23 @@ def status_of(connection: QueueConnection, recall: float, confidence: float) -> 
     stop = replace(stop, recent=len(recent), recent_positives=sum(recent))
     if stop.left_high is not None:  # the estimate knows nothing of skips, which may all be positive
         stop = replace(stop, left_high=min(stop.left_high + len(skipped), documents - len(labels)))
+    on_loan = {loan.document for loan in running}
     return Status(
         **vars(stop),
-        method=connection.method,
+        method=method,
         duplicates=duplicates,
         tied=len(tied),
         incomplete=len(undecided - tied),
-        passed_over=len(
-            set(lent) - labels.keys() - undecided - joined - {loan.document for loan in running}
-        ),
+        passed_over=len(set(lent) - labels.keys() - undecided - joined - on_loan),
         skipped=skipped,
         out=len(out),
         batches=batches.astype({"batch": int}),
-        keywords=keyword_evidence(features, log, tasks, answers),
+        keywords=_keyword_evidence(features, log, tasks, is_positive),
     )
 
 
-def skipped_documents(db: Connection, votes: Votes) -> list[int]:
-    """The unanswered documents that someone skipped, or that screening has gone past.
-
-    A blank row or a lost batch leaves such a gap among the likeliest positives. A task that is
-    given back before any later one is labelled leaves none.
-    """
-    lent = loans.handed_out(db, 1)
-    while lent and lent[-1] not in votes.labels:
-        lent.pop()
-    in_batches = loans.in_batches(db)
-    last_batch = [loan.batch for loan in in_batches if [loan.document] == lent[-1:]][-1:]
-    lent += [loan.document for loan in in_batches if loan.batch in last_batch]
-    on_loan = {loan.document for loan in loans.current(db)}
-    gaps = [document for document in lent if document not in on_loan]
-    settled = votes.labels.keys() | votes.undecided.keys() | votes.joined
-    return [n for n in dict.fromkeys(answer_log.skipped(db) + gaps) if n not in settled]
-
-
-def keyword_evidence(
-    features: Features, log: KeywordLog, tasks: Codes, answers: Flags
+def _keyword_evidence(
+    features: Features, log: KeywordLog, tasks: Codes, is_positive: Flags
 ) -> pd.DataFrame:
     """Each keyword's record, the most positives first.
 
@@ -125,10 +99,10 @@ def keyword_evidence(
     among all labels, and "poor" if it lies below.
     """
     matches, labelled, positives = (
-        np.bincount(rows.indices, minlength=len(features.names))
-        for rows in (features.matches, features.matches[tasks], features.matches[tasks[answers]])
+        np.bincount(features.matches[rows].indices, minlength=len(features.names))
+        for rows in (slice(None), tasks, tasks[is_positive])
     )
-    share = answers.mean() if len(answers) else 0.0
+    share = is_positive.mean() if len(tasks) else 0.0
     precision = positives / np.where(labelled, labelled, np.nan)
     low, high = wilson(positives, labelled)
     # At a precision of 0 or 1, rounding could leave it just outside its own interval.

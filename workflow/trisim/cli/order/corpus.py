@@ -1,4 +1,6 @@
-"""`trisim order start`, `add` and `remove`: corpora and keywords."""
+"""The commands that read a corpus or keywords, and those that correct the merges."""
+
+from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
@@ -10,16 +12,16 @@ import click
 import trisim
 from trisim.cli import options
 from trisim.cli.options import example, say
-from trisim.cli.order.batches import question_option, queue_argument
+from trisim.cli.order import shared
+from trisim.cli.order.shared import order, pass_queue, printable
 from trisim.core.errors import InputWarning
+from trisim.core.outputs import check_outputs
 from trisim.core.wording import count
 from trisim.ordering.methods import DEFAULT_ORDERING_METHOD, ORDERING_METHODS
 
 if TYPE_CHECKING:
     from trisim.io.keywords import Suggestion
-
-EXAMPLE_KEYWORDS = "--keywords examples/keywords.txt"
-START_EXAMPLE = f"trisim order start queue.sqlite examples/corpus.csv {EXAMPLE_KEYWORDS}"
+    from trisim.labelling.files import FileQueue
 
 
 class TakesFeatures(click.Command):
@@ -63,22 +65,73 @@ ordering_options = _together(
 )
 _adding_options = _together(
     click.option("--keyword", metavar="WORD", multiple=True, help="One keyword; may be repeated."),
-    click.option(
-        "--prefix",
-        default="",
-        show_default=False,
-        help="Goes before each id, to keep two files' ids apart.",
-    ),
+    click.option("--prefix", default="", show_default=False, help="Text to put before each id."),
 )
 
 
-@click.command(cls=TakesFeatures, epilog=example(START_EXAMPLE))
-@queue_argument
+@order.command(
+    cls=TakesFeatures,
+    short_help="Replay a labelled corpus, to see what ordering would save.",
+    epilog=example(
+        f"trisim order simulate examples/corpus.csv --label relevant {shared.EXAMPLE_KEYWORDS}"
+        " --out order.csv"
+    ),
+)
+@options.files_argument("CORPUS")
+@click.option("--label", required=True, metavar="COLUMN", help="The known answers: 1/0 or yes/no.")
+@options.out_option("Rank, id and label, in the order handed out")
+@click.option("--budget", type=options.at_least(1), metavar="N", help="Stop after N tasks.")
+@click.option("--question", metavar="TEXT", help="Start with the texts that are most like it.")
+@ordering_options
+@reading_options
+def simulate(
+    files: tuple[str, ...], out: str, budget: int | None, question: str | None, **given: Any
+) -> None:
+    """Replay a labelled CORPUS, to see how soon its positives and the stop would come."""
+    method, seed = given.pop("method"), given.pop("seed")
+    check_outputs([out], [*files, given["keywords"]])
+
+    from trisim.io.write import write_table
+    from trisim.ordering.simulation import precision_at, work_saved
+    from trisim.ordering.stopping import first_stops, judge_for
+
+    corpus, suggestions = read_inputs(files, **given)
+    assert corpus is not None
+    keywords = [one.keyword for one in suggestions if one.stands]
+    model = trisim.TaskOrder(method, keywords, seed=seed, question=question or "")
+    tasks = model.simulate(corpus, budget=budget)
+    write_table(tasks, out)
+
+    ranks = tasks["rank"][tasks["label"] == 1].to_numpy()
+    positives = int(corpus.documents["label"].sum())
+    found = f"{len(ranks):,} of {count(positives, 'positive')}"
+    say(f"Wrote {count(len(tasks), 'task')} to {out}; they hold {found}.")
+    if depths := [n for n in (10, 50, 100, 500, 1000) if n <= len(tasks)]:
+        shares = ", ".join(f"{precision_at(ranks, n):.0%} at {n:,}" for n in depths)
+        say(f"Precision: {shares}; a random order has {positives / len(corpus):.1%}.")
+    if positives and len(ranks) >= 0.95 * positives:
+        say(f"Work saved at 95% recall: {work_saved(ranks, len(corpus), positives):.1%}.")
+    if not positives:
+        return
+    judge = judge_for(method, model.features_, model.orderer_.tasks)
+    stops = first_stops(tasks["label"].to_numpy(bool), len(corpus), judge)
+    for name, stop in zip(
+        ("The stop for 95% recall", "The published test alone"), stops, strict=True
+    ):
+        if stop is None:
+            say(f"{name}: not within these tasks.")
+        else:
+            read = f"{count(stop.labelled, 'task')} ({stop.labelled / len(corpus):.0%})"
+            say(f"{name}: after {read}, at a true recall of {stop.positives / positives:.1%}.")
+
+
+@order.command(cls=TakesFeatures, epilog=example(shared.START_EXAMPLE))
+@shared.queue_argument
 @options.files_argument("CORPUS")
 @reading_options
 @_adding_options
 @ordering_options
-@question_option
+@shared.question_option
 @click.option("--show", metavar="COLUMN", multiple=True, help="Labellers see it; may be repeated.")
 @click.option(
     "--reason", "reasons", metavar="TEXT", multiple=True, help="A reason for a no; may be repeated."
@@ -92,33 +145,30 @@ def start(path: Path, files: tuple[str, ...], **given: Any) -> None:
 
     CORPUS has an id, and a text or a title and abstract.
     """
-    from trisim.labelling.results import remember_columns
+    from trisim.labelling.files import FileQueue
 
     names = "method seed prefix question answers keep_duplicates show reasons"
     settings = options.given(**{name: given.pop(name) for name in names.split()})
     corpus, suggestions = read_inputs(files, **given)
-    with trisim.LabellingQueue.start(path, corpus, suggestions, **settings) as queue:
-        remember_columns(queue, **options.given(id=given["id"], text=given["text"]))
+    with FileQueue.start(path, corpus, suggestions, **settings) as queue:
+        queue.remember_columns(**options.given(id=given["id"], text=given["text"]))
         status = queue.status()
     _say_overlap(status.duplicates, status.keywords.query("matches == 0")["keyword"].tolist())
     say(f"Started {path}. Get tasks with `trisim order serve`, `label` or `next`.")
 
 
-@click.command(epilog=example("trisim order add queue.sqlite --keyword tug"))
-@queue_argument
+@order.command(epilog=example("trisim order add queue.sqlite --keyword tug"))
+@pass_queue
 @options.files_argument("CORPUS", required=False)
 @reading_options
 @_adding_options
-def add(path: Path, files: tuple[str, ...], prefix: str, **reading: Any) -> None:
+def add(queue: FileQueue, files: tuple[str, ...], prefix: str, **reading: Any) -> None:
     """Add documents, keywords or workers' suggestions to a queue."""
     if not (files or reading["keywords"] or reading["keyword"]):
         raise click.UsageError("there is nothing to add. Give a corpus, --keywords or --keyword.")
 
-    from trisim.labelling.api import add_to
-
-    with trisim.LabellingQueue(path) as queue:
-        corpus, suggestions = read_inputs(files, features=queue.feature_columns, **reading)
-        change = add_to(queue, corpus, suggestions, prefix)
+    corpus, suggestions = read_inputs(files, features=queue.feature_columns, **reading)
+    change = queue.add_corpus(corpus, suggestions, prefix)
     _say_overlap(change.duplicates, change.unmatched)
     if change.removed:
         say(f"Withdrew {count(len(change.removed), 'keyword')} that only rejected work suggested.")
@@ -126,18 +176,54 @@ def add(path: Path, files: tuple[str, ...], prefix: str, **reading: Any) -> None
     say(f"Added {count(change.documents, 'new document')} and {keywords}.")
 
 
-@click.command(epilog=example("trisim order remove queue.sqlite --keyword port"))
-@queue_argument
+@order.command(epilog=example("trisim order remove queue.sqlite --keyword port"))
+@pass_queue
 @click.option("--keyword", metavar="WORD", multiple=True, required=True, help="May be repeated.")
-def remove(path: Path, keyword: tuple[str, ...]) -> None:
+def remove(queue: FileQueue, keyword: tuple[str, ...]) -> None:
     """Stop using a keyword, whoever suggests it."""
-    with trisim.LabellingQueue(path) as queue:
-        say(f"Removed {count(queue.remove(keyword), 'keyword')}.")
+    say(f"Removed {count(queue.remove(keyword), 'keyword')}.")
+
+
+@order.command(epilog=example("trisim order duplicates queue.sqlite --out merges.csv"))
+@pass_queue
+@click.option("--out", metavar="FILE", help="Write them with their whole texts, as a table.")
+def duplicates(queue: FileQueue, out: str | None) -> None:
+    """List the records that are labelled with another."""
+    table = queue.duplicates()
+    if out:
+        queue.write(out, table)
+    for shown, group in () if out else table.groupby("duplicate_of", sort=False):
+        print(_heading(shown, group["shown_text"].iloc[0]))
+        for id, text in zip(group["id"], group["text"], strict=True):
+            print("  =", _heading(id, text))
+    found = count(len(table), "duplicate")
+    say(f"Wrote {found} to {out}." if out else f"The queue has {found}.")
+
+
+def _heading(id: object, text: str) -> str:
+    return printable(f"{id}  " + text.partition("\n")[0][:150])
+
+
+@order.command(epilog=example("trisim order join queue.sqlite 17 102"))
+@pass_queue
+@click.argument("ids", metavar="ID ID", nargs=2)
+def join(queue: FileQueue, ids: tuple[str, str]) -> None:
+    """Label two records as one work."""
+    say(f"Joined them. Labellers see {queue.join(*ids)!r}, and its label counts for both.")
+
+
+@order.command(epilog=example("trisim order part queue.sqlite 102"))
+@pass_queue
+@click.argument("id")
+def part(queue: FileQueue, id: str) -> None:
+    """Take a record out of its group of duplicates, to be read by itself."""
+    queue.part(id)
+    say(f"Parted {id!r} from its duplicates. Whichever has no label is handed out next.")
 
 
 def read_inputs(
     files: tuple[str, ...], keywords: str | None, keyword: tuple[str, ...] = (), **reading: Any
-) -> "tuple[trisim.Corpus | None, list[Suggestion]]":
+) -> tuple[trisim.Corpus | None, list[Suggestion]]:
     """Read the corpus and the keywords, and say what was read."""
     from trisim.io.keywords import Suggestion, read_suggestions
 

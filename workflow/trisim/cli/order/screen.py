@@ -6,10 +6,10 @@ import unicodedata
 from contextlib import suppress
 from itertools import groupby
 
-from trisim.cli.order.terminal import printable, printable_lines, wrap
+from trisim.cli.order.shared import printable
 from trisim.core.errors import InputError
 from trisim.labelling.session import RENEWAL_SECONDS, Session, Task, highlighted
-from trisim.labelling.store.loans import Outcome
+from trisim.labelling.store.votes import Outcome
 
 _ANSWERS: dict[object, Outcome] = {"y": "yes", "1": "yes", "n": "no", "0": "no", "s": "skip"}
 _KEYS = "y yes   n no   s skip   u undo   q quit"
@@ -104,7 +104,7 @@ class Screen:
         self._line(1, question)
         if self.shown is not None:
             fields = "".join(f"\n{name}: {cell}" for name, cell in self.shown.fields.items())
-            text = printable_lines((self.shown.text or "(no text)") + (fields and f"\n{fields}"))
+            text = printable((self.shown.text or "(no text)") + (fields and f"\n{fields}"), "\n")
         else:
             text = "No task is left for you: each is labelled, on loan, tied or skipped."
         lines = wrap(text, max(2, min(columns - 1, _LONGEST_LINE)))
@@ -134,3 +134,29 @@ class Screen:
     def _line(self, row: int, text: str, style: int = curses.A_NORMAL) -> None:
         with suppress(curses.error):
             self.window.addnstr(row, 0, printable(text), self.window.getmaxyx()[1] - 1, style)
+
+
+def width(character: str) -> int:
+    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
+
+
+def wrap(text: str, columns: int) -> list[range]:
+    """The positions in `text` of each line, broken after a space or a wide character."""
+    lines = []
+    start = last_break = used = 0
+    for at, character in enumerate(text):
+        if character == "\n":
+            lines.append(range(start, at))
+            start, used = at + 1, 0
+            continue
+        cells = width(character)
+        while used + cells > columns and at > start:
+            end = last_break if last_break > start else at
+            lines.append(range(start, end))
+            start, used = end, sum(map(width, text[end:at]))
+        used += cells
+        if character == " " or cells == 2:
+            last_break = at + 1
+    return [*lines, range(start, len(text))]

@@ -1,5 +1,5 @@
 """The queue's SQLite file, and all of its SQL.
 
-`database` opens the file and runs transactions. Each other module holds the queries on one subject,
-as functions that take the open transaction, `db`, first.
+A `Database` runs transactions. Each one yields `Tables`, which has an object for each subject, so
+a query reads as `db.loans.current()` or `db.records.find(id)`.
 """

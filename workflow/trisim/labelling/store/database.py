@@ -12,6 +12,8 @@ from trisim.core.atomic import atomic_path
 from trisim.core.errors import InputError
 from trisim.core.outputs import check_outputs
 from trisim.labelling.store import schema
+from trisim.labelling.store.sql import Sql
+from trisim.labelling.store.tables import Tables
 
 _TRY_SECONDS = 0.02  # for another program's lock, before this process's other threads get a turn
 _DISK_ERRORS = (
@@ -38,18 +40,12 @@ class Database:
         self._file = path.resolve()
         self._stat = self._file.stat()
         with self._translating_errors():
-            self._connection = sqlite3.connect(
-                address(self._file),
-                uri=True,
-                timeout=self.patience,
-                isolation_level=None,
-                check_same_thread=False,
-            )
+            self._connect(address(self._file))
         try:
             version = self._checked_version()
             # With a rollback journal, unlike WAL, a copy of the one file holds every commit. SQLite
             # then commits by deleting the journal, and only EXTRA syncs that deletion to disk.
-            self._connection.executescript(
+            self._sql.executescript(
                 "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;"
                 f"PRAGMA busy_timeout = {1000 * _TRY_SECONDS:.0f}"
             )
@@ -60,33 +56,44 @@ class Database:
             self.close()
             raise
 
+    def _connect(self, name: str) -> None:
+        self._sql = sqlite3.connect(
+            name,
+            factory=Sql,
+            timeout=self.patience,
+            isolation_level=None,
+            check_same_thread=False,
+            uri=True,
+        )
+        self._tables = Tables(self._sql, self._file)
+
     def close(self) -> None:
         with self._lock:
             self.is_closed = True
-            self._connection.close()
+            self._sql.close()
 
-    def reading(self) -> AbstractContextManager[sqlite3.Connection]:
-        """One consistent view. Writers wait for it, so keep it short."""
+    def reading(self) -> AbstractContextManager[Tables]:
+        """A transaction that sees one state of the file. Writers wait for it, so keep it short."""
         return self._transaction(writes=False)
 
-    def writing(self) -> AbstractContextManager[sqlite3.Connection]:
-        """Takes the write lock at once, so that what it reads is still true when it commits."""
+    def writing(self) -> AbstractContextManager[Tables]:
+        """A transaction that locks the file at once, so what it reads holds until it commits."""
         return self._transaction(writes=True)
 
     @contextmanager
-    def _transaction(self, writes: bool) -> Iterator[sqlite3.Connection]:
+    def _transaction(self, writes: bool) -> Iterator[Tables]:
         """While a writer waits for another program, this process's readers carry on."""
-        db, deadline = self._connection, time.monotonic() + self.patience
+        sql, deadline = self._sql, time.monotonic() + self.patience
         with self._one_writer if writes else nullcontext(), self._translating_errors():
             while True:
                 with self._lock:
                     if self._begin(writes, may_wait=time.monotonic() < deadline):
-                        commit, changes = self._last_commit, db.total_changes
-                        with db:
-                            yield db
-                            if commit and db.total_changes != changes:
+                        commit, changes = self._last_commit, sql.total_changes
+                        with sql:
+                            yield self._tables
+                            if commit and sql.total_changes != changes:
                                 commit = (commit[0] + 1, time.time())
-                                db.execute("INSERT INTO commits VALUES (?, ?)", commit)
+                                sql.execute("INSERT INTO commits VALUES (?, ?)", commit)
                         self._last_commit = commit
                         if writes:
                             self._check_file(is_ours=True)
@@ -99,10 +106,15 @@ class Database:
             raise InputError(f"{self.path} has been closed. Open it again to use it.")
         self._check_file()
         try:
-            self._connection.execute("BEGIN EXCLUSIVE" if writes else "BEGIN")
-            self._check_history()
+            self._sql.execute("BEGIN EXCLUSIVE" if writes else "BEGIN")
+            version = self._sql.value("PRAGMA user_version")  # this also takes a reader's lock
+            if self._last_commit is not None:
+                self._stop_if(version != schema.FORMAT_VERSION)
+                self._check_history(self._last_commit)
+                db = self._tables
+                db.votes.catch_up(db.settings["answers"], db.records.joins())
         except BaseException as error:
-            self._connection.rollback()
+            self._sql.rollback()
             if may_wait and _code(error) == sqlite3.SQLITE_BUSY:
                 return False
             raise
@@ -118,17 +130,14 @@ class Database:
         self._stop_if(not os.path.samestat(before, self._stat))
         if not is_ours and self._stat.st_mtime_ns != before.st_mtime_ns:
             # SQLite would trust its cached pages if a copy had had as many commits as this file.
-            self._connection.execute("PRAGMA shrink_memory")
+            self._sql.execute("PRAGMA shrink_memory")
 
-    def _check_history(self) -> None:
+    def _check_history(self, last_seen: tuple[int, float]) -> None:
         """Notice if another file was copied over this one: it lacks the last commit seen here."""
-        version = schema.version(self._connection)  # this also takes a reader's lock
-        if self._last_commit is not None:
-            self._stop_if(version != schema.FORMAT_VERSION)
-            query = "SELECT * FROM commits WHERE number IN (?, (SELECT max(number) FROM commits))"
-            commits = self._connection.execute(query, self._last_commit[:1]).fetchall()
-            self._stop_if(self._last_commit[0] > 0 and self._last_commit not in commits)
-            self._last_commit = max(commits, default=self._last_commit)
+        query = "SELECT * FROM commits WHERE number IN (?, (SELECT max(number) FROM commits))"
+        commits = self._sql.execute(query, last_seen[:1]).fetchall()
+        self._stop_if(last_seen[0] > 0 and last_seen not in commits)
+        self._last_commit = max(commits, default=last_seen)
 
     def _stop_if(self, is_replaced: bool) -> None:
         self._is_replaced |= is_replaced
@@ -139,9 +148,9 @@ class Database:
             )
 
     def _checked_version(self) -> int:
-        with self.reading() as connection:
-            (application,) = connection.execute("PRAGMA application_id").fetchone()
-            version = schema.version(connection)
+        with self.reading():
+            application = self._sql.value("PRAGMA application_id")
+            version: int = self._sql.value("PRAGMA user_version")
         if application != schema.APPLICATION_ID:
             raise InputError(f"{self.path} is not a trisim queue.")
         if version > schema.FORMAT_VERSION:
@@ -152,16 +161,15 @@ class Database:
         return version
 
     def _upgrade(self) -> None:
-        """In place or, if the file cannot be written, in a temporary copy that is only read."""
+        """Upgrade the file or, if it cannot be written, a temporary copy that is then only read."""
         writable = all(os.access(path, os.W_OK) for path in (self._file, self._file.parent))
         if not writable:
-            copy = sqlite3.connect("", isolation_level=None, check_same_thread=False)
-            with self._translating_errors(), closing(self._connection) as original:
-                original.backup(copy)
-            self._connection = copy
+            with self._translating_errors(), closing(self._sql) as original:
+                self._connect("")
+                original.backup(self._sql)
         with self.writing() as db:
-            schema.upgrade(db, self.path if writable else None)
-        self._connection.execute(f"PRAGMA query_only = {not writable}")
+            schema.upgrade(db, keep_tokens=writable)
+        self._sql.execute(f"PRAGMA query_only = {not writable}")
 
     @contextmanager
     def _translating_errors(self) -> Iterator[None]:

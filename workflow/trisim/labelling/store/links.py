@@ -5,48 +5,60 @@ only its owner can read, and the links work without it.
 """
 
 import os
+import secrets
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from sqlite3 import Connection
 
 from trisim.core.atomic import atomic_path
+from trisim.labelling.store.sql import Sql
+from trisim.labelling.store.votes import LEAD
 
 
 def digest(token: str) -> str:
     return sha256(token.encode(errors="replace")).hexdigest()
 
 
-def current(db: Connection) -> dict[str, str]:
-    """Whose each valid link is, by its digest. The oldest comes first."""
-    query = "SELECT digest, worker FROM links WHERE digest NOT NULL ORDER BY number"
-    return dict(db.execute(query))
+class Links:
+    def __init__(self, sql: Sql, queue: Path) -> None:
+        self._sql, self._file = sql, Path(f"{queue}-links")
+        self._made: list[str] = []  # this process's tokens, in case their file cannot be written
 
+    def owner(self, token: str) -> str | None:
+        found = self._sql.column("SELECT worker FROM links WHERE digest = ?", digest(token))
+        return found[0] if found else None
 
-def add(db: Connection, worker: str, token: str) -> None:
-    db.execute("INSERT INTO links (worker, digest) VALUES (?, ?)", (worker, digest(token)))
+    def tokens(self) -> dict[str, str | None]:
+        """Each valid link's token by name, the lead's first. It is None if it cannot be read."""
+        known = {digest(token): token for token in (*self._read(), *self._made)}
+        query = (
+            "SELECT worker, digest FROM links WHERE digest NOT NULL ORDER BY worker != ?, number"
+        )
+        return {worker: known.get(stored) for worker, stored in self._sql.execute(query, (LEAD,))}
 
+    def make(self, worker: str) -> bool:
+        """Give a worker a link, or return False if they already have one."""
+        if worker in self.tokens():
+            return False
+        self._made.append(token := secrets.token_urlsafe(24))
+        self.keep([token])
+        query = "INSERT INTO links (worker, digest) VALUES (?, ?)"
+        self._sql.execute(query, (worker, digest(token)))
+        return True
 
-def revoke(db: Connection, worker: str) -> None:
-    db.execute("UPDATE links SET digest = NULL WHERE worker = ?", (worker,))
+    def revoke(self, worker: str) -> None:
+        self._sql.execute("UPDATE links SET digest = NULL WHERE worker = ?", (worker,))
 
+    def keep(self, tokens: list[str]) -> None:
+        """Add to the file of tokens. Call this in a write transaction, which keeps others out."""
+        # In a shared folder the file may be another user's. New links then cannot be shown again.
+        if self._file.exists() and not os.access(self._file, os.R_OK):
+            return
+        lines = [*dict.fromkeys([*self._read(), *tokens]), ""]
+        with suppress(PermissionError), atomic_path(self._file, private=True) as partial:
+            partial.write_text("\n".join(lines), "latin-1")
 
-def read_tokens(queue: Path) -> dict[str, str]:
-    """The tokens that this user can read, by their digests."""
-    with suppress(OSError):
-        return {digest(token): token for token in _beside(queue).read_text("latin-1").split()}
-    return {}
-
-
-def keep_tokens(queue: Path, tokens: list[str]) -> None:
-    """Add to the file of tokens. Call this inside a write transaction, which keeps others out."""
-    known = read_tokens(queue)
-    # In a shared folder the file may be another user's. The new links then cannot be shown again.
-    if _beside(queue).exists() and not os.access(_beside(queue), os.R_OK):
-        return
-    with suppress(PermissionError), atomic_path(_beside(queue), private=True) as partial:
-        partial.write_text("\n".join([*dict.fromkeys([*known.values(), *tokens]), ""]), "latin-1")
-
-
-def _beside(queue: Path) -> Path:
-    return Path(f"{queue.resolve()}-links")
+    def _read(self) -> list[str]:
+        with suppress(OSError):
+            return self._file.read_text("latin-1").split()
+        return []

@@ -1,14 +1,13 @@
 """Which tasks are handed out. A loan expires by itself, so a crash needs no cleaning up."""
 
 import time
-from collections import Counter
-from collections.abc import Iterable
-from sqlite3 import Connection
-from typing import Literal, NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from trisim.labelling.store import settings
-
-Outcome = Literal["yes", "no", "skip"]
+from trisim.labelling.store.sql import Sql
+from trisim.labelling.store.votes import Outcome, Remarks, Votes
 
 
 class Loan(NamedTuple):
@@ -21,101 +20,111 @@ class Loan(NamedTuple):
     outcome: str | None  # on a screen: an `Outcome`, or "undone"
 
 
-class Terms(NamedTuple):
-    """Who borrows, and for how long. A borrower with no `session` gets a batch."""
+class Borrower(NamedTuple):
+    """Who borrows tasks, and for how long. A borrower with no `session` gets a batch."""
 
     seconds: float
     worker: str | None = None
     session: str | None = None
 
 
-def lend(db: Connection, document: int, pile: int, terms: Terms, batch: int | None = None) -> int:
-    """Return the loan's number."""
-    row = (document, pile, batch, time.time() + terms.seconds, terms.worker, terms.session)
-    query = "INSERT INTO loans (document, pile, batch, due, worker, session) VALUES (?,?,?,?,?,?)"
-    return db.execute(query, row).lastrowid or 0
+@dataclass
+class Loans:
+    sql: Sql
+    votes: Votes
+    remarks: Remarks
 
+    def free(self, documents: Iterable[int], worker: str | None) -> Iterator[int]:
+        """Those of the documents that `worker` can be given, in view of their votes and loans."""
+        holders = defaultdict(list)
+        for loan in self.current():
+            holders[loan.document].append(loan.worker)
+        for document in documents:
+            names = holders.get(document, [])
+            is_taken = names and (worker is None or None in names or worker in names)
+            if not is_taken and self.votes.wanted(document, worker) > len(names):
+                yield document
 
-def extend(db: Connection, loan: int, seconds: float) -> None:
-    db.execute("UPDATE loans SET due = ? WHERE number = ?", (time.time() + seconds, loan))
+    def lend(self, piles: dict[int, int], borrower: Borrower) -> int | None:
+        """Lend these documents, each with its `pile`. Return their batch's number, if any."""
+        batch = self.last_batch() + 1 if piles and borrower.session is None else None
+        terms = batch, time.time() + borrower.seconds, borrower.worker, borrower.session
+        query = "INSERT INTO loans (document, pile, batch, due, worker, session)"
+        rows = (item + terms for item in piles.items())
+        self.sql.executemany(f"{query} VALUES (?, ?, ?, ?, ?, ?)", rows)
+        return batch
 
+    def set_due(self, loans: Iterable[Loan], due: float) -> None:
+        query = "UPDATE loans SET due = ? WHERE number = ?"
+        self.sql.executemany(query, ((due, loan.number) for loan in loans))
 
-def end(db: Connection, loans: Iterable[int]) -> None:
-    db.executemany("UPDATE loans SET due = 0 WHERE number = ?", ((loan,) for loan in loans))
+    def conclude(self, loan: Loan, outcome: str) -> None:
+        query = "UPDATE loans SET due = 0, outcome = ? WHERE number = ?"
+        self.sql.execute(query, (outcome, loan.number))
 
+    def correct(self, document: int, worker: str, outcome: Outcome) -> None:
+        """Give a worker's last loan of a document a new outcome. Earlier ones count as undone."""
+        where = "document = ? AND worker = ? AND batch IS NULL AND outcome IS NOT 'undone'"
+        for age, loan in enumerate(self._select(f"{where} ORDER BY 1 DESC", document, worker)):
+            self.conclude(loan, "undone" if age else outcome)
 
-def conclude(db: Connection, loan: int, outcome: Outcome | Literal["undone"]) -> None:
-    db.execute("UPDATE loans SET due = 0, outcome = ? WHERE number = ?", (outcome, loan))
+    def give_back(self, session: str) -> None:
+        query = "UPDATE loans SET due = 0 WHERE session = ? AND outcome IS NULL"
+        self.sql.execute(query, (session,))
 
+    def current(self) -> list[Loan]:
+        return self._select("due > ?", time.time())
 
-def current(db: Connection) -> list[Loan]:
-    return _select(db, "WHERE due > ?", time.time())
+    def in_batches(self) -> list[Loan]:
+        """Every loan of every batch, including those that have ended."""
+        return self._select("batch NOT NULL")
 
+    def last_batch(self) -> int:
+        return int(self.sql.value("SELECT coalesce(max(batch), 0) FROM loans"))
 
-def in_batches(db: Connection) -> list[Loan]:
-    """Every loan of every batch, including those that have ended."""
-    return _select(db, "WHERE batch NOT NULL")
+    def handed_out(self, among: int = 0) -> list[int]:
+        """The documents that were chosen among at least `among`, in the order last lent."""
+        query = "SELECT document FROM loans WHERE pile >= ? GROUP BY document ORDER BY max(number)"
+        return self.sql.column(query, among)
 
+    def seen_by(self, worker: str) -> list[int]:
+        """The documents that were lent to this worker, the latest first."""
+        query = "SELECT document FROM loans WHERE worker = ? ORDER BY number DESC"
+        return self.sql.column(query, worker)
 
-def last_batch(db: Connection) -> int:
-    return int(db.execute("SELECT coalesce(max(batch), 0) FROM loans").fetchone()[0])
+    def skipped(self) -> list[int]:
+        """The documents with no vote that someone skipped, or that screening has gone past.
 
+        A blank row or a lost batch leaves such a gap among the likeliest positives. A task that is
+        given back before any later one is labelled leaves none.
+        """
+        lent, in_batches = self.handed_out(1), self.in_batches()
+        while lent and lent[-1] not in self.votes.labels:
+            lent.pop()
+        last_batch = [loan.batch for loan in in_batches if [loan.document] == lent[-1:]][-1:]
+        lent += [loan.document for loan in in_batches if loan.batch in last_batch]
+        on_loan = {loan.document for loan in self.current()}
+        gaps = [document for document in lent if document not in on_loan]
+        settled = self.votes.labels.keys() | self.votes.undecided.keys() | self.votes.joined
+        return [n for n in dict.fromkeys(self.remarks.skipped() + gaps) if n not in settled]
 
-def handed_out(db: Connection, among: int = 0) -> list[int]:
-    """What was chosen among at least `among` documents, by order of last loan."""
-    query = "SELECT document FROM loans WHERE pile >= ? GROUP BY document ORDER BY max(number)"
-    return [document for (document,) in db.execute(query, (among,))]
+    def of_session(self, session: str, number: int) -> Loan | None:
+        return next(iter(self._select("session = ? AND number = ?", session, number)), None)
 
+    def latest(self, session: str, concluded: bool = False) -> Loan | None:
+        """The session's last loan or, with `concluded`, the last that it answered or skipped."""
+        # The + keeps SQLite on the index of sessions, which is already in the order wanted.
+        where = "session = ?" + " AND +outcome IN ('yes', 'no', 'skip')" * concluded
+        return next(iter(self._select(f"{where} ORDER BY number DESC LIMIT 1", session)), None)
 
-def drawn(db: Connection) -> list[int]:
-    """What was chosen by rank since documents were last added: a sample of what is left now."""
-    return handed_out(db, settings.get(db, "pile"))
+    def outcomes(self, session: str) -> Counter[str]:
+        query = "SELECT outcome, count(*) FROM loans WHERE session = ? GROUP BY outcome"
+        return Counter(dict(self.sql.execute(query, (session,))))
 
+    def skipped_in(self, session: str) -> set[int]:
+        query = "SELECT document FROM loans WHERE session = ? AND outcome = 'skip'"
+        return set(self.sql.column(query, session))
 
-def of_session(db: Connection, session: str, loan: int) -> Loan | None:
-    return _latest(db, "WHERE session = ? AND number = ?", session, loan)
-
-
-def latest(db: Connection, session: str) -> Loan | None:
-    return _latest(db, "WHERE session = ?", session)
-
-
-def latest_concluded(db: Connection, session: str) -> Loan | None:
-    where = "WHERE session = ? AND outcome IN ('yes', 'no', 'skip')"
-    return _latest(db, f"INDEXED BY loans_by_session {where}", session)
-
-
-def correct(db: Connection, document: int, worker: str, outcome: Outcome) -> None:
-    """Of the times that a worker saw a document, only the last stays open to an undo."""
-    where = "WHERE document = ? AND worker = ? AND batch IS NULL AND outcome IS NOT 'undone'"
-    for age, loan in enumerate(_select(db, f"{where} ORDER BY number DESC", document, worker)):
-        conclude(db, loan.number, "undone" if age else outcome)
-
-
-def seen_by(db: Connection, worker: str) -> list[int]:
-    """The documents that were lent to this worker, the earliest first."""
-    query = "SELECT document FROM loans WHERE worker = ? ORDER BY number"
-    return [document for (document,) in db.execute(query, (worker,))]
-
-
-def outcomes(db: Connection, session: str) -> Counter[str]:
-    query = "SELECT outcome, count(*) FROM loans WHERE session = ? GROUP BY outcome"
-    return Counter(dict(db.execute(query, (session,)).fetchall()))
-
-
-def skipped_in(db: Connection, session: str) -> set[int]:
-    skips = _select(db, "WHERE session = ? AND outcome = 'skip'", session)
-    return {loan.document for loan in skips}
-
-
-def give_back(db: Connection, session: str) -> None:
-    db.execute("UPDATE loans SET due = 0 WHERE session = ? AND outcome IS NULL", (session,))
-
-
-def _select(db: Connection, rest: str, *values: object) -> list[Loan]:
-    query = f"SELECT {', '.join(Loan._fields)} FROM loans {rest}"
-    return list(map(Loan._make, db.execute(query, values)))
-
-
-def _latest(db: Connection, where: str, *values: object) -> Loan | None:
-    return next(iter(_select(db, f"{where} ORDER BY number DESC LIMIT 1", *values)), None)
+    def _select(self, where: str, *values: object) -> list[Loan]:
+        query = f"SELECT {', '.join(Loan._fields)} FROM loans WHERE {where}"
+        return list(map(Loan._make, self.sql.execute(query, values)))

@@ -1,10 +1,19 @@
 """The queue's tables. A new queue is made as version 1 and upgraded, so there is one layout."""
 
-from pathlib import Path
-from sqlite3 import Connection
+import warnings
+from collections import defaultdict
 
-from trisim.labelling.store import links
-from trisim.labelling.store.answers import LEAD
+import numpy as np
+
+from trisim.core.arrays import UNKNOWN
+from trisim.core.errors import InputWarning
+from trisim.core.wording import count
+from trisim.data.duplicates import find_duplicates
+from trisim.labelling.store.links import digest
+from trisim.labelling.store.records import Records, flattened
+from trisim.labelling.store.search import SEARCH_TABLE
+from trisim.labelling.store.tables import Tables
+from trisim.labelling.store.votes import LEAD
 
 APPLICATION_ID = int.from_bytes(b"TRIQ")
 FORMAT_VERSION = 3
@@ -81,11 +90,6 @@ INSERT INTO settings VALUES
 PRAGMA user_version = 2
 """
 
-SEARCH = """CREATE VIRTUAL TABLE search USING fts5(
-    text, fields, content = '', columnsize = 0,
-    tokenize = "unicode61 remove_diacritics 2 categories 'L* N* M*'"
-)"""
-
 _TO_VERSION_3 = f"""
 ALTER TABLE documents ADD scores TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE documents ADD source TEXT NOT NULL DEFAULT '';
@@ -128,7 +132,7 @@ PRAGMA secure_delete = ON;
 DROP TABLE old_links;
 PRAGMA secure_delete = OFF;
 
-{SEARCH};
+{SEARCH_TABLE};
 CREATE TABLE commits (number INTEGER PRIMARY KEY, time REAL NOT NULL);
 INSERT INTO settings VALUES
     ('score_columns', '[]'), ('reasons', '[]'), ('show', '[]'), ('keys_version', 'null'),
@@ -137,30 +141,44 @@ PRAGMA user_version = 3
 """
 
 
-def version(db: Connection) -> int:
-    return int(db.execute("PRAGMA user_version").fetchone()[0])
+def upgrade(db: Tables, keep_tokens: bool) -> None:
+    """Bring a queue to the current version. Run in one transaction, a crash leaves it whole."""
+
+    def run(script: str) -> None:
+        for statement in script.split(";"):  # `executescript` would commit
+            db.sql.execute(statement)
+
+    if db.sql.value("PRAGMA user_version") == 1:  # unless another process came first
+        run(_TO_VERSION_2)
+    if db.sql.value("PRAGMA user_version") == 2:
+        if keep_tokens and (
+            tokens := db.sql.column("SELECT token FROM links WHERE token NOT NULL")
+        ):
+            db.links.keep(tokens)
+        db.sql.create_function("digest", 1, lambda token: token and digest(token))
+        run(_TO_VERSION_3)
+        if merged := db.records.with_duplicates():
+            _part_wrong_merges(db.records, merged)
 
 
-def upgrade(db: Connection, path: Path | None) -> None:
-    """Run this in one transaction, so that a crash leaves the old version whole.
+def _part_wrong_merges(records: Records, merged: list[int]) -> None:
+    """Split the groups of version 2, which merged any records that shared a DOI or a text.
 
-    The links' tokens move to a file beside `path`, which is None for a temporary copy.
+    The record that labellers saw keeps its answers, and the works hidden behind it are to be read.
     """
-    if version(db) == 1:  # unless another process came first
-        _run(db, _TO_VERSION_2)
-    if version(db) == 2:
-        tokens = [token for (token,) in db.execute("SELECT token FROM links WHERE token NOT NULL")]
-        if tokens and path:
-            links.keep_tokens(path, tokens)
-        db.create_function("digest", 1, lambda token: token and links.digest(token))
-        _run(db, _TO_VERSION_3)
-        if db.execute("SELECT 1 FROM duplicates LIMIT 1").fetchone():
-            # This imports pandas, which a labeller's first task should not usually wait for.
-            from trisim.labelling.documents import part_wrong_merges
-
-            part_wrong_merges(db)
-
-
-def _run(db: Connection, script: str) -> None:
-    for statement in script.split(";"):  # `executescript` would commit
-        db.execute(statement)
+    rows, within = flattened(records.groups(merged))
+    is_shown = np.diff(within, prepend=UNKNOWN) != 0
+    placed = np.where(is_shown, within, UNKNOWN)
+    leaders = find_duplicates(records.layout().corpus(rows), placed=placed, within=within)
+    works = defaultdict(list)
+    for row in np.flatnonzero(~is_shown[leaders]):
+        works[leaders[row]].append(rows[row])
+    for leader, work in works.items():
+        records.part(rows[leader], *(record for record in work if record != rows[leader]))
+    if works:
+        warnings.warn(
+            f"an earlier trisim had merged {count(len(works), 'work')} into a different one, so "
+            "nobody has read them. They are now unlabelled, and are handed out next.",
+            InputWarning,
+            stacklevel=2,
+        )

@@ -1,22 +1,21 @@
 """The web server, and the checks that every request must pass."""
 
-import ipaddress
 import logging
 import socket
+from ipaddress import ip_address
 from typing import Any
 from urllib.parse import quote
 
 from flask import Flask, Response, abort, g, redirect, request
+from pydantic import ValidationError
 from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
 
 from trisim.core.errors import InputError, parameter
-from trisim.labelling.api import LabellingQueue
 from trisim.labelling.served import ServedQueue
-from trisim.labelling.store.answers import LEAD
 from trisim.labelling.store.database import ReplacedError
-from trisim.labelling.web import documents, labeller, lead
-from trisim.labelling.web.common import LONGEST_TYPED, linked, marked, sentence, served
+from trisim.labelling.store.votes import LEAD
+from trisim.labelling.web import pages
 
 LARGEST_REQUEST = 64 * 1024  # bytes
 _HEADERS = {
@@ -29,61 +28,58 @@ _HEADERS = {
 }
 
 
-class Server:
-    """Listens from the moment it is made, and answers once it `run`s."""
-
-    def __init__(self, queue: LabellingQueue, host: str, port: int) -> None:
-        try:
-            family = socket.AF_INET6 if ":" in host else socket.AF_INET
-            listener = socket.create_server((host or "127.0.0.1", port), family=family)
-        except OSError as error:
-            reason = str(error.strerror).partition(" (")[0]  # the rest repeats the address
-            raise InputError(
-                f"cannot listen on {host}, port {port} ({reason}). "
-                f"Choose another {parameter('port')} or {parameter('host')}."
-            ) from None
-        address, port = listener.getsockname()[:2]
-        bound = ipaddress.ip_address(address)
-        name = socket.gethostname() if bound.is_unspecified else host or address
-        self.address = f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
-        self.is_local = bound.is_loopback
-        self._listener, self._queue = listener, queue
-
-    def run(self) -> None:
-        """Until Ctrl-C."""
-        logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short wait is no news
-        app = make_app(self._queue)
-        app.extensions["trisim"].catch_up_later()
-        create_server(
-            app,
-            sockets=[self._listener],
-            threads=32,
-            connection_limit=500,
-            asyncore_use_poll=True,
-            max_request_body_size=LARGEST_REQUEST,
-            max_request_header_size=LARGEST_REQUEST,
-        ).run()
+def listen(host: str, port: int) -> tuple[socket.socket, str]:
+    """Open the server's socket, and return it with the address at which browsers reach it."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host or "127.0.0.1", port), family=family)
+    except OSError as error:
+        reason = str(error.strerror).partition(" (")[0]  # the rest repeats the address
+        raise InputError(
+            f"cannot listen on {host}, port {port} ({reason}). "
+            f"Choose another {parameter('port')} or {parameter('host')}."
+        ) from None
+    bound, port = listener.getsockname()[:2]
+    name = socket.gethostname() if ip_address(bound).is_unspecified else host or bound
+    return listener, f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
 
 
-def make_app(queue: LabellingQueue) -> Flask:
+def run(queue: ServedQueue, listener: socket.socket) -> None:
+    """Answer requests until Ctrl-C."""
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short wait is no news
+    queue.start_serving()
+    create_server(
+        make_app(queue),
+        sockets=[listener],
+        threads=32,
+        connection_limit=500,
+        asyncore_use_poll=True,
+        max_request_body_size=LARGEST_REQUEST,
+        max_request_header_size=LARGEST_REQUEST,
+    ).run()
+
+
+def make_app(queue: ServedQueue) -> Flask:
     """Every address starts with a link's token. There are no cookies for another site to use."""
     app = Flask(__name__, static_url_path="/<token>/static")
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST
-    app.extensions["trisim"] = ServedQueue(queue)
+    app.extensions["trisim"] = queue
     app.url_map.merge_slashes = False
-    app.jinja_env.filters |= {"number": "{:,}".format, "marked": marked, "linked": linked}
-    app.jinja_env.globals |= {"LEAD": LEAD, "longest": LONGEST_TYPED}
+    app.jinja_env.filters |= {
+        "number": "{:,}".format,
+        "marked": pages.marked,
+        "linked": pages.linked,
+    }
+    app.jinja_env.globals |= {"LEAD": LEAD, "longest": pages.LONGEST_TYPED}
     app.url_value_preprocessor(_check_link)
     app.before_request(_check_origin)
     app.after_request(_add_headers)
-    app.add_url_rule("/<token>/", "page", lambda: (lead if g.is_lead else labeller).page())
     app.add_url_rule("/<token>/alive", "alive", lambda: "")
     # Every address is relative, since behind a proxy the server knows neither its scheme nor name.
     app.add_url_rule("/<token>", "slash", lambda: redirect(f".{quote(request.path)}/"))
-    app.register_blueprint(documents.routes, url_prefix="/<token>")
-    app.register_blueprint(labeller.routes, url_prefix="/<token>")
-    app.register_blueprint(lead.routes, url_prefix="/<token>/lead")
-    for kind in (HTTPException, InputError, OSError):
+    for blueprint in (pages.shared, pages.labeller, pages.lead):
+        app.register_blueprint(blueprint)
+    for kind in (HTTPException, ValidationError, InputError, OSError):
         app.register_error_handler(kind, _explain)
     return app
 
@@ -94,7 +90,7 @@ def _check_link(endpoint: str | None, values: dict[str, Any] | None) -> None:
     token = values.pop("token")
     if endpoint == "static":  # these files hold no secret, and must not wait for the queue's lock
         return
-    if (worker := served().links.find(token)) is None:
+    if (worker := pages.queue.link_owner(token)) is None:
         abort(403, "This link is not valid. Ask the lead for a new one.")
     g.worker, g.is_lead = worker, worker == LEAD
     if request.blueprint == ("labeller" if g.is_lead else "lead"):
@@ -120,11 +116,18 @@ def _add_headers(response: Response) -> Response:
 
 def _explain(error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        return Response(error.description, error.code, mimetype="text/plain")
-    if isinstance(error, InputError) and not isinstance(error, ReplacedError):
-        return Response(sentence(error), 400, mimetype="text/plain")
-    logging.getLogger(__name__).error("%s", error)  # it names a path, which is not for labellers
-    if isinstance(error, ReplacedError):
-        problem = "The queue's file was replaced, so nothing more is saved. Restart the server."
-        return Response(problem, 409, mimetype="text/plain")
-    return Response("The queue's file is locked or cannot be written.", 503, mimetype="text/plain")
+        status, problem = error.code, error.description
+    elif isinstance(error, ValidationError):
+        first = error.errors()[0]
+        status, problem = 400, ": ".join([*map(str, first["loc"]), first["msg"]])
+    elif isinstance(error, InputError) and not isinstance(error, ReplacedError):
+        status, problem = 400, pages.sentence(error)
+    else:
+        logging.getLogger(__name__).error(
+            "%s", error
+        )  # it names a path, which is not for labellers
+        status, problem = 503, "The queue's file is locked or cannot be written."
+        if isinstance(error, ReplacedError):
+            status = 409
+            problem = "The queue's file was replaced, so nothing more is saved. Restart the server."
+    return Response(problem, status, mimetype="text/plain")

@@ -1,22 +1,20 @@
-"""`trisim order status`: a queue's progress in words, or as JSON."""
+"""The commands that show a queue's progress, and write its labels or its report."""
 
 from __future__ import annotations
 
 import json
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import click
 
-import trisim
-from trisim.cli.options import example
-from trisim.cli.order.batches import queue_argument
-from trisim.cli.order.terminal import printable
+from trisim.cli.options import example, say
+from trisim.cli.order.shared import order, pass_queue, printable
 from trisim.core.wording import count
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from trisim.labelling.files import Export, FileQueue
     from trisim.labelling.status import Status
 
 _KEYWORDS_SHOWN = 15
@@ -29,21 +27,59 @@ def _share(text: str) -> float:
         raise click.BadParameter(f"give a share such as 0.95 or 95%, not {text!r}.") from None
 
 
-@click.command(epilog=example("trisim order status queue.sqlite --recall 0.9"))
-@queue_argument
+@order.command(epilog=example("trisim order status queue.sqlite --recall 0.9"))
+@pass_queue
 @click.option("--recall", type=_share, default="0.95", metavar="SHARE", help="The target.")
 @click.option("--confidence", type=_share, default="0.95", metavar="SHARE", help="Of the stop.")
 @click.option("--all", "every", is_flag=True, help="List every keyword.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
-def status(path: Path, recall: float, confidence: float, every: bool, as_json: bool) -> None:
+def status(queue: FileQueue, recall: float, confidence: float, every: bool, as_json: bool) -> None:
     """Show the positives, the keywords, and whether to stop."""
-    with trisim.LabellingQueue(path) as queue:
-        found = queue.status(recall, confidence)
+    found = queue.status(recall, confidence)
     if as_json:
         print(json.dumps(vars(found), default=_records, indent=2))
     else:
-        parts = [_progress(found), _stop(found), _keywords(found.keywords, every)]
+        stop = [found.estimate, found.verdict] if found.estimate else [found.verdict]
+        parts = [_progress(found), stop, _keywords(found.keywords, every)]
         print("\n\n".join("\n".join(lines) for lines in parts if lines))
+
+
+@order.command(epilog=example("trisim order export queue.sqlite --out labels.csv"))
+@pass_queue
+@click.option(
+    "--out",
+    required=True,
+    metavar="FILE",
+    help="Each label with its record (.csv, .parquet, .xlsx or .ris).",
+)
+@click.option("--all", is_flag=True, help="Unlabelled documents too, best first.")
+@click.option("--positives", is_flag=True, help="Only the positives, as a second round's corpus.")
+@click.option("--answers", is_flag=True, help="Write each answer instead: worker, task, answer.")
+def export(queue: FileQueue, out: str, **flags: bool) -> None:
+    """Write the labels."""
+    rows, *others = [name for name, is_given in flags.items() if is_given] or ["labels"]
+    if others:
+        raise click.UsageError("give only one of --all, --positives and --answers.")
+    table = queue.write_export(out, cast("Export", rows))
+    if rows in ("answers", "positives"):
+        say(f"Wrote {count(len(table), rows.removesuffix('s'))} to {out}.")
+    else:
+        found = f"{table['label'].count():,} labelled, {table['label'].sum():,} positive"
+        if "duplicate_of" in table:
+            found += f"; with {count((table['duplicate_of'] != '').sum(), 'duplicate')}"
+        say(f"Wrote {count(len(table), 'document')} ({found}) to {out}.")
+
+
+@order.command(
+    epilog=example("trisim order report queue.sqlite --out report.html"),
+    params=[option for option in status.params if option.name in ("recall", "confidence")],
+)
+@pass_queue
+@click.option("--out", required=True, metavar="FILE", help="The page (.html).")
+def report(queue: FileQueue, out: str, recall: float, confidence: float) -> None:
+    """Write the PRISMA counts, the curve and the stop, for a methods section."""
+    queue.write(out, queue.report(recall, confidence))
+    say(f"Wrote {out}.")
 
 
 def _records(table: pd.DataFrame) -> object:
@@ -73,10 +109,6 @@ def _progress(status: Status) -> list[str]:
     if on_screens := status.out - status.batches["out"].sum():
         lines.append(f"On loan    {count(on_screens, 'task')} on labellers' screens")
     return [*lines, f"Method     {status.method}"]
-
-
-def _stop(status: Status) -> list[str]:
-    return [status.estimate, status.verdict] if status.estimate else [status.verdict]
 
 
 def _keywords(table: pd.DataFrame, every: bool) -> list[str]:

@@ -1,0 +1,211 @@
+"""The log of answers, the labels that follow from it, and the workers' reasons and notes."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from trisim.consensus.votes import Tally
+from trisim.core.arrays import UNKNOWN, Codes
+from trisim.labelling.store.sql import Sql
+from trisim.ordering.keywords import normalise
+
+LEAD = "(lead)"  # the worker whose answer settles a document, and who has the last word on keywords
+UNNAMED = "(unnamed)"  # the worker of a sheet that names nobody
+
+Outcome = Literal["yes", "no", "skip"]
+
+
+class Entry(NamedTuple):
+    document: int
+    worker: str
+    answer: int | None  # None withdraws the worker's answer
+
+
+class Votes:
+    """A worker's last entry in the log for a document is their vote.
+
+    The label is the lead's vote, or else the majority of at least `needed` votes. The attributes
+    show the log as it was when the transaction began, so they never hold what is rolled back.
+    """
+
+    def __init__(self, sql: Sql) -> None:
+        self.sql = sql
+        self.needed = 1
+        self.standing: dict[int, dict[str, int]] = {}  # each document's votes, by worker
+        self.labels: dict[int, bool] = {}  # in the order of labelling
+        self.leaning: dict[int, bool] = {}  # the labels, and majorities that are not yet final
+        self.undecided: dict[int, None] = {}  # documents with votes but no label, the oldest first
+        self.joined: set[int] = set()  # documents that are labelled with another
+        self.parted: list[int] = []  # documents taken out of a group, which have no label yet
+        self._last_read = 0
+
+    def catch_up(self, needed: int, joins: dict[int, int | None]) -> None:
+        """Apply what anyone has logged, joined or parted since the last call."""
+        self.needed, before = needed, self.joined
+        self.joined = {document for document, kept in joins.items() if kept is not None}
+        # A document is counted after each of its entries, so that the order of the labels does not
+        # depend on how often this process has looked at the log.
+        counts = [self._count(document) for document in before ^ self.joined]
+        query = "SELECT number, document, worker, answer FROM answers WHERE number > ? ORDER BY 1"
+        entries = self.sql.execute(query, (self._last_read,)).fetchall()
+        for _, document, worker, answer in entries:
+            _keep_if(answer is not None, self.standing.setdefault(document, {}), worker, answer)
+            counts.append(self._count(document))
+        winners = majorities([count[1:3] for count in counts]).tolist() if counts else []
+        for (document, no, yes, are_enough), winner in zip(counts, winners, strict=True):
+            is_final = are_enough and winner != UNKNOWN
+            _keep_if(winner != UNKNOWN, self.leaning, document, winner == 1)
+            _keep_if(is_final, self.labels, document, winner == 1)
+            _keep_if(no + yes > 0 and not is_final, self.undecided, document, None)
+        self._last_read = entries[-1][0] if entries else self._last_read
+        self.parted = [n for n, kept in joins.items() if kept is None and n not in self.labels]
+
+    def _count(self, document: int) -> tuple[int, int, int, bool]:
+        """The document, the no and yes votes that count for it, and whether those are enough."""
+        votes = {} if document in self.joined else self.standing.get(document, {})
+        if LEAD in votes:
+            return document, 1 - votes[LEAD], votes[LEAD], True
+        yes = sum(votes.values())
+        return document, len(votes) - yes, yes, len(votes) >= self.needed
+
+    def of(self, document: int, worker: str) -> int | None:
+        return self.standing.get(document, {}).get(worker)
+
+    def of_labellers(self, document: int) -> dict[str, int]:
+        return {
+            name: vote for name, vote in self.standing.get(document, {}).items() if name != LEAD
+        }
+
+    def wanted(self, document: int, worker: str | None) -> int:
+        """How many more answers a document needs, or 0 if `worker` has voted. A tie needs one."""
+        votes = self.standing.get(document, {})
+        if document in self.labels or document in self.joined or worker in votes:
+            return 0
+        return max(1, self.needed - len(votes))
+
+    def curve(self, points: int) -> list[tuple[int, int]]:
+        """The numbers of labels given and of positives found, at no more than this many points."""
+        found = np.cumsum([0, *self.labels.values()])
+        steps = np.unique(np.linspace(0, len(found) - 1, points).round().astype(int))
+        return list(zip(steps.tolist(), found[steps].tolist(), strict=True))
+
+    def append(self, entries: Collection[Entry]) -> None:
+        """Log these entries. Each ends its worker's skip, and only a no keeps their reason."""
+        query = "INSERT INTO answers (document, worker, answer, recorded) VALUES (?, ?, ?, ?)"
+        self.sql.executemany(query, ((*entry, time.time()) for entry in entries))
+        query = """UPDATE remarks SET skipped = 0, reason = CASE ?3 WHEN 0 THEN reason ELSE '' END
+            WHERE document = ?1 AND worker = ?2"""
+        self.sql.executemany(query, entries)
+
+    def logged(self) -> set[Entry]:
+        """Every entry, whether or not it still stands."""
+        query = "SELECT document, worker, answer FROM answers"
+        return set(map(Entry._make, self.sql.execute(query)))
+
+    def workers(self) -> list[str]:
+        """Everyone who has answered, skipped or had a link."""
+        query = "SELECT worker FROM answers UNION SELECT worker FROM remarks UNION "
+        return self.sql.column(query + "SELECT worker FROM links")
+
+    def spellings(self, *names: str) -> list[str]:
+        """The names as the queue already spells them, so that Ann and ann are one person."""
+        known = dict.fromkeys(self.workers())
+        first = {normalise(name): name for name in reversed([*known, *sorted(set(names))])}
+        return [name if name in known else first[normalise(name)] for name in names]
+
+
+def majorities(counts: ArrayLike) -> Codes:
+    """For each pair of numbers of no and yes votes: 0 or 1 for the majority, UNKNOWN for a tie."""
+    tally = Tally.of_matrix(np.asarray(counts, float))
+    return np.where(tally.n_leaders == 1, tally.winner, UNKNOWN)
+
+
+def _keep_if(condition: bool, items: dict[Any, Any], key: object, value: object) -> None:
+    if condition:
+        items[key] = value
+    else:
+        items.pop(key, None)
+
+
+class Remark(NamedTuple):
+    document: int
+    worker: str
+    skipped: bool = False
+    reason: str = ""  # for excluding the document
+    note: str = ""
+
+
+@dataclass
+class Remarks:
+    """What each worker said about a document, besides their answer."""
+
+    sql: Sql
+    votes: Votes
+
+    def of(self, document: int, worker: str) -> Remark:
+        query = "SELECT skipped, reason, note FROM remarks WHERE document = ? AND worker = ?"
+        row = self.sql.execute(query, (document, worker)).fetchone()
+        return Remark(document, worker, *row or ())
+
+    def update(self, document: int, worker: str, **parts: Any) -> bool:
+        """Set any of `skipped`, `reason` and `note`, and say whether that changed anything."""
+        old = self.of(document, worker)
+        if (new := old._replace(**parts)) != old:
+            query = f"REPLACE INTO remarks ({', '.join(Remark._fields)}) VALUES (?, ?, ?, ?, ?)"
+            self.sql.execute(query, new)
+        return new != old
+
+    def all(self) -> list[Remark]:
+        """Every remark, the oldest first. A worker's remarks on joined documents become one."""
+        query = """SELECT coalesce(kept, document), worker, skipped, reason, note
+            FROM remarks LEFT JOIN joins USING (document) ORDER BY number"""
+        found: dict[tuple[int, str], Remark] = {}
+        for one in map(Remark._make, self.sql.execute(query)):
+            if old := found.get(one[:2]):
+                one = one._replace(reason=one.reason or old.reason, note=merged(old.note, one.note))
+            found[one[:2]] = one
+        return list(found.values())
+
+    def skipped(self) -> list[int]:
+        """The documents that someone has skipped and not answered since. Some may have a label."""
+        return [remark.document for remark in self.all() if remark.skipped]
+
+    def outcomes(self, worker: str) -> dict[int, Outcome]:
+        """What a worker has answered or skipped, in any session or sheet."""
+        skips = (one.document for one in self.all() if one.worker == worker and one.skipped)
+        found: dict[int, Outcome] = dict.fromkeys(skips, "skip")
+        for document, votes in self.votes.standing.items():
+            if worker in votes and document not in self.votes.joined:
+                found[document] = "yes" if votes[worker] else "no"
+        return found
+
+    def reasons_and_notes(self) -> tuple[dict[int, str], dict[int, str]]:
+        """Each excluded document's one reason, and all else that was said about each document.
+
+        The reason is the lead's, or else the one that most labellers gave, or else the first.
+        """
+        remarks, spellings = self.all(), dict[str, str]()
+        given: dict[int, Counter[str]] = defaultdict(Counter)
+        for one in remarks:
+            if one.reason and self.votes.labels.get(one.document) is False:
+                reason = spellings.setdefault(one.reason.casefold(), one.reason)
+                given[one.document][reason] += len(remarks) if one.worker == LEAD else 1
+        reasons = {document: some.most_common(1)[0][0] for document, some in given.items()}
+        notes = defaultdict(list)
+        for one in remarks:
+            if one.reason.casefold() not in ("", reasons.get(one.document, "").casefold()):
+                notes[one.document].append(f"{one.worker}: Reason: {one.reason}")
+            if one.note:
+                notes[one.document].append(f"{one.worker}: {one.note}")
+        return reasons, {document: "\n".join(lines) for document, lines in notes.items()}
+
+
+def merged(old: str, new: str, seen: str = "") -> str:
+    """The new note, after those lines of the old one that its writer has not `seen`."""
+    known = {*new.splitlines(), *seen.splitlines()}
+    return "\n".join([*(line for line in old.splitlines() if line not in known), new]).strip()

@@ -1,0 +1,260 @@
+"""The routes of the labeller's page, the lead's page and the list of documents.
+
+Each of a labeller's actions is safe to repeat, and is answered with what to show next.
+"""
+
+from collections.abc import Callable
+from inspect import signature
+from io import BytesIO
+from itertools import pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any, Literal, cast
+from urllib.parse import quote, urlencode
+
+from flask import Blueprint, current_app, g, jsonify, render_template, request, send_file
+from pydantic import Field, TypeAdapter, validate_call
+from werkzeug import Response
+from werkzeug.local import LocalProxy
+
+from trisim.core.errors import InputError
+from trisim.core.wording import count
+from trisim.data import names
+from trisim.data.citations import COLUMNS, doi
+from trisim.io.keywords import LONGEST_KEYWORD, split_keywords
+from trisim.labelling.browse import Filter
+from trisim.labelling.files import Export
+from trisim.labelling.served import ServedQueue
+from trisim.labelling.session import RENEWAL_SECONDS, Task, highlighted
+from trisim.labelling.store.layout import Record
+from trisim.labelling.store.votes import Outcome
+from trisim.ordering.keywords import normalise
+
+LONGEST_TYPED = 2000  # characters in a note, or in any other field of the page
+_HIGHLIGHTED = 50_000  # keywords are marked in this many characters of a document
+_JSON_OBJECT = TypeAdapter(dict[str, Any])
+
+Typed = Annotated[str, Field(max_length=LONGEST_TYPED)]
+LoanNumber = Annotated[int, Field(gt=0, lt=2**63)]
+View = Callable[..., Any]
+
+queue = cast(ServedQueue, LocalProxy(lambda: current_app.extensions["trisim"]))
+shared = Blueprint("shared", __name__, url_prefix="/<token>")
+labeller = Blueprint("labeller", __name__, url_prefix="/<token>")
+lead = Blueprint("lead", __name__, url_prefix="/<token>/lead")
+
+
+def route(blueprint: Blueprint, method: str = "POST") -> Callable[[View], View]:
+    """Serve a function under its name. Its arguments come from a post's JSON or from the query.
+
+    They are checked against the function's types, and any others are ignored.
+    """
+
+    def register(function: View) -> View:
+        checked, wanted = validate_call(function), signature(function).parameters
+
+        def view() -> Any:
+            body = request.get_data() or "{}"
+            sent = _JSON_OBJECT.validate_json(body) if method == "POST" else request.args
+            return checked(**{name: sent[name] for name in wanted if name in sent})
+
+        blueprint.add_url_rule(f"/{function.__name__}", function.__name__, view, methods=[method])
+        return function
+
+    return register
+
+
+@shared.get("/")
+def home() -> str:
+    if g.is_lead:
+        status = queue.status(*_target())
+        return render_template("lead.html", queue=queue, status=status, **queue.settings())
+    suggested = list(queue.suggested(g.worker).items())
+    return render_template("labeller.html", suggested=suggested, renewal=RENEWAL_SECONDS)
+
+
+@shared.get("/documents")
+def documents() -> str:
+    """The lead's list of all documents, or a labeller's list of their own answers."""
+    wanted = Filter.model_validate(request.args.to_dict())
+    return render_template(
+        "documents.html",
+        wanted=wanted,
+        query=urlencode({name: value for name, value in request.args.items() if name != "start"}),
+        found=queue.listing(wanted, g.worker),
+        status=None if g.is_lead else queue.status(),
+        **queue.settings(),
+    )
+
+
+@route(shared)
+def change(
+    id: str,
+    outcome: Outcome | None = None,
+    note: Typed | None = None,
+    reason: Typed = "",
+    seen: str | None = None,
+) -> str:
+    queue.session(g.worker).change(id, outcome, note, reason, seen)
+    return _card(id)
+
+
+@route(labeller)
+def task() -> dict[str, Any]:
+    session, problem, shown = queue.session(g.worker), "", None
+    try:
+        current = session.advance()
+    except InputError as error:  # the method has no keywords yet
+        current, problem = None, sentence(error)
+    progress, last = session.progress(), session.last()
+    if current:
+        shown = {"loan": current.loan, "id": current.id, "note": current.note}
+        shown |= {"fields": linked(current.fields), **marked(current, progress.keywords)}
+    return {
+        "task": shown,
+        "problem": problem,
+        "last": last and {"loan": last.loan, "id": last.id, "outcome": last.outcome},
+        "question": progress.question,
+        "reasons": list(progress.reasons.items()),
+        "documents": progress.documents,
+        "labelled": progress.labelled,
+        "answered": progress.outcomes["yes"] + progress.outcomes["no"],
+        "skipped": progress.outcomes["skip"],
+    }
+
+
+@route(labeller)
+def answer(
+    loan: LoanNumber,
+    outcome: Outcome,
+    id: str | None = None,
+    note: Typed | None = None,
+    reason: Typed = "",
+    seen: str | None = None,
+) -> Response:
+    """Someone who labels alone waits for a refit to their answer. In company, it comes after."""
+    session, in_company = queue.session(g.worker), queue.take_turn(g.worker)
+    saved = session.answer(loan, outcome, note, reason, id=id, seen=seen, hurry=in_company)
+    response = jsonify(saved=saved, **task())
+    if in_company:
+        response.call_on_close(queue.refit)
+    return response
+
+
+@route(labeller)
+def undo(loan: LoanNumber, id: str | None = None) -> Response:
+    return jsonify(saved=queue.session(g.worker).undo(loan, id), **task())
+
+
+@route(labeller)
+def suggest(keywords: Typed, withdraw: bool = False) -> dict[str, Any]:
+    words = [keywords] if withdraw else _typed_keywords(keywords)
+    queue.suggest(g.worker, words, stands=not withdraw)
+    own, typed = queue.suggested(g.worker), set(map(normalise, words))
+    removed = [word for word in own if not own[word] and normalise(word) in typed]
+    return {"suggested": list(own.items()), "removed": removed}
+
+
+@route(lead)
+def settings(question: Typed, reasons: Typed, show: tuple[str, ...] = ()) -> str:
+    queue.configure(show=show, reasons=reasons.splitlines())
+    queue.question = question
+    return "Saved."
+
+
+@route(lead)
+def link(name: Typed) -> str:
+    return f"Made a link for {queue.make_link(name)}."
+
+
+@route(lead)
+def revoke(name: Typed) -> str:
+    queue.revoke_link(name)
+    return f"Revoked the link of {name}. A new link for that name continues their work."
+
+
+@route(lead)
+def add(name: Typed) -> str:
+    _, added = queue.add(keywords=_typed_keywords(name))
+    return f"Added {count(added, 'new keyword')}."
+
+
+@route(lead)
+def remove(name: Typed) -> str:
+    queue.remove([name])
+    return f"Removed {name}."
+
+
+@route(lead)
+def part(name: Typed) -> str:
+    shown, _ = queue.card(name, g.worker).records[0]
+    queue.part(name)
+    return _card(shown.id)
+
+
+@route(lead, "GET")
+def report() -> Response:
+    page = queue.report(*_target()).encode()
+    return send_file(BytesIO(page), as_attachment=True, download_name="report.html")
+
+
+@route(lead, "GET")
+def export(
+    rows: Export = "labels", format: Literal["csv", "xlsx", "parquet", "ris"] = "csv"
+) -> Response:
+    with TemporaryDirectory() as folder:
+        path = Path(folder, f"{rows}.{format}")
+        try:
+            queue.write_export(path, rows)
+        except InputError as error:  # such as a text too long for Excel
+            raise InputError(str(error).removeprefix(f"{path}: ")) from None
+        return send_file(BytesIO(path.read_bytes()), as_attachment=True, download_name=path.name)
+
+
+def _card(id: str) -> str:
+    """The part of a document's entry that an action on it can change."""
+    return render_template("card.html", card=queue.card(id, g.worker), **queue.settings())
+
+
+def _target() -> list[float]:
+    """The recall and the confidence, which the page gives as percentages."""
+    return [round(request.args.get(n, 95.0, float) / 100, 8) for n in ("recall", "confidence")]
+
+
+def _typed_keywords(text: str) -> list[str]:
+    """A lone letter is refused: it is an answer that was typed while the field had the focus."""
+    words = split_keywords(text)
+    if not words or any(len(w) > LONGEST_KEYWORD or (len(w) == 1 and w.isascii()) for w in words):
+        raise InputError(
+            f"type words or phrases of 2 to {LONGEST_KEYWORD} characters, with commas between them."
+        )
+    return words
+
+
+def marked(document: Task | Record, words: tuple[str, ...]) -> dict[str, Any]:
+    """The title and the rest, each as pieces of plain text that are one of `words` or are not."""
+    text, title_length = document.text, document.title_length
+    positions = highlighted(text, words, 0, _HIGHLIGHTED)
+
+    def pieces(start: int, stop: int) -> list[tuple[str, bool]]:
+        inside = sorted(at for at in positions if start <= at < stop)
+        edges = [start, *sorted(set(inside) ^ {at + 1 for at in inside}), stop]
+        return [(text[a:b], n % 2 == 1) for n, (a, b) in enumerate(pairwise(edges))]
+
+    rest = len(text) - len(text[title_length:].lstrip())
+    return {"title": pieces(0, title_length), "text": pieces(rest, len(text))}
+
+
+def linked(cells: dict[str, str]) -> list[tuple[str, str, str]]:
+    """Each field's name and cell, and its address if it is a DOI."""
+    found = {
+        name: doi(cells[name]) for name in cells if names.plain(name) in COLUMNS["doi"].split()
+    }
+    return [
+        (name, cell, f"https://doi.org/{quote(found[name])}" if found.get(name) else "")
+        for name, cell in cells.items()
+    ]
+
+
+def sentence(error: Exception) -> str:
+    return str(error)[:1].upper() + str(error)[1:]
