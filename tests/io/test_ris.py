@@ -5,7 +5,6 @@ import rispy
 
 from trisim.io.corpus import read_corpus
 from trisim.io.formats import ris
-from trisim.io.formats.references import read_lines
 
 BOOK = (
     "TY  - CHAP\nT1  - Moss on\nwalls\nA2  - Roe, A.\nA2  - Poe, B.\nY1  - 2019/06//\n"
@@ -15,7 +14,7 @@ BOOK = (
 
 
 def written(record, label, notes=()):
-    return ris.labelled(read_lines(record), "7", label, notes)
+    return ris.labelled(ris.read_lines(record), "7", label, notes)
 
 
 def converted(save, text):

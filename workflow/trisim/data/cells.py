@@ -46,7 +46,7 @@ def kind_of(values: pd.Series) -> str:
 def tidy(texts: pd.Series) -> pd.Series:
     """Trim, and undo differences that cannot be seen: no-break spaces and detached accents."""
     texts = texts.str.strip()
-    odd = _containing(texts, r"[\pM\x{1100}-\x{11FF}\x{A0}\r]")
+    odd = matches(texts, r"[\pM\x{1100}-\x{11FF}\x{A0}\r]")
     if odd.any():
         plain = texts[odd].str.normalize("NFC").str.replace("\xa0", " ")
         texts[odd] = plain.str.replace(r"\r\n?", "\n", regex=True).to_numpy()
@@ -62,7 +62,7 @@ def to_numbers(texts: pd.Series) -> pd.Series:
 
 def is_missing(texts: pd.Series) -> Flags:
     """Flags NA, nan, #N/A and the like. Only among numbers do they mean that there is no answer."""
-    return _containing(texts, f"^(?:{_MISSING})$")
+    return matches(texts, f"^(?:{_MISSING})$")
 
 
 def yes_no(values: Iterable[Any]) -> pd.Series:
@@ -133,11 +133,11 @@ def _for_json(value: object) -> object:
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
 
 
-def _containing(texts: pd.Series, pattern: str) -> Flags:
+def matches(texts: pd.Series, pattern: str) -> Flags:
     """Arrow's regular expressions know Unicode's classes, and are faster than Python's."""
     return np.asarray(pc.match_substring_regex(pa.array(texts, pa.large_string()), pattern), bool)
 
 
 def _narrow(texts: pd.Series) -> pd.Series:
     """Full-width letters and digits, as a Japanese keyboard types them, in their ASCII forms."""
-    return texts.str.translate(_NARROW) if _containing(texts, "[\uff01-\uff5e]").any() else texts
+    return texts.str.translate(_NARROW) if matches(texts, "[\uff01-\uff5e]").any() else texts

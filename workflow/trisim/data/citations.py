@@ -3,13 +3,13 @@
 import html
 import re
 import unicodedata
-from collections.abc import Mapping
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
 from trisim.data import names
 from trisim.data.cells import as_text
+from trisim.data.corpus import Corpus
 
 # What databases and reference managers call each part of a citation, best first.
 COLUMNS = {
@@ -33,23 +33,18 @@ _PLACEHOLDER = (
 _MARKUP = re.compile(r"</?(?:i|b|em|su[bp]|inf|p|scp|italic|bold)>|\\[a-z]+(?=\{)|[{}]")
 # C++ is not C#, nor 1.5 15, nor <65 >65. The ranges add the vowel signs of Indic scripts and Thai.
 _WORD = re.compile(r"\d+(?:\.\d+)?|(?:[^\W\d_]+|[\u0900-\u0963\u0981-\u0ece])+|[+#]|[<>≤≥](?= ?\d)")
-_SYMBOL = re.compile(r"[^\x00-\x7f\w]")
 _PUNCTUATION = bytes(code for code in range(128) if not _WORD.match(chr(code)))
-_GREEK = {
-    code: f" {unicodedata.name(chr(code)).split()[-1].lower()} " for code in range(0x3B1, 0x3CA)
-}
-_FOLDED = dict.fromkeys(range(0x300, 0x370), "") | _GREEK | str.maketrans("øłđıß", "oldis")
+_GREEK = {c: f" {unicodedata.name(chr(c)).split()[-1].lower()} " for c in range(0x3B1, 0x3CA)}
+_TO_ASCII = dict.fromkeys(range(0x300, 0x370), "") | _GREEK | str.maketrans("øłđıß", "oldis")
 # Databases append notes such as "[Review] [16 refs] [French]", "[Erratum appears in ...]" or the
 # title in its own language. "[Erratum]" and "[Part 2]" are no such notes.
 _NOTES = re.compile(
-    r"(?<=.)\[(?:published )?(?:erratum|retraction|comment) (?:appears )?in\b.*"
-    r"|(?<=.)(?:\[(?!errat|corr|retract|comment|repl|respon|author|part\b)[^][]*\][ .]*)+$",
-    re.IGNORECASE,
+    r"(?i)(?<=.)\[(?:published )?(?:erratum|retraction|comment) (?:appears )?in\b.*"
+    r"|(?<=.)(?:\[(?!errat|corr|retract|comment|repl|respon|author|part\b)[^][]*\][ .]*)+$"
 )
 _COPYRIGHT = re.compile(r"©|\([Cc]\) (?:19|20)\d\d|Copyright\b|\(PsycI")
 _INITIALS = re.compile(r"\b[A-Z]{1,3}\b(?<![A-Z]{3},)(?<![A-Z]{2},)")
 _PARTICLES = {"and", "et", "al", "van", "von", "der", "den", "de", "del", "la", "le", "da", "di"}
-_DOI = re.compile(r"\b10\.\d{4,9}/[^\s\"]*\w")
 # A spreadsheet turns "3-10" into a date, and an import can cut "Suppl 1:S22-9" to "Suppl-9".
 _NO_PAGES = re.compile(r"(?i)jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|\d p|^(?:suppl|t)-")
 _KINDS = {
@@ -62,70 +57,80 @@ _KINDS = {
 
 
 class Citation(NamedTuple):
-    """Every part is empty, or 0, if it is not known."""
+    """The parts by which two records are compared. An unknown part is empty, or 0."""
 
-    title: tuple[str, ...]
-    bare_title: tuple[str, ...]  # without a database's notes
-    abstract: str  # its letters and digits
-    authors: tuple[str, ...]  # the words of their names, without initials
-    year: int
-    journal: tuple[str, ...]
-    volume: int
-    issue: int
-    pages: tuple[int, int]
-    doi: str
-    pmid: int
-    kind: str
+    title: tuple[str, ...] = ()
+    bare_title: tuple[str, ...] = ()  # the title's words without a database's notes
+    abstract: str = ""  # only its letters and digits
+    authors: tuple[str, ...] = ()  # the words of their names, without initials
+    year: int = 0
+    journal: tuple[str, ...] = ()
+    volume: int = 0
+    issue: int = 0
+    pages: tuple[int, int] = (0, 0)
+    doi: str = ""
+    pmid: int = 0
+    kind: str = ""
+    text_key: int = 0  # a hash of the whole text
+    is_cited: bool = True  # False for a bare text, of which only `text_key` is known
 
     @classmethod
-    def of(cls, title: str, abstract: str, cells: Mapping[str, str]) -> Self:
-        dated, volume = year(cells["year"]), _number(cells["volume"])
-        kind = cells["kind"].lower()
+    def of(cls, record: Any, text_key: int) -> Self:
+        """Parse one of the rows that `raw_citations` gives."""
+        if not record.is_cited:
+            return cls(text_key=text_key, is_cited=False)
+        dated, volume, kind = year(record.year), _number(record.volume), record.kind.lower()
+        abstract = record.text[len(record.title) :].strip()
         # A copyright line is cut off only near the end, since an abstract may be about copyright.
         if notice := _COPYRIGHT.search(abstract, max(len(abstract) // 2, len(abstract) - 500)):
             abstract = abstract[: notice.start()]
         return cls(
-            words(known(title)),
-            words(without_notes(title)),
+            _words(known(record.title)),
+            _words(without_notes(record.title)),
             letters(known(abstract)),
-            authors(cells["authors"]),
+            authors(record.authors),
             dated,
-            words(re.sub(r"\(.*?\)|\[.*?\]", "", cells["journal"])),
+            _words(re.sub(r"\(.*?\)|\[.*?\]", "", record.journal)),
             volume if abs(volume - dated) > 1 else 0,  # Scopus fills a missing one with the year
-            _number(cells["issue"]),
-            pages(f"{cells['pages']}-{cells['last_page']}"),
-            doi(cells["doi"]),
-            _number(cells["pmid"]),
+            _number(record.issue),
+            pages(f"{record.pages}-{record.last_page}"),
+            doi(record.doi),
+            _number(record.pmid),
             next((name for name, signs in _KINDS.items() if kind and re.search(signs, kind)), ""),
+            text_key,
         )
 
 
-def citation_columns(fields: pd.DataFrame) -> pd.DataFrame:
-    """A column of text for each of `COLUMNS`. Where files name it differently, each fills gaps."""
-    found = pd.DataFrame("", fields.index, list(COLUMNS), dtype=str)
+def raw_citations(corpus: Corpus) -> list[Any]:
+    """Each record as a named tuple of its `text`, its `title`, `COLUMNS` and `is_cited`.
+
+    A bare text, such as a comment, is no citation even if it has an author and a date.
+    """
+    cells = pd.DataFrame("", corpus.texts.index, list(COLUMNS), dtype=str)
     for part, usual in COLUMNS.items():
-        for wanted in usual.split():
-            for name in (name for name in fields if names.plain(str(name)) == wanted):
-                cells = as_text(fields[name])
-                cells = cells.mask(cells.str.fullmatch(_PLACEHOLDER, case=False), "")
-                found[part] = found[part].where(found[part] != "", cells)
-    return found
+        for wanted in usual.split():  # where files name a part differently, each fills the gaps
+            for name in (name for name in corpus.fields if names.plain(str(name)) == wanted):
+                given = as_text(corpus.fields[name])
+                given = given.mask(given.str.fullmatch(_PLACEHOLDER, case=False), "")
+                cells[part] = cells[part].where(cells[part] != "", given)
+    titles = pd.Series(corpus.titles, cells.index, dtype=str).fillna("")
+    is_cited = (cells[["doi", "pmid", "journal"]] != "").any(axis=1) | (titles != "")
+    is_cited |= (cells["authors"] != "") & cells["year"].str.fullmatch(r"\d{4}")
+    untitled = corpus.texts[is_cited & (titles == "")]
+    titles[untitled.index] = [text.partition("\n")[0] for text in untitled]
+    cells = cells.assign(text=corpus.texts, title=titles, is_cited=is_cited)
+    return list(cells.astype(object).itertuples())
 
 
 def known(text: str) -> str:
-    """The text, unless it only says that there is none."""
+    """The text, or "" if it is a placeholder such as "NA" or "[No abstract available]"."""
     return "" if len(text) < 60 and re.fullmatch(_PLACEHOLDER, text.lower()) else text
 
 
-def words(text: str) -> tuple[str, ...]:
-    """Words and numbers, without case, accents, punctuation or markup."""
-    return tuple(_WORD.findall(_folded(text)))
-
-
 def letters(text: str) -> str:
-    """`words` run together, but several times as fast."""
-    text = _folded(text)
-    text = text if text.isascii() else _SYMBOL.sub("", text)
+    """The text's words run together. This is several times as fast as joining `_words`."""
+    text = _simplified(text)
+    text = text if text.isascii() else re.sub(r"[^\x00-\x7f\w]", "", text)
     return text.encode().translate(None, _PUNCTUATION).decode()
 
 
@@ -134,20 +139,17 @@ def without_notes(title: str) -> str:
 
 
 def authors(cell: str) -> tuple[str, ...]:
-    found = words(_INITIALS.sub("", cell[:300])) or words(cell[:300])
+    found = _words(_INITIALS.sub("", cell[:300])) or _words(cell[:300])
     return tuple(w for w in found if w not in _PARTICLES and (len(w) > 1 or not w.isascii()))
 
 
 def year(cell: str) -> int:
-    found = re.search(r"(?<!\d)(?:1[5-9]|20)\d\d", cell)
-    return int(found[0]) if found else 0
+    return _number(cell, r"(?<!\d)(?:1[5-9]|20)\d\d")
 
 
 def pages(cell: str) -> tuple[int, int]:
-    numbers = re.findall(r"\d{1,12}", cell)[:2]
-    if not numbers or _NO_PAGES.search(cell):
-        return 0, 0
-    return int(numbers[0]), int(last_page(numbers[0], numbers[-1]))
+    numbers = [] if _NO_PAGES.search(cell) else re.findall(r"\d{1,12}", cell)[:2]
+    return (int(numbers[0]), int(last_page(numbers[0], numbers[-1]))) if numbers else (0, 0)
 
 
 def last_page(first: str, last: str) -> str:
@@ -156,19 +158,25 @@ def last_page(first: str, last: str) -> str:
 
 
 def doi(cell: str) -> str:
-    found = _DOI.search(cell.lower().replace("%2f", "/").replace("\\", ""))
+    found = re.search(
+        r'\b10\.\d{4,9}/[^\s"]*\w', cell.lower().replace("%2f", "/").replace("\\", "")
+    )
     return found[0] if found else ""
 
 
-def _folded(text: str) -> str:
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(_simplified(text)))
+
+
+def _simplified(text: str) -> str:
+    """The text in lower case, without accents or markup, and with Greek letters spelt out."""
     if "&" in text or "<" in text or "{" in text:
         text = _MARKUP.sub("", html.unescape(text)).replace("&", " and ")
     if text.isascii():
         return text.lower()
     text = unicodedata.normalize("NFKD", text.replace("™", "")).lower()
-    return re.sub(r"[^\x00-\x7f]+", lambda run: run[0].translate(_FOLDED), text)
+    return re.sub(r"[^\x00-\x7f]+", lambda run: run[0].translate(_TO_ASCII), text)
 
 
-def _number(cell: str) -> int:
-    found = re.search(r"\d{1,12}", cell)
-    return int(found[0]) if found else 0
+def _number(cell: str, pattern: str = r"\d{1,12}") -> int:
+    return int(found[0]) if (found := re.search(pattern, cell)) else 0

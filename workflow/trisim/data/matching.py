@@ -16,7 +16,7 @@ from trisim.data.citations import Citation
 CONFLICT = -1
 
 # Lengths in bytes of UTF-8, so that one Chinese character counts as three letters.
-_SPECIFIC_TITLE = 25  # "Editorial" and "Letter to the editor" are shorter
+SPECIFIC_TITLE = 25  # "Editorial" and "Letter to the editor" are shorter
 _UNIQUE_TITLE = 50  # different authors seldom choose the same title of this length
 _UNIQUE_ABSTRACT = 200
 _EARLY_PAGES = 20
@@ -41,8 +41,11 @@ class Title(IntEnum):
     SAME = 3
 
 
-def evidence(a: Citation, b: Citation, same_text: bool) -> int:
-    """CONFLICT, or 0 if too little is known, or else more the surer it is that they are one."""
+def evidence(a: Citation, b: Citation) -> int:
+    """CONFLICT, or 0 if too little is known, or else a number that grows with what agrees."""
+    same_text = a.text_key == b.text_key
+    if not (a.is_cited or b.is_cited):
+        return int(same_text)
     doi, pmid = _equal(a.doi, b.doi), _equal(a.pmid, b.pmid)
     volume, year = _equal(a.volume, b.volume), _equal(a.year, b.year)
     authors, issue = _same_authors(a.authors, b.authors), _equal(a.issue, b.issue)
@@ -51,7 +54,7 @@ def evidence(a: Citation, b: Citation, same_text: bool) -> int:
     key, pages = doi or pmid, _same_pages(a.pages, b.pages)
     journal = _same_journal(a.journal, b.journal)
     length = min(len("".join(one.bare_title).encode()) for one in (a, b))
-    specific = length >= _SPECIFIC_TITLE
+    specific = length >= SPECIFIC_TITLE
     # A regular column has the same title, author and early page in every issue of a volume.
     one_off = issue or length >= _UNIQUE_TITLE or a.pages[0] > _EARLY_PAGES
     same_place = key or (pages and one_off and (volume or (year and a.pages[0] > 1)))
@@ -90,7 +93,7 @@ def evidence(a: Citation, b: Citation, same_text: bool) -> int:
     else:
         enough = key or (same_place and (authors or (journal and volume)))
     copied = title == Title.SAME and (same_abstract or (specific and a.abstract == b.abstract))
-    has_abstract = max(len(one.abstract.encode()) for one in (a, b)) >= _SPECIFIC_TITLE
+    has_abstract = max(len(one.abstract.encode()) for one in (a, b)) >= SPECIFIC_TITLE
     if not (enough or (has_abstract and (same_text or copied))):
         return 0
     return 1 + title + sum(map(bool, (key, authors, year, journal, volume, pages, abstract)))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from trisim.data import names
-from trisim.data.corpus import Corpus, id_column
+from trisim.data.corpus import Corpus, as_list, id_column
 from trisim.data.table import Table
 from trisim.io.formats.references import WEB_OF_SCIENCE
 from trisim.io.source import Sources, name_of
@@ -19,26 +19,22 @@ def read_corpus(
     text: str | None = None,
     encoding: str | None = None,
 ) -> Corpus:
-    """Read documents from tables or exported references. A doubtful guess is a warning.
+    """Read documents from tables or exported references, and warn of any doubtful guess.
 
     Parameters
     ----------
     source : a file, folder or zip, a list of those, or "-" for standard input.
     label : a yes/no column. Rows where it is empty are skipped.
     features : columns of 0/1 or of numbers, or patterns such as "has_*". The text is then optional.
-    id, text : the columns, if their names are unusual. With no ids, rows count from 1.
-    encoding : such as "cp1252". By default it is detected.
+    id, text : the columns, if their names are unusual.
+    encoding : the files' encoding, such as "cp1252". By default it is detected.
 
     Examples
     --------
-    >>> corpus = trisim.read_corpus("examples/corpus.csv", label="relevant")
-    >>> corpus.summary
+    >>> trisim.read_corpus("examples/corpus.csv", label="relevant").summary
     'Read 200 documents (20 positive) from examples/corpus.csv.'
-    >>> list(corpus.documents)
-    ['id', 'text', 'label']
     """
-    features = [features] if isinstance(features, str) else features
-    table = read_documents(source, encoding=encoding, expect=(label, id, text, *features))
+    table = read_documents(source, encoding=encoding, expect=(label, id, text, *as_list(features)))
     corpus = Corpus.from_table(table, label, features, id, text, is_file=True)
     corpus.notes.warn(table.name)
     return corpus
@@ -47,12 +43,12 @@ def read_corpus(
 def read_documents(
     sources: Sources, *, encoding: str | None = None, expect: Iterable[str | None] = ()
 ) -> Table:
-    """As `read_table`, with Web of Science's columns named, and the files' keys in one column."""
+    """Join the files' tables, with Web of Science's columns named and their keys in one column."""
     asked = list(expect)
     tables = read_tables(sources, encoding=encoding, expect=asked)
     for table in tables:
         if "TI" in table.cells and {"PT", "UT"} & set(table.cells):  # its ID column holds keywords
-            tags = {tag: name for tag, name in WEB_OF_SCIENCE.items() if tag not in asked}
+            tags = {tag: name for tag, name in WEB_OF_SCIENCE.fields.items() if tag not in asked}
             table.cells = table.cells.rename(columns=tags)
         has_ids = not names.ID.isdisjoint(map(names.plain, table.cells.columns))
         if len(tables) > 1 and not has_ids and (key := id_column(table)):

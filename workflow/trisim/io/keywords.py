@@ -18,13 +18,13 @@ from trisim.io.table import read_tables
 from trisim.ordering.keywords import first_spellings
 
 LONGEST_KEYWORD = 100
-# Not at plain spaces, which phrases have. Japanese lists use the wide one.
+# A plain space is no separator, since phrases have them. Japanese lists use the wide one.
 _SEPARATORS = re.compile("[,;|\x00-\x1f\u3000\u3001\uff0c\uff1b\uff64\u060c]")
 _QUOTES = ' "\u201c\u201d\u00ab\u00bb\u300c\u300d'
 _ASKED = names.KEYWORD | names.ANSWER | {"suggestion", "suggestions"}
-_ABOUT_ROW = {"question", "name", "email", "timestamp"}
+_WHO_OR_WHAT = names.WORKER | {"question", "name", "email", "timestamp"}
 _SURELY_WORKER = {"worker", "workerid", "annotator", "annotatorid", "rater", "labeller"}
-_TITLE_ROWS = 5
+_TITLE_ROWS = 5  # a sheet's header is sought in this many rows
 
 
 class Suggestion(NamedTuple):
@@ -34,20 +34,10 @@ class Suggestion(NamedTuple):
 
 
 def read_keywords(source: Sources, *, encoding: str | None = None) -> Keywords:
-    """Read a file with one keyword or phrase a line, or with a column headed `keyword`.
+    """Read a file with one keyword or phrase a line, or with workers' suggestions.
 
-    Blank lines, repeats and lines that start with "# " are left out. A sheet or a platform's
-    results with workers' suggestions is split into keywords, without the rejected work.
-
-    Parameters
-    ----------
-    source : a file's name, or "-" for standard input.
-    encoding : such as "cp1252". By default it is detected.
-
-    Returns
-    -------
-    keywords, summary : the list, in the file's order, and a sentence on what was read. The pair
-        can also be passed whole as `keywords` to `TaskOrder` or `LabellingQueue`.
+    It returns the list, in the file's order, and a sentence on what was read. Blank lines, repeats,
+    rejected work and lines that start with "# " are left out.
 
     Examples
     --------
@@ -56,12 +46,10 @@ def read_keywords(source: Sources, *, encoding: str | None = None) -> Keywords:
     'Read 11 keywords from examples/keywords.txt.'
     """
     suggestions, summary = read_suggestions(source, encoding=encoding)
-    return Keywords(distinct_keywords(suggestions), summary)
+    return Keywords(_distinct(suggestions), summary)
 
 
-def read_suggestions(
-    source: Sources, *, encoding: str | None = None
-) -> tuple[list[Suggestion], str]:
+def read_suggestions(source: Sources, encoding: str | None = None) -> tuple[list[Suggestion], str]:
     """As `read_keywords`, but with who suggested each keyword, and with the rejected ones."""
     expected = names.KEYWORD | names.WORKER
     tables = read_tables(source, encoding=encoding, expect=expected, header=["keyword"])
@@ -69,16 +57,11 @@ def read_suggestions(
     table = Table.join(name_of(source), tables)
     if not found:
         raise table.error("there are no keywords. Write one on each line.")
-    distinct, standing = distinct_keywords(found), [one for one in found if one.stands]
-    table.notes.add_count("merged {}", len(standing) - len(distinct), "repeat")
+    distinct, workers = len(_distinct(found)), [one.worker for one in found if one.stands]
+    table.notes.add_count("merged {}", len(workers) - distinct, "repeat")
     table.notes.warn(table.name)
-    workers = {one.worker for one in standing} - {None}
-    by = f", suggested by {count(len(workers), 'worker')}," if workers else ""
-    return found, table.summary(count(len(distinct), "keyword") + by)
-
-
-def distinct_keywords(suggestions: list[Suggestion]) -> list[str]:
-    return list(first_spellings(keyword for keyword, _, stands in suggestions if stands).values())
+    by = f", suggested by {count(len({*workers} - {None}), 'worker')}," if any(workers) else ""
+    return found, table.summary(count(distinct, "keyword") + by)
 
 
 def split_keywords(text: str) -> list[str]:
@@ -90,26 +73,38 @@ def split_keywords(text: str) -> list[str]:
     return [word for word in words if word.strip("*.-? ")]
 
 
-def suggestions_in(table: Table, unnamed: str = "") -> list[Suggestion]:
-    """From a sheet or a platform's results. A row with no worker counts as one, after `unnamed`."""
-    answers = {name: name for name in table.cells.columns}
+def suggestions_in(table: Table, prefix: str = "") -> list[Suggestion]:
+    """The suggestions in a sheet or a platform's results. `prefix` marks unnamed workers' file."""
+    cells = {names.plain(name): as_text(table.cells[name]) for name in table.cells.columns}
+    blank = pd.Series("", table.cells.index)
     if export := recognise(table):
         answers, worker, rejected = export.answers, export.worker, export.rejected
     else:
-        worker, rejected = table.find("worker", names.WORKER, choosable=False), _rejected(table)
-    workers = _workers(table, worker, unnamed)
-    found: dict[tuple[str, str], bool] = {}
-    for column in _suggestion_columns(table, answers, export is not None):
-        cells = as_text(table.cells[column])
-        for cell, who, is_rejected in zip(cells, workers, rejected, strict=True):
-            for keyword in split_keywords(cell):
-                found[keyword, who] = found.get((keyword, who), False) or not is_rejected
-    kept = [
-        Suggestion(*key, stands) for key, stands in found.items() if len(key[0]) <= LONGEST_KEYWORD
-    ]
+        answers = {name: name for name in table.cells.columns}
+        worker = table.find("worker", names.WORKER, choosable=False)
+        rejected = yes_no(cells.get("rejected", blank)) == 1
+        rejected |= cells.get("status", blank).str.lower() == "rejected"
+    # A row without a name counts as a worker of its own, who is called after its id or its number.
+    ids = cells.get("id", blank)
+    workers = prefix + ids.where(ids != "", [f"row {row}" for row in table.cells.index])
+    given = as_text(table.cells[worker]) if worker else blank
+    for named in cells.get("email", blank), cells.get("name", blank), given:
+        workers = workers.mask(named != "", named)
+
+    stems = {column: _stem(short) for short, column in answers.items()}
+    columns = [column for column in stems if stems[column] in names.KEYWORD]
+    columns = columns or [column for column in stems if stems[column] in _ASKED]
+    if not columns and not (export and len(stems) == 1):
+        raise table.choice_error("cannot tell which holds the keywords", "keywords", stems, False)
+    stands: dict[tuple[str, str], bool] = {}
+    for texts in (as_text(table.cells[column]) for column in columns or stems):
+        for text, who, is_rejected in zip(texts, workers, rejected, strict=True):
+            for keyword in split_keywords(text):
+                stands[keyword, who] = stands.get((keyword, who), False) or not is_rejected
+    kept = [Suggestion(*key, stands[key]) for key in stands if len(key[0]) <= LONGEST_KEYWORD]
     table.notes.add_count("left out {}", rejected.sum(), "rejected answer")
     too_long = f"left out {{}} of over {LONGEST_KEYWORD} characters"
-    table.notes.add_count(too_long, len(found) - len(kept), "keyword", risky=True)
+    table.notes.add_count(too_long, len(stands) - len(kept), "keyword", risky=True)
     return kept
 
 
@@ -121,56 +116,17 @@ def _read(table: Table, among_others: bool) -> list[Suggestion]:
     for row in range(min(_TITLE_ROWS, len(grid) - 1)):
         header = grid.iloc[row].str.strip().tolist()
         headed = grid.iloc[row + 1 :].set_axis(distinct_names(header), axis=1)
-        if _is_sheet_header(header) or recognise(Table(table.name, headed.copy())):
+        # A plain list may hold "user" and "customer", but hardly "user" and "answer".
+        stems = set(map(_stem, header)) - {""}
+        is_sheet = (stems & _ASKED and stems & _WHO_OR_WHAT) or stems & _SURELY_WORKER
+        if (is_sheet and len(stems) > 1) or recognise(Table(table.name, headed.copy())):
             table.cells = headed
             return suggestions_in(table, f"{table.name}, " if among_others else "")
-    if grid is not table.cells and names.KEYWORD.isdisjoint(map(names.plain, grid.columns)):
+    if names.KEYWORD.isdisjoint(map(names.plain, grid.columns)):
         grid = table.cells
     cells = grid.apply(as_text)
     words = _keyword_cells(cells[~cells.iloc[:, 0].str.startswith("# ")])
     return [Suggestion(word) for word in words if word and not word.startswith("# ")]
-
-
-def _is_sheet_header(cells: list[str]) -> bool:
-    """A list of keywords may hold "user" and "customer", but hardly "user" and "answer"."""
-    stems = {_stem(cell) for cell in cells} - {""}
-    has_answers = not stems.isdisjoint(_ASKED) and not stems.isdisjoint(names.WORKER | _ABOUT_ROW)
-    return len(stems) > 1 and (has_answers or not stems.isdisjoint(_SURELY_WORKER))
-
-
-def _workers(table: Table, column: str | None, unnamed: str) -> pd.Series:
-    """Who filled in each row. Failing a name, the task's id or the row stands for them."""
-    workers = pd.Series([f"{unnamed}row {row}" for row in table.cells.index], table.cells.index)
-    by_name = {names.plain(name): name for name in table.cells.columns}
-    for name in filter(None, [*map(by_name.get, ("id", "email", "name")), column]):
-        cells = as_text(table.cells[name])
-        workers = workers.mask(cells != "", unnamed * (name == by_name.get("id")) + cells)
-    return workers
-
-
-def _rejected(table: Table) -> pd.Series:
-    flags = pd.Series(False, table.cells.index)
-    for name, cells in table.cells.items():
-        if names.plain(str(name)) == "rejected":
-            flags |= yes_no(cells) == 1
-        elif names.plain(str(name)) == "status":
-            flags |= as_text(cells).str.lower() == "rejected"
-    return flags
-
-
-def _suggestion_columns(table: Table, answers: dict[str, str], is_export: bool) -> list[str]:
-    """Those called keywords, keyword1 and so on, or else the answer."""
-    stems = {column: _stem(short) for short, column in answers.items()}
-    for usual in (names.KEYWORD, _ASKED):
-        if found := [column for column, stem in stems.items() if stem in usual]:
-            return found
-    if not is_export or len(stems) != 1:
-        raise table.choice_error("cannot tell which holds the keywords", "keywords", stems, False)
-    return list(stems)
-
-
-def _stem(name: str) -> str:
-    return names.plain(name).rstrip("0123456789")
 
 
 def _keyword_cells(cells: pd.DataFrame) -> pd.Series:
@@ -184,3 +140,12 @@ def _keyword_cells(cells: pd.DataFrame) -> pd.Series:
         cells, is_word = cells[1:], is_word[1:]
     worded = cells.loc[:, is_word.any()] if is_word.any(axis=None) else cells.iloc[:, :1]
     return pd.Series(worded.to_numpy().ravel(), dtype=str)
+
+
+def _distinct(suggestions: list[Suggestion]) -> list[str]:
+    return list(first_spellings(keyword for keyword, _, stands in suggestions if stands).values())
+
+
+def _stem(name: str) -> str:
+    """A column's plain name without a final number, so that keyword1 counts as keyword."""
+    return names.plain(name).rstrip("0123456789")

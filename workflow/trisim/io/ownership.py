@@ -18,7 +18,7 @@ from trisim.io.table import EmptyFileError, read_table
 def check_own(paths: Iterable[str | Path]) -> None:
     """Refuse to replace any of these files, unless it is a similarity table or page of ours."""
     for path in paths:
-        if (file := local_path(path)).exists() and not (_is_our_table(file) or _is_our_page(file)):
+        if (file := local_path(path)).exists() and not _is_ours(file):
             raise InputError(
                 f"{path} exists, and trisim did not write it. Move it, or choose another folder."
             )
@@ -41,21 +41,15 @@ def bare_table(path: str | Path, layouts: Iterable[list[str]]) -> Table | None:
     return None if data.startswith(ZIP) and len(sheet_names(data)) != 1 else table
 
 
-def _is_our_table(file: Path) -> bool:
+def _is_ours(file: Path) -> bool:
+    if file.suffix.lower() in (".html", ".htm") and file.is_file():
+        page = file.read_bytes()
+        is_from_0_1 = b"<title>Similarity report" in page and b"<p>Made by trisim, with" in page
+        return is_from_0_1 or b'<meta name="generator" content="trisim">' in page[:2000]
     try:
         schema = pq.read_schema(file)
-        attrs = json.loads((schema.metadata or {}).get(b"PANDAS_ATTRS", b"{}"))
+        attrs = set(json.loads((schema.metadata or {}).get(b"PANDAS_ATTRS", b"{}")))
     except (pa.ArrowException, OSError, ValueError):
         return False
     # pandas keeps `attrs` in a user's copy too, so a table with a column added is theirs.
-    return schema.names == ["a", "b", "similarity", "score"] and {"version", "combiners"} <= {
-        *attrs
-    }
-
-
-def _is_our_page(file: Path) -> bool:
-    if file.suffix.lower() not in (".html", ".htm") or not file.is_file():
-        return False
-    page = file.read_bytes()
-    of_first_release = b"<title>Similarity report" in page and b"<p>Made by trisim, with" in page
-    return of_first_release or b'<meta name="generator" content="trisim">' in page[:2000]
+    return schema.names == ["a", "b", "similarity", "score"] and {"version", "combiners"} <= attrs

@@ -17,7 +17,6 @@ from trisim.core.wording import count
 from trisim.data import names
 from trisim.data.table import distinct_names
 from trisim.io.formats import ris
-from trisim.io.formats.references import read_lines
 from trisim.labelling.status import Status
 from trisim.labelling.store.tables import Tables
 from trisim.report.page import templates
@@ -71,7 +70,7 @@ def to_ris(db: Tables, export: pd.DataFrame) -> str:
     written = []
     for row in export.filter(["id", "label", *_RIS_NOTES]).to_dict("records"):
         _, record = db.records.locate(row["id"])
-        lines = read_lines(record.original)
+        lines = ris.read_lines(record.original)
         lines = lines or ris.from_fields(record.title, record.abstract, json.loads(record.fields))
         notes = [(name, row.get(column, "")) for column, name in _RIS_NOTES.items()]
         written.append(ris.labelled(lines, record.id, row["label"], notes))

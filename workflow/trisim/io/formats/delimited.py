@@ -13,10 +13,10 @@ import pyarrow.csv
 
 from trisim.core.errors import InputError
 from trisim.data.table import Table
-from trisim.io.formats.formulas import restore
 from trisim.io.formats.header import Grid, HeaderFinder
 from trisim.io.formats.quotes import mend_quotes
 from trisim.io.source import check_fits
+from trisim.io.write import restore
 
 SEPARATORS = ("tab", ",", ";", "|", "\x1f")  # the last is in no text, so it leaves one column
 _TOP_BYTES = 1 << 20
