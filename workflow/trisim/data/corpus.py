@@ -158,7 +158,7 @@ class Corpus:
     @cached_property
     def text_ids(self) -> pd.Index:
         """The ids as text, which is how they are compared: 1, 1.0 and "1" are the same id."""
-        return pd.Index(as_text(self.ids), dtype=str)
+        return as_text(self.ids).pipe(pd.Index)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -235,7 +235,7 @@ def _ids(table: Table, column: str | None, is_file: bool) -> pd.Index:
         refuse_rounded_ids("document", texts)
     if names.plain(column) in names.REFERENCE_KEYS[1:]:
         table.notes.add(f"took the ids from {column}")
-    return pd.Index(texts if is_file else table.cells[column])
+    return (texts if is_file else table.cells[column]).pipe(pd.Index)
 
 
 def _repeated_rows(table: Table, ids: pd.Series, parts: list[Any]) -> pd.Series:
@@ -310,9 +310,9 @@ def _titles_and_texts(
 def _note_unread_text(table: Table, text_columns: dict[str, list[str]]) -> None:
     """Warn of a column that could be the title or the abstract under some other name."""
     read = [ORIGINAL, *chain(*text_columns.values())]
-    unread = table.cells.head(1000).drop(columns=read, errors="ignore").select_dtypes("string")
-    for part in {"title", "abstract"} - text_columns.keys():
-        for name, cells in unread.items():
+    unread: pd.DataFrame = table.cells.head(1000).select_dtypes("string")
+    for part in sorted({"title", "abstract"} - text_columns.keys()):
+        for name, cells in unread.drop(columns=read, errors="ignore").items():
             key, words = names.plain(str(name)), cells[cells != ""].str.count(" ").mean() + 1
             is_named = part in key or key in (("ti", "t1") if part == "title" else ("ab", "n2"))
             if words > 1 and (is_named or (part == "abstract" and words > _ABSTRACT_WORDS)):
@@ -322,12 +322,10 @@ def _note_unread_text(table: Table, text_columns: dict[str, list[str]]) -> None:
 
 def labels_in(table: Table, label: Labels) -> pd.Series:
     """1, 0 or NaN for each row. The result has the column's name, if it came from one."""
-    cells = as_text(
-        table.cells[table.column("label", (), label)] if isinstance(label, str) else label
-    )
-    if len(cells) != len(table.cells):
-        raise table.error(f"there are {len(cells):,} labels for {len(table.cells):,} documents")
-    cells = cells.set_axis(table.cells.index).rename(cells.name if isinstance(label, str) else None)
+    name = table.column("label", (), label) if isinstance(label, str) else None
+    if len(given := as_text(label if name is None else table.cells[name])) != len(table.cells):
+        raise table.error(f"there are {len(given):,} labels for {len(table.cells):,} documents")
+    cells = pd.Series(given.array, table.cells.index, name=name)
     labels = yes_no(cells)
     _refuse(table, cells[labels.isna() & (cells != "")], "1 or 0, yes or no, or true or false")
     return labels
@@ -335,7 +333,7 @@ def labels_in(table: Table, label: Labels) -> pd.Series:
 
 def _features(table: Table, patterns: list[str], used: Sequence[object]) -> pd.DataFrame | None:
     """The columns that the names or patterns choose, as numbers. None may be among `used`."""
-    chosen = {}
+    chosen: dict[str, pd.Series] = {}
     for pattern in map(str, patterns):
         matches = [pattern] if pattern in table.cells else []
         matches = matches or [name for name in table.cells.columns if fnmatchcase(name, pattern)]

@@ -60,7 +60,7 @@ def to_csv(table: pd.DataFrame, float_format: str | None = None, separator: str 
         texts = cells.astype("string").fillna("")
         return texts.mask(_is_formula(texts), "'" + texts)
 
-    safe = table.apply(lambda cells: guarded(cells) if _is_text(cells) else cells)
+    safe: pd.DataFrame = table.apply(lambda cells: guarded(cells) if _is_text(cells) else cells)
     safe.columns = pd.Index(guarded(pd.Series(table.columns, dtype=str)))
     return safe.to_csv(sep=separator, index=False, float_format=float_format, lineterminator="\n")
 

@@ -136,19 +136,18 @@ def parse_references(data: bytes, finder: HeaderFinder, notes: Notes) -> pd.Data
     text = data.decode() + "\n"
     for joint in _JOINTS:
         text = re.sub(joint, r"\n\g<0>", text)
-    # Each row has what stands before a record, and then the record in its dialect's column.
-    *parts, rest = re.split("|".join(map(_record_pattern, _DIALECTS)), text, flags=re.MULTILINE)
-    gaps, *columns = np.array(parts, object).reshape(-1, len(_DIALECTS) + 1).T
-    above, *between = *gaps, rest
-    notes.add_count("skipped {} above the first record", _count_strays(above), "line")
-    strays = _count_strays("\n".join(between))
+    # Each gap between records is followed by a part for each dialect, of which one is not None.
+    parts = re.split("|".join(map(_record_pattern, _DIALECTS)), text, flags=re.MULTILINE)
+    gaps, *columns = (parts[n :: len(_DIALECTS) + 1] for n in range(len(_DIALECTS) + 1))
+    notes.add_count("skipped {} above the first record", _count_strays(gaps[0]), "line")
+    strays = _count_strays("\n".join(gaps[1:]))
     notes.add_count("skipped {} outside any record", strays, "line", risky=True)
     tables = []
     for dialect, column in zip(_DIALECTS, columns, strict=True):
-        if len(rows := np.flatnonzero(column)):
-            is_cut_off = column[-1] is not None and not rest
-            tables.append(_cells(dialect, column[rows], is_cut_off).set_axis(rows + 1))
-            notes.add_count("found {}", len(rows), f"{dialect.name} record")
+        if records := {row: record for row, record in enumerate(column, 1) if record}:
+            is_cut_off = column[-1] is not None and not gaps[-1]
+            tables.append(_cells(dialect, [*records.values()], is_cut_off).set_axis([*records]))
+            notes.add_count("found {}", len(records), f"{dialect.name} record")
     return pd.concat(tables).sort_index().fillna("") if tables else None
 
 
@@ -167,7 +166,7 @@ def _count_strays(text: str) -> int:
     return sum(times for line, times in lines.items() if not re.fullmatch(_BOILERPLATE, line))
 
 
-def _cells(dialect: Dialect, records: np.ndarray, is_cut_off: bool) -> pd.DataFrame:
+def _cells(dialect: Dialect, records: list[str], is_cut_off: bool) -> pd.DataFrame:
     """A column for each field. A list is JSON, and other repeated values are joined by spaces."""
     split = re.compile(rf"\n(?:{dialect.tag})?", re.MULTILINE).split
     pieces = pa.array([split("\n" + r.strip())[1:] for r in records], pa.list_(pa.large_string()))
