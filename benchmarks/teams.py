@@ -27,9 +27,9 @@ from trisim.core.statistics import margin_of_mean
 from trisim.studies.teams.ingest import simulate_crowd
 from trisim.studies.teams.trials import RANDOM_DRAWS, Halving, as_crowd, halves
 from trisim.teams.forecast import Forecast
+from trisim.teams.methods import form_teams
 from trisim.teams.scoring import mean_credit, team_credit, turnout
-from trisim.teams.search import WEIGHTED_PART, climb
-from trisim.teams.simple import in_snake_order
+from trisim.teams.search import WEIGHTED_PART, climb, in_snake_order
 from trisim.teams.trial import Trial
 
 # The crowds in which every worker answered every task, with a team size.
@@ -57,7 +57,7 @@ def under_each_vote(crowd: Triplets, halving: Halving, rng: np.random.Generator)
     for labels, train, test in halves(crowd, halving):
         trials = {"gold": Trial(train), "no gold": Trial(train.without_gold())}
         n_teams = train.n_workers // labels["size"]
-        teams = {name: trial.form("search", n_teams, rng) for name, trial in trials.items()}
+        teams = {name: form_teams("search", trial, n_teams, rng) for name, trial in trials.items()}
         learnt = Workers.fit(train, train.share).vote
         votes = {"majority": majority, "learnt": learnt, "afresh": tempered}
         yield gains(teams, {k: partial(accuracy, test, vote=v) for k, v in votes.items()}, rng)

@@ -5,7 +5,8 @@ import pytest
 from scipy import sparse
 
 from made_up_crowd import crowd_from_matrix
-from trisim.teams.balanced import assign, k_means, k_medoids
+from trisim.teams.clustered import assign, k_means, k_medoids
+from trisim.teams.methods import form_teams
 from trisim.teams.trial import Trial
 
 
@@ -29,7 +30,7 @@ def test_planted_clusters_are_found():
     kind = rng.permutation(22) % 4
     points = 10 * np.eye(4)[kind] + rng.normal(size=(22, 4))
     distance = np.linalg.norm(points[:, None] - points, axis=2)
-    for found in k_medoids(distance, 4, rng, 10), k_means(sparse.csr_array(points), 4, rng, 10):
+    for found in k_medoids(distance, 4, rng), k_means(sparse.csr_array(points), 4, rng):
         assert np.array_equal(found[:, None] == found, kind[:, None] == kind)
 
 
@@ -38,7 +39,7 @@ def test_the_papers_methods_keep_copies_apart(method):
     rng = np.random.default_rng(0)
     kind = np.arange(12) % 3
     crowd = crowd_from_matrix(rng.integers(4, size=(3, 40))[kind], np.full(40, -1))
-    team = Trial(crowd).form(method, 4, rng)
+    team = form_teams(method, Trial(crowd), 4, rng)
     if method == "direct":  # it keeps members unlike the medoid, not unlike one another
         assert all(len(set(kind[team == number])) > 1 for number in range(4))
     else:

@@ -7,8 +7,8 @@ from made_up_crowd import crowd_from_matrix
 from trisim.consensus.tempered import Workers
 from trisim.consensus.votes import majority
 from trisim.studies.teams.ingest import simulate_crowd
-from trisim.teams.chances import _shared_surprises, right_chances
-from trisim.teams.forecast import Forecast, win_chances
+from trisim.teams.forecast import Forecast, _shared_surprises, right_chances, win_chances
+from trisim.teams.methods import form_teams
 from trisim.teams.scoring import team_credit
 from trisim.teams.search import WEIGHTED_PART, climb
 from trisim.teams.trial import Trial
@@ -75,8 +75,8 @@ def test_the_search_beats_random_teams_on_new_tasks(with_gold, rng):
     first = np.arange(3000) < 300
     train, test = crowd.subset(tasks=first), crowd.subset(tasks=~first)
     trial = Trial(train if with_gold else train.without_gold())
-    random = [team_credit(test, trial.form("random", 6, rng)).mean() for _ in range(20)]
-    assert team_credit(test, trial.form("search", 6, rng)).mean() > np.mean(random) + 0.01
+    random = [team_credit(test, form_teams("random", trial, 6, rng)).mean() for _ in range(20)]
+    assert team_credit(test, form_teams("search", trial, 6, rng)).mean() > np.mean(random) + 0.01
 
 
 def test_experts_among_guessers_are_shared_out(rng):
@@ -85,7 +85,7 @@ def test_experts_among_guessers_are_shared_out(rng):
     truth, first = rng.integers(5, size=2000), np.arange(2000) < 100
     crowd = crowd_from_matrix((answers + truth) % 5, truth)
     train, test = crowd.subset(tasks=first), crowd.subset(tasks=~first)
-    team = Trial(train).form("search", 6, rng)
+    team = form_teams("search", Trial(train), 6, rng)
     assert sorted(team[:6]) == list(range(6))
     draws = [rng.permutation(team) for _ in range(10)]
     plain, weighted = (
@@ -108,4 +108,4 @@ def test_shared_mistakes_are_kept_and_noise_is_not(shape, rng):
 def test_snake_order(rng):
     answers = (np.arange(6) >= np.array([6, 5, 4, 3, 2, 1])[:, None]).astype(int)
     trial = Trial(crowd_from_matrix(answers, np.zeros(6, int)))
-    assert trial.form("snake", 2, rng).tolist() == [0, 1, 1, 0, 0, 1]
+    assert form_teams("snake", trial, 2, rng).tolist() == [0, 1, 1, 0, 0, 1]

@@ -12,10 +12,11 @@ from trisim.core.estimator import Estimator
 from trisim.core.progress import progress
 from trisim.data.table import TableLike
 from trisim.data.triplets import Triplets, as_triplets
+from trisim.similarity.estimators import TripletSimRank
 from trisim.teams.forecast import Forecast
-from trisim.teams.methods import DEFAULT_TEAM_METHOD, TEAM_METHODS
+from trisim.teams.methods import DEFAULT_TEAM_METHOD, TEAM_METHODS, form_teams
 from trisim.teams.scoring import cross_validate
-from trisim.teams.trial import Trial, count_teams, new_similarity
+from trisim.teams.trial import Trial, count_teams
 
 MAX_WORKERS = 3000
 
@@ -23,26 +24,19 @@ MAX_WORKERS = 3000
 class VotingTeams(Estimator):
     """Split workers into teams whose votes, by majority or weighted, are accurate on average.
 
-    The default estimates each worker's chance of being right on tasks like those of the trial,
-    and swaps workers while the teams' expected accuracy rises. `dealt` and `direct` are the methods
-    of Yamakawa and Tajima, "Classification and computation of similarity within triplet data",
-    section 7.
-
     Parameters
     ----------
-    size : workers in a team. If it does not divide the pool, sizes differ by at most one.
+    size : the number of workers in a team. Teams' sizes may differ by one.
     method : `search`, `snake`, `dealt`, `direct`, `one_hot` or `random`.
     seed : the same input and seed give the same teams.
-    folds : of the cross-validation; 0 skips it.
-    combiners : of the similarity behind `dealt` and `direct`.
+    folds : the number of cross-validation folds; 0 skips the cross-validation.
+    combiners : the combiners of the similarity that `dealt` and `direct` use.
 
     Attributes
     ----------
-    teams_ : `worker` and `team`. Teams are numbered from 1, the most promising first.
-    forecast_ : `team`, `size` and the majority's `accuracy` under a model of the trial. It
-        compares the teams, but is optimistic for those that were chosen by it.
-    validation_ : a `TeamValidation`, with a majority's accuracy beside that in random teams; or
-        None if it was skipped or there are fewer tasks than folds.
+    teams_ : a table of `worker` and `team`. Team 1 is the most promising.
+    forecast_ : a table of `team`, `size` and `accuracy`. It compares the teams, but is optimistic.
+    validation_ : a `TeamValidation`, or None if it was skipped or there are too few tasks.
     notes_ : what was guessed, dropped or merged in the input.
 
     Examples
@@ -67,7 +61,7 @@ class VotingTeams(Estimator):
 
     def fit(self, triplets: TableLike, gold: TableLike = None) -> Self:
         """`triplets` has `worker`, `task` and `answer`; `gold` has `task` and `answer`."""
-        TEAM_METHODS[self.method]  # an unknown one is refused before any work
+        TEAM_METHODS[self.method]  # an unknown method is refused before any work
         check_whole("seed", self.seed)
         check_whole("folds", self.folds)
         if self.folds == 1:
@@ -87,23 +81,17 @@ class VotingTeams(Estimator):
                 "answers, or give the workers some tasks in common."
             )
         with progress("Forming teams"):
-            team = trial.form(self.method, n_teams, rng)
+            team = form_teams(self.method, trial, n_teams, rng)
             expected = Forecast(trial.graded, crowd.n_workers // n_teams, rng).of_teams(team)
         order = np.argsort(-expected, kind="stable")
         number = np.argsort(order)[team] + 1
-        self.teams_ = pd.DataFrame({"worker": crowd.workers, "team": number}).sort_values(
-            "team", kind="stable", ignore_index=True
-        )
-        self.forecast_ = pd.DataFrame(
-            {
-                "team": np.arange(n_teams) + 1,
-                "size": np.bincount(team)[order],
-                "accuracy": expected[order],
-            }
-        )
+        members = pd.DataFrame({"worker": crowd.workers, "team": number})
+        self.teams_ = members.sort_values("team", kind="stable", ignore_index=True)
+        sizes = self.teams_.groupby("team").size().reset_index(name="size")
+        self.forecast_ = sizes.assign(accuracy=expected[order])
 
         def form(part: Triplets) -> Codes:
-            return self._trial(part).form(self.method, n_teams, rng)
+            return form_teams(self.method, self._trial(part), n_teams, rng)
 
         self.validation_ = cross_validate(trial, form, self.folds, rng) if self.folds else None
         self.notes_ = crowd.notes.texts
@@ -113,4 +101,4 @@ class VotingTeams(Estimator):
         return self.fit(triplets, gold).teams_
 
     def _trial(self, crowd: Triplets) -> Trial:
-        return Trial(crowd, lambda: new_similarity(combiners=self.combiners))
+        return Trial(crowd, TripletSimRank(combiners=self.combiners))

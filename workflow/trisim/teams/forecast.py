@@ -1,22 +1,29 @@
 """The accuracy to expect of a team's vote on new tasks.
 
-Given a task, members are right independently, so a majority's expected accuracy is exact and
-linear in each member's chances.
+A model gives each worker's chance of being right on a task that resembles a given trial task. Raw
+trial results would overfit, so each effect in the model is kept only as far as it stands out from
+noise, by empirical Bayes. Given the task, a team's members are right independently, so the expected
+accuracy of their majority can be computed exactly.
 """
 
 import numpy as np
+from scipy import sparse
+from scipy.linalg import eigh
+from scipy.special import expit, log_expit, logit, softmax
 
-from trisim.core.arrays import Codes, Doubles, Flags, Singles
+from trisim.core.arrays import Codes, Doubles, Flags, Singles, totals
 from trisim.core.jit import compiled
 from trisim.data.triplets import Triplets
-from trisim.teams.chances import right_chances
 
-_MAX_TASKS = 2000  # a sample of this many stands for the rest
-_DRAWS = 64
+_MAX_TASKS = 2000  # a sample of this many tasks stands for the rest
+_DRAWS = 64  # simulated votes for each task
+_STEPS = 12  # of each iterative fit
+_SKILLS = np.linspace(-4, 4, 33)  # the skills that a worker may have, in log-odds
+_SMOOTHING = 0.4  # how much the skills' distribution is blurred, in its standard deviations
 
 
 class Forecast:
-    """For teams of `size` or one more, from a crowd in which every task has gold."""
+    """Forecasts for teams of `size` or `size + 1`, from a crowd in which every task has gold."""
 
     def __init__(self, crowd: Triplets, size: int, rng: np.random.Generator) -> None:
         limit = np.clip(5_000_000 // size**2, 100, _MAX_TASKS)  # a team costs size² a task
@@ -28,7 +35,6 @@ class Forecast:
         self.skill = (self.right.mean(axis=1) - self.luck) / (1 - self.luck)
 
     def of_team(self, members: Codes) -> tuple[float, Doubles]:
-        """The expected accuracy, and its derivative by each of the members' chances."""
         return _expect(self.right[members], self._wins[len(members)])
 
     def of_teams(self, team: Codes) -> Doubles:
@@ -36,7 +42,7 @@ class Forecast:
         return np.array([self.of_team(these)[0] for these in members])
 
     def weighted_worth(self, team: Codes, seats: Flags) -> Singles:
-        """[seat, worker]: roughly, a weighted vote's accuracy beyond luck with that worker seated.
+        """Estimate a weighted vote's accuracy beyond luck, with each worker in each of the `seats`.
 
         A team's skill is taken as √(1 - ∏(1 - skill²)): its best member's if the others guess, and
         higher by less and less with each good member.
@@ -48,8 +54,97 @@ class Forecast:
         return worth
 
 
+def right_chances(crowd: Triplets, tasks: Flags) -> Doubles:
+    """Each worker's chance of being right on each flagged task, fitted to all of the tasks."""
+    hits = crowd.share * (crowd.answer == crowd.gold[crowd.task])
+    ease, by_label, variance = _effects(crowd, hits)
+    by_skill = _skills(crowd, hits, ease, variance) @ expit(_SKILLS[:, None] + ease[tasks])
+    chances = expit(logit(by_skill) + by_label[:, crowd.gold[tasks]])
+
+    part = crowd.subset(tasks=tasks)
+    seen, right = (
+        totals(part.worker, part.task, weights, (part.n_workers, part.n_tasks))
+        for weights in (part.share, hits[tasks[crowd.task]])
+    )
+    return np.clip(chances + _shared_surprises(seen, right, chances), 0, 1)
+
+
+def _effects(crowd: Triplets, hits: Doubles) -> tuple[Doubles, Doubles, float]:
+    """Fit log-odds = task + worker + (worker, true label), each with a normal prior of its own.
+
+    Return the tasks' effects, the (worker, true label) effects, and the workers' variance.
+    """
+    groups = crowd.task, crowd.worker, crowd.worker * crowd.n_answers + crowd.gold[crowd.task]
+    sizes = crowd.n_tasks, crowd.n_workers, crowd.n_workers * crowd.n_answers
+    effects, variances = [np.zeros(size) for size in sizes], [1.0, 1.0, 0.3]
+    base = logit((hits.sum() + 0.5) / (crowd.share.sum() + 1))
+    odds = np.full(len(hits), np.exp(base))
+    for _ in range(_STEPS):
+        for i, (group, effect) in enumerate(zip(groups, effects, strict=True)):
+            gradient, information = _derivatives(group, len(effect), odds, crowd.share, hits)
+            precision = information + 1 / variances[i]
+            step = np.clip((gradient - effect / variances[i]) / precision, -1, 1)
+            effect += step
+            odds *= np.exp(step).take(group)
+            # MacKay's update: the squares, over the number of effects that the data determines.
+            variances[i] = max(effect @ effect / (np.sum(information / precision) + 1e-9), 1e-3)
+        base += effects[0].mean()
+        effects[0] -= effects[0].mean()
+    return base + effects[0], effects[2].reshape(crowd.n_workers, -1), variances[1]
+
+
+@compiled
+def _derivatives(group: Codes, size: int, odds: Doubles, share: Doubles, hits: Doubles) -> Doubles:
+    """The log-likelihood's gradient and information, by each group's effect."""
+    sums = np.zeros((2, size))
+    for row in range(len(group)):
+        miss = 1 / (1 + odds[row])
+        expected = share[row] * (1 - miss)
+        sums[0, group[row]] += hits[row] - expected
+        sums[1, group[row]] += expected * miss
+    return sums
+
+
+def _skills(crowd: Triplets, hits: Doubles, ease: Doubles, variance: float) -> Doubles:
+    """Each worker's posterior over `_SKILLS`.
+
+    The prior's shape is learnt too: a normal one would flatten a few experts among guessers.
+    """
+    likelihood = np.zeros((crowd.n_workers, len(_SKILLS)))
+    shape = crowd.n_workers, crowd.n_tasks
+    for weights, sign in (hits, 1), (crowd.share - hits, -1):
+        outcomes = sparse.coo_array((weights, (crowd.worker, crowd.task)), shape)
+        likelihood += np.asarray(outcomes @ log_expit(sign * (ease[:, None] + _SKILLS)))
+    spread = 2 * max(variance, 0.05)
+    blur = softmax(-(((_SKILLS[:, None] - _SKILLS) / _SMOOTHING) ** 2) / spread, axis=1)
+    prior = softmax(-(_SKILLS**2) / spread)
+    for _ in range(_STEPS):
+        posterior: Doubles = softmax(likelihood + np.log(prior + 1e-300), axis=1)
+        prior = posterior.mean(axis=0) @ blur
+    return posterior
+
+
+def _shared_surprises(seen: Doubles, right: Doubles, chances: Doubles) -> Doubles:
+    """The part of the residuals that is not noise, by Gavish and Donoho's optimal shrinkage."""
+    residual = right - seen * chances
+    residual -= seen * (residual.sum(axis=1) / np.maximum(seen.sum(axis=1), 1))[:, None]
+    variance = seen * chances * (1 - chances) + 1e-3
+    by_worker = variance.mean(axis=1, keepdims=True)
+    scale = np.sqrt(by_worker * np.mean(variance / by_worker, axis=0))
+    tall = seen.shape[0] > seen.shape[1]
+    wide = (residual / scale).T if tall else residual / scale
+    aspect, gram = wide.shape[0] / wide.shape[1], wide @ wide.T
+    # Only the few directions beyond the reach of noise are needed, so a full SVD would be waste.
+    reach = (1 + np.sqrt(aspect)) ** 2
+    power, left = eigh(gram / (gram.diagonal().mean() + 1e-12), subset_by_value=(reach, np.inf))
+    kept = np.sqrt(np.maximum((power - aspect - 1) ** 2 - 4 * aspect, 0)) / power
+    shrunk = (left * kept) @ (left.T @ wide)
+    surprises: Doubles = (shrunk.T if tall else shrunk) * scale
+    return surprises
+
+
 def win_chances(crowd: Triplets, size: int, rng: np.random.Generator) -> Doubles:
-    """[t, c]: how often c right votes carry task t, against wrong ones drawn from the crowd's."""
+    """For each task and each number of right votes, how often they beat the crowd's wrong ones."""
     wrong = crowd.answer != crowd.gold[crowd.task]
     starts = np.searchsorted(crowd.task[wrong], np.arange(crowd.n_tasks + 1))
     return _wins(starts, crowd.answer[wrong], crowd.n_answers, rng.random((_DRAWS, size)))
@@ -78,6 +173,7 @@ def _wins(starts: Codes, wrong: Codes, n_labels: int, draws: Doubles) -> Doubles
 
 @compiled
 def _expect(right: Doubles, wins: Doubles) -> tuple[float, Doubles]:
+    """A majority's expected accuracy, and its derivative by each of the chances in `right`."""
     size, n_tasks = right.shape
     slope, total = np.zeros((size, n_tasks)), 0.0
     # ahead[i, c] is the chance of winning when c of the members before i are right, and

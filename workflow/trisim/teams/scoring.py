@@ -14,13 +14,16 @@ from trisim.data.triplets import Triplets
 from trisim.teams.trial import Trial
 
 _RANDOM_DRAWS = 20
-_RANDOM_TEAMS = 400  # a large pool averages out the luck of the draw in fewer draws
+_RANDOM_TEAMS = 400  # the draws end once they hold this many teams, so a large pool needs fewer
 
 
 def team_credit(
     crowd: Triplets, team: Codes, vote: Callable[[Triplets], Tally] = majority
 ) -> Doubles:
-    """Tasks x teams: 1/k if the truth is among k leading answers; NaN if no member answered."""
+    """Score each team's vote on each task, as a matrix of tasks by teams.
+
+    A vote scores 1/k if the truth is among its k leading answers, and NaN if no member answered.
+    """
     n_teams = int(team.max()) + 1
     ballot = crowd.task * n_teams + team[crowd.worker]
     order = np.argsort(ballot, kind="stable")
@@ -38,15 +41,15 @@ def team_credit(
 
 
 def turnout(crowd: Triplets, team: Codes) -> Doubles:
-    """Tasks x teams: how many members answered."""
+    """How many members of each team answered each task, as a matrix of tasks by teams."""
     return totals(crowd.task, team[crowd.worker], crowd.share, (crowd.n_tasks, team.max() + 1))
 
 
 def mean_credit(credit: Doubles, voters: Doubles, axis: int) -> Doubles:
     """The mean over the votes, each counted once for every voter. NaN if none took place.
 
-    Counted once each, votes would reward teams that merge poor workers' answers into one vote and
-    leave good workers to vote alone, which says nothing of a team in which everybody votes.
+    If each vote counted once, a team would gain whenever its poor workers happened to share a task
+    and its good workers answered alone.
     """
     held = voters.sum(axis=axis)
     mean: Doubles = np.nansum(credit * voters, axis=axis) / np.where(held, held, np.nan)
@@ -58,10 +61,10 @@ class TeamValidation:
     """The mean accuracy of teams' majority votes, on tasks that did not help to form them."""
 
     accuracy: float
-    random: float  # the same for random teams
+    random: float  # the accuracy of random teams
     gain: Interval  # the difference, with a 95% interval over the tasks
     tasks: int
-    on_gold: bool  # or else on the whole crowd's consensus, which flatters every team
+    on_gold: bool  # False if scored on the crowd's consensus, which flatters every team
     filled: float  # the share of workers who answered those tasks; only they could vote
 
 

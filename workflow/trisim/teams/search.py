@@ -1,20 +1,39 @@
-"""Swap workers between teams while the expected accuracy of the teams' votes rises."""
+"""Teams formed by chance, by the workers' accuracy, or by a search that swaps workers."""
 
 import numpy as np
 
-from trisim.core.arrays import Codes, Flags, Singles
+from trisim.core.arrays import Codes, Doubles, Flags, Singles
 from trisim.teams.forecast import Forecast
-from trisim.teams.simple import at_random, in_snake_order
 from trisim.teams.trial import Trial
 
-_WORTHWHILE = 1e-4  # the least gain in two teams' summed accuracy
-# What a weighted vote's accuracy counts for, beside a majority's. A majority alone would gather
-# the few experts among guessers in one team, and leave the others nobody to give weight to.
+_WORTHWHILE = 1e-4  # a swap must add at least this to the sum of its two teams' accuracies
+# The search maximises a majority's accuracy plus this much of a weighted vote's. By a majority
+# alone, it would gather a few experts in one team, and leave the others nobody to give weight to.
 WEIGHTED_PART = 0.25
 
 
+def at_random(trial: Trial, n_teams: int, rng: np.random.Generator) -> Codes:
+    return rng.permutation(trial.crowd.n_workers) % n_teams
+
+
+def snake(trial: Trial, n_teams: int, rng: np.random.Generator) -> Codes:
+    """Deal the workers from the most accurate down, to teams 1, 2, 3, 3, 2, 1 and so on."""
+    crowd = trial.graded
+    hits = crowd.share * (crowd.answer == crowd.gold[crowd.task])
+    right, answered = (np.bincount(crowd.worker, x, crowd.n_workers) for x in (hits, crowd.share))
+    # Shrink towards the mean, so that a lucky worker with two answers does not come first.
+    accuracy = (right + right.sum() / max(answered.sum(), 1)) / (answered + 1)
+    return in_snake_order(accuracy, n_teams, rng)
+
+
+def in_snake_order(merit: Doubles, n_teams: int, rng: np.random.Generator) -> Codes:
+    rank = np.argsort(np.lexsort((rng.random(len(merit)), -merit)))
+    lap, seat = np.divmod(rank, n_teams)
+    return np.where(lap % 2, n_teams - 1 - seat, seat)
+
+
 def search(trial: Trial, n_teams: int, rng: np.random.Generator) -> Codes:
-    """Climb from teams of even skill."""
+    """Start from teams of even skill, and swap workers while the expected accuracy rises."""
     if not trial.graded.n_tasks:
         return at_random(trial, n_teams, rng)
     forecast = Forecast(trial.graded, trial.crowd.n_workers // n_teams, rng)
@@ -22,7 +41,7 @@ def search(trial: Trial, n_teams: int, rng: np.random.Generator) -> Codes:
 
 
 def climb(team: Codes, forecast: Forecast, weighted_part: float = WEIGHTED_PART) -> Codes:
-    """Teams that no swap improves.
+    """Swap workers between the given teams until no swap improves them.
 
     A majority's accuracy is linear in each member's chances, so one matrix product gives the worth
     of every worker in every seat, and with it the gain from every possible swap.
@@ -45,7 +64,7 @@ def climb(team: Codes, forecast: Forecast, weighted_part: float = WEIGHTED_PART)
 
 
 def _swap_best(team: Codes, gain: Singles) -> Flags:
-    """Make good swaps that share no team, since their gains add up. Flag those teams."""
+    """Make the best swaps that share no team, whose gains add up. Return which teams changed."""
     gain[team[:, None] == team] = 0
     best = gain.max(axis=1)
     busy = np.zeros(len(team), bool)

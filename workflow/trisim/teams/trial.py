@@ -1,28 +1,16 @@
-"""What a method of forming teams is given."""
+"""What a method of forming teams is given: the trial's answers, and the number of teams."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from trisim.consensus.tempered import tempered
 from trisim.consensus.votes import checkable
-from trisim.core.arrays import UNKNOWN, Codes, Doubles
+from trisim.core.arrays import UNKNOWN, Doubles
 from trisim.core.errors import InputError, check_whole, parameter
 from trisim.data.triplets import Triplets
-from trisim.teams.methods import TEAM_METHODS
-
-if TYPE_CHECKING:
-    from trisim.similarity.estimators import TripletSimRank
-
-
-def new_similarity(**settings: Any) -> "TripletSimRank":
-    """Most methods need none, so its engine is imported only now."""
-    from trisim.similarity.estimators import TripletSimRank
-
-    return TripletSimRank(**settings)
+from trisim.similarity.estimators import TripletSimRank
 
 
 @dataclass(frozen=True)
@@ -30,15 +18,11 @@ class Trial:
     """The answers that teams are formed from, and what is derived from them on first use."""
 
     crowd: Triplets
-    make_similarity: Callable[[], "TripletSimRank"] = new_similarity
-
-    @cached_property
-    def similarity_model(self) -> "TripletSimRank":
-        return self.make_similarity()
+    similarity_model: TripletSimRank = field(default_factory=TripletSimRank)
 
     @cached_property
     def similarity(self) -> Doubles:
-        """Workers x workers. One who answered nothing is 0 to all."""
+        """The similarity of each pair of workers. It is 0 for a worker who answered nothing."""
         fitted, everyone = self.similarity_model.fit(self.crowd).workers_, self.crowd.workers
         return fitted.reindex(everyone, columns=everyone, fill_value=0).to_numpy(np.float64)
 
@@ -49,13 +33,6 @@ class Trial:
         if not np.any(crowd.gold == UNKNOWN):
             return crowd
         return replace(crowd, gold=tempered(crowd).winner)
-
-    def form(self, method: str, n_teams: int, rng: np.random.Generator) -> Codes:
-        return TEAM_METHODS[method].load()(self, n_teams, rng)
-
-
-# Gives each worker's team, from 0, with sizes that differ by at most one.
-Former = Callable[[Trial, int, np.random.Generator], Codes]
 
 
 def count_teams(n_workers: int, size: int) -> int:

@@ -14,7 +14,7 @@ from trisim.core.arrays import Doubles
 from trisim.core.errors import InputError
 from trisim.data.triplets import Triplets
 from trisim.studies.teams import WEIGHTED
-from trisim.teams.methods import DEFAULT_TEAM_METHOD, TEAM_METHODS
+from trisim.teams.methods import DEFAULT_TEAM_METHOD, TEAM_METHODS, form_teams
 from trisim.teams.scoring import mean_credit, team_credit, turnout
 from trisim.teams.trial import Trial, count_teams
 
@@ -67,7 +67,7 @@ def similarities(
 
     rows = []
     for labels, train, _ in halves(as_crowd(crowd), halving):
-        trial = Trial(train.without_gold(), lambda: estimator(combination, solver))
+        trial = Trial(train.without_gold(), estimator(combination, solver))
         row = {"combination": combination, "similarity": trial.similarity.ravel()}
         rows.append(labels | row | {"capped": not finished(trial.similarity_model)})
     return pd.DataFrame(rows)
@@ -89,7 +89,7 @@ def scores(
             rng = np.random.default_rng(seed)
             votes: dict[str, Voter] = {variant: majority, **({} if variant else weighted)}
             for _ in range(RANDOM_DRAWS if method == "random" else 1):
-                team = trial.form(method, train.n_workers // labels["size"], rng)
+                team = form_teams(method, trial, train.n_workers // labels["size"], rng)
                 voters = turnout(test, team)
                 for voting, vote in votes.items():
                     row = labels | {"method": method, "variant": voting, "capped": capped}
