@@ -2,14 +2,19 @@
 
     python benchmarks/duplicates.py sets FOLDER [--peer] [--columns NAME...]
     python benchmarks/duplicates.py scale [SIZE]...
+    python benchmarks/duplicates.py ris
 
 FOLDER holds NAME.csv.gz, and NAME-works.csv.gz with each record's `ID` and `work`. `--peer` runs
 bib-dedupe in place of trisim, so it can be run in an environment that has only that.
 """
 
 import argparse
+import gc
 import time
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from timeit import timeit
 
 import numpy as np
 import pandas as pd
@@ -45,6 +50,34 @@ def report(name: str, find, records: pd.DataFrame, works) -> None:
     )
 
 
+def report_likely(records: pd.DataFrame, works: np.ndarray) -> None:
+    from trisim.data.corpus import Corpus
+    from trisim.data.duplicates import likely_duplicates
+
+    shown = np.unique(ours(records))
+    pairs = shown[np.array(likely_duplicates(Corpus.from_frame(records.iloc[shown])), int)]
+    right = sum(works[a] == works[b] for a, b in pairs)
+    print(f"  likely: {len(pairs):,} listed, {right:,} of them duplicates")
+
+
+def ris() -> None:
+    """Time the reading of simulated records as RIS, as the least of five alternating runs."""
+    import rispy
+
+    import trisim
+
+    lines = "TY  - JOUR\nTI  - {title}\nAB  - {abstract}\nJO  - {journal}\nPY  - {year}\n"
+    lines += "AU  - {author}\n" * 4 + "KW  - {journal}\n" * 6 + "SP  - {pages}\nER  - \n\n"
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "records.ris")
+        path.write_text("".join(map(lines.format_map, simulated(20_000)[0].to_dict("records"))))
+        readers = [partial(read, path) for read in (rispy.load, trisim.read_corpus)]
+        runs = [
+            [timeit(read, gc.enable, time.process_time, 1) for read in readers] for _ in range(5)
+        ]
+    print("20,000 records: rispy {:.2f}, trisim {:.2f} CPU s".format(*np.min(runs, axis=0)))
+
+
 def simulated(size: int) -> tuple[pd.DataFrame, np.ndarray]:
     """A fifth are second copies. Many titles begin alike, and one in fifty is "Editorial"."""
     rng = np.random.default_rng(0)
@@ -76,14 +109,16 @@ def simulated(size: int) -> tuple[pd.DataFrame, np.ndarray]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("job", choices=["sets", "scale"])
+    parser.add_argument("job", choices=["sets", "scale", "ris"])
     parser.add_argument("inputs", nargs="*")
     parser.add_argument("--peer", action="store_true")
     parser.add_argument("--columns", nargs="+", help="use only these, as a sparse export would")
     arguments = parser.parse_args()
     find = peer if arguments.peer else ours
     __import__("bib_dedupe.bib_dedupe" if arguments.peer else "trisim.data.duplicates")  # untimed
-    if arguments.job == "scale":
+    if arguments.job == "ris":
+        ris()
+    elif arguments.job == "scale":
         for size in map(int, arguments.inputs or [5_000, 50_000, 500_000]):
             report("simulated", find, *simulated(size))
     else:
@@ -94,3 +129,5 @@ if __name__ == "__main__":
             works = pd.read_csv(path, index_col="ID")["work"][records["ID"]]
             report(name, find, records, works)
             report("  identical rows", identical, records, works)
+            if not arguments.peer:
+                report_likely(records, works.to_numpy())

@@ -44,6 +44,11 @@ def test_an_index_with_repeats_is_no_id():
         as_corpus(pd.concat([TABLE, TABLE])[["title"]])
 
 
+def test_the_levels_of_an_index_are_one_id():
+    table = pd.DataFrame({"text": ["a", "b"]}, pd.MultiIndex.from_tuples([(1, "x"), (1, "y")]))
+    assert as_corpus(table).ids.tolist() == [(1, "x"), (1, "y")]
+
+
 def test_a_feature_may_be_called_what_a_text_is():
     corpus = as_corpus({"text": ["a", "b"], "title": [0, 1]}, features=["title"])
     assert (corpus.texts.tolist(), corpus.features["title"].tolist()) == (["a", "b"], [0, 1])

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from trisim.data.corpus import Corpus
-from trisim.data.duplicates import find_duplicates, match_keys
+from trisim.data.duplicates import find_duplicates, likely_duplicates, match_keys
 
 TITLE = "Haemolytic anaemia in adult otters of the Tay estuary: a cohort study"
 ABSTRACT = (
@@ -109,6 +109,15 @@ def test_a_title_that_is_not_placed_may_be_a_talk_or_its_paper(parts, abstract):
     sparse = {name: PAPER[name] for name in ["title", *parts.split()]} | {"abstract": abstract}
     assert not are_one(sparse, sparse)
     assert not are_one(sparse, PAPER)
+
+
+def test_records_that_are_too_sparse_to_merge_are_listed_as_likely():
+    sparse = {name: PAPER[name] for name in ("title", "authors", "year")}
+    column = sparse | {"title": "Editorial"}
+    again, other = sparse | {"title": TITLE.upper() + "."}, sparse | {"authors": "Silva, C."}
+    corpus = Corpus.from_frame([sparse, other, again, column, column, sparse])
+    assert likely_duplicates(corpus) == [(2, 0), (5, 0)]
+    assert likely_duplicates(Corpus.from_frame({"text": [TITLE] * 2})) == []
 
 
 def test_a_meeting_and_its_year_place_a_paper():

@@ -1,5 +1,7 @@
 """Made-up records, laid out as each database and reference manager exports them."""
 
+import json
+
 import pytest
 
 from trisim.core.errors import InputError, InputWarning
@@ -90,6 +92,38 @@ def test_a_type_that_comes_late_or_never_and_a_pmid_without_its_space(save, reco
 def test_two_records_with_one_closing_line_are_not_run_together(save, second):
     with pytest.raises(InputError):
         read_corpus(save(f"{EXPORTS['RIS']}\nTI  - Ferns\nAB  - Green.\n\n{second}ER  - \n"))
+
+
+@pytest.mark.parametrize("name", EXPORTS)
+@pytest.mark.parametrize("rest", ["TY  - BOOK\nER  - \n", "ER  - \n"])
+def test_a_record_with_a_late_type_is_not_swallowed_by_the_one_before(save, name, rest):
+    path = save(f"{EXPORTS[name]}\nTI  - Ivy\n{rest}")
+    if name == "PubMed":  # its tags look like those of RIS
+        with pytest.raises(InputError, match="run together"):
+            read_corpus(path)
+    else:
+        assert read_corpus(path).texts.tolist() == [TEXT, "Ivy"]
+
+
+def test_another_dialect_does_not_close_a_record(save):
+    with pytest.raises(InputError, match="lacks its closing line"):
+        read_corpus(save("TY  - JOUR\nTI  - Ivy\n" + EXPORTS["Web of Science"]))
+
+
+def test_a_stray_tag_and_a_search_strategy_belong_to_no_record(save):
+    with pytest.warns(InputWarning, match="skipped 2 lines outside any record"):
+        corpus = read_corpus(save(EXPORTS["RIS"] + "NL  - x\n\n1 moss.mp.\n\n" + EXPORTS["RIS"]))
+    assert corpus.originals[0] == EXPORTS["RIS"].removesuffix("ER  - \n")
+
+
+def test_tags_that_a_word_processor_changed(save):
+    text = EXPORTS["RIS"].replace("  - ", "\xa0 \N{EN DASH}\xa0")
+    assert read_corpus(save(text)).documents.to_numpy().tolist() == [["7", TEXT]]
+
+
+def test_a_list_is_json(save):
+    corpus = read_corpus(save('TY  - JOUR\nTI  - Ivy\nAU  - "A" \\\tB\nC\nAU  - D\nER  - \n'))
+    assert json.loads(corpus.fields["authors"][0]) == ['"A" \\ B', "C", "D"]
 
 
 def test_each_record_keeps_its_file_and_its_own_lines(save):

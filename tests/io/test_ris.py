@@ -123,6 +123,11 @@ def test_the_year_is_a_number_as_asreview_demands(given, kept):
     assert written(f"TY  - JOUR\n{given}", 1).startswith(f"TY  - JOUR\n{kept}ID  - 7")
 
 
+@pytest.mark.parametrize(("given", "kind"), [("TY  - BOOK\n", "BOOK"), ("", "GEN")])
+def test_the_type_is_written_first(given, kind):
+    assert written(f"TI  - Moss\n{given}", 1).startswith(f"TY  - {kind}\nTI  - Moss\nID")
+
+
 def test_no_field_is_given_twice(save):
     text = 'Title,Authors,Author full names,Date,Year\nMoss,Roe A.,"Roe, Ann",2017-12-01,2018\n'
     record = converted(save, text)

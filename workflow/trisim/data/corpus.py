@@ -115,20 +115,15 @@ class Corpus:
         values = _features(table, features, used)
         fields = table.cells.drop(columns=[*used, *pd.DataFrame(values)], errors="ignore")
 
-        repeated = _repeated_rows(table, as_text(rows["id"]), [texts, values, labels]).to_numpy()
-        if text_columns:
-            table.notes.add_count(
-                "kept {} with no text", (texts[~repeated] == "").sum(), "document"
-            )
-
-        def kept(part: Any) -> Any:
-            return None if part is None else part[~repeated].reset_index(drop=True)
-
-        return cls(
-            pd.Index(kept(rows["id"]), name=key), kept(texts), kept(values), kept(labels),
-            kept(fields), table.notes, table.name, kept(titles), kept(rows.get("source")),
-            kept(table.cells.get(ORIGINAL)), Counter(rows[repeated].get("source", ())),
-        )  # fmt: skip
+        is_new = ~_repeated_rows(table, as_text(rows["id"]), [texts, values, labels]).to_numpy()
+        empty = (texts[is_new] == "").sum() if text_columns else 0
+        table.notes.add_count("kept {} with no text", empty, "document")
+        parts: dict[str, Any] = {"texts": texts, "features": values, "labels": labels}
+        parts |= {"fields": fields, "titles": titles, "originals": table.cells.get(ORIGINAL)}
+        parts |= {"sources": rows.get("source")}
+        parts = {k: v[is_new].reset_index(drop=True) for k, v in parts.items() if v is not None}
+        ids, repeats = pd.Index(rows["id"][is_new]), Counter(rows[~is_new].get("source", ()))
+        return cls(ids, notes=table.notes, source=table.name, repeats=repeats, **parts)
 
     def to_frame(self) -> pd.DataFrame:
         """A table of `documents`, the features and the other fields, with the notes in `attrs`."""

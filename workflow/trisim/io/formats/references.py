@@ -25,7 +25,6 @@ class Dialect(NamedTuple):
     start: str  # matches a record's first line
     tag: str  # matches the start of a line, and captures its tag
     fields: dict[str, str]  # the field's name, by tag
-    start_tag: str = ""  # only in the dialects that close a record with an ER line
 
 
 def _by_tag(**tags: str) -> dict[str, str]:
@@ -36,10 +35,7 @@ def _by_tag(**tags: str) -> dict[str, str]:
 _DASH = r"(?:[ \xa0]{1,2}-(?:[ \xa0]|$)|[ \xa0]{2}\N{EN DASH})"
 RIS = Dialect(
     "RIS", rf" *TY{_DASH}.*", rf" ?([A-Z][A-Z0-9]){_DASH}",
-    TAG_KEY_MAPPING | _by_tag(
-        reference_id="ID", title="TI T1", abstract="AB N2", book_title="BT CT"
-    ),
-    "TY",
+    TAG_KEY_MAPPING | _by_tag(reference_id="ID", title="T1", abstract="N2", book_title="BT CT"),
 )  # fmt: skip
 PUBMED = Dialect(
     "PubMed", r"PMID- *\d+ *", r"(?=.{4}-)([A-Z][A-Z0-9]+)[ \xa0]*-(?:[ \xa0]|$|(?<=PMID-))",
@@ -59,7 +55,6 @@ WEB_OF_SCIENCE = Dialect(
         start_page="BP", end_page="EP", issn="SN", language="LA", publisher="PU", editors="BE",
         document_type="DT",
     ),
-    "PT",
 )  # fmt: skip
 _ENDNOTE = Dialect(
     "EndNote", r"%0 .*", r"(%\S)(?: |$)",
@@ -95,12 +90,11 @@ _REFUSED = {
 }
 _HEAD = 1 << 17  # the first record must start within this many bytes
 _FIRST_RECORD = "|".join([*(rf"^{d.start}\n\s*^{d.tag}" for d in _DIALECTS), rf"^ER{_DASH} *$"])
-# A record starts in the middle of a line where a file without a last line end was joined to it.
-_JOINTS = (
-    r"TY  - (?<=.{7})[A-Z]+ *\n",
-    r"PMID-(?<=.{6}) ?\d+\nOWN ",
-    r"%0 (?<=.{4})[A-Z][a-zA-Z ]+\n%",
-)
+_CLOSING = re.compile(rf" ?ER(?: *-? *|{_DASH}[ \xa0]*|  -.*)(?=\n)")
+_CLOSED = RIS, WEB_OF_SCIENCE  # the dialects that end each record with a closing line
+# A record starts in the middle of a line where it was joined to a file with no last line end.
+# Each pattern starts with a fixed text, which makes the search several times as fast.
+_JOINTS = r"TY  - (?<=.{7})[A-Z]+ *\n", r"PMID-(?<=.{6}) ?\d+\nOWN ", r"%0 (?<=.{4})[A-Z][\w ]+\n%"
 _NEXT_FILE = r"FN .*\s+VR |Provider: |\d+\.\s+TY  -|<\?xml|" + _REFUSED["BibTeX"]
 _TEXT_TAG = r"\s*(?:(?:TI|T1|AB|N2) +\S|%[TX] )"
 _BOILERPLATE = r"\s*(?:\d+\.|<\d+>|Record #\d.*|Link to .*|(?:FN|VR|EFFN) .*|E[RF]\b.*)?\s*"
@@ -108,17 +102,21 @@ _BOILERPLATE = r"\s*(?:\d+\.|<\d+>|Record #\d.*|Link to .*|(?:FN|VR|EFFN) .*|E[R
 
 def _record_pattern(dialect: Dialect) -> str:
     """A pattern that captures one record, up to its closing line or to whatever comes next."""
-    start, end = dialect.start, "|".join([*(f"{d.start}$" for d in _DIALECTS), _NEXT_FILE])
-    if dialect.start_tag:
-        end = rf" ?ER(?: *-? *|{_DASH} *|  -.*)$"
-    if dialect is PUBMED:
+    start = rf"{dialect.start}\n"
+    end = "|".join([*(rf"{other.start}\n" for other in _DIALECTS), _NEXT_FILE])
+    if dialect in _CLOSED:  # here a line that looks like another dialect's start is only text
+        end = rf"{_CLOSING.pattern}|{start}|FN .*\s+VR "
+    elif dialect is not PUBMED:
+        end += f"|T[I1]{_DASH}"  # a RIS record whose TY comes late
+    else:
         end += r"|\n(?=\S)(?![A-Z0-9 ]{4}-)"  # a blank line, and then a line with no tag
+    body = rf"(?:(?!{end}).*\n)*+"
     if dialect is RIS:
         # TY may come late or never. But Ovid writes a stray tag before its search strategy, so
         # another tag starts a record only if it holds the text, or its paragraph leads to a tag.
         tag = f"[A-Z][A-Z0-9]{_DASH}"
-        start += rf"|(?:TI|T1|AB|N2){_DASH}.*|(?!ER){tag}.*(?=(?:\n.+)*?\n+{tag})"
-    return rf"^((?:{start})\n(?:(?!{end}).*\n)*+)"
+        start += rf"|(?=(?:TI|T1|AB|N2){_DASH}|(?!ER){tag}.*(?:\n.+)*?\n+{tag}){body}(?:{start})?"
+    return f"^((?:{start}){body})"
 
 
 def parse_references(data: bytes, finder: HeaderFinder, notes: Notes) -> pd.DataFrame | None:
@@ -144,9 +142,13 @@ def parse_references(data: bytes, finder: HeaderFinder, notes: Notes) -> pd.Data
     notes.add_count("skipped {} outside any record", strays, "line", risky=True)
     tables = []
     for dialect, column in zip(_DIALECTS, columns, strict=True):
-        if records := {row: record for row, record in enumerate(column, 1) if record}:
-            is_cut_off = column[-1] is not None and not gaps[-1]
-            tables.append(_cells(dialect, [*records.values()], is_cut_off).set_axis([*records]))
+        records = {row: record for row, record in enumerate(column, 1) if record}
+        if dialect in _CLOSED and not all(_CLOSING.match(gaps[row]) for row in records):
+            raise InputError("a record lacks its closing line, 'ER'. Export the file again.")
+        if any(map(_has_two_titles, records.values())):
+            raise InputError("two records are run together. Export the file again.")
+        if records:
+            tables.append(_cells(dialect, list(records.values())).set_axis(list(records)))
             notes.add_count("found {}", len(records), f"{dialect.name} record")
     return pd.concat(tables).sort_index().fillna("") if tables else None
 
@@ -166,22 +168,28 @@ def _count_strays(text: str) -> int:
     return sum(times for line, times in lines.items() if not re.fullmatch(_BOILERPLATE, line))
 
 
-def _cells(dialect: Dialect, records: list[str], is_cut_off: bool) -> pd.DataFrame:
+def _has_two_titles(record: str) -> bool:
+    """A record that starts with TY may repeat a tag. In any other, a second record has begun."""
+    tags = [] if "TY" in record[:4] else re.findall(r"\n(TI|T1|ID)  ?-", "\n" + record)
+    return len(tags) > len(set(tags))
+
+
+def _cells(dialect: Dialect, records: list[str]) -> pd.DataFrame:
     """A column for each field. A list is JSON, and other repeated values are joined by spaces."""
     split = re.compile(rf"\n(?:{dialect.tag})?", re.MULTILINE).split
     pieces = pa.array([split("\n" + r.strip())[1:] for r in records], pa.list_(pa.large_string()))
-    tags = pd.Series(pieces.values[::2], dtype=str).astype("category")
-    lines = pd.DataFrame({"record": pc.list_parent_indices(pieces)[::2], "tag": tags.ffill()})
+    codes, tags = pd.Series(pieces.values[::2], dtype=str).factorize()
+    lines = pd.DataFrame({"record": pc.list_parent_indices(pieces)[::2]})
+    names = pd.Categorical([dialect.fields.get(tag, tag) for tag in tags])
+    lines["name"] = pd.Series(names.take(codes, allow_fill=True)).ffill()
     lines["value"] = pd.Series(pieces.values[1::2], dtype=str).str.strip()
-    lines["name"] = lines["tag"].map(lambda tag: dialect.fields.get(tag, tag)).astype("category")
-    if dialect.start_tag and (is_cut_off or _run_together(lines[tags.notna()], dialect.start_tag)):
-        raise InputError("a record lacks its closing line, 'ER'. Export the file again.")
-    # In a list, a line with no tag is a further item. PubMed, and the tag DE, wrap long items.
-    is_item = lines["name"].isin(_LISTS) & (lines["tag"] != "DE") & (dialect is not PUBMED)
-    lines["item"] = (tags.notna() | is_item).cumsum()
+    # In a list, a line with no tag is a further item, unless the dialect wraps long items.
+    wrapped = {PUBMED.name: _LISTS, WEB_OF_SCIENCE.name: {"keywords"}}.get(dialect.name, set())
+    lines["item"] = ((codes >= 0) | lines["name"].isin(_LISTS - wrapped)).cumsum()
     items = _joined(lines[lines["value"] != ""], "item", " ")
 
-    cells = pd.DataFrame("", range(len(records)), ["title", "abstract"], dtype=str)
+    blank = pd.Series(index=range(len(records)), dtype=str)
+    cells = {"title": blank, "abstract": blank}
     for name, some in items.groupby("name", sort=False):
         if name in _LISTS:
             escaped = some["value"].str.replace("\\", "\\\\").str.replace('"', '\\"')
@@ -189,33 +197,16 @@ def _cells(dialect: Dialect, records: list[str], is_cut_off: bool) -> pd.DataFra
             some["value"] = '["' + some["value"] + '"]'
         elif not some["record"].is_unique:  # AB and N2 often hold the same abstract
             some = _joined(some.drop_duplicates(["record", "value"]), "record", " ")
-        cells[name] = some.set_index("record")["value"]
-    for name in filter(cells.__contains__, ["book_title", "translated_title"]):
-        cells["title"] = cells["title"].replace("", None).fillna(cells[name])
+        cells[str(name)] = some.set_index("record")["value"].reindex(blank.index)
+    for other in "book_title", "translated_title":
+        cells["title"] = cells["title"].fillna(cells.get(other, blank))
     if dialect is RIS:
         cells[ORIGINAL] = pd.Series(records, dtype=str)
-    if dialect is PUBMED:
-        some = cells.reindex(columns=["authors", "short_authors", "article_ids", "date"]).astype(
-            str
-        )
-        cells = cells.drop(
-            columns="short_authors", errors="ignore"
-        ).assign(
-            authors=some["authors"].fillna(some["short_authors"]),  # full names began in 2002
-            doi=some["article_ids"].str.extract(r'"([^"]+) \[doi\]"')[0],
-            pmid=cells["reference_id"],
-            year=some["date"].str[:4],
-        )
-    return cells
-
-
-def _run_together(lines: pd.DataFrame, start_tag: str) -> bool:
-    """Whether a record starts twice, or starts with another tag and has two separate titles."""
-    is_start = lines["tag"] == start_tag
-    starts_well = is_start.groupby(lines["record"]).transform("first")
-    runs = lines[~starts_well & (lines["tag"] != lines["tag"].shift())]
-    once = pd.concat([lines[is_start], runs[runs["tag"].isin(["TI", "T1", "ID"])]])
-    return bool(once.duplicated(["record", "tag"]).any())
+    if dialect is PUBMED:  # it has authors' full names only since 2002
+        cells["authors"] = cells.get("authors", blank).fillna(cells.pop("short_authors", blank))
+        cells["doi"] = cells.get("article_ids", blank).str.extract(r'"([^"]+) \[doi\]"')[0]
+        cells.update(pmid=cells["reference_id"], year=cells.get("date", blank).str[:4])
+    return pd.DataFrame(cells)
 
 
 def _joined(lines: pd.DataFrame, key: str, separator: str) -> pd.DataFrame:
