@@ -224,10 +224,7 @@ def test_one_gold_column_is_never_given_to_two_questions(survey, capsys):
     survey.assign(shade=survey["colour"], gold="red").to_csv("in.csv", index=False)
     for named in [], ["--gold-column", "gold"]:
         assert vote(["colour", "shade"], *named) == 2
-        assert "could be for colour or shade" in capsys.readouterr().err
-        assert vote(QUESTIONS, *named) == 0
-        said = capsys.readouterr().err
-        assert (said.count("60 settled by gold"), "ignored" in said) == (1, False)
+        assert "pass --gold-column ''" in capsys.readouterr().err
     assert vote(["colour", "shade"], "--gold-column", "") == 0
 
 

@@ -89,17 +89,17 @@ def test_several_columns_for_each_worker(read, columns):
     assert read(wide(*[c for c in columns if "fear" in c or "label" in c], id=ROW)).shape == (60, 3)
 
 
-def test_a_column_beside_headed_raters_stops_only_if_it_is_unrelated_to_them(read):
-    frame = wide("rater1", "rater2", id=ROW, difficulty=ROW // 10 + 1)
+def test_a_column_beside_headed_raters_stops_unless_it_is_named_as_a_judge(read):
+    frame = wide("rater1", "rater2", "difficulty", id=ROW)  # it agrees with them
     with pytest.raises(InputError, match=r"'difficulty' .* answer=\['rater1', 'rater2'\]"):
         read(frame)
     for name, workers in ("rater difficulty", 3), ("notes", 2):
         assert read(frame.rename(columns={"difficulty": name}))["worker"].nunique() == workers
-    for seed in range(5):
-        for name in "expert", "Maria":
-            sheet = wide("rater1", "rater2", name, seed=seed)
-            for cells in sheet, sheet.map(" xyz".__getitem__):
-                assert len(read(cells.assign(id=ROW))) == 90
+    with pytest.raises(InputError, match="'difficulty'"):
+        read(frame, layout="wide")
+    assert len(read(frame, layout="wide", answer=["rater1", "rater2", "difficulty"])) == 90
+    for name in "expert", "GPT-4":
+        assert len(read(frame.rename(columns={"difficulty": name}))) == 90
     sliders = wide(id=ROW, rater1=ROW * 3, rater2=ROW * 3 + 1, length=ROW * 37 % 90)
     with pytest.raises(InputError, match="'length'"):
         read(sliders)
@@ -132,6 +132,14 @@ def test_a_flat_exports_answer_is_not_chosen_by_agreement(read, answers):
                 read(frame.assign(size=other))
     marked = frame.assign(size=TASK % 2, pet_gold="")  # Appen gives each question a gold column
     assert read(marked)["answer"].tolist() == answers.tolist()
+
+
+def test_a_repeated_heading_is_not_two_workers(save):
+    path = save(",rater1,,rater2,\nitem,joy,fear,joy,fear\na,1,2,1,2\nb,2,1,2,2\nc,1,1,1,1\n")
+    with pytest.raises(InputError, match="several columns are headed 'joy'"):
+        read_triplets(path)
+    found = read_triplets(path, layout="wide", answer=["joy", "joy (column 4)"])
+    assert found["worker"].nunique() == 2
 
 
 def test_subjects_numbers_and_averages_are_no_workers(read):

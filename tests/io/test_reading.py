@@ -161,6 +161,8 @@ def test_inspect_counts_each_worker_and_label(save, look):
         ("pairwise.csv", "", "--task question_id --task model_a --task model_b", "on 60 tasks"),
         ("label_studio_own_installs", "", "--worker-from-file", "30 answers by 3 workers on 10"),
         ("item,a,b,c\n1,x,NA,x\n2,NA,y,y\n3,y,y,NA\n", "", "--missing NA", "6 answers"),
+        (",label,label\nuser,v,w\nitem,,\na,x,x\nb,y,x\n", "", "--header-row 2", "4 answers by 2"),
+        (",sum,sum,sum\n,u,v,w\na,1,2,1\nb,2,2,1\n", "", "--header-row 2", "by 3 workers on 2"),
         ("../misreads/two-sheets.xlsx", "", "--sheet 'old draft'", "answers"),
     ],
 )

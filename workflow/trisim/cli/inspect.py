@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from trisim.data.reading import Reading
     from trisim.data.table import Table
-    from trisim.io.reader import Answers
+    from trisim.io.triplets import Answers
 
 _FIRST, _MOST = 5, 20  # triplets; workers or labels
 _ATTEMPTS = 30
@@ -37,11 +37,12 @@ def inspect(files: tuple[str, ...], **given: Any) -> None:
     If it cannot be read, show its columns and a command to try.
     """
     from trisim.data.reading import Reading
-    from trisim.io.reader import questions_in, read_answers_table
+    from trisim.io.table import read_table
+    from trisim.io.triplets import questions_in
 
     table = None
     try:
-        table = read_answers_table(files, Reading.of(**given))
+        table = read_table(files, Reading.of(**given))
         found = questions_in(table, Reading.of(**given))
     except InputError as error:
         if table is not None:
@@ -52,20 +53,20 @@ def inspect(files: tuple[str, ...], **given: Any) -> None:
                 f"Try this, and check what it shows:\n  trisim inspect {shlex.join(files)} {spelt}"
             )
         raise
-    for answers in found.values():
-        _show(*_report(answers))
+    for question in found.values():
+        _show(*_report(question))
 
 
-def _report(answers: Answers) -> list[str]:
+def _report(read: Answers) -> list[str]:
     import numpy as np
     import pandas as pd
 
-    triplets, reading = answers.data, answers.data.reading
+    triplets, reading = read.data, read.data.reading
     # The same columns of a large sheet are proposed again, so they need not be listed.
     is_long = "answer" in reading.proposed and len(reading.answer) > _MOST
     spelt = _spelt(reading, ratings=None, **({"answer": None} if is_long else {}))
-    parts = [answers.summary, f"These options read it the same way:\n  {spelt}"]
-    parts.append(f"The first triplets:\n{_table(answers.triplets.iloc[:_FIRST, :3])}")
+    parts = [read.summary, f"These options read it the same way:\n  {spelt}"]
+    parts.append(f"The first triplets:\n{_table(read.triplets.iloc[:_FIRST, :3])}")
     for role, noun in ("worker", "worker"), ("answer", "label"):
         ids = triplets.ids(role)
         counts = pd.DataFrame(
@@ -80,7 +81,7 @@ def _report(answers: Answers) -> list[str]:
 
 
 def _spelt(reading: Reading, **changes: Any) -> str:
-    """As options of the command. A change to None leaves one out."""
+    """Spell a reading as the command's options. A change to None leaves that option out."""
     if reading.levels:
         changes["levels"] = ",".join(f'"{x}"' if "," in x else x for x in reading.levels)
     if "gold_column" in reading.proposed and not reading.gold_column:
@@ -105,7 +106,8 @@ def _working_options(
 ) -> dict[str, Any] | None:
     """Follow the remedies of one error after another, until the file is read."""
     from trisim.data.reading import Reading
-    from trisim.io.reader import questions_in, read_answers_table
+    from trisim.io.table import read_table
+    from trisim.io.triplets import questions_in
 
     waiting = deque(given | dict(attempt) for attempt in error.attempts)
     tried = [given]
@@ -115,7 +117,7 @@ def _working_options(
         tried.append(attempt)
         try:
             reading = Reading.of(**attempt)
-            questions_in(table or read_answers_table(files, reading), reading)
+            questions_in(table or read_table(files, reading), reading)
         except InputError as further:
             waiting.extendleft(attempt | dict(more) for more in reversed(further.attempts[:4]))
         else:
@@ -124,7 +126,7 @@ def _working_options(
 
 
 def _table(frame: pd.DataFrame) -> str:
-    """Left-aligned and indented, with long cells cut short."""
+    """Lay out a table, left-aligned and indented, with long cells cut short."""
     rows = [list(frame.columns), *frame.astype(str).to_numpy().tolist()]
     rows = [[" ".join(str(cell).split())[:60] for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

@@ -117,9 +117,9 @@ def read_answers(files: Sequence[str], **reading: Any) -> Triplets:
     """Read the answers with their gold, and say what was read."""
     from trisim.io.triplets import load_answers
 
-    answers = load_answers(files, **reading)
-    say(answers.summary)
-    return answers.data
+    read = load_answers(files, **reading)
+    say(read.summary)
+    return read.data
 
 
 def given(**options: Any) -> dict[str, Any]:

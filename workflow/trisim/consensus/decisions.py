@@ -13,7 +13,7 @@ from trisim.consensus.ballots import Ballots
 from trisim.consensus.skill import skills
 from trisim.consensus.votes import Tally, WeightedVoter, checkable, majority
 from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags
-from trisim.data.sets import spell_set
+from trisim.data.answers import spell_set
 from trisim.data.triplets import Triplets
 
 TOLERANCE = 0.5  # a quantity is right within this many standard deviations of all the answers

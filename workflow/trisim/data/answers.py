@@ -1,34 +1,104 @@
-"""Which answers are the same, and how each is spelt: as its file most often spelt it."""
+"""What the cells of an answer column mean: which are missing, which are sets, and which are equal.
+
+A spelling is the trimmed text of a cell. The answers are the distinct things that spellings mean.
+"""
 
 import re
-from collections.abc import Sequence
-from functools import cache
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from trisim.core.arrays import UNKNOWN, Codes, Doubles
+from trisim.core.arrays import UNKNOWN, Codes, Doubles, sort_rows
 from trisim.core.errors import InputError, parameter, parameters
 from trisim.core.wording import count
-from trisim.data.cells import EXACT, as_text, factorize_text, fold, is_missing, kind_of, to_numbers
+from trisim.data.cells import (
+    EXACT,
+    as_text,
+    caseless,
+    factorize_text,
+    is_missing,
+    kind_of,
+    parse_nested,
+    to_numbers,
+)
 from trisim.data.ids import is_counting, number_ids
 from trisim.data.notes import Notes
 from trisim.data.reading import Reading
-from trisim.data.sets import AND, EMPTY_LIST, NO_LABEL, Sets, lists_in, propose_separator, spell_set
 
 FEW_LEVELS = 10  # numbers with more values than this may be quantities
+NO_LABEL, EMPTY_LIST, _AND = "(none)", "[]", " + "
+Sets = Mapping[str, tuple[str, ...]]  # the labels of each answer that has none, or several
+Lists = dict[Any, list[str]]  # the labels in each spelling that is a list, by the spelling's index
 _MAYBE_THOUSANDS = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 _GROUPED = r"[+-]?[1-9][0-9]{0,2}(?:[.,'’ \x{202F}][0-9]{3})+(?:[.,][0-9]+)?"  # noqa: RUF001
-# A number that is no more than its value, unlike 0110, 1.10 and 1E3.
+# A number whose spelling says no more than its value, unlike 0110, 1.10 and 1E3.
 _PLAIN_NUMBER = r"[+-]?(?:0|[1-9][0-9]{0,14})(?:[.,](?:[0-9]*[1-9]|0+))?"
+# Replacements that give the same text to spellings of one number.
+_ONE_FORM = {"\u2212": "-", ",": ".", r"^\+|\.0*$": "", r"^(-?)\.": r"\g<1>0.", "^-?0?$": "0"}
 
 
-def propose_values(spellings: pd.Series, uses: Codes, reading: Reading) -> Reading:
-    """Say which of a column's distinct `spellings` are no answer, and what joins several labels."""
+def number_answers(
+    values: pd.Series, worker: Codes, task: Codes, reading: Reading, notes: Notes, is_file: bool
+) -> tuple[Codes, pd.Index, Sets, Reading]:
+    """Return each row's code or UNKNOWN, the sorted answers, their sets, and the whole reading."""
+    if is_counting(values) and not (reading.ratings or reading.missing or reading.orders):
+        return *number_ids(values, "answer"), {}, reading
+    codes, spellings = factorize_text(values)
+    uses, size = np.bincount(codes, minlength=len(spellings)), len(spellings)
+    reading = _propose_meanings(spellings, uses, reading)
+    notes.add_count("skipped {}", uses[spellings == ""].sum(), "empty answer")
+    if (marked := _among(spellings, reading.missing)).any():
+        skipped = count(uses[marked].sum(), "answer")
+        notes.add(f"skipped {skipped} marked as missing, such as {spellings[marked].min()!r}")
+    spellings = spellings[~marked & (spellings != "") & (uses > 0)]
+
+    known = values.attrs.get("sets", {})  # `Triplets.to_frame` leaves these
+    lists = _lists_in(spellings, reading.sets, known)
+    empty = [index for index, labels in lists.items() if not labels]
+    if known or reading.sets or any(len(set(labels)) > 1 for labels in lists.values()):
+        notes.add_count("took {} to mean that no label applies", uses[empty].sum(), "empty list")
+    else:
+        doubt = f"(if several labels could be ticked, pass {parameters(sets=';')})"
+        notes.add_count(f"skipped {{}} {doubt}", uses[empty].sum(), "empty list", risky=True)
+        spellings = spellings.drop(empty)
+    if lists and reading.sets and "sets" in reading.proposed:
+        notes.add(f"took labels joined by {reading.sets!r} as sets")
+
+    meanings, sets = spellings, dict[str, tuple[str, ...]]()
+    if lists or not (reading.ratings or _keys(spellings).is_unique):
+        # A repeated row must not add to the weight of its spelling.
+        distinct = sort_rows([codes, task, worker], np.intp, distinct=True)[0]
+        weights = np.bincount(distinct, minlength=size)[spellings.index]
+        meanings, sets = _respelt(spellings, lists, weights)
+        is_respelt = (meanings != spellings) & to_numbers(spellings).isna()
+        respelt = uses[spellings.index[is_respelt].difference(list(lists))].sum()
+        notes.add_count("merged {} spelt in another case", respelt, "answer")
+    if reading.ratings:
+        meanings = _ratings(meanings, uses[meanings.index], reading.levels, notes)
+    elif (kind := kind_of(values)) == "boolean":
+        meanings = meanings == "True"
+    elif to_numbers(meanings).notna().all():
+        _refuse_unclear_numbers(spellings)
+        if is_file or kind != "string":  # a caller's "1" stays text
+            meanings = _typed(meanings, kind)
+    answers = sort_answers(pd.Index(meanings.unique()), () if reading.ratings else reading.levels)
+    renumber = np.full(size, UNKNOWN)
+    renumber[meanings.index] = answers.get_indexer(pd.Index(meanings))
+    return renumber[codes], answers, sets, reading
+
+
+def _propose_meanings(spellings: pd.Series, uses: Codes, reading: Reading) -> Reading:
+    """Complete the reading with the levels, the missing values, and the separator of sets."""
+    answered = ~(_among(spellings, reading.missing) | spellings.isin(["", EMPTY_LIST]))
+    fits = {(): 0.5} | {
+        order: _among(spellings[answered], order).mean() for order in reading.orders
+    }
+    reading = reading.filled(levels=max(fits, key=fits.__getitem__))
     if reading.ratings or reading.levels:
         return reading
-    answered = ~(_among(spellings, reading.missing) | spellings.isin(["", EMPTY_LIST]))
     numbers = answered & to_numbers(spellings).notna()
     words = answered & ~numbers
     if numbers.any() and "" not in reading.missing:
@@ -42,76 +112,72 @@ def propose_values(spellings: pd.Series, uses: Codes, reading: Reading) -> Readi
                 f"numbers are only names of classes, pass {parameters(missing='')}.",
                 {"missing": marks},
             )
-    return reading.filled(sets=propose_separator(spellings[answered]))
+    texts = spellings[answered & ~spellings.str.match(r"\[[\]'\"\d]")]
+    return reading.filled(sets=next((mark for mark in ";|,#" if _joins_labels(mark, texts)), None))
 
 
-def number_answers(
-    values: pd.Series, worker: Codes, task: Codes, reading: Reading, notes: Notes, is_file: bool
-) -> tuple[Codes, pd.Index, Sets, Reading]:
-    """A code for each value, or UNKNOWN; the sorted answers; any sets; and the whole reading.
+def _joins_labels(separator: str, texts: pd.Series) -> bool:
+    """Whether the parts of cells such as "cat;dog" behave as ticked boxes do.
 
-    Each row's `worker` and `task` show repeated rows, which add no weight to a spelling.
+    Their number varies, unlike a ranking's. They recur, unlike the phrases of a sentence. And one
+    that comes first in a cell comes later in another, unlike the steps of a path.
     """
-    if is_counting(values) and not (reading.ratings or reading.missing or reading.levels):
-        return *number_ids(values, "answer"), {}, reading
-    codes, spellings = factorize_text(values)
-    uses = np.bincount(codes, minlength=len(spellings))
-    weights = cache(lambda: _weights(codes, worker, task, len(uses)))
-    reading = propose_values(spellings, uses, reading)
-    notes.add_count("skipped {}", uses[spellings == ""].sum(), "empty answer")
-    if (marked := _among(spellings, reading.missing)).any():
-        skipped = count(uses[marked].sum(), "answer")
-        notes.add(f"skipped {skipped} marked as missing, such as {spellings[marked].min()!r}")
-    spellings = spellings.mask(marked | (uses == 0), "")
-
-    sets: Sets = {}
-    known = values.attrs.get("sets", {})  # from `Triplets.to_frame`
-    lists = {i: list(known[text]) for i, text in spellings[spellings.isin(known)].items()}
-    if lists := lists_in(spellings, reading.sets) | lists:
-        empty: list[Any] = [index for index, labels in lists.items() if not labels]
-        blanks = uses[empty].sum()
-        if known or reading.sets or any(len(set(labels)) > 1 for labels in lists.values()):
-            lists |= {index: [NO_LABEL] for index in empty}  # to tick no box is an answer
-            notes.add_count("took {} to mean that no label applies", blanks, "empty list")
-        else:
-            doubt = f"(if several labels could be ticked, pass {parameters(sets=';')})"
-            notes.add_count(f"skipped {{}} {doubt}", blanks, "empty list", risky=True)
-        if reading.sets and "sets" in reading.proposed:
-            notes.add(f"took labels joined by {reading.sets!r} as sets")
-        spellings, sets = _spell_lists(spellings, lists, weights())
-
-    meanings = spellings[spellings != ""]
-    if reading.ratings and reading.levels:
-        meanings = pd.Series(ranks(pd.Index(meanings), reading.levels), meanings.index)
-    elif reading.ratings:
-        meanings = _ratings(meanings, uses[meanings.index], notes)
-    elif (kind := kind_of(values)) == "boolean":
-        meanings = meanings == "True"
-    else:
-        numbers, spelt = to_numbers(meanings) + 0.0, meanings  # -0 becomes 0
-        if not (keys := _keys(spelt)).is_unique:
-            meanings = _commonest(spelt, keys, weights()[spelt.index])
-            respelt = spelt.index[(meanings != spelt) & numbers.isna()]
-            notes.add_count("merged {} spelt in another case", uses[respelt].sum(), "answer")
-        if numbers.notna().all():
-            _refuse_unclear_numbers(spelt)
-            if is_file or kind != "string":  # a caller's "1" stays text
-                meanings = _typed(meanings, numbers, kind)
-    answers = sort_answers(pd.Index(meanings.unique()), () if reading.ratings else reading.levels)
-    renumber = np.full(len(spellings), UNKNOWN)
-    renumber[meanings.index] = answers.get_indexer(pd.Index(meanings))
-    return renumber[codes], answers, sets, reading
+    if to_numbers(texts[texts.str.contains(separator, regex=False)]).notna().all():  # such as 1,2
+        return False
+    cells = [[label.strip() for label in text.split(separator)] for text in texts.tolist()]
+    uses = Counter(label for cell in cells for label in set(cell))
+    first, later = {cell[0] for cell in cells}, {label for cell in cells for label in cell[1:]}
+    members = {label for cell in cells if cell[1:] for label in cell}
+    recur = 2 * sum(uses[label] > 1 for label in members) > len(members)
+    return len(set(map(len, cells))) > 1 and recur and not first.isdisjoint(later)
 
 
-def _ratings(spellings: pd.Series, uses: Codes, notes: Notes) -> pd.Series:
-    """The values of those that are numbers."""
+def _lists_in(spellings: pd.Series, separator: str | None, known: Sets) -> Lists:
+    """Find the cells joined by `separator`, the JSON or Python lists, and the `known` sets."""
+    found: dict[Any, Any] = {}
+    if separator:
+        joined = spellings[spellings.str.contains(separator, regex=False)]
+        found = {index: cell.split(separator) for index, cell in joined.items()}
+    if separator != "":
+        for index, cell in spellings[spellings.str.fullmatch(r"(?s)\[.*\]")].items():
+            if isinstance(items := parse_nested(cell), list):
+                found[index] = items
+    found |= {index: known[text] for index, text in spellings[spellings.isin(known)].items()}
+    texts = iter(as_text([item for items in found.values() for item in items]))
+    return {index: [text for _ in items if (text := next(texts))] for index, items in found.items()}
+
+
+def spell_set(labels: Iterable[str]) -> str:
+    """Write a set of labels as 'cat + dog', or as '(none)' if it is empty."""
+    return _AND.join(sorted(set(labels))) or NO_LABEL
+
+
+def _respelt(spellings: pd.Series, lists: Lists, weights: Codes) -> tuple[pd.Series, Any]:
+    """Give each label its commonest spelling, and write each list as a set. Return the sets too."""
+    members = [lists.get(index, [text]) for index, text in spellings.to_dict().items()]
+    labels = pd.Series([label for some in members for label in some], dtype=str)
+    uses = pd.Series(np.repeat(weights, list(map(len, members)))).groupby(labels).transform("sum")
+    # Among equally common spellings the shorter wins, and then the one in lower case.
+    ranked = pd.DataFrame({"uses": uses, "brevity": -labels.str.len(), "label": labels})
+    best_first = ranked.sort_values(list(ranked), ascending=False)["label"]
+    commonest = best_first.groupby(_keys(best_first)).transform("first")
+    spelt = dict(zip(best_first.tolist(), commonest.tolist(), strict=True))
+    chosen = [tuple(sorted({spelt[label] for label in some} - {NO_LABEL})) for some in members]
+    sets = {spell_set(kept): kept for kept in chosen if lists and len(kept) != 1}
+    return pd.Series(list(map(spell_set, chosen)), spellings.index, dtype=str), sets
+
+
+def _ratings(spellings: pd.Series, uses: Codes, levels: Sequence[str], notes: Notes) -> pd.Series:
+    """Return the value of each spelling that has one: its place among `levels`, or its number."""
+    if levels:
+        return pd.Series(values_of(pd.Index(spellings), levels), spellings.index)
     _refuse_unclear_numbers(spellings)
-    numbers = to_numbers(spellings) + 0.0
+    numbers = to_numbers(spellings)
     if (words := numbers.isna().to_numpy()).any():
         real = words & ~is_missing(spellings)
         example = spellings[real if real.any() else words].min()
         # One word, such as "unseen", may mark a missing rating, however common it is.
-        others = np.sort(np.bincount(fold(spellings[real]).factorize()[0], uses[real]))[:-1]
+        others = np.sort(np.bincount(caseless(spellings[real]).factorize()[0], uses[real]))[:-1]
         if others.sum() >= uses[~words].sum():
             raise InputError(
                 f"ratings must be numbers, but the answers are like {example!r}. Put words in "
@@ -124,10 +190,30 @@ def _ratings(spellings: pd.Series, uses: Codes, notes: Notes) -> pd.Series:
     return numbers[~words]
 
 
-def ranks(answers: pd.Index, levels: Sequence[str]) -> Doubles:
-    """Each answer's place among the levels, from 1."""
-    keys = _keys(as_text(levels))
-    if not keys.is_unique or len(keys) < 2:
+def _typed(spellings: pd.Series, kind: str) -> pd.Series:
+    """Turn numbers into integers or floats, if Python would write those just as they were spelt."""
+    if ((numbers := to_numbers(spellings)).abs() >= EXACT).any():
+        return spellings
+    came_typed = kind.endswith(("integer", "floating", "float"))
+    choices = [numbers.astype(np.int64), numbers] if (numbers % 1 == 0).all() else [numbers]
+    return next((c for c in choices if came_typed or (c.astype(str) == spellings).all()), spellings)
+
+
+def for_python(answers: pd.Index) -> pd.Index:
+    """Turn answers such as "4" and "2,5" into numbers, unless one would lose a 0 or an exponent."""
+    if isinstance(answers.dtype, pd.StringDtype) and answers.str.fullmatch(_PLAIN_NUMBER).all():
+        typed: pd.Index = pd.Index(_typed(pd.Series(answers), "float"))
+        return typed if typed.is_unique else answers
+    return answers
+
+
+def values_of(answers: pd.Index, levels: Sequence[str] = ()) -> Doubles | None:
+    """Return each answer's place among `levels`, from 1, or else its number if all have one."""
+    if not levels:
+        is_typed = answers.dtype.kind in "iuf"
+        numbers = answers if is_typed else to_numbers(pd.Series(answers.astype(str)))
+        return None if numbers.isna().any() else np.asarray(numbers, np.float64)
+    if not (keys := _keys(as_text(levels))).is_unique or len(keys) < 2:
         raise InputError(f"{parameter('levels')} must name two or more different answers.")
     places = pd.Index(keys).get_indexer(pd.Index(_keys(as_text(answers))))
     if len(stray := answers[places == UNKNOWN]):
@@ -138,67 +224,43 @@ def ranks(answers: pd.Index, levels: Sequence[str]) -> Doubles:
     return np.asarray(places + 1, np.float64)
 
 
-def share_among(values: pd.Series, labels: Sequence[str]) -> float:
-    """The share of the different answers that are among the labels."""
-    spellings = factorize_text(values)[1]
-    return float(_among(spellings[~spellings.isin(["", EMPTY_LIST])], labels).mean())
-
-
-def numbers_of(answers: pd.Index) -> Doubles | None:
-    """Each answer's value, if all are numbers."""
-    if answers.dtype.kind in "iuf":
-        return answers.to_numpy(np.float64)
-    numbers = to_numbers(pd.Series(answers.astype(str)))
-    return None if numbers.isna().any() else numbers.to_numpy(np.float64)
-
-
 def sort_answers(answers: pd.Index, levels: Sequence[str] = ()) -> pd.Index:
-    """By their levels. Else numbers by their values, however they are spelt, and words as text."""
+    """Sort the answers by their levels, or else by their values, or else as text."""
     answers = (answers if answers.dtype == object else answers.sort_values()).rename("answer")
-    numbers = ranks(answers, levels) if levels else numbers_of(answers)
-    return answers if numbers is None else answers[np.argsort(numbers, kind="stable")]
-
-
-def for_python(answers: pd.Index) -> pd.Index:
-    """Answers such as "4" and "2.5" as numbers, unless that would lose a 0 or an exponent."""
-    is_text = isinstance(answers.dtype, pd.StringDtype)
-    if not (is_text and answers.str.fullmatch(_PLAIN_NUMBER).all()):
-        return answers
-    numbers = to_numbers(pd.Series(answers)) + 0.0
-    typed: pd.Index = pd.Index(numbers.astype(np.int64) if (numbers % 1 == 0).all() else numbers)
-    return typed if typed.is_unique else answers
+    values = values_of(answers, levels)
+    return answers if values is None else answers[np.argsort(values, kind="stable")]
 
 
 def spelt_like(
     gold: pd.Series, answers: pd.Index, sets: Sets, reading: Reading
 ) -> tuple[pd.Series, Sets]:
-    """Gold answers in the spelling and type of the workers' `answers`, and `sets` with theirs.
+    """Give gold the spelling and type of the workers' `answers`, and add its sets to theirs.
 
-    Those that are marked as missing are left out.
+    Gold that is marked as missing is left out.
     """
-    gold = gold[~_among(gold, reading.missing)]
-    known = pd.Series(answers.astype(str))
-    lists = lists_in(gold, reading.sets)
-    labels = pd.Series([label for text in known for label in sets.get(text, [text])], dtype=str)
-    if sets:
-        joined = gold[~gold.isin([*labels, *sets])].str.split(rf"\s*(?:{re.escape(AND)}|[;|,])\s*")
-        lists = joined.to_dict() | {index: some or [NO_LABEL] for index, some in lists.items()}
-    if lists:
-        gold, more = _spell_lists(gold, lists, np.zeros(len(gold), np.intp), labels)
-        gold, sets = gold[gold != ""], {**more, **sets}
-    if numbers_of(answers) is not None:
-        gold = gold[~is_missing(gold)]
-        if (numbers := to_numbers(gold)).isna().any():
-            raise InputError(
-                f"the gold answer {gold[numbers.isna()].min()!r} is not a number, as the "
-                "workers' answers are. Correct it, or leave it empty if it is unknown."
-            )
-        if answers.dtype.kind in "iuf":
-            return (numbers.astype(answers.dtype) if (numbers % 1 == 0).all() else numbers), sets
-    if answers.dtype.kind == "b" and fold(gold).isin(["true", "false"]).all():
-        return fold(gold) == "true", sets
-    spellings = pd.concat([known, gold.sort_values(ascending=False)], ignore_index=True)
-    return _keys(gold).map(spellings.groupby(_keys(spellings)).first()), sets
+    is_numeric = values_of(answers) is not None
+    gold = gold[~(_among(gold, reading.missing) | (is_numeric & is_missing(gold)))]
+    both = pd.concat([gold, pd.Series(answers.astype(str))], ignore_index=True)
+    lists = _lists_in(both, reading.sets, sets)
+    if sets:  # then gold may join its labels in any usual way
+        labels = [*answers, *(label for some in sets.values() for label in some)]
+        joined = both[~both.isin(labels)].str.split(rf"\s*(?:{re.escape(_AND)}|[;|,])\s*")
+        lists = joined.to_dict() | lists
+    # Only the workers' spellings have any weight.
+    spelt, more = _respelt(both, lists, np.repeat([0, 1], [len(gold), len(answers)]))
+    gold = spelt.iloc[: len(gold)].set_axis(gold.index)
+    if not sets:
+        gold = gold[(gold != NO_LABEL) | (NO_LABEL in answers)]
+    sets = {text: kept for text, kept in more.items() if sets or kept}
+    if is_numeric and (numbers := to_numbers(gold)).isna().any():
+        raise InputError(
+            f"the gold answer {gold[numbers.isna()].min()!r} is not a number, as the workers' "
+            "answers are. Correct it, or leave it empty if it is unknown."
+        )
+    if answers.dtype.kind in "iuf":
+        return (numbers.astype(answers.dtype) if (numbers % 1 == 0).all() else numbers), sets
+    is_boolean = answers.dtype.kind == "b" and caseless(gold).isin(["true", "false"]).all()
+    return (caseless(gold) == "true" if is_boolean else gold), sets
 
 
 def _among(spellings: pd.Series, values: Sequence[str]) -> pd.Series:
@@ -207,77 +269,26 @@ def _among(spellings: pd.Series, values: Sequence[str]) -> pd.Series:
 
 
 def _keys(spellings: pd.Series) -> pd.Series:
-    """The same text for the same answer: cat and Cat, or 4, 4.0 and 4,0, but not 1.1 and 1.10."""
-    keys = fold(spellings)
-    numbers = keys[to_numbers(keys).notna()].str.replace("\N{MINUS SIGN}", "-")
-    for pattern, plainer in (
-        (",", "."),
-        (r"^\+", ""),
-        (r"^(-?)\.", r"\g<1>0."),
-        (r"\.0*$", ""),
-        ("^-0$", "0"),
-    ):
+    """Give one text to equal answers: to cat and Cat, and to 4 and 4,0, but not to 1.1 and 1.10."""
+    keys = caseless(spellings)
+    numbers = keys[is_number := to_numbers(keys).notna()]
+    for pattern, plainer in _ONE_FORM.items():
         numbers = numbers.str.replace(pattern, plainer, regex=True)
-    return keys.mask(keys.index.isin(numbers.index), numbers)
-
-
-def _typed(spellings: pd.Series, numbers: pd.Series, kind: str) -> pd.Series:
-    """Integers or floats, if those are written just as the answers were spelt."""
-    if (numbers.abs() >= EXACT).any():
-        return spellings
-    came_typed = kind.endswith(("integer", "floating", "float"))
-    choices = [numbers.astype(np.int64), numbers] if (numbers % 1 == 0).all() else [numbers]
-    return next((c for c in choices if came_typed or (c.astype(str) == spellings).all()), spellings)
-
-
-def _weights(codes: Codes, worker: Codes, task: Codes, size: int) -> Codes:
-    """How many distinct rows have each code."""
-    rows = np.sort((task * (worker.max() + 1) + worker) * size + codes)
-    return np.bincount(rows[np.append(True, rows[1:] != rows[:-1])] % size, minlength=size)
-
-
-def _commonest(spellings: pd.Series, keys: pd.Series, weights: Codes) -> pd.Series:
-    """For each spelling, the commonest with its key. The shorter, then lower case, wins ties."""
-    ranked = pd.DataFrame({"key": keys, "uses": weights, "spelling": spellings})
-    ranked["uses"] = ranked.groupby("spelling")["uses"].transform("sum")
-    ranked["brevity"] = -spellings.str.len()
-    ranked = ranked.sort_values(["uses", "brevity", "spelling"], ascending=False)
-    return ranked.groupby("key")["spelling"].transform("first").sort_index()
-
-
-def _spell_lists(
-    spellings: pd.Series,
-    lists: dict[Any, list[str]],
-    weights: Codes,
-    usual: pd.Series | None = None,
-) -> tuple[pd.Series, Sets]:
-    """Each list as 'cat + dog', with its labels in their `usual` or else commonest spelling."""
-    members = [lists.get(i, [text] if text else []) for i, text in spellings.to_dict().items()]
-    labels = pd.Series([label for some in members for label in some], dtype=str)
-    uses = np.repeat(weights, list(map(len, members)))
-    if usual is not None:
-        labels, uses = pd.concat([labels, usual], ignore_index=True), np.r_[uses, [1] * len(usual)]
-    spelt = dict(zip(labels, _commonest(labels, _keys(labels), uses), strict=True))
-    chosen = [tuple(sorted({spelt[label] for label in some} - {NO_LABEL})) for some in members]
-    texts = [spell_set(kept) if some else "" for kept, some in zip(chosen, members, strict=True)]
-    sets = {text: kept for text, kept in zip(texts, chosen, strict=True) if text and len(kept) != 1}
-    return pd.Series(texts, spellings.index, dtype=str), sets
+    return keys.mask(is_number, numbers)
 
 
 def _refuse_unclear_numbers(spellings: pd.Series) -> None:
-    """1,250 needs another answer to show a decimal comma, and 1.250 needs that none does."""
+    """Refuse 1,250 unless another answer shows a decimal comma, and 1.250 if one does."""
     is_number = to_numbers(spellings).notna()
     unclear = spellings[spellings.str.fullmatch(_MAYBE_THOUSANDS)]
     clear = spellings[is_number].drop(unclear.index)
     comma, point = (bool(clear.str.contains(mark, regex=False).any()) for mark in ",.")
     with_comma = unclear.str.contains(",", regex=False)
-    doubtful = unclear[(with_comma & (point or not comma)) | (~with_comma & comma)]
-    grouped = spellings[~is_number & spellings.str.fullmatch(_GROUPED)]
     remedy = "Save the numbers with a decimal point and no thousands separator."
-    if len(doubtful):
-        mark = "comma" if "," in (example := doubtful.min()) else "point"
+    if len(doubtful := unclear[(with_comma & (point or not comma)) | (~with_comma & comma)]):
         raise InputError(
-            f"the {mark} in the answer {example!r} could mark decimals or thousands. {remedy}"
+            f"the answer {doubtful.min()!r} could mark decimals or thousands. {remedy}"
         )
-    if len(grouped):  # skipping them would leave out just the largest
+    # To skip these as words would leave out just the largest numbers.
+    if len(grouped := spellings[~is_number & spellings.str.fullmatch(_GROUPED)]):
         raise InputError(f"the answer {grouped.min()!r} has a thousands separator. {remedy}")

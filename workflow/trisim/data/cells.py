@@ -1,9 +1,12 @@
-"""What a cell means: its text, its number, or yes or no."""
+"""What a cell means: its text, its number, its time, yes or no, or a list."""
 
+import ast
 import json
 import re
 import unicodedata
+import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,12 +14,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trisim.core.arrays import Codes, Flags
+from trisim.core.arrays import Codes, Doubles, Flags
 from trisim.core.errors import InputError
 
 EXACT = 2**53  # larger whole numbers do not survive as floats
 _ROUNDED_ID = r"[1-9](?:[.,][0-9]+(?i:e)|E)\+[1-9][0-9]"
 _NUMBER = r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?"
+_YEAR_LAST, _AS_ISO = r"^(\d\d?)[./-](\d\d?)[./-](\d{4})", (r"\3-\1-\2", r"\3-\2-\1")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 _YES = "yes y true t positive relevant include included はい"
 _NO = "no n false f negative irrelevant exclude excluded いいえ"
@@ -30,7 +34,7 @@ _NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 
 
 def as_text(values: Iterable[Any]) -> pd.Series:
-    """Ids as trimmed text: 1, 1.0 and "1" are all "1", "007" stays, and a missing one is ""."""
+    """Turn values into trimmed text. 1, 1.0 and "1" all become "1", and a missing one is empty."""
     typed = isinstance(values, pd.Series | pd.Index | np.ndarray)
     series = pd.Series(values) if typed else pd.Series(list(values), dtype=object)
     codes, texts = factorize_text(series)
@@ -38,7 +42,7 @@ def as_text(values: Iterable[Any]) -> pd.Series:
 
 
 def kind_of(values: pd.Series) -> str:
-    """Such as "integer", "boolean" or "mixed", also among categories or Python's objects."""
+    """Name the type of the values, such as "integer" or "mixed", even if they are categories."""
     is_category = isinstance(values.dtype, pd.CategoricalDtype)
     return pd.api.types.infer_dtype(values.cat.categories if is_category else values)
 
@@ -54,19 +58,58 @@ def tidy(texts: pd.Series) -> pd.Series:
 
 
 def to_numbers(texts: pd.Series) -> pd.Series:
-    """Trimmed text as floats, with a point or a comma for decimals; NaN for anything else."""
+    """Read trimmed text as floats, with a decimal point or comma. Anything else becomes NaN."""
     texts = _narrow(texts).str.replace("\N{MINUS SIGN}", "-")
     numbers = texts.where(texts.str.fullmatch(_NUMBER), "nan").str.replace(",", ".").astype(float)
-    return numbers.where(np.isfinite(numbers))
+    return numbers.where(np.isfinite(numbers)) + 0.0  # -0 becomes 0
+
+
+def to_times(values: pd.Series) -> Doubles:
+    """Return numbers as they are, dates as seconds since 1970, and NaN where there is no time."""
+    if values.dtype.kind in "iuf":
+        return values.to_numpy(float, na_value=np.nan)
+    if values.dtype.kind != "M":
+        texts = values.astype(str).fillna("").str.strip()
+        is_time = (texts != "") & ~is_missing(texts)
+        if (numbers := to_numbers(texts)).count() == is_time.sum():
+            return numbers.to_numpy()
+        values = _dates(texts.where(is_time))
+    since = pd.to_datetime(values, utc=True, cache=False) - pd.Timestamp("1970", tz="UTC")
+    return np.asarray(since.dt.total_seconds(), float)
+
+
+def _dates(texts: pd.Series) -> pd.Series:
+    """Parse dates. 1/2/2024 has two readings, so the other dates must rule one of them out."""
+    forms = [texts]
+    if matches(texts, _YEAR_LAST).any():
+        forms = [texts.str.replace(_YEAR_LAST, iso, regex=True) for iso in _AS_ISO]
+    style = "mixed" if matches(texts, "(?i)[ap]m|[a-z]{3}").any() else "ISO8601"  # far faster
+    dates = [pd.to_datetime(form, format=style, utc=True, errors="coerce") for form in forms]
+    whole = [found for found in dates if found.count() == texts.count()]
+    if not whole or not whole[0].equals(whole[-1]):
+        problem = f"the times, such as {texts.max()!r}, are neither all numbers nor all clear dates"
+        raise InputError(f"{problem}. Write dates as 2024-12-31")
+    return whole[0]
+
+
+def parse_nested(cell: str) -> Any:
+    """Return the value that a cell holds as JSON or as Python prints it, or else None."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(cell, parse_float=str, parse_int=str)
+    unreadable = ValueError, TypeError, SyntaxError, MemoryError, RecursionError
+    with suppress(*unreadable), warnings.catch_warnings(action="ignore"):  # of a backslash
+        # NumPy leaves out the commas, and Python would then run the labels together.
+        return ast.literal_eval(cell.replace("' '", "', '"))
+    return None
 
 
 def is_missing(texts: pd.Series) -> Flags:
-    """Flags NA, nan, #N/A and the like. Only among numbers do they mean that there is no answer."""
+    """Flag NA, #N/A and the other marks that programs write in place of a missing number."""
     return matches(texts, f"^(?:{_MISSING})$")
 
 
 def yes_no(values: Iterable[Any]) -> pd.Series:
-    """1.0 for yes, true, 1 and the like, 0.0 for their opposites, and NaN for anything else."""
+    """Return 1.0 for yes, true, 1 and the like, 0.0 for their opposites, and otherwise NaN."""
     texts = as_text(values)
     codes, distinct = texts.factorize()
     words = pd.Series(distinct, dtype=str)
@@ -76,7 +119,7 @@ def yes_no(values: Iterable[Any]) -> pd.Series:
 
 
 def cell_text(value: object) -> str:
-    """One value as the text that a person would have typed for it."""
+    """Return the text that a person would have typed for one value."""
     if isinstance(value, str):  # JSON can hold half an emoji, and UTF-8 cannot
         return value if value.isascii() else _HALF_CHARACTER.sub("\ufffd", value)
     if isinstance(value, int):
@@ -96,7 +139,7 @@ def cell_text(value: object) -> str:
 
 
 def refuse_rounded_ids(role: str, ids: pd.Series) -> None:
-    """Excel saves 12 digits or more in CSV as 1.23457E+11, and no float holds 17."""
+    """Refuse ids such as 1.23457E+11, which Excel writes to CSV for 12 digits or more."""
     if len(rounded := ids[ids.str.fullmatch(_ROUNDED_ID)]):
         raise InputError(
             f"the {role} {rounded.min()!r} is a long id that was rounded as a number, so "
@@ -105,7 +148,7 @@ def refuse_rounded_ids(role: str, ids: pd.Series) -> None:
 
 
 def factorize_text(values: pd.Series) -> tuple[Codes, pd.Series]:
-    """A code for each value, and the distinct trimmed texts that the codes stand for."""
+    """Return a code for each value, and the distinct trimmed texts that the codes stand for."""
     if values.dtype == object:  # may hold lists, or 1 beside True
         values = values.map(cell_text).astype(str)
     codes, distinct = values.factorize()
@@ -123,10 +166,9 @@ def factorize_text(values: pd.Series) -> tuple[Codes, pd.Series]:
     return merged[codes], pd.Series(distinct, dtype=str)
 
 
-def fold(texts: pd.Series) -> pd.Series:
-    """The same text for spellings that differ only in case or character width."""
-    folded = _narrow(texts).map(lambda text: unicodedata.normalize("NFC", text.casefold()))
-    return folded.astype(str)
+def caseless(texts: pd.Series) -> pd.Series:
+    """Give the same text to spellings that differ only in case or character width."""
+    return _narrow(texts).map(lambda t: unicodedata.normalize("NFC", t.casefold())).astype(str)
 
 
 def _for_json(value: object) -> object:
@@ -134,10 +176,10 @@ def _for_json(value: object) -> object:
 
 
 def matches(texts: pd.Series, pattern: str) -> Flags:
-    """Arrow's regular expressions know Unicode's classes, and are faster than Python's."""
+    """Flag the texts that contain the pattern. Arrow knows Unicode's classes, and is fast."""
     return np.asarray(pc.match_substring_regex(pa.array(texts, pa.large_string()), pattern), bool)
 
 
 def _narrow(texts: pd.Series) -> pd.Series:
-    """Full-width letters and digits, as a Japanese keyboard types them, in their ASCII forms."""
+    """Turn the full-width letters and digits of a Japanese keyboard into their ASCII forms."""
     return texts.str.translate(_NARROW) if matches(texts, "[\uff01-\uff5e]").any() else texts

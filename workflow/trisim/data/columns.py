@@ -1,4 +1,7 @@
-"""Propose which columns of a long table hold the worker, the task and the answer, and take them."""
+"""Find the columns of a long table by their names, and take their cells.
+
+Files and callers' tables both come through here.
+"""
 
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
@@ -6,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from trisim.core.errors import InputError, parameter
+from trisim.core.errors import parameter
 from trisim.data import names
 from trisim.data.cells import as_text
 from trisim.data.reading import Reading
@@ -17,48 +20,46 @@ ROLES = ("worker", "task", "answer")
 _AMAZON = ("reviewerID", "asin", "overall"), ("user_id", "parent_asin", "rating")
 
 
+def as_spelt(table: Table, reading: Reading, short: Mapping[str, str] = {}) -> Reading:
+    """Spell each named column as the table does. `short` gives the columns' other names."""
+
+    def spelt(role: str, name: str) -> str:
+        alike = {c for s, c in short.items() if names.plain(name) == names.plain(s.split(".")[0])}
+        return short.get(name) or (alike.pop() if len(alike) == 1 else table.column(role, (), name))
+
+    found: dict[str, Any] = {}
+    for role in (*ROLES, "gold_column", "keep", "time"):
+        if isinstance(named := getattr(reading, role), tuple):
+            found[role] = tuple(spelt(role, name) for name in named)
+        elif named:
+            found[role] = spelt(role, named)
+    return replace(reading, **found)
+
+
 def by_name(table: Table, reading: Reading) -> Reading:
-    """With the given columns spelt as the table spells them, and those that have a usual name."""
+    """Propose the worker, task and answer columns that have the most usual names."""
     for worker, task, rating in _AMAZON:
         if reading.ratings and {worker, task, rating} <= {*table.cells}:
             answer = None if reading.no_ratings else rating
             reading = reading.filled(worker=worker, task=task, answer=answer)
     reading = as_spelt(table, reading)
     if reading.layout != "wide":
-        reading = _with_task(table, _named(table, reading, "worker", names.WORKER))
-        return _named(table, reading, "answer", names.ANSWER)
+        reading = _with_task(table, with_role(table, reading, "worker", names.WORKER))
+        return with_role(table, reading, "answer", names.ANSWER)
     # Only one column names a wide sheet's rows.
     reading = reading if reading.worker else _with_task(table, reading)
-    return reading if reading.task else _named(table, reading, "worker", names.WORKER)
+    return reading if reading.task else with_role(table, reading, "worker", names.WORKER)
 
 
-def _named(table: Table, reading: Reading, role: str, usual: Set[str]) -> Reading:
-    """With the column that has one of the `usual` names in `role`, unless that is settled."""
+def with_role(table: Table, reading: Reading, role: str, usual: Set[str]) -> Reading:
+    """If `role` is still open, give it to the free column that has one of the `usual` names."""
     if reading.has(role):
         return reading
-    found = table.find(role, usual, without=reading.columns)
-    return reading.filled(**{role: found})
-
-
-def as_spelt(table: Table, reading: Reading, short: Mapping[str, str] = {}) -> Reading:
-    """With each named column as the table spells it. `short` has other names that columns go by."""
-
-    def spelt(role: str, name: str) -> str:
-        alike = {c for s, c in short.items() if names.plain(name) == names.plain(s.split(".")[0])}
-        known = short.get(name) or (alike.pop() if len(alike) == 1 else None)
-        return known or table.column(role, (), name)
-
-    found: dict[str, Any] = {}
-    for role in ("worker", "task", "answer", "gold_column", "keep", "time"):
-        if isinstance(named := getattr(reading, role), tuple):
-            found[role] = tuple(spelt(role, name) for name in named)
-        elif named:
-            found[role] = spelt(role, str(named))
-    return replace(reading, **found)
+    return reading.filled(**{role: table.find(role, usual, without=reading.columns)})
 
 
 def _with_task(table: Table, reading: Reading) -> Reading:
-    if (reading := _named(table, reading, "task", names.TASK)).task:
+    if (reading := with_role(table, reading, "task", names.TASK)).task:
         return reading
     found = table.find("task", names.TASK_FALLBACK, without=reading.columns)
     # In a long table with columns to spare, an "id" that never repeats is a row number.
@@ -71,53 +72,52 @@ def propose_long(table: Table, reading: Reading) -> Reading:
     gold = table.find("gold", names.GOLD, without=reading.columns, choosable=False)
     reading = reading.filled(layout="long", gold_column=None if reading.ratings else gold)
     only_text = table.cells.shape[1] - bool(gold) + reading.worker_from_file == len(ROLES)
-    usual = names.PRODUCT | names.TEXT if only_text else names.PRODUCT
-    reading = _named(table, reading, "task", usual)
+    reading = with_role(
+        table, reading, "task", names.PRODUCT | (names.TEXT if only_text else set())
+    )
     for role in "worker", "task":
         if not reading.has(role):
             raise table.choice_error(f"found no {role} column", role, table.cells)
-    usual = names.ANSWER_FALLBACK - names.LOGGED if reading.ratings else names.ANSWER_FALLBACK
+    usual = names.ANSWER_FALLBACK
     if reading.ratings:
-        times = [name for name in table.cells.columns if names.is_time(name)]
-        reading = reading.filled(time=next((t for t in times if t not in reading.columns), None))
-    if (reading := _named(table, reading, "answer", usual)).has("answer"):
+        times = (n for n in table.cells.columns if names.is_time(n) and n not in reading.columns)
+        reading, usual = reading.filled(time=next(times, None)), usual - names.LOGGED
+    if (reading := with_role(table, reading, "answer", usual)).has("answer"):
         return reading
     spare = [n for n in table.cells.columns if n not in (*reading.columns, *reading.keep, gold)]
     left = [name for name in spare if not is_remark(name)]
     rated = [name for name in left if reading.ratings and names.RATING & {*names.words(name)}]
-    unlike_a_log = [name for name in left if names.LOGGED.isdisjoint(names.words(name))]
-    if reading.ratings and not (rated or unlike_a_log):
+    if reading.ratings and not rated and all(names.LOGGED & {*names.words(n)} for n in left):
         return reading.filled(no_ratings=True)
     if len(only := rated or left) == 1:
         return reading.filled(answer=only)
     problem = "cannot tell which column is the answer"
-    if not (reading.ratings and table.has_options):
-        raise table.choice_error(problem, "answer", left or spare or table.cells)
-    problem += f" (for clicks or purchases, pass {parameter('no_ratings')})"
-    attempts = [{"answer": name} for name in rated or unlike_a_log]
-    error = table.choice_error(problem, "answer", left)
-    raise InputError(str(error), *attempts, {"no_ratings": True})
+    if reading.ratings and table.has_options:
+        problem += f" (for clicks or purchases, pass {parameter('no_ratings')})"
+    error = table.choice_error(problem, "answer", left or spare or table.cells)
+    if reading.ratings:  # `trisim inspect` should not offer a price as the rating
+        error.attempts = (*({"answer": name} for name in rated), {"no_ratings": True})
+    raise error
 
 
 def select(table: Table, reading: Reading) -> dict[str, pd.Series]:
-    """The cells of each role that a long table has in its columns."""
+    """Return a long table's cells for each role."""
     used = [name for name in (reading.worker, *reading.task, *reading.answer) if name]
     if len(set(used)) < len(used):
         raise table.error(f"worker, task and answer need three different columns, not {used}")
     table.check_in_every_file(*used)
     if tuple(map(names.plain, used)) not in (ROLES, ROLES[:2], ROLES[1:]):
         table.notes.add(f"used the columns {', '.join(used)}")
-    roles = {"worker": reading.worker, "time": reading.time}
-    cells = {role: table.cells[name] for role, name in roles.items() if name}
-    cells["task"] = task_ids(table.cells, reading.task)
+    named = {"worker": reading.worker, "answer": "".join(reading.answer), "time": reading.time}
+    cells = {role: table.cells[name] for role, name in named.items() if name}
     if reading.no_ratings:
         table.notes.add("took every row as one interaction, with no rating")
-        return cells | {"answer": pd.Series(1, table.cells.index)}
-    return cells | {"answer": table.cells[reading.answer[0]]}
+        cells["answer"] = pd.Series(1, table.cells.index)
+    return cells | {"task": task_ids(table.cells, reading.task)}
 
 
 def task_ids(cells: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
-    """One column as it is, or several joined as '7 | alpha | beta'. Empty if all of them are."""
+    """Return one column as it is, or several joined as '7 | alpha | beta' unless all are empty."""
     if len(columns) == 1:
         return cells[columns[0]]
     parts = [as_text(cells[name]).str.replace("|", "||") for name in columns]  # so no two collide
@@ -126,33 +126,22 @@ def task_ids(cells: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
 
 
 def task_columns(table: Table, reading: Reading, tasks: pd.Series) -> pd.DataFrame | None:
-    """By task id, the columns that make up the id if there are several, and those to keep."""
+    """Return, by task id, the columns to keep and those that make up an id of several parts."""
     own = list(reading.task) if len(reading.task) > 1 else []
     if not (wanted := list(dict.fromkeys([*own, *reading.keep]))):
         return None
     rows = slice(None) if reading.keep else ~tasks.duplicated().to_numpy()
     cells = table.cells[wanted][rows].apply(as_text).set_axis(pd.Index(as_text(tasks[rows])))
     groups = cells.mask(cells == "")[cells.index != ""].groupby(level=0, sort=False)
-    for name, kinds in groups[list(reading.keep)].nunique().items() if reading.keep else ():
-        if kinds.max() > 1:
+    for name in reading.keep:
+        if (kinds := groups[name].nunique()).max() > 1:
             problem = f"{name!r} differs within the task {kinds.idxmax()!r}, so is not its own"
             raise table.error(f"{problem}. Leave it out of {parameter('keep')}.")
     return groups.first().fillna("")
 
 
-def find_task(table: Table) -> str | None:
-    """The task's column in a table with no workers, such as one of gold answers."""
-    return next(iter(_with_task(replace(table, has_options=False), Reading()).task), None)
-
-
-def pair_columns(table: Table) -> list[str]:
-    """The worker's and the task's column, in a caller's table of pairs."""
-    table = replace(table, has_options=False)
-    return propose_long(table, by_name(table, Reading(no_ratings=True, gold_column=""))).columns
-
-
 def with_task_columns(output: pd.DataFrame, own: pd.DataFrame, task: Sequence[str]) -> pd.DataFrame:
-    """`output` with the columns from `task_columns`. Several in `task` take the place of its id."""
+    """Add the columns of `task_columns` to an output. Several in `task` replace its id."""
     own = own.reindex(as_text(output["task"])).set_axis(output.index)
     parts, at = [*task] if task[1:] else [], list(output.columns).index("task")
     before, after = output.iloc[:, :at], output.iloc[:, at + bool(parts) :]
@@ -160,6 +149,17 @@ def with_task_columns(output: pd.DataFrame, own: pd.DataFrame, task: Sequence[st
     return whole.set_axis(distinct_names(whole.columns), axis=1)
 
 
+def find_task(table: Table) -> str | None:
+    """Find the task's column in a table that has no workers, such as one of gold answers."""
+    return next(iter(_with_task(replace(table, has_options=False), Reading()).task), None)
+
+
+def pair_columns(table: Table) -> list[str]:
+    """Find the worker's and the task's column in a caller's table of pairs."""
+    table = replace(table, has_options=False)
+    return propose_long(table, by_name(table, Reading(no_ratings=True, gold_column=""))).columns
+
+
 def is_remark(column: str) -> bool:
-    """A column of notes, times or row numbers, which holds no answers."""
+    """Whether a column's name says that it holds notes, times or row numbers."""
     return names.plain(column) in names.REMARK or written_name(column) in ("", "#")

@@ -15,7 +15,7 @@ from trisim.data.cells import as_text, kind_of, refuse_rounded_ids, tidy
 
 
 def number_ids(values: pd.Series, role: str) -> tuple[Codes, pd.Index]:
-    """A code for each value, UNKNOWN where empty, and the ids that the codes stand for.
+    """Return a code for each value, or UNKNOWN if it is empty, and the ids of the codes.
 
     Ids are sorted, so the order of the rows cannot matter: as text, but with a final number taken
     by its value (t9 before t10). An ordered categorical keeps its own order. Numbers, dates and
@@ -49,7 +49,7 @@ def number_ids(values: pd.Series, role: str) -> tuple[Codes, pd.Index]:
 
 
 def _is_of_one_type(values: pd.Series) -> bool:
-    """Other than text. Then equal values have the same text, unlike 1 and True."""
+    """Whether all have one type other than text, so that equal values (1, True) print alike."""
     if (kind := kind_of(values)) == "mixed":
         return all(type(value) is tuple and is_hashable(value) for value in values.dropna())
     return kind not in ("string", "mixed-integer", "decimal", "empty", "unknown-array")
@@ -61,7 +61,7 @@ def is_counting(values: pd.Series) -> bool:
 
 
 def locate(ids: pd.Index, wanted: Iterable[Any]) -> Codes:
-    """The position of each wanted id among `ids`, or UNKNOWN."""
+    """Return the position of each wanted id among `ids`, or UNKNOWN."""
     if isinstance(wanted, pd.Series | pd.Index | np.ndarray) and (
         wanted.dtype.kind == ids.dtype.kind == "i"
     ):
@@ -71,7 +71,7 @@ def locate(ids: pd.Index, wanted: Iterable[Any]) -> Codes:
 
 
 def drop_unused(codes: Codes, size: int) -> tuple[Codes, Codes]:
-    """The codes renumbered without gaps, and the old code of each new one."""
+    """Renumber the codes without gaps. Also return the old code of each new one."""
     used = np.zeros(size, bool)
     used[codes] = True
     return codes if used.all() else (np.cumsum(used) - 1)[codes], np.flatnonzero(used)

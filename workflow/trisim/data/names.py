@@ -7,18 +7,18 @@ from functools import lru_cache
 
 @lru_cache(maxsize=4096)
 def plain(name: str) -> str:
-    """'Worker ID', 'workerId' and 'worker_id' are all 'workerid'."""
+    """Simplify a name, so that 'Worker ID', 'workerId' and 'worker_id' all give 'workerid'."""
     name = re.sub(r":(token|float)(_seq)?$", "", name)  # RecBole adds each column's type
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def words(name: str) -> list[str]:
-    """'Rater1_firstName' has 'rater', '1', 'first' and 'name'."""
+    """Split a name into words: 'Rater1_firstName' gives 'rater', '1', 'first' and 'name'."""
     return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
 def is_time(name: str) -> bool:
-    """Such as timestamp or InvoiceDate, but not watch_time, which is a duration."""
+    """Whether a column names a moment, as InvoiceDate does and the duration watch_time does not."""
     return plain(name) in TIME or not {"timestamp", "date", "datetime"}.isdisjoint(words(name))
 
 
@@ -39,7 +39,7 @@ TASK = _names(
 )  # fmt: skip
 # Names that mean the task only when no column has one of the above.
 TASK_FALLBACK = _names("id file filename url")
-# And these only when none of those is there either.
+# Names that mean the task only when no column has a name in TASK or TASK_FALLBACK.
 PRODUCT = _names(
     "asin isbn sku stockcode artist track song album article video game anime recipe venue",
     "id", "name",
@@ -83,10 +83,8 @@ REMARK = TEXT | TITLE | TASK_FALLBACK | TIME | COMMENT | _names(
 TOTAL = _names("total grandtotal sum mean average avg median count 合計 平均", "s")
 DERIVED = TOTAL | ANSWER_FALLBACK | _names("agree disagree match mode sd std batch no row number")
 DERIVED |= _names("final majority consensus adjudicated", "label", "answer", "vote", "decision")
-
-# Who else may have a column beside rater1 and rater2.
-JUDGE = WORKER | _names("expert human author adjudicator model llm gpt ai")
-
+# Words that mark a wide sheet's column as a worker's, even beside rater1 and rater2.
+JUDGE = WORKER | _names("expert human author adjudicator model llm ai gpt claude gemini llama")
 KNOWN = frozenset().union(
     WORKER, TASK, TASK_FALLBACK, ANSWER, ANSWER_FALLBACK, GOLD, ID, TEXT, TITLE, ABSTRACT, KEYWORD
 )

@@ -7,39 +7,15 @@ from typing import Any, Self
 
 from trisim.core.errors import InputError, parameter, parameters
 
-_SEVERAL = ("task", "answer", "keep", "missing", "levels")
-_EXCLUSIVE = [("no_ratings", "answer"), ("worker_from_file", "worker")]
-_EXCLUSIVE_IF_WIDE = [
-    ("worker", "task"),
-    *((n, "layout") for n in ("worker_from_file", "no_ratings", "time")),
-]
+_REPEATABLE = ("task", "answer", "keep", "missing")
 
 
 @dataclass(frozen=True)
 class Reading:
     """How answers are read. Each attribute is an option of `read_triplets` and of the commands.
 
-    Whatever is not given is proposed from the file. An empty text means that there is none:
-    `time=""` reads no times, and `sets=""` takes every cell as one label.
-
-    Attributes
-    ----------
-    encoding, sheet, separator : such as "cp1251", a sheet's name, and ";" or "tab".
-    header_row : the number of the row with the columns' names, or 0 if there is no such row.
-    layout : "long" has a row for each answer. "wide" has a column for each worker, or for each
-        task if `worker` names the rows.
-    worker : a column's name or, if there is no header, its position.
-    worker_from_file : take the worker from each file's name, whatever its columns say.
-    task : a column, or several whose every combination is one task.
-    answer : a column, or one for each question. In a wide sheet, all that hold answers.
-    gold_column : the column of right answers.
-    keep : columns that describe the task, to carry along.
-    ratings : take the answers as floats, and skip any that is not a number.
-    no_ratings, time : take every row as one interaction; the column of when it happened.
-    missing : values that are no answer, beside those proposed. "" turns the proposals off.
-    sets : the separator in cells that hold several labels.
-    levels : worded answers in their order, as a list or separated by commas. A list of lists
-        gives several orders, and each question takes the one that has most of its answers.
+    `docs/inputs.md` explains the options. trisim proposes those that you do not give, and an empty
+    text turns a proposal off. `ratings=True` reads the answers as numbers, and skips any others.
 
     Examples
     --------
@@ -66,39 +42,39 @@ class Reading:
     missing: tuple[str, ...] = ()
     sets: str | None = None
     levels: tuple[str, ...] = ()
-    orders: tuple[tuple[str, ...], ...] = field(default=(), repr=False)  # every `levels` given
-    proposed: frozenset[str] = field(default=frozenset(), repr=False)  # the attributes not given
+    # Where there are several questions, each takes as its `levels` the one of these that fits it.
+    orders: tuple[tuple[str, ...], ...] = field(default=(), repr=False)
+    proposed: frozenset[str] = field(default=frozenset(), repr=False)  # what the user did not give
 
     @classmethod
-    def of(cls, **options: Any) -> Self:
-        """From options as a user gives them: one value where several may be, or a number."""
-        levels = options.get("levels")
-        if not (isinstance(levels, list | tuple) and levels and isinstance(levels[0], list)):
-            levels = [split_levels(levels) if isinstance(levels, str) else levels]
-        options.update(levels=levels[0], orders=tuple(filter(None, map(_texts, levels))))
-        if len(workers := _texts(options.get("worker"))) > 1:
+    def of(cls, worker: Any = None, levels: Any = None, time: Any = None, **options: Any) -> Self:
+        """Make a reading from a user's options, where a number or one text may stand for a list."""
+        if len(workers := _texts(worker)) > 1:
             wide = parameters(layout="wide", answer=workers)
             raise InputError(f"{parameter('worker')} takes one column. For one each, pass {wide}.")
-        options.update({name: _texts(options.get(name)) for name in _SEVERAL})
-        options["time"] = None if options.get("time") is None else str(options["time"])
-        options["worker"] = workers[0] if workers else None
-        given = cls(**options)
+        options |= {name: _texts(options.get(name)) for name in _REPEATABLE}
+        if not (isinstance(levels, list | tuple) and levels and isinstance(levels[0], list)):
+            levels = [split_levels(levels) if isinstance(levels, str) else levels]
+        options["orders"] = orders = tuple(filter(None, map(_texts, levels)))
+        if len(orders) == 1 and len(options["answer"]) < 2:
+            options["levels"] = orders[0]
+        time = None if time is None else str(time)
+        given = cls(worker=workers[0] if workers else None, time=time, **options)
         if given.layout not in (None, "long", "wide"):
             raise InputError(f"{parameter('layout')} is long or wide, not {given.layout!r}.")
-        for pair in _EXCLUSIVE + _EXCLUSIVE_IF_WIDE * (given.layout == "wide"):
+        for pair in ("no_ratings", "answer"), ("worker_from_file", "worker"):
             if all(getattr(given, name) for name in pair):
-                where = " for a wide sheet" * (pair in _EXCLUSIVE_IF_WIDE)
-                raise InputError(f"give {' or '.join(map(parameter, pair))}{where}, not both.")
+                raise InputError(f"give {' or '.join(map(parameter, pair))}, not both.")
         return replace(given, ratings=bool(given.ratings or given.no_ratings or given.time))
 
     def filled(self, **proposal: Any) -> Self:
-        """With the proposal wherever nothing is settled yet."""
+        """Return the reading with the proposed values wherever it has none yet."""
         new: dict[str, Any] = {
-            name: _texts(value) if name in _SEVERAL else value
+            name: _texts(value) if name in _REPEATABLE else value
             for name, value in proposal.items()
             if _is_set(value) and not _is_set(getattr(self, name))
         }
-        if "" not in self.missing:
+        if "" not in self.missing:  # the user's missing values add to the proposed ones
             new["missing"] = _texts([*self.missing, *proposal.get("missing", ())])
         return replace(self, **new, proposed=self.proposed | {*new})
 
@@ -109,7 +85,7 @@ class Reading:
 
     @property
     def columns(self) -> list[str]:
-        """The columns that have a role. One that is only kept may still be given one."""
+        """The columns that have a role. A column that is only kept is not among them."""
         named = self.worker, *self.task, *self.answer, self.gold_column, self.time
         return [str(name) for name in named if name]
 

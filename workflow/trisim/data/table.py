@@ -22,9 +22,9 @@ TableLike = Any
 
 @dataclass
 class Table:
-    """From a file, `cells` are text, "" where empty, indexed by a spreadsheet's row numbers.
+    """Cells under column names, with the notes on how they were read.
 
-    From a caller, they keep their types and their index.
+    A file's cells are text, indexed by a spreadsheet's row numbers. A caller's keep their types.
     """
 
     name: str  # in messages: a file's name, or a phrase such as "the pairs"
@@ -38,7 +38,7 @@ class Table:
 
     @classmethod
     def join(cls, name: str, parts: Sequence[Self]) -> Self:
-        """Several files' rows as one table. Columns are matched by name, in any order."""
+        """Join several files' rows into one table. Columns are matched by name, in any order."""
         if len(parts) == 1:
             return parts[0]
         spellings: dict[str, str] = {}
@@ -59,7 +59,7 @@ class Table:
 
     @classmethod
     def of(cls, data: TableLike, name: str, columns: Sequence[str] = ()) -> Self:
-        """A caller's table. One without names, such as an array, must have just `columns`."""
+        """Take a caller's table. One without names, such as an array, must have just `columns`."""
         if isinstance(data, cls):
             return data
         frame = _as_frame(data, name)
@@ -78,10 +78,9 @@ class Table:
         without: Collection[str] = (),
         choosable: bool = True,
     ) -> str | None:
-        """The column called `given`, or else the one with a `usual` name that is not in `without`.
+        """Find the column called `given`, or else the one with a `usual` name not in `without`.
 
-        `choosable` means that the caller has a parameter called `role`, which errors then advise.
-        Otherwise they advise renaming a column to `role`.
+        An error advises the parameter `role` if it is `choosable`, and otherwise a new name.
         """
         if given is None:
             wanted = {*map(names.plain, usual)} - {*map(names.plain, without)}
@@ -104,7 +103,7 @@ class Table:
     def column(
         self, role: str, usual: Iterable[str] = (), given: str | None = None, choosable: bool = True
     ) -> str:
-        """As `find`, for a column that must be there."""
+        """Like `find`, but refuse a table that has no such column."""
         if (found := self.find(role, usual, given, choosable=choosable)) is None:
             raise self.choice_error(f"found no {role} column", role, self.cells, choosable)
         return found
@@ -112,6 +111,7 @@ class Table:
     def choice_error(
         self, problem: str, role: str, candidates: Iterable[Any], choosable: bool = True
     ) -> InputError:
+        """Make an error that lists the columns, for `trisim inspect` to try, likeliest first."""
         columns = list(candidates)
         shown = [repr(name if len(name) < 60 else name[:57] + "...") for name in columns]
         listed = ", ".join(shown[:40]) + (f" and {len(shown) - 40} more" if shown[40:] else "")
@@ -130,11 +130,11 @@ class Table:
         return InputError(escaped(f"{where}: {problem}"), *attempts)
 
     def unclear(self, problem: str, otherwise: str = "", **attempt: Any) -> InputError:
-        """An error whose sentence `problem` ends in the options that would settle it."""
+        """Make an error in which the sentence `problem` ends with the options that settle it."""
         return self.error(f"{problem}, pass {parameters(**attempt)}{otherwise}", None, attempt)
 
     def place(self, row: Any) -> str:
-        """'a.csv, row 3'."""
+        """Say where a row is, as in 'a.csv, row 3'."""
         for part in self.parts:
             if row < len(part.cells):
                 return part.place(part.cells.index[row])
@@ -157,12 +157,12 @@ class Table:
         self.cells = self.cells if wanted.all() else self.cells[wanted]
 
     def summary(self, found: str) -> str:
-        """'Read `found` from NAME', and the notes."""
+        """Say that `found` was read from this table, and add the notes."""
         return "; ".join([f"Read {found} from {escaped(self.name)}", *self.notes.texts]) + "."
 
 
 def distinct_names(header: Iterable[str]) -> list[str]:
-    """The names, with its position after each one that is blank or repeated."""
+    """Make the names distinct, by adding its position to each that is blank or repeated."""
     seen: dict[str, None] = {}
     for position, name in enumerate(header, 1):
         seen[name if name and name not in seen else f"{name} (column {position})".strip()] = None
@@ -170,7 +170,7 @@ def distinct_names(header: Iterable[str]) -> list[str]:
 
 
 def written_name(column: str) -> str:
-    """A column's name before `distinct_names`."""
+    """Return a column's name as the file wrote it, before `distinct_names`."""
     return re.sub(r" ?\(column \d+\)$", "", column)
 
 

@@ -12,29 +12,15 @@ from scipy import sparse
 from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags, sort_rows
 from trisim.core.errors import InputError, parameter
 from trisim.core.wording import count
-from trisim.data.answers import (
-    for_python,
-    number_answers,
-    numbers_of,
-    ranks,
-    share_among,
-    sort_answers,
-)
-from trisim.data.columns import (
-    ROLES,
-    by_name,
-    propose_long,
-    select,
-    task_columns,
-    with_task_columns,
-)
+from trisim.data import columns
+from trisim.data.answers import Sets, for_python, number_answers, sort_answers, values_of
+from trisim.data.cells import to_times
+from trisim.data.columns import ROLES
 from trisim.data.gold import match_gold
 from trisim.data.ids import drop_unused, number_ids
 from trisim.data.notes import Notes
 from trisim.data.reading import Reading
-from trisim.data.sets import Sets
 from trisim.data.table import Table, TableLike
-from trisim.data.times import to_times
 
 MAX_ANSWERS = 1000
 
@@ -43,23 +29,15 @@ MAX_ANSWERS = 1000
 class Triplets:
     """Distinct (worker, task, answer) rows as codes, sorted by task, then worker, then answer.
 
-    Every estimator makes one from the table that it is given, by the rules in `docs/inputs.md`.
-    Make it yourself to clean a table once for several estimators, or to see what was changed.
+    Every estimator makes one from its table. Make it yourself to clean a table only once.
 
     Attributes
     ----------
     worker, task, answer : for each row, its position in `workers`, `tasks` and `answers`.
-    workers, tasks, answers : the ids, in order. Some may have no row, as after `subset`.
-        Answers keep their spelling, so numbers such as 0110 are text. `numbers` has their values.
+    workers, tasks, answers : the distinct values, in order. After `subset`, some may have no row.
     gold : for each task, the position of its right answer in `answers`, or -1.
-    position : for each row, where it first stood in the table.
     notes : what was guessed, dropped or merged.
-    sets : the labels of each answer that is a set of several, or of none. See `label_sets`.
-    reading : how the table was read, as a `Reading`.
-    task_columns : by task id, the columns that stand for it in an output. See `with_task_columns`.
-    repeats : with ratings or a log, how many times each row stood in the table.
-    times : when each of those happened, row after row, if the table says. Dates are seconds since
-        1970, and an empty time is NaN. `time` has each row's latest.
+    reading : the `Reading` that says how the table was read.
 
     Examples
     --------
@@ -78,13 +56,13 @@ class Triplets:
     tasks: pd.Index
     answers: pd.Index
     gold: Codes
-    position: Codes
+    position: Codes  # where each row first stood in the table
     notes: Notes = field(default_factory=Notes)
     sets: Sets = field(default_factory=dict)
     reading: Reading = field(default_factory=Reading)
-    task_columns: pd.DataFrame | None = None
-    repeats: Codes | None = None
-    times: Doubles | None = None
+    task_columns: pd.DataFrame | None = None  # by task id, the columns that go into outputs
+    repeats: Codes | None = None  # for ratings, how many times each row stood in the table
+    times: Doubles | None = None  # when each of those happened, row after row, or NaN
 
     @classmethod
     def from_frame(
@@ -95,45 +73,42 @@ class Triplets:
         answer: str | None = None,
         **options: Any,
     ) -> Self:
-        """From a pandas, polars or Arrow table, an array of rows, or a sparse matrix.
+        """Read a long pandas, polars or Arrow table, an array of rows, or a sparse matrix.
 
-        Name the columns if their names are unusual. A sparse matrix has a row for each worker and
-        a column for each task. The options are those of `Reading`, for one long table.
+        Name the columns if their names are unusual. The options are those of `Reading`.
         """
         reading = Reading.of(worker=worker, task=task, answer=answer, **options)
         table = _as_table(table)
-        said = table.cells.attrs  # by `to_frame`
+        said = table.cells.attrs  # `to_frame` leaves here what the cells alone do not say
         several = said.get("questions") and table.cells.filter(["question"]).nunique().sum() > 1
         several = several or reading.answer[1:] or reading.orders[1:]
         if several or reading.layout == "wide" or reading.worker_from_file:
             raise table.error("give one question at a time, with a row for each answer.")
-        if not reading.answer and reading.ratings and said.get("has_ratings") is False:
-            reading = reading.filled(no_ratings=True)
-        reading = propose_long(table, by_name(table, reading))
-        cells = select(table, reading)
-        if "levels" in said and share_among(cells["answer"], said["levels"]) > 0.5:
-            reading = reading.filled(levels=said["levels"])
-        made = cls.from_cells(cells, reading, table.notes)
+        is_log = said.get("has_ratings") is False and reading.ratings and not reading.answer
+        reading = reading.filled(
+            no_ratings=is_log, orders=tuple(map(tuple, said.get("levels", ())))
+        )
+        reading = columns.propose_long(table, columns.by_name(table, reading))
+        cells = columns.select(table, reading)
         parts, kept = said.get("task_columns", ((), ()))
         if reading.task == ("task",) and not reading.keep and {*parts, *kept} <= {*table.cells}:
-            reading = replace(made.reading, task=tuple(parts) or reading.task, keep=tuple(kept))
-            made = replace(made, reading=reading)
-        return replace(made, task_columns=task_columns(table, reading, cells["task"]))
+            reading = replace(reading, task=tuple(parts) or reading.task, keep=tuple(kept))
+        made = cls.from_cells(cells, reading, table.notes)
+        return replace(made, task_columns=columns.task_columns(table, reading, cells["task"]))
 
     @classmethod
     def from_cells(
         cls, cells: Mapping[str, pd.Series], reading: Reading, notes: Notes, is_file: bool = False
     ) -> Self:
         """Number the cells of each role, and add what was dropped or merged to `notes`."""
-        worker, worker_ids = number_ids(cells["worker"], "worker")
-        task, task_ids = number_ids(cells["task"], "task")
-        position, answers = np.arange(len(task)), cells["answer"]
-        if (nameless := (worker == UNKNOWN) | (task == UNKNOWN)).any():
-            notes.add_count("skipped {} with no worker or task", nameless.sum(), "row", risky=True)
-            position, worker, task = position[~nameless], worker[~nameless], task[~nameless]
-            answers = answers[~nameless]
-        answer, labels, sets, reading = number_answers(
-            answers, worker, task, reading, notes, is_file
+        worker, workers = number_ids(cells["worker"], "worker")
+        task, tasks = number_ids(cells["task"], "task")
+        position, values = np.arange(len(task)), cells["answer"]
+        if not (named := (worker != UNKNOWN) & (task != UNKNOWN)).all():
+            notes.add_count("skipped {} with no worker or task", (~named).sum(), "row", risky=True)
+            position, worker, task, values = (x[named] for x in (position, worker, task, values))
+        answer, answers, sets, reading = number_answers(
+            values, worker, task, reading, notes, is_file
         )
         rows = [task, worker, answer, position]
         if not (answered := answer != UNKNOWN).all():
@@ -142,35 +117,24 @@ class Triplets:
             raise InputError("no row has a worker, a task and an answer")
 
         task, worker, answer, position = rows = sort_rows(rows, np.intp)
-        further = (task[1:] == task[:-1]) & (worker[1:] == worker[:-1])
-        first = np.append(True, ~(repeated := further & (answer[1:] == answer[:-1])))
+        times = _times(cells["time"], reading, notes) if reading.time else None
+        times = None if times is None else times[position]
+        again = (task[1:] == task[:-1]) & (worker[1:] == worker[:-1])
+        first = np.append(True, ~(repeated := again & (answer[1:] == answer[:-1])))
         repeats = np.diff(np.flatnonzero(first), append=complete) if reading.ratings else None
-        times = None
-        try:
-            times = to_times(cells["time"])[position] if reading.time else None
-            if "time" in reading.proposed and reading.time:
-                notes.add(f"took the times from {reading.time}")
-        except InputError as error:
-            if "time" not in reading.proposed:
-                raise
-            notes.add(f"read no times ({error})")
-            reading = replace(reading, time="")
         if repeated.any():
             task, worker, answer, position = (column[first] for column in rows)
         notes.add_count("merged {}", complete - len(task), "repeated row")
-        n_further = int(np.count_nonzero(further ^ repeated))
         template = "kept {} from a worker who had answered the task"
-        notes.add_count(template, n_further, "further answer", risky=True)
-        gold = np.full(len(task_ids), UNKNOWN)
-        made = cls(worker, task, answer, worker_ids, task_ids, labels, gold, position, notes, sets)
+        notes.add_count(template, (again ^ repeated).sum(), "further answer", risky=True)
+        reading = replace(reading, time="") if reading.time and times is None else reading
+        gold = np.full(len(tasks), UNKNOWN)
+        made = cls(worker, task, answer, workers, tasks, answers, gold, position, notes, sets)
         made = replace(made, reading=reading, repeats=repeats, times=times)
         return made if complete == len(cells["task"]) else made.compact()
 
     def to_frame(self) -> pd.DataFrame:
-        """`worker`, `task` and `answer` in the table's order, with the notes in `attrs`.
-
-        Any columns that were named as `time`, as `keep` or as parts of the task follow.
-        """
+        """Return `worker`, `task`, `answer` and any other named columns, in the table's order."""
         by_position = np.full(self.position.max(initial=0) + 1, UNKNOWN)
         by_position[self.position] = np.arange(len(self))
         rows = by_position[by_position != UNKNOWN]
@@ -179,7 +143,7 @@ class Triplets:
         if self.time is not None and "time" not in self.reading.proposed:
             frame["time"] = self.time[rows]
         frame = self.with_task_columns(frame, keep_id=True)
-        said = {"sets": dict(self.sets), "levels": list(self.levels)}
+        said = {"sets": dict(self.sets), "levels": self.levels and [list(self.levels)]}
         frame.attrs = {"notes": self.notes.texts} | {name: it for name, it in said.items() if it}
         if self.task_columns is not None:
             own, parts = list(frame)[-self.task_columns.shape[1] :], len(self.reading.task)
@@ -188,22 +152,20 @@ class Triplets:
         return frame
 
     def with_task_columns(self, output: pd.DataFrame, keep_id: bool = False) -> pd.DataFrame:
-        """`output` with a task's several columns in place of `task`, and the kept ones last."""
+        """Add the kept columns to an output, and replace a task id of several parts with them."""
         if self.task_columns is None:
             return output
-        return with_task_columns(output, self.task_columns, () if keep_id else self.reading.task)
+        parts = () if keep_id else self.reading.task
+        return columns.with_task_columns(output, self.task_columns, parts)
 
     def gold_frame(self) -> pd.DataFrame:
-        """`task` and `answer`, for the tasks that have a gold answer."""
+        """Return `task` and `answer` for the tasks that have a gold answer."""
         known = self.gold != UNKNOWN
         answers = for_python(self.answers)[self.gold[known]]
         return pd.DataFrame({"task": self.tasks[known], "answer": answers})
 
     def with_gold(self, gold: TableLike, notes: Notes | None = None) -> Self:
-        """With these right answers in place of any others. What is skipped goes to `notes`.
-
-        `gold` is a table of tasks and answers, or a Series of answers indexed by task.
-        """
+        """Replace the gold with a table of tasks and answers, or a Series indexed by task."""
         base, own_notes = self.without_gold(), Notes(self.notes)
         notes = own_notes if notes is None else notes
         right, sets = match_gold(gold, self.tasks, self.answers, self.sets, self.reading, notes)
@@ -220,7 +182,7 @@ class Triplets:
     def subset(
         self, rows: Flags | None = None, *, workers: Flags | None = None, tasks: Flags | None = None
     ) -> Self:
-        """The flagged rows, workers and tasks. Only the roles that are named are renumbered."""
+        """Keep the flagged rows, workers and tasks. Only roles that you flag are renumbered."""
         keep = np.ones(len(self), bool) if rows is None else rows
         keep = keep if workers is None else keep & workers[self.worker]
         keep = keep if tasks is None else keep & tasks[self.task]
@@ -235,7 +197,7 @@ class Triplets:
         return replace(self, gold=self.gold if tasks is None else self.gold[tasks], **parts)
 
     def compact(self) -> Self:
-        """Without the ids that no row has, and so without any gold answer that nobody gave."""
+        """Drop the ids that no row has, and with them any gold answer that nobody gave."""
         parts: dict[str, Any] = {}
         kept = {}
         for role in ROLES:
@@ -245,11 +207,11 @@ class Triplets:
         return replace(self, gold=gold, **parts)
 
     def codes(self, role: str) -> Codes:
-        """`worker`, `task` or `answer`, by name."""
+        """Return `worker`, `task` or `answer`, whichever `role` names."""
         return (self.worker, self.task, self.answer)[ROLES.index(role)]
 
     def ids(self, role: str) -> pd.Index:
-        """`workers`, `tasks` or `answers`, by the name of the role."""
+        """Return `workers`, `tasks` or `answers`, for the role "worker", "task" or "answer"."""
         return (self.workers, self.tasks, self.answers)[ROLES.index(role)]
 
     @property
@@ -276,8 +238,8 @@ class Triplets:
 
     @cached_property
     def numbers(self) -> Doubles | None:
-        """Each answer's value, or its place among `levels`, or None. Two may share a value."""
-        return ranks(self.answers, self.levels) if self.levels else numbers_of(self.answers)
+        """Each answer's value, or its place among `levels`. It is None for words with no order."""
+        return values_of(self.answers, self.levels)
 
     @cached_property
     def time(self) -> Doubles | None:
@@ -327,7 +289,7 @@ class Triplets:
 
 
 def as_triplets(data: TableLike, gold: TableLike = None, *, ratings: bool = False) -> Triplets:
-    """What an estimator's `fit` was given, as `Triplets`. Warns of what could be wrong in it."""
+    """Turn what an estimator's `fit` was given into `Triplets`, and warn of any risky notes."""
     if isinstance(data, Triplets) and (not ratings or data.answers.dtype.kind in "iuf"):
         triplets, already_told = data, len(data.notes)
     else:
@@ -336,6 +298,19 @@ def as_triplets(data: TableLike, gold: TableLike = None, *, ratings: bool = Fals
     triplets = triplets if gold is None else triplets.with_gold(gold)
     Notes(triplets.notes[already_told:]).warn()
     return triplets
+
+
+def _times(cells: pd.Series, reading: Reading, notes: Notes) -> Doubles | None:
+    """Read the times. A column that was only proposed is passed over if it holds none."""
+    if "time" not in reading.proposed:
+        return to_times(cells)
+    try:
+        times = to_times(cells)
+    except InputError as error:
+        notes.add(f"read no times ({error})")
+        return None
+    notes.add(f"took the times from {reading.time}")
+    return times
 
 
 def _as_table(data: TableLike) -> Table:

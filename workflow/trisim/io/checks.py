@@ -9,25 +9,22 @@ from trisim.data.columns import is_remark, task_ids
 from trisim.data.table import Table
 from trisim.data.triplets import Triplets
 from trisim.io.folders import file_of_rows
-from trisim.io.platforms.export import TASK_FROM_INPUTS, Export
+from trisim.io.platforms import Export
 
 # Rows for each worker and task. A few corrections stay below the first.
 REPEATED, _OFTEN, _DOZENS = 1.5, 5, 12
 _TELLING = 10  # fewer answers than this may all agree by chance
-_NO_ANSWER = {"id", "price", "time"}
-_SIDES = ("a", "b"), ("1", "2"), ("left", "right")
+_OTHER_SIDE = {"a": "b", "1": "2", "left": "right"}
 
 
 def check(table: Table, export: Export | None, triplets: Triplets, workers: pd.Series) -> None:
-    """Check the columns of a long table that the user did not name. `workers` has each row's."""
+    """Check the proposed columns of a long table. `workers` has each row's worker."""
     reading = triplets.reading
-    if "task" in reading.proposed:
+    if "task" in reading.proposed and table.parts and not (export and export.by_input):
         texts = [name for name in table.cells.columns if names.plain(name) in names.TEXT]
-        if not (export and export.platform in TASK_FROM_INPUTS):
-            content = list(export.inputs.values()) if export else texts
-            _check_ids_across_files(table, reading.task[0], content)
-        if not reading.no_ratings:
-            _check_task(table, triplets, workers)
+        _check_ids(table, reading.task[0], list(export.inputs.values()) if export else texts)
+    if "task" in reading.proposed and not reading.no_ratings:
+        _check_task(table, triplets, workers)
     if "answer" in reading.proposed:
         if triplets.answers[-1000:].astype(str).str.match(r"\[?\{['\"]").any():
             problem = f"{reading.answer[0]!r} holds nested records, as in an unknown export"
@@ -47,6 +44,17 @@ def check(table: Table, export: Export | None, triplets: Triplets, workers: pd.S
             )
 
 
+def _check_ids(table: Table, task: str, content: list[str]) -> None:
+    """Each project of a labelling tool numbers its tasks anew, so files may not share their ids."""
+    if content := [name for name in content if name != task]:
+        rows = table.cells[[*content, task]]
+        rows = rows[(rows[content] != "").any(axis=1)].drop_duplicates()
+        ids, contents = rows[task].nunique(), len(rows.drop_duplicates(content))
+        if len(rows) > ids or ids >= REPEATED * contents:
+            problem = f"the files disagree on which {task!r} goes with which {content[0]!r}"
+            raise _unclear_task(table, problem, task, [[name] for name in content])
+
+
 def _check_task(table: Table, triplets: Triplets, workers: pd.Series) -> None:
     """Refuse a task column if workers answer its tasks again and again, or another divides them."""
     reading, answered = triplets.reading, int(triplets.voters.sum())
@@ -57,22 +65,25 @@ def _check_task(table: Table, triplets: Triplets, workers: pd.Series) -> None:
     def rows_with(*columns: str) -> int:
         return len(cells[list(columns)].assign(**{"": workers}).drop_duplicates())
 
-    by_words = {tuple(names.words(name)): name for name in others}
-    for words, first in by_words.items():  # such as model_a and model_b
-        sides = (by_words.get((*words[:-1], b)) for a, b in _SIDES if words[-1:] == (a,))
-        second = next(sides, None)
-        if second and not reading.ratings and not _is_within(cells, task, first):
+    def decides(part: str, whole: str) -> bool:
+        """Whether each value of the column `part` goes with only one of `whole`."""
+        return bool(cells[[part, whole]].drop_duplicates()[part].is_unique)
+
+    by_words = {tuple(names.words(name) or [""]): name for name in others}
+    for (*stem, side), first in by_words.items():  # such as model_a and model_b
+        second = by_words.get((*stem, _OTHER_SIDE.get(side, "no side")))
+        if second and not reading.ratings and not decides(task, first):
             shared = cells[first][cells[first].isin(set(cells[second]))]
             if shared.str.contains(r"[^\W\d]").any():
                 problem = f"each {task!r} is asked of several pairs of {first!r} and {second!r}"
                 raise _unclear_task(table, problem, task, [[task, first, second]])
     if (repeats := len(cells) / answered) >= REPEATED:
         rivals = [
-            [name if _is_within(cells, name, task) else task, name]
+            [name if decides(name, task) else task, name]
             for name in others
             # People do come back to an item, on another day or device.
             if names.plain(name) not in names.TIME | names.COMMENT
-            and (not reading.ratings or _is_within(cells, name, task))
+            and (not reading.ratings or decides(name, task))
             # A row number tells any rows apart, even one worker's several labels for one task.
             and (repeats >= _OFTEN or cells[name].nunique() < 0.75 * len(cells))
             and rows_with(task, name) >= REPEATED * answered
@@ -81,13 +92,17 @@ def _check_task(table: Table, triplets: Triplets, workers: pd.Series) -> None:
             times = f"a worker answers each task {repeats:.3g} times on average"
             raise _unclear_task(table, f"with {task!r} as the task, {times}", task, rivals)
     # In a large crowd nobody need answer twice, even if the "task" is only a kind of question.
-    for name in others:
-        if names.plain(name) in names.TASK_FALLBACK | names.TEXT:
-            size = cells[name].nunique()
-            is_finer = REPEATED * triplets.n_tasks <= size <= len(cells) / 2
-            if is_finer and _is_within(cells, name, task) and rows_with(name) >= 2 * size:
-                problem = f"each {task!r} goes with several of {name!r}"
-                raise _unclear_task(table, problem, task, [[name]])
+    for name in (n for n in others if names.plain(n) in names.TASK_FALLBACK | names.TEXT):
+        is_finer = REPEATED * triplets.n_tasks <= (size := cells[name].nunique()) <= len(cells) / 2
+        if is_finer and decides(name, task) and rows_with(name) >= 2 * size:
+            raise _unclear_task(table, f"each {task!r} goes with several {name!r}", task, [[name]])
+
+
+def _unclear_task(table: Table, problem: str, task: str, rivals: list[list[str]]) -> InputError:
+    attempts = [{"task": list(dict.fromkeys(columns))} for columns in (*rivals[:4], [task])]
+    *better, same = (parameters(**attempt) for attempt in attempts)
+    advice = f"Tell the tasks apart with {' or '.join(better) or parameter('task')}"
+    return table.error(f"{problem}. {advice}. If {task!r} is right, pass {same}.", None, *attempts)
 
 
 def _check_answer(table: Table, triplets: Triplets, workers: pd.Series) -> None:
@@ -96,51 +111,24 @@ def _check_answer(table: Table, triplets: Triplets, workers: pd.Series) -> None:
     Such are a product's `category`, a pupil's `class`, and the `response` that was to be rated.
     """
     reading, cells, (answer,) = triplets.reading, table.cells, triplets.reading.answer
-    if not (fault := _fault_of_answers(triplets)):
+    is_always_new = triplets.n_answers == len(triplets) >= triplets.n_tasks + _TELLING
+    fault = "is different in every row" if is_always_new and triplets.numbers is None else None
+    for role in ("worker", "task") if triplets.n_answers > 1 else ():
+        codes, one = triplets.codes(role), np.zeros(len(triplets.ids(role)), np.intp)
+        one[codes] = triplets.answer
+        if len(codes) >= len(one) + _TELLING and (one[codes] == triplets.answer).all():
+            fault = f"never differs within one {role}"
+    if not fault:
         return
-    tasks = task_ids(cells, reading.task)
+    keys = workers, task_ids(cells, reading.task)
     rivals = [
         name
         for name in cells.columns.difference(reading.columns, sort=False)
-        if not (is_remark(name) or names.is_time(name) or _NO_ANSWER & {*names.words(name)})
+        if not (is_remark(name) or names.is_time(name))
+        and {"id", "price", "time"}.isdisjoint(names.words(name))
         and cells[name].nunique() <= len(cells) / 2 < (cells[name] != "").sum()
-        and all(cells[name].groupby(key).nunique().max() > 1 for key in (workers, tasks))
+        and all(cells[name].groupby(key).nunique().max() > 1 for key in keys)
     ]
     if rivals or (reading.ratings and names.plain(answer) not in names.ANSWER):
         problem = f"{answer!r} {fault}, so may not be the answer"
         raise table.choice_error(problem, "answer", [*rivals, answer])
-
-
-def _fault_of_answers(triplets: Triplets) -> str | None:
-    for role in ("task", "worker") if triplets.n_answers > 1 else ():
-        codes, one = triplets.codes(role), np.zeros(len(triplets.ids(role)), np.intp)
-        one[codes] = triplets.answer
-        if len(codes) >= len(one) + _TELLING and (one[codes] == triplets.answer).all():
-            return f"never differs within one {role}"
-    is_always_new = triplets.n_answers == len(triplets) >= triplets.n_tasks + _TELLING
-    return "is different in every row" if is_always_new and triplets.numbers is None else None
-
-
-def _is_within(cells: pd.DataFrame, part: str, whole: str) -> bool:
-    """Whether each value of the column `part` goes with only one of `whole`."""
-    return bool(cells[[part, whole]].drop_duplicates()[part].is_unique)
-
-
-def _check_ids_across_files(table: Table, task: str, content: list[str]) -> None:
-    """Each project of a labelling tool numbers its tasks anew, so files may not share their ids."""
-    if not table.parts or not (content := [name for name in content if name != task]):
-        return
-    rows = table.cells[[*content, task]]
-    rows = rows[(rows[content] != "").any(axis=1)].drop_duplicates()
-    ids, contents = rows[task].nunique(), len(rows.drop_duplicates(content))
-    if len(rows) > ids or ids >= REPEATED * contents:
-        problem = f"the files disagree on which {task!r} goes with which {content[0]!r}"
-        raise _unclear_task(table, problem, task, [[name] for name in content])
-
-
-def _unclear_task(table: Table, problem: str, task: str, rivals: list[list[str]]) -> InputError:
-    attempts = [{"task": list(dict.fromkeys(columns))} for columns in (*rivals[:4], [task])]
-    *better, same = (parameters(**attempt) for attempt in attempts)
-    advice = f"with {' or '.join(better)}" if better else f"with {parameter('task')}"
-    message = f"{problem}. Tell the tasks apart {advice}. If {task!r} is right, pass {same}."
-    return table.error(message, None, *attempts)

@@ -78,7 +78,7 @@ def suggestions_in(table: Table, prefix: str = "") -> list[Suggestion]:
     cells = {names.plain(name): as_text(table.cells[name]) for name in table.cells.columns}
     blank = pd.Series("", table.cells.index)
     if export := recognise(table):
-        answers, worker, rejected = export.answers, export.worker, export.rejected
+        answers, worker, rejected = export.outputs, export.worker, export.rejected
     else:
         answers = {name: name for name in table.cells.columns}
         worker = table.find("worker", names.WORKER, choosable=False)

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from trisim.core.errors import InputError
 from trisim.core.outputs import local_path
 from trisim.data.table import Table
-from trisim.io.formats.workbook import sheet_names
+from trisim.io.formats.grids import sheet_names
 from trisim.io.source import ZIP
 from trisim.io.table import EmptyFileError, read_table
 

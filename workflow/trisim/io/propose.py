@@ -1,50 +1,66 @@
-"""Complete the user's `Reading` of a file's table, from its platform, names and shape."""
+"""Complete the user's `Reading` of a file, from its platform, its column names and its shape."""
 
 import pandas as pd
 
-from trisim.core.errors import InputError, parameter, parameters
+from trisim.core.errors import parameter, parameters
 from trisim.data import names
 from trisim.data.cells import to_numbers
 from trisim.data.columns import as_spelt, by_name, is_remark, propose_long
 from trisim.data.reading import Reading
-from trisim.data.table import Table
+from trisim.data.table import Table, written_name
 from trisim.io.checks import REPEATED
-from trisim.io.platforms.export import NO_ANSWER, SET_SEPARATOR, TASK_FROM_INPUTS, Columns, Export
+from trisim.io.platforms import Columns, Export
 from trisim.io.wide import is_form, propose_wide
 
 
 def propose(table: Table, export: Export | None, given: Reading) -> Reading:
-    """The layout and the columns. Nothing that was given is changed."""
-    reading = given.filled(**table.proposal)
+    """Propose the layout and the columns. Nothing that the user gave is changed."""
+    reading, told_wide = given.filled(**table.proposal), given.layout == "wide"
+    only_long = given.worker_from_file or given.no_ratings or given.time
+    if told_wide and (export or only_long or (given.worker and given.task)):
+        cause = "this export is" if export else "the other options describe"
+        raise table.error(f"{cause} not a wide sheet. Leave {parameter('layout')} out.")
     if export:
-        return _from_platform(table, export, reading)
-    if not table.headed and reading.layout != "wide":
+        return propose_long(table, _from_platform(table, export, reading))
+    if not (table.headed or told_wide):
         return propose_long(table, by_position(table, as_spelt(table, reading)))
+    if not given.answer and given.header_row is None:
+        _refuse_second_header(table)
     reading = by_name(table, reading)
     has_task = reading.task or not names.PRODUCT.isdisjoint(map(names.plain, table.cells.columns))
-    is_long = reading.has("answer") or reading.time or (reading.worker and has_task)
-    may_be_wide = not (reading.layout or is_long or reading.worker_from_file)
-    if (reading.layout == "wide" or may_be_wide) and (wide := propose_wide(table, reading)):
+    is_long = reading.layout or only_long or reading.answer or (reading.worker and has_task)
+    if (told_wide or not is_long) and (wide := propose_wide(table, reading)):
         return wide
-    if table.parts and not reading.worker:
-        reading = reading.filled(worker_from_file=True)
-    if not reading.has("worker") and table.has_options:
-        raise _no_worker(table, reading)
-    return propose_long(table, reading)
-
-
-def _no_worker(table: Table, reading: Reading) -> InputError:
+    reading = reading.filled(worker_from_file=bool(table.parts and not reading.worker))
+    if reading.has("worker") or not table.has_options:
+        return propose_long(table, reading)
     problem = f"found no worker column (if each has one, pass {parameters(layout='wide')})"
     error = table.choice_error(problem, "worker", table.cells)
     # A form has a row for each worker, so `layout` alone would take its questions for workers.
     is_sheet = reading.task or not is_form(table.cells)
     if is_sheet and not table.cells.duplicated(reading.task or table.cells.columns[:1]).any():
-        return InputError(str(error), {"layout": "wide"}, *error.attempts)
-    return error
+        error.attempts = ({"layout": "wide"}, *error.attempts)
+    raise error
+
+
+def _refuse_second_header(table: Table) -> None:
+    """Stop at a pivot table whose top row repeats a few names, above the columns' real names."""
+    top = table.cells.head(1000)
+    heads, second = [written_name(name) for name in top.columns[1:]], top.iloc[0, 1:]
+    is_names = (second != "").all() and not top.iloc[1:, 1:].isin([*second]).any(axis=None)
+    if not (is_names and len(top) > 1 and 0 < 2 * len({*heads} - {""} or {""}) <= len(heads)):
+        return
+    if table.parts or not second.is_unique:
+        remedy = "Keep one row of names, and one column for each worker"
+        raise table.error(f"the header has two rows. {remedy}.")
+    problem = "the header has two rows. If each row is a task and the second names the workers"
+    task = top.iloc[0, 0] or None
+    options = {"header_row": int(top.index[0]), "layout": "wide"} | ({"task": task} if task else {})
+    raise table.unclear(problem, **options)
 
 
 def by_position(table: Table, reading: Reading) -> Reading:
-    """The columns of a file with no header. Only MovieLens' layout is taken without asking."""
+    """Propose the columns of a file with no header. Only MovieLens' layout needs no confirming."""
     top = table.cells.head(1000)
     free = [name for name in top.columns if name not in reading.columns]
     times = [name for name in free if top[name].str.fullmatch(r"\d{4}-\d\d-.*").all()]
@@ -59,13 +75,12 @@ def by_position(table: Table, reading: Reading) -> Reading:
     if has_worker and reading.task and (reading.has("answer") or is_log):
         return reading
 
-    # The order of the columns is only a habit, so the user must confirm it.
     ids = iter([name for name in free if not top[name].str.fullmatch(r"-?\d+\.\d+").all()])
     guess = reading.filled(worker=None if has_worker else next(ids, None), task=next(ids, None))
     rest = [name for name in free if name not in guess.columns]
     if reading.ratings:  # a rating is a short number, unlike a latitude or a title
         rest = [name for name in rest if top[name].str.fullmatch(r"-?[\d.,]{1,5}").mean() > 0.5]
-    guess = guess.filled(answer=rest[:1]) if rest or guess.answer else guess.filled(no_ratings=True)
+    guess = guess.filled(answer=rest[:1], no_ratings=not (rest or guess.answer))
     roles = "worker", "task", "answer", "no_ratings", "time"
     raise table.unclear(
         f"there is no header, and the first row is {', '.join(top.iloc[0].str[:30][:8])}. Add one, "
@@ -75,29 +90,25 @@ def by_position(table: Table, reading: Reading) -> Reading:
 
 
 def _from_platform(table: Table, export: Export, reading: Reading) -> Reading:
-    if reading.layout == "wide":
-        raise table.error(f"this export is not a wide sheet. Leave {parameter('layout')} out.")
-    reading = as_spelt(table, reading, export.inputs | export.answers)
-    if not reading.worker_from_file:
-        reading = reading.filled(worker=export.worker)
-    if not reading.worker and (table.parts or export.platform == "doccano"):
-        reading = reading.filled(worker_from_file=True)
+    reading = as_spelt(table, reading, export.inputs | export.outputs)
+    if not reading.has("worker"):
+        by_file = not export.worker and bool(table.parts or export.platform == "doccano")
+        reading = reading.filled(worker=export.worker, worker_from_file=by_file)
     if not reading.has("answer"):
-        reading = reading.filled(answer=_only_answer(table, export))
+        reading = reading.filled(answer=_only_output(table, export))
     golds = [name for short, name in export.inputs.items() if names.plain(short) in names.GOLD]
     inputs = {s: name for s, name in export.inputs.items() if name not in (*golds, *reading.answer)}
-    if not reading.task:
-        by_input = export.platform in TASK_FROM_INPUTS or not export.task
-        task = _identifying_input(table, inputs, reading.worker, export.task) if by_input else None
-        reading = reading.filled(task=task or export.task)
-    separator, missing = SET_SEPARATOR.get(export.platform), NO_ANSWER.get(export.platform, ())
+    if not reading.task and export.by_input:
+        reading = reading.filled(
+            task=_identifying_input(table, inputs, reading.worker, export.task)
+        )
     for answer in reading.answer:
         keys = [export.gold.get(answer), *(golds if len(golds) == 1 else ())]
         keys = [key for key in keys if key and key != answer and (table.cells[key] != "").any()]
         reading = reading.filled(gold_column=keys[0] if keys and not reading.ratings else None)
-        if separator and _is_joined(table.cells[answer], separator):
-            reading = reading.filled(sets=separator)
-    return propose_long(table, reading.filled(missing=missing, gold_column=""))
+        if export.sets and _is_joined(table.cells[answer], export.sets):
+            reading = reading.filled(sets=export.sets)
+    return reading.filled(task=export.task, missing=export.missing, gold_column="")
 
 
 def _is_joined(cells: pd.Series, separator: str) -> bool:
@@ -108,8 +119,8 @@ def _is_joined(cells: pd.Series, separator: str) -> bool:
     return bool(to_numbers(joined).isna().any()) and not is_prose
 
 
-def _only_answer(table: Table, export: Export) -> str:
-    fields = {s: n for s, n in export.answers.items() if (table.cells[n] != "").any()}
+def _only_output(table: Table, export: Export) -> str:
+    fields = {s: n for s, n in export.outputs.items() if (table.cells[n] != "").any()}
     fields = {s: n for s, n in fields.items() if names.plain(s) not in names.COMMENT}
     asked = [name for short, name in fields.items() if not is_remark(short)] or [*fields.values()]
     if not asked:
@@ -123,10 +134,9 @@ def _only_answer(table: Table, export: Export) -> str:
 
 
 def _identifying_input(table: Table, inputs: Columns, worker: str | None, own: str | None) -> str:
-    """The input that tells the tasks apart as all of them together do, or else the `own` id."""
+    """Find the input that tells the tasks apart as all inputs together do, or else the `own` id."""
     cells, fields = table.cells, list(inputs.values())
-    if own in fields:  # then it stands for them all
-        fields = [own]
+    fields = [own] if own in fields else fields  # then the id stands for them all
     workers = cells[worker] if worker else pd.Series(0, cells.index)
     tasks = cells.groupby(fields).ngroup() if fields else pd.Series(0, cells.index)
     size, answered = tasks.nunique(), workers.groupby(tasks).nunique().sum()
@@ -135,10 +145,8 @@ def _identifying_input(table: Table, inputs: Columns, worker: str | None, own: s
     keys = [name for name in inputs.values() if name != own and cells[name].nunique() == size]
     keys = [name for name in keys if cells[name].groupby(tasks).nunique().max() == 1]
     ids = [n for s, n in inputs.items() if n in keys and names.plain(s) in names.TASK | names.ID]
-    if len(best := ids or keys) == 1:
-        return best[0]
     # Tasks that were posted twice have two of the platform's ids, and one of their own.
-    if keys and (not own or cells[own].nunique() > size):
+    if len(best := ids or keys) == 1 or (keys and (not own or cells[own].nunique() > size)):
         return min(best, key=lambda name: cells[name].str.len().sum())
     if own is None:
         raise table.choice_error("cannot tell which field is the task", "task", inputs.values())

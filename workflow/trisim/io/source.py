@@ -1,4 +1,4 @@
-"""Files, folders, zips or standard input as uncompressed bytes, and those bytes as UTF-8 text."""
+"""Read files, folders, zips or standard input as uncompressed bytes, and decode those."""
 
 import bz2
 import gzip
@@ -59,11 +59,7 @@ def name_of(sources: Sources) -> str:
 def read_files(
     sources: Sources, notes: Notes, without: Sources = ()
 ) -> Iterator[tuple[str, bytes]]:
-    """The name and the uncompressed content of each file, with folders and zips opened.
-
-    The files of `without` are passed over in a folder. Compression is known by the first bytes,
-    so it also works in a pipe.
-    """
+    """Yield each file's name and uncompressed content. In a folder, pass over `without`."""
     seen = {real_path(name) for name in as_list(without)} if without else set()
     for source in as_list(sources):
         files = [source]
@@ -77,7 +73,7 @@ def read_files(
 
 
 def _walk(folder: Path, seen: set[Path], notes: Notes) -> Iterator[Path]:
-    """The files in a folder and below it. Links are followed, but nothing is visited twice."""
+    """Yield the files in a folder and below it. Follow links, but visit nothing twice."""
     for name in _wanted([path.name for path in local_path(folder).iterdir()], notes):
         if (real := real_path(path := folder / name)) not in seen:
             seen.add(real)
@@ -88,7 +84,7 @@ def _walk(folder: Path, seen: set[Path], notes: Notes) -> Iterator[Path]:
 
 
 def _wanted(names: list[str], notes: Notes) -> list[str]:
-    """Without what an operating system, an editor or an open spreadsheet leaves beside a file."""
+    """Drop the files that an operating system, an editor or an open spreadsheet leaves behind."""
     hidden = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
     shown = sorted(n for n in names if not any(p.startswith(hidden) for p in Path(n).parts))
     if backups := list(filter(_BACKUP.search, shown)):
@@ -110,18 +106,14 @@ def _read(source: Source) -> bytes:
 def _unpacked(name: str, data: bytes, notes: Notes, depth: int = 0) -> Iterator[tuple[str, bytes]]:
     try:
         for magic, unpack in _UNPACKERS.items():
-            if data.startswith(magic):
-                data = _drain(unpack(io.BytesIO(data)))
-        if not data.startswith(ZIP):
+            data = _drain(unpack(io.BytesIO(data))) if data.startswith(magic) else data
+        archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(ZIP) else None
+        entries = {one.filename: one.file_size for one in archive.infolist()} if archive else {}
+        check_fits(sum(entries.values()))
+        if not archive or entries.keys() & {"[Content_Types].xml", "mimetype"}:  # or a workbook
             yield name, data
             return
-        archive = zipfile.ZipFile(io.BytesIO(data))
-        check_fits(sum(member.file_size for member in archive.infolist()))
-        members = [member for member in archive.namelist() if not member.endswith("/")]
-        if "[Content_Types].xml" in members or "mimetype" in members:  # a workbook
-            yield name, data
-            return
-        members = _wanted(members, notes)
+        members = _wanted([entry for entry in entries if not entry.endswith("/")], notes)
         if depth or not members:
             problem = "holds another zip. Unpack both" if depth else "holds no files. Check it"
             raise InputError(f"{problem}, and name the files.")
@@ -132,11 +124,10 @@ def _unpacked(name: str, data: bytes, notes: Notes, depth: int = 0) -> Iterator[
         raise InputError(f"cannot be unpacked ({error}). Get a whole copy of it.") from None
 
 
-def check_fits(size: int, rows: int = 0, free: int | None = None) -> None:
+def check_fits(size: int, rows: int = 0) -> None:
     """Refuse content of `size` bytes, uncompressed, that could not be read in the free memory."""
-    if (needed := size * MEMORY_PER_BYTE + rows * MEMORY_PER_ROW) < _SURELY_FREE:
-        return
-    if needed > (free := available_memory() if free is None else free):
+    needed = size * MEMORY_PER_BYTE + rows * MEMORY_PER_ROW
+    if needed >= _SURELY_FREE and needed > (free := available_memory()):
         raise InputError(
             f"needs at least {needed / 1e6:,.0f} MB of memory to read, and the free memory is "
             f"{free / 1e6:,.0f} MB. Keep only the rows and columns that you need."
@@ -144,7 +135,7 @@ def check_fits(size: int, rows: int = 0, free: int | None = None) -> None:
 
 
 def decode(data: bytes, named: str | None, notes: Notes) -> tuple[bytes, str]:
-    """The text in UTF-8, with "\\n" for every line end, and the encoding that it was in.
+    """Return the text in UTF-8, with "\\n" for every line end, and the encoding that it was in.
 
     It stays bytes because one emoji would make a `str` of the whole file four times the size.
     """
@@ -162,7 +153,10 @@ def decode(data: bytes, named: str | None, notes: Notes) -> tuple[bytes, str]:
         raise InputError(f"is not {encoding} ({error}). Pass another {option}.") from None
     text = utf8.getvalue()
     if not re.fullmatch(r"(?i)utf.?8.*", encoding):
-        word = _first_non_ascii_word(text)
+        # A wrong encoding would garble this word, so the user can judge by it.
+        start = odd.start() if (odd := re.search(rb"[\x80-\xff]", text)) else len(text)
+        found = re.search(rb"[A-Za-z]*[\x80-\xff]+[A-Za-z]*", text[max(0, start - 9) : start + 60])
+        word = found and found[0].decode(errors="ignore")[:20]
         advice = f" (if {word!r} is garbled, pass {option})" if word else ""
         # UTF-16 and UTF-32 cannot be mistaken for anything else.
         notes.add(f"decoded as {encoding}{advice}", risky=not named and "utf" not in encoding)
@@ -173,27 +167,19 @@ def decode(data: bytes, named: str | None, notes: Notes) -> tuple[bytes, str]:
 
 
 def detect(data: bytes) -> str | None:
-    """The likeliest encoding, or None if the data is not text."""
+    """Return the likeliest encoding, or None if the data is not text."""
     found = chardet.detect(
         data, max_bytes=len(data) + 1, include_encodings=DETECTED, compat_names=False
     )["encoding"]
     return found and _SUPERSETS.get(found, found)
 
 
-def _first_non_ascii_word(text: bytes) -> str:
-    """A wrong encoding would garble this word, so the user can judge by it."""
-    if not (found := re.search(rb"[\x80-\xff]+[A-Za-z]{0,10}", text)):
-        return ""
-    before = re.split(rb"[^A-Za-z]", text[max(0, found.start() - 10) : found.start()])[-1]
-    return (before + found[0]).decode()[:20]
-
-
 def _drain(stream: Any) -> bytes:
     """Read a stream of unknown size, stopping as soon as it is too large."""
-    whole, free = io.BytesIO(), available_memory()
+    whole = io.BytesIO()
     while chunk := stream.read(_CHUNK):
         whole.write(chunk)
-        check_fits(whole.tell(), free=free)
+        check_fits(whole.tell())
     return whole.getvalue()
 
 

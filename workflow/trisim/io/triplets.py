@@ -1,14 +1,18 @@
-"""Read (worker, task, answer) triplets, and their gold answers."""
+"""The one way from files to `Triplets`: parse, propose a `Reading`, carry it out, and check it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import PurePath
 from typing import Any
 
 import pandas as pd
 
 from trisim.core.arrays import UNKNOWN
 from trisim.core.errors import InputError, naming, parameter
+from trisim.core.wording import count
 from trisim.data import names
-from trisim.data.columns import task_ids
+from trisim.data.columns import select, task_columns, task_ids
 from trisim.data.gold import gold_columns
 from trisim.data.ids import locate
 from trisim.data.notes import Notes
@@ -16,77 +20,72 @@ from trisim.data.questions import as_questions, split_gold
 from trisim.data.reading import Reading
 from trisim.data.table import Table, TableLike
 from trisim.data.triplets import Triplets
-from trisim.io.reader import Answers, count_gold, questions_in, read_answers_table
+from trisim.io.checks import check
+from trisim.io.folders import workers_of_files
+from trisim.io.platforms import Export, recognise
+from trisim.io.propose import propose
 from trisim.io.source import STANDARD_INPUT, Source, Sources, as_list
-from trisim.io.table import read_beside
+from trisim.io.table import read_beside, read_table
+from trisim.io.wide import melt
 
-Columns = str | Sequence[str] | None
+Named = str | Sequence[str] | None  # one column or several, as a caller names them
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What `load_answers` read."""
+
+    data: Triplets
+    summary: str
+
+    @cached_property
+    def triplets(self) -> pd.DataFrame:
+        return self.data.to_frame()
+
+    @cached_property
+    def gold(self) -> pd.DataFrame | None:
+        return gold if len(gold := self.data.gold_frame()) else None
 
 
 def read_triplets(
-    source: Sources,
-    worker: str | None = None,
-    task: Columns = None,
-    answer: Columns = None,
-    **options: Any,
+    source: Sources, worker: Named = None, task: Named = None, answer: Named = None, **options: Any
 ) -> pd.DataFrame:
-    """Read a file of answers, in any format and layout of `docs/inputs.md`.
+    """Read answers from files, folders, zips or `-`, with any options of `Reading`.
 
-    Anything guessed or dropped that could make a result wrong gives an `InputWarning`.
-
-    Parameters
-    ----------
-    source : a file, folder or zip, a list of those, or `-` for standard input.
-    worker, task, answer, options : any attributes of `Reading`, such as `ratings=True`.
-
-    Returns
-    -------
-    DataFrame : `worker`, `task` and `answer`, in the file's order, and `question` if there are
-        several. Ids are text, and answers are numbers if that keeps the spelling of them all.
-        `attrs["notes"]` lists what was guessed, dropped or merged.
+    The result has the columns `worker`, `task` and `answer`, and `question` if there are several.
+    Ids are text. `attrs["notes"]` lists what was guessed, dropped or merged, and anything that
+    could make a result wrong is also an `InputWarning`.
 
     Examples
     --------
-    >>> ratings = trisim.read_triplets("examples/ratings.csv", ratings=True)
-    >>> list(ratings)
-    ['worker', 'task', 'answer']
-    >>> ratings.attrs["notes"]
+    >>> trisim.read_triplets("examples/ratings.csv", ratings=True).attrs["notes"]
     ['used the columns user, film, rating']
     """
     given = Reading.of(worker=worker, task=task, answer=answer, **options)
-    table = read_answers_table(source, given)
-    found = questions_in(table, given.filled(gold_column=""))
-    notes = Notes(dict.fromkeys(note for one in found.values() for note in one.data.notes))
-    frames = {name: one.triplets for name, one in found.items()}
-    frame = _stacked(frames, len(found) > 1)
-    if len(found) > 1:
-        frame.attrs = {key: value for one in frames.values() for key, value in one.attrs.items()}
+    found = questions_in(table := read_table(source, given), given.filled(gold_column=""))
+    frame = _stacked({name: one.triplets for name, one in found.items()}, len(found) > 1)
+    if len(found) > 1:  # `as_questions` divides the rows again
+        frame.attrs = {k: v for one in found.values() for k, v in one.triplets.attrs.items()}
         sets = {text: kept for one in found.values() for text, kept in one.data.sets.items()}
-        frame.attrs |= {"questions": list(found), "sets": sets}
-    return _with_notes(frame, notes, table.name)
+        frame.attrs |= {
+            "questions": list(found),
+            "sets": sets,
+            "levels": [*map(list, given.orders)],
+        }
+    return _with_notes(frame, [one.data.notes for one in found.values()], table.name)
 
 
 def read_gold(
     source: Source,
     triplets: TableLike,
-    task: Columns = None,
+    task: Named = None,
     answer: str | None = None,
     *,
     encoding: str | None = None,
 ) -> pd.DataFrame:
-    """Read the right answers to the tasks of `triplets`. It warns as `read_triplets` does.
+    """Read the right answers to the tasks of `triplets`, in the workers' spelling.
 
-    Parameters
-    ----------
-    source : a file with a task column and an answer column, or `-` for standard input.
-    triplets : the workers' answers, whose spelling the gold answers take.
-    task, answer : the columns, if their names are unusual.
-    encoding : such as `cp1251`. By default it is detected.
-
-    Returns
-    -------
-    DataFrame : `task` and `answer`, sorted by task, and `question` if `triplets` has several.
-        The notes are in `attrs["notes"]`.
+    The result has the columns `task` and `answer`, with notes and warnings as for `read_triplets`.
 
     Examples
     --------
@@ -95,33 +94,20 @@ def read_gold(
     (40, 2)
     """
     table, named = read_beside(source, Reading.of(task=task, answer=answer, encoding=encoding))
-    crowds = as_questions(triplets)
-    parts = split_gold(crowds, table, named)
-    golds = {name: _with_gold(crowds[name], *part).gold_frame() for name, part in parts.items()}
-    notes = Notes(dict.fromkeys(note for part, _ in parts.values() for note in part.notes))
+    parts = split_gold(crowds := as_questions(triplets), table)
+    golds = {q: _with_gold(crowds[q], part, named).gold_frame() for q, part in parts.items()}
+    notes = [part.notes for part in parts.values()]
     return _with_notes(_stacked(golds, len(crowds) > 1), notes, table.name)
 
 
 def load_answers(
-    source: Sources,
-    worker: str | None = None,
-    task: Columns = None,
-    answer: Columns = None,
-    *,
-    gold: Source | None = None,
-    **options: Any,
+    source: Sources, worker: Named = None, task: Named = None, answer: Named = None, **options: Any
 ) -> Answers:
-    """Read answers with their gold, as the commands do. A summary takes the place of warnings.
+    """Read one question's answers as the commands do, with a summary in place of warnings.
 
-    Parameters
-    ----------
-    source, worker, task, answer, options : as for `read_triplets`, for one question.
-    gold : a file of right answers. By default, those inside `source` are used, if it has any.
-
-    Returns
-    -------
-    Answers : `data` is a `Triplets` with the gold, which any estimator takes. `triplets` and `gold`
-        are the same as DataFrames (`gold` may be None). `summary` says what was read and skipped.
+    It takes the arguments of `read_triplets`, and `gold`, a file to use in place of any gold inside
+    `source`. The result's `data` is a `Triplets` with the gold, which any estimator takes. Its
+    `triplets` and `gold` are the same as DataFrames, and `gold` may be None.
 
     Examples
     --------
@@ -130,8 +116,7 @@ def load_answers(
     Read 600 answers by 15 workers on 40 tasks from examples/answers.csv.
     Read 40 gold answers from examples/gold.csv.
     """
-    options |= {"worker": worker, "task": task, "answer": answer}
-    return only_question(load_questions(source, gold=gold, **options))
+    return only_question(load_questions(source, worker=worker, task=task, answer=answer, **options))
 
 
 def only_question(found: dict[str, Answers]) -> Answers:
@@ -143,29 +128,86 @@ def only_question(found: dict[str, Answers]) -> Answers:
 def load_questions(
     source: Sources, *, gold: Source | None = None, **options: Any
 ) -> dict[str, Answers]:
-    """As `load_answers`, for each question that `answer` names. The files are read once."""
+    """Like `load_answers`, for each question that `answer` names. The files are read once."""
     if str(gold) == STANDARD_INPUT and STANDARD_INPUT in map(str, as_list(source)):
         raise InputError(f"the answers and {parameter('gold')} cannot both be standard input.")
     given = Reading.of(**options | ({"gold_column": ""} if gold else {}))
-    answers = read_answers_table(source, given, without=gold or ())
-    found = questions_in(answers, given)
+    found = questions_in(table := read_table(source, given, without=gold or ()), given)
     if gold is None:
         return found
-    parts = split_gold(found, *read_beside(gold, given), answers.cells.columns)
+    key, named = read_beside(gold, given)
+    parts = split_gold(found, key, table.cells.columns)
     for name, one in found.items():
         triplets, told = one.data, f"Found no gold for {name}."
-        if name in parts:
+        if part := parts.get(name):
             with naming(name * (len(found) > 1)):
-                triplets = _with_gold(triplets, *parts[name])
-            triplets.notes.extend((table := parts[name][0]).notes)
-            told = table.summary(count_gold(triplets))
+                triplets = _with_gold(triplets, part, named)
+            triplets.notes.extend(part.notes)
+            told = part.summary(_count_gold(triplets))
         found[name] = Answers(triplets, f"{one.summary}\n{told}")
     return found
 
 
+def questions_in(table: Table, given: Reading) -> dict[str, Answers]:
+    """Read each question of a table, by the name that the user gave. The table is left as it is."""
+    table = replace(table, cells=table.cells.copy(deep=False), notes=Notes(table.notes))
+    if export := recognise(table):
+        table.keep(~export.rejected, "rejected or cancelled answer")
+        if table.cells.empty:
+            raise table.error("every answer is rejected or cancelled, so there are no votes")
+    asked = {name: replace(given, answer=(name,)) for name in given.answer}
+    asked = asked if asked and given.layout != "wide" else {"answer": given}
+    readings = {name: propose(table, export, one) for name, one in asked.items()}
+    golds = [reading.gold_column for reading in readings.values() if reading.gold_column]
+    if len(golds) > len({*golds}) and table.cells[golds].ne("").any(axis=None):
+        problem = f"the gold in {golds[0]!r} could be for any question. Give {parameter('gold')}"
+        remedy = "a file with a column named for its question. Or, to ignore it"
+        raise table.unclear(f"{problem} {remedy}", gold_column="")
+    found = {}
+    for name, reading in readings.items():
+        with naming(name * (len(readings) > 1)):
+            triplets = _carry_out(own := replace(table, notes=Notes(table.notes)), export, reading)
+        noun = "interaction" if reading.no_ratings else "rating" if reading.ratings else "answer"
+        what = count(len(triplets), noun) + f" to {name}" * (len(readings) > 1)
+        what += f" by {count(triplets.n_workers, 'worker')} on {count(triplets.n_tasks, 'task')}"
+        found[name] = Answers(triplets, replace(own, notes=triplets.notes).summary(what))
+    if unused := {*given.orders} - {one.data.reading.levels for one in found.values()}:
+        raise table.error(f"{parameter('levels')} {','.join(min(unused))} is no question's order.")
+    return found
+
+
+def _carry_out(table: Table, export: Export | None, reading: Reading) -> Triplets:
+    for part in table.parts if reading.worker_from_file else ():
+        if names.plain(PurePath(part.name).stem) in names.GOLD:
+            problem = "each file is taken as a worker, but this one seems to hold gold answers"
+            raise part.error(f"{problem}. Pass it as {parameter('gold')}, or rename it.")
+    if reading.layout == "wide":
+        cells, tasks = melt(table, reading)
+    else:
+        tasks = (cells := select(table, reading))["task"]
+    if reading.worker_from_file:
+        cells["worker"] = workers_of_files(table, tasks, "worker_from_file" not in reading.proposed)
+    if export and export.empty and not reading.ratings and reading.sets != "":
+        cells["answer"] = cells["answer"].replace("", export.empty)
+    with naming(table.name):
+        triplets = Triplets.from_cells(cells, reading, table.notes, is_file=True)
+    if reading.layout == "long":
+        check(table, export, triplets, cells["worker"])
+    gold = table.cells[reading.gold_column] if reading.gold_column else None
+    if gold is not None and not reading.ratings and (gold != "").any():
+        try:
+            triplets = triplets.with_gold(pd.DataFrame({"task": tasks, "answer": gold}))
+            triplets.notes.add(f"found {_count_gold(triplets)}")
+        except InputError as error:
+            if "gold_column" not in reading.proposed:
+                raise
+            triplets.notes.add(f"ignored its gold answers ({error})", risky=True)
+    return replace(triplets, task_columns=task_columns(table, reading, tasks))
+
+
 def _with_gold(triplets: Triplets, table: Table, named: Reading) -> Triplets:
-    """The triplets with a gold file's answers. What was skipped goes to the table's notes."""
-    task, answer = gold_columns(table, named.task, *named.answer[:1])
+    """Add a gold file's answers to the triplets. What is skipped goes to the table's notes."""
+    *task, answer = gold_columns(table, named.task, *named.answer[:1])
     table.check_in_every_file(*task, answer)
     rows = pd.DataFrame({"task": task_ids(table.cells, task), "answer": table.cells[answer]})
     usual = names.plain(task[0]) in names.TASK | names.TASK_FALLBACK
@@ -175,20 +217,23 @@ def _with_gold(triplets: Triplets, table: Table, named: Reading) -> Triplets:
         return triplets.with_gold(rows, table.notes)
 
 
+def _count_gold(triplets: Triplets) -> str:
+    return count(int((triplets.gold != UNKNOWN).sum()), "gold answer")
+
+
 def _stacked(frames: dict[str, pd.DataFrame], several: bool) -> pd.DataFrame:
-    """The questions' frames as one. Each keeps its own type of answer, so 1 does not become 1.0."""
+    """Join the questions' frames. Each keeps its own type of answer, so 1 does not become 1.0."""
     if not several:
         return next(iter(frames.values()))
     if any("question" in frame for frame in frames.values()):
         raise InputError("the name 'question' is needed for the questions. Rename that column.")
-    mixed = len({frame["answer"].dtype for frame in frames.values()}) > 1
-    parts = [
-        f.astype({"answer": object} if mixed else {}).assign(question=n) for n, f in frames.items()
-    ]
+    types = {"answer": object} if len({f["answer"].dtype for f in frames.values()}) > 1 else {}
+    parts = [frame.astype(types).assign(question=name) for name, frame in frames.items()]
     return pd.concat(parts, ignore_index=True)
 
 
-def _with_notes(frame: pd.DataFrame, notes: Notes, source: str) -> pd.DataFrame:
+def _with_notes(frame: pd.DataFrame, each: list[Notes], source: str) -> pd.DataFrame:
+    notes = Notes(dict.fromkeys(note for some in each for note in some))
     frame.attrs["notes"] = notes.texts
     notes.warn(source)
     return frame

@@ -1,7 +1,6 @@
-"""Propose how to read a wide sheet, with a column for each worker or for each task.
+"""Read a wide sheet, which has a column for each worker or for each task.
 
 Columns are judged by their names and by which values they use, never by who agrees with whom.
-One check looks at that, but it can only stop the reading.
 """
 
 import re
@@ -10,31 +9,26 @@ import numpy as np
 import pandas as pd
 
 from trisim.core.arrays import Codes
-from trisim.core.errors import parameter
+from trisim.core.errors import parameter, parameters
 from trisim.data import names
-from trisim.data.cells import fold, is_missing, to_numbers, yes_no
-from trisim.data.columns import is_remark
+from trisim.data.cells import caseless, is_missing, to_numbers, yes_no
+from trisim.data.columns import is_remark, task_ids
 from trisim.data.reading import Reading
 from trisim.data.table import Table, written_name
 
-_SUMMARY = names.TOTAL | names.ANSWER | names.ANSWER_FALLBACK
-_TEXTS = names.TEXT | names.TITLE
-_ASIDE = names.DERIVED | names.ANSWER | names.GOLD
-_QUESTION = re.compile(r"^[qQ]\d|\?")
 _SAMPLE, _TELLING = 1000, 10  # rows that are enough to judge columns by, and the fewest that are
-_AGREEING = 0.3  # a correlation between raters, beside which an unrelated column stands out
+_TEXTS = names.TEXT | names.TITLE
 
 
 def propose_wide(table: Table, reading: Reading) -> Reading | None:
-    """The column that names the rows, and those that hold answers. None if it is not wide."""
+    """Propose the column that names the rows and those that hold answers, if the sheet is wide."""
     told, corner = reading.layout == "wide", table.cells.columns[0]
     is_named = bool(reading.worker or reading.task)
-    if not (reading.worker or written_name(corner) or corner in reading.answer):
-        reading = reading.filled(task=corner)
     if not reading.worker:
+        is_index = not written_name(corner) and corner not in reading.answer
         gold = table.find("gold", names.GOLD, without=reading.columns, choosable=False)
-        reading = reading.filled(gold_column=gold)
-    cells, keys = body(table, reading), row_names(reading)
+        reading = reading.filled(task=corner if is_index else None, gold_column=gold)
+    cells, keys = _body(table, reading)
     repeats = cells.duplicated(keys).sum() if keys and not told else 0
     if repeats and repeats > cells.duplicated().sum():
         return None
@@ -56,52 +50,86 @@ def propose_wide(table: Table, reading: Reading) -> Reading | None:
     return reading.filled(layout="wide")
 
 
-def row_names(reading: Reading) -> list[str]:
-    """The columns that say whose row it is, or which task's."""
-    return [reading.worker] if reading.worker else list(reading.task)
+def melt(table: Table, reading: Reading) -> tuple[dict[str, pd.Series], pd.Series]:
+    """Return a sheet's cells by role, one for each answer, and also the names of its rows."""
+    (cells, keys), columns = _body(table, reading), reading.answer
+    down, across = ("worker", "task") if reading.worker else ("task", "worker")
+    table.check_in_every_file(*keys)
+    shown = ", ".join(columns if len(columns) <= 8 else [*columns[:4], "...", *columns[-3:]])
+    table.notes.add(f"took each row as a {down} and each column as a {across} ({shown})")
+    if len(cells) < len(table.cells):
+        left = table.cells[[*keys, *cells][0]].drop(cells.index).replace("", "with no name")
+        table.notes.add(f"ignored the rows {', '.join(left.unique())}", risky=True)
+    if ignored := ", ".join(cells.columns.difference([*reading.columns, *reading.keep], False)):
+        table.notes.add(f"ignored the columns {ignored}", risky="answer" in reading.proposed)
+    table.cells = cells
+    if keys:
+        rows = task_ids(cells, keys)
+    else:
+        rows = pd.Series(range(1, len(cells) + 1), cells.index, "int64[pyarrow]").astype(str)
+        gaps = bool(cells.index[-1] - cells.index[0] >= len(cells))
+        note = "found no task column, so numbered the rows from 1"
+        table.notes.add(note + ", without the empty ones" * gaps, risky=gaps)
+    codes, spellings = _stacked(cells[list(columns)])
+    is_gapless = "NA" in spellings.array and (spellings != "").all() and not reading.missing
+    if is_gapless and not reading.ratings and to_numbers(spellings).isna().all():
+        otherwise = f". If it is a label, pass {parameters(missing='')}."
+        problem = "no cell is empty, but some say NA. If that means no answer"
+        raise table.unclear(problem, otherwise, missing="NA")
+    column, row = np.nonzero(filled := (spellings != "").to_numpy()[codes])
+    parts = {down: (rows, row), across: (pd.Series(columns), column)}
+    parts["answer"] = spellings, codes[filled]
+    # As categories, so that each text is cleaned only once.
+    return {role: _categories(*part) for role, part in parts.items()}, rows
 
 
-def body(table: Table, reading: Reading) -> pd.DataFrame:
-    """Without the rows that have no name, and the last ones called Total, Mean and the like."""
-    cells, keys = table.cells, row_names(reading)
+def _categories(texts: pd.Series, positions: Codes) -> pd.Series:
+    codes, distinct = texts.factorize()
+    return pd.Series(pd.Categorical.from_codes(codes[positions], pd.Index(distinct)))
+
+
+def _body(table: Table, reading: Reading) -> tuple[pd.DataFrame, list[str]]:
+    """Return the rows that have a name and are no final total, and the columns that name them."""
+    cells, keys = table.cells, [reading.worker] if reading.worker else list(reading.task)
     cells = cells[(cells[keys] != "").any(axis=1)] if keys else cells
     while len(cells) > 1 and names.plain(cells[[*keys, *cells][0]].iloc[-1]) in names.TOTAL:
         cells = cells.iloc[:-1]
-    return cells
+    return cells, keys
 
 
-def stacked(cells: pd.DataFrame) -> tuple[Codes, pd.Index]:
-    """A code for each cell, column after column, and the distinct cells."""
+def _stacked(cells: pd.DataFrame) -> tuple[Codes, pd.Series]:
+    """Return the cells' codes, with a row for each column, and the texts of the codes."""
     codes, distinct = pd.concat([c for _, c in cells.items()], ignore_index=True).factorize()
-    return codes, pd.Index(distinct)
+    return codes.reshape(cells.shape[::-1]), pd.Series(distinct, dtype=str)
 
 
 def _answer_columns(table: Table, top: pd.DataFrame, reading: Reading) -> list[str]:
-    """Those of the columns that hold answers. It stops at one that may or may not."""
+    """Choose the columns that hold answers, and stop at one that may or may not."""
     if top.shape[1] < 2 or top.empty:
         return []
     labels, numbers = _coded(top)
     odd, unsure = _odd_columns(labels, numbers), reading.layout is None
-    raters = [] if reading.worker else list(filter(_is_rater, top.columns))
-    if unsure and top.shape[1] - len(odd - set(raters)) < 2:
+    raters = set() if reading.worker else set(filter(_is_rater, top.columns))
+    if unsure and top.shape[1] - len(odd - raters) < 2:
         return []
     if reading.worker:  # each column is a question, and may have its own labels if they repeat
         return [name for name in top.columns if name not in odd or not top[name].is_unique]
     if len(raters) > 1:
-        ignored = odd - set(raters)
-        if not reading.task and top.iloc[:, 0].is_unique:  # such as Subject, numbered like scores
-            ignored |= {top.columns[0]} - set(raters)
+        # The first column may number the subjects, and so look like scores.
+        ids = {top.columns[0]} if not reading.task and top.iloc[:, 0].is_unique else set()
+        ignored = (odd | ids) - raters
         # A harsh or a lazy rater's column is odd too, but holds numbers or just one answer.
         is_plain = (labels.nunique() == 1) | (numbers.count() == labels.count())
-        odd -= {name for name in raters if is_plain[name]}
-        odd |= _unrelated_columns(numbers.fillna(labels), raters) if unsure else set()
+        odd = {name for name in odd if not is_plain[name]}
+        # Values cannot tell `difficulty` from a further rater, so only a name like `expert` does.
+        odd |= {name for name in top.columns if not _is_rater(name, names.JUDGE)}
     elif unsure and not reading.task and (odd or _could_be_another_table(table.cells, top)):
         return []
     else:
         ignored = {name for name in odd if _describes_the_task(top[name])}
     columns = [name for name in top.columns if name not in ignored]
     _refuse_one_workers_columns(table, columns)
-    if doubtful := [name for name in columns if name in odd]:
+    if doubtful := [name for name in columns if name in odd and (top[name] != "").any()]:
         raise table.unclear(
             f"the column {doubtful[0]!r} has values such as {top[doubtful[0]].max()[:40]!r}, and "
             "may not be a worker's. To leave it out",
@@ -109,34 +137,35 @@ def _answer_columns(table: Table, top: pd.DataFrame, reading: Reading) -> list[s
             layout="wide",
             answer=[name for name in columns if name not in doubtful],
         )
-    if unsure and not (raters or reading.ratings) and (total := _constant_sum(numbers[columns])):
+    rows = numbers[columns].to_numpy()
+    total = np.median(sums := rows.sum(axis=1).round(1))
+    even = rows[(sums == total) & (np.ptp(rows, axis=1) > 0)]
+    is_count = len(rows) >= _TELLING and len(even) > 0.8 * len(rows) and np.ptp(even, 0).any()
+    if is_count and total and unsure and not (raters or reading.ratings):
         problem = f"the rows add up to {total:g}, so the columns seem to count each label's votes"
         raise table.unclear(f"{problem}. If they are workers", layout="wide")
     return columns
 
 
 def _is_aside(column: str) -> bool:
-    """Such as notes, label, mean_score or rater1_comment."""
+    """Whether a name, such as notes, label, mean_score or rater1_comment, is not a worker's."""
     first, *rest = words = names.words(column) or [""]
-    if names.TOTAL.intersection(words) and _SUMMARY.issuperset(words):
-        return True
-    about_a_rater = first in names.WORKER and not names.REMARK.isdisjoint(set(rest) - names.ID)
-    return about_a_rater or is_remark(column) or names.plain(column) in _ASIDE
+    is_summary = names.TOTAL & {*words} and {*words} <= names.DERIVED | names.ANSWER
+    is_comment = first in names.WORKER and names.REMARK & {*rest} - names.ID
+    is_result = names.plain(column) in names.DERIVED | names.ANSWER | names.GOLD
+    return bool(is_summary or is_comment or is_result or is_remark(column))
 
 
 def _is_rater(column: str, people: frozenset[str] = names.WORKER) -> bool:
-    """Such as rater1, Coder A or label_2."""
+    """Whether a name, such as rater1, Coder A or label_2, is surely a worker's."""
     first, *rest = names.words(written_name(column)) or [""]
-    return first in people or (first in names.ANSWER and len(rest) == 1 and rest[0].isdecimal())
+    return first in people or (first in names.ANSWER and "".join(rest).isdecimal())
 
 
 def is_form(cells: pd.DataFrame) -> bool:
     """Whether a sheet has no text to label, but a time or columns that are headed as questions."""
-    known, asked = (
-        {*map(names.plain, cells.columns)},
-        [n for n in cells.columns if not _is_aside(n)],
-    )
-    asks = any(_QUESTION.search(name) or names.TASK & {*names.words(name)} for name in asked)
+    known, free = {*map(names.plain, cells.columns)}, (n for n in cells.columns if not _is_aside(n))
+    asks = any(re.search(r"^[qQ]\d|\?", name) or names.TASK & {*names.words(name)} for name in free)
     return not known & _TEXTS and bool(asks or known & names.TIME)
 
 
@@ -148,27 +177,22 @@ def _could_be_another_table(cells: pd.DataFrame, top: pd.DataFrame) -> bool:
     return is_unclear and _TEXTS.isdisjoint(map(names.plain, cells.columns))
 
 
-def _unrelated_columns(values: pd.DataFrame, raters: list[str]) -> set[str]:
-    """Those such as `difficulty`: not named like a judge, and unrelated to raters who do agree."""
-    others, raters = [n for n in values.columns if not _is_rater(n, names.JUDGE)], raters[:_TELLING]
-    correlations = values[[*raters, *others]].corr(min_periods=_TELLING)
-    alike = correlations.mask(np.eye(len(correlations), dtype=bool))[raters].mean(axis=1)
-    usual = alike[raters].mean()
-    return {name for name in others if usual > _AGREEING and alike[name] < usual / 3}
-
-
 def _describes_the_task(cells: pd.Series) -> bool:
     """Whether a column that is unlike the others is each task's own text, or one for them all."""
-    filled = cells[cells != ""]
-    if filled.nunique() == 1:
+    if (filled := cells[cells != ""]).nunique() == 1:
         return bool(yes_no(filled[:1]).isna().all())
     return filled.nunique() > 0.8 * len(filled) and bool(to_numbers(filled).isna().any())
 
 
 def _refuse_one_workers_columns(table: Table, columns: list[str]) -> None:
-    """Such as rater1_joy and rater1_fear, beside the same for rater2."""
+    """Stop at a heading that is repeated, and at rater1_joy and rater1_fear beside rater2's."""
+    if repeated := [name for name in columns if written_name(name) != name]:
+        raise table.error(
+            f"several columns are headed {written_name(repeated[0])!r}. Give each worker one "
+            f"column with a name of its own, or list one for each with {parameter('answer')}."
+        )
     personal = (n for n in columns if _is_rater(n) or names.WORKER & {*names.words(n)})
-    parts = [re.split(r"(\d+)", name, maxsplit=1) for name in map(written_name, personal)]
+    parts = [re.split(r"(\d+)", name, maxsplit=1) for name in personal]
     grid = {(part[1], part[0] + part[2]): "".join(part) for part in parts if len(part) > 1}
     people, questions = (list(dict.fromkeys(pair[side] for pair in grid)) for side in (0, 1))
     if min(len(people), len(questions)) > 1 and len(grid) == len(people) * len(questions):
@@ -178,28 +202,17 @@ def _refuse_one_workers_columns(table: Table, columns: list[str]) -> None:
         raise table.unclear(problem, layout="wide", answer=answer)
 
 
-def _constant_sum(numbers: pd.DataFrame) -> float:
-    """What nearly all rows add up to, as counts of votes do, or else 0."""
-    sums = (rows := numbers.to_numpy()).sum(axis=1).round(1)
-    usual = rows[(sums == np.median(sums)) & (np.ptp(rows, axis=1) > 0)]
-    is_constant = len(rows) >= _TELLING and len(usual) > 0.8 * len(rows) and np.ptp(usual, 0).any()
-    return float(np.median(sums)) if is_constant else 0
-
-
 def _coded(cells: pd.DataFrame) -> list[pd.DataFrame]:
-    """The cells as a code for each label, and as their values. NaN stands for none."""
-    codes, spellings = stacked(cells)
-    numbers = to_numbers(texts := pd.Series(spellings, dtype=str).str.strip())
-    labels = fold(texts).map(lambda text: names.plain(text) or text).factorize(sort=True)[0]
+    """Return the cells twice: as codes of their labels, and as numbers. NaN stands for none."""
+    codes, spellings = _stacked(cells)
+    numbers = to_numbers(texts := spellings.str.strip())
+    labels = caseless(texts).map(lambda text: names.plain(text) or text).factorize()[0]
     labels = np.where((texts == "") | (is_missing(texts) & numbers.notna().any()), np.nan, labels)
-    grid = codes.reshape(-1, len(cells)).T
-    return [
-        pd.DataFrame(each[grid], columns=cells.columns) for each in (labels, numbers.to_numpy())
-    ]
+    return [pd.DataFrame(x[codes.T], columns=cells.columns) for x in (labels, numbers.to_numpy())]
 
 
 def _odd_columns(labels: pd.DataFrame, numbers: pd.DataFrame) -> set[str]:
-    """The columns, such as the question's text or the seconds taken, that are unlike the rest."""
+    """Find the columns whose values are unlike the others', such as a text or the seconds taken."""
     used = pd.Series({name: cells.dropna().unique() for name, cells in labels.items()}).explode()
     kinds, given = used.groupby(level=0, sort=False).count(), labels.count()
     is_full = given.sum() > 0.8 * labels.size  # in a sparse sheet, busy workers use more labels
@@ -210,9 +223,8 @@ def _odd_columns(labels: pd.DataFrame, numbers: pd.DataFrame) -> set[str]:
     if (is_numeric := (numbers.count() == given) & (given > 0)).sum() > 1:
         numbers = numbers * np.where(is_numeric, 1, np.nan)
         low, high = _least_of_others(numbers.min()), -_least_of_others(-numbers.max())
-        margin = (high - low).clip(lower=1) / 2
+        margin, spans = (high - low).clip(lower=1) / 2, numbers.max() - numbers.min()
         outside = (numbers.lt(low - margin) | numbers.gt(high + margin)).sum()
-        spans = numbers.max() - numbers.min()
         is_narrow = (10 * spans < spans.quantile(0.5, "lower")) & (given >= _TELLING)
         is_apart = ((outside > given / 2) | is_narrow) & (given > 4) & (kinds > 1)
         is_odd = is_apart.where(is_numeric, is_odd)

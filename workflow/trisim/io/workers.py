@@ -12,13 +12,13 @@ from trisim.data.columns import by_name, propose_long, task_ids
 from trisim.data.reading import Reading
 from trisim.data.triplets import Triplets
 from trisim.io.propose import by_position
-from trisim.io.reader import questions_in
 from trisim.io.source import Source
 from trisim.io.table import EmptyFileError, read_beside
+from trisim.io.triplets import questions_in
 
 
 def read_pairs(source: Source, **options: Any) -> tuple[pd.DataFrame, str]:
-    """The `worker` and `task` of each row, in order, and a summary. `options` are the ratings'."""
+    """Return each row's `worker` and `task`, and a summary. `options` are those of the ratings."""
     table, named = read_beside(source, Reading.of(**options | {"ratings": True}))
     named = Reading(worker=named.worker, task=named.task, no_ratings=True)
     named = propose_long(table, (by_name if table.headed else by_position)(table, named))
@@ -30,7 +30,7 @@ def read_pairs(source: Source, **options: Any) -> tuple[pd.DataFrame, str]:
 
 
 def read_workers(source: Source, **options: Any) -> tuple[pd.Series, Triplets | None, str]:
-    """The workers, any ratings, and a summary. A row with no task only names its worker."""
+    """Return the workers, any ratings, and a summary. A row with no task only names its worker."""
     table, named = read_beside(source, Reading.of(**options | {"ratings": True}))
     found, width = by_name(table, named), table.cells.shape[1]
     if not found.worker and width == 1:
@@ -53,7 +53,7 @@ def read_workers(source: Source, **options: Any) -> tuple[pd.Series, Triplets | 
 
 
 def read_tasks(source: Source, **options: Any) -> pd.Series:
-    """The tasks that a file lists. `options` are the ratings'."""
+    """Return the tasks that a file lists. `options` are those of the ratings."""
     try:
         table, named = read_beside(source, Reading.of(**options))
     except EmptyFileError as empty:  # a header alone lists nothing, as when all is in stock

@@ -54,7 +54,7 @@ def with_standard_columns(
     # A platform's export tells the columns that it was given from those that workers entered.
     inputs = entered = {name: name for name in table.cells.columns}
     if export is not None:
-        inputs, entered, worker = export.inputs, export.answers, worker or export.worker
+        inputs, entered, worker = export.inputs, export.outputs, worker or export.worker
         # In a flat export, a data field such as `label` must not outrank what workers entered.
         entered = {key: n for key, n in entered.items() if n not in inputs.values()} or entered
     # A column that the queue keeps as a field is no part of its texts.

@@ -17,7 +17,7 @@ from rispy import TAG_KEY_MAPPING
 from trisim.core.errors import InputError
 from trisim.data.corpus import ORIGINAL
 from trisim.data.notes import Notes
-from trisim.io.formats.header import HeaderFinder
+from trisim.io.formats.grids import HeaderFinder
 
 
 class Dialect(NamedTuple):

@@ -13,8 +13,7 @@ from trisim.data.columns import ROLES
 from trisim.data.reading import Reading
 from trisim.data.table import Table
 from trisim.io.formats.records import text_cells
-from trisim.io.reader import questions_in
-from trisim.io.triplets import load_answers, only_question
+from trisim.io.triplets import load_answers, only_question, questions_in
 from trisim.studies.archives import checked_file
 from trisim.studies.config import RatingDataset
 
