@@ -85,7 +85,7 @@ def ours(task: Task, method: str, seed: int, start: list[int], budget: int) -> d
     orderer = make_orderer(method, task.features, seed)
     orderer.tell(start, task.labels[start])
     positives = int(task.labels.sum()) if budget >= len(task.labels) else budget
-    while orderer.count < budget and orderer.answers.sum() < positives:
+    while orderer.count < budget and orderer.labels.sum() < positives:
         orderer.answer_next(1, task.labels)
     seconds = time.process_time() - began
     return {"order": orderer.tasks, "seconds": seconds, "steps": orderer.count - len(start)}

@@ -108,7 +108,7 @@ def screened(task: Task, starts: int) -> np.ndarray:
     for seed in range(starts):
         orderer = TextModel(task.features, seed)
         orderer.tell(two_labels(task.labels, seed), [True, False])
-        while orderer.answers.sum() < task.labels.sum():
+        while orderer.labels.sum() < task.labels.sum():
             orderer.answer_next(1 + orderer.count // 12, task.labels)
         results.append(measures(orderer.tasks, task.labels))
     return np.mean(results, axis=0)

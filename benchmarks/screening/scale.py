@@ -54,6 +54,6 @@ def report(documents: int) -> None:
         seconds = np.median([timed(lambda: orderer.answer_next(1, labels)) for _ in range(15)])
         print(f"next task after {answers:,} answers: {seconds:.3f} s")
     fresh = make_orderer("text", features)
-    fresh.tell(orderer.tasks, orderer.answers)
+    fresh.tell(orderer.tasks, orderer.labels)
     print(f"the same, learning them all afresh: {timed(fresh.next):.3f} s")
     print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB")

@@ -29,8 +29,14 @@ from screening.reviews import (
     two_labels,
 )
 from trisim.ordering.features import FEATURES_VERSION
-from trisim.ordering.positives_left import CALIBRATION, Calibration, Evidence
-from trisim.ordering.stopping import explored_after, first_stops, judge_stop
+from trisim.ordering.stopping import (
+    CALIBRATION,
+    Calibration,
+    Evidence,
+    explored_after,
+    first_stops,
+    judge_stop,
+)
 from trisim.ordering.text_model import TextModel
 from trisim.ordering.tuning import TUNED
 from trisim.studies.ordering.runs import noisy_answers
@@ -58,7 +64,7 @@ def run(condition, name, task, seed, known=(), answers=None, batch=1, question="
     while orderer.answer_next(max(batch, orderer.count // 50), answers):
         pass
     truth, explored = task.labels[orderer.tasks], explored_after(task.features, orderer.tasks)
-    return Run(condition, name, orderer.answers, truth, len(known), batch, explored)
+    return Run(condition, name, orderer.labels, truth, len(known), batch, explored)
 
 
 def runs_of_review(name: str, folder: Path) -> Iterator[Run]:

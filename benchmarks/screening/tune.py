@@ -99,7 +99,7 @@ def early_precision(task: Task) -> float:
         orderer = TextModel(part.features)
         while orderer.count < 100:
             orderer.answer_next(1 + orderer.count // 16, part.labels)
-        shares += [orderer.answers[:n].sum() / min(n, part.labels.sum()) for n in (50, 100)]
+        shares += [orderer.labels[:n].sum() / min(n, part.labels.sum()) for n in (50, 100)]
     return np.mean(shares)
 
 

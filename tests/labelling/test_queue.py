@@ -17,8 +17,8 @@ from trisim.labelling.session import Session
 from trisim.labelling.store import tables
 from trisim.ordering.features import build_features
 from trisim.ordering.methods import make_orderer
-from trisim.ordering.recall import missed_target_p
 from trisim.ordering.simulation import simulate
+from trisim.ordering.stopping import missed_target_p
 
 
 def rows(*values, columns=("id", "worker", "answer", "rejected")):

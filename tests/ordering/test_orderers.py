@@ -37,7 +37,7 @@ def test_stored_features_and_answers_told_at_once_give_the_same_scores(method):
         for name, array in model.features_.to_arrays().items()
     }
     fresh = make_orderer(method, Features.from_arrays(arrays))
-    fresh.tell(model.orderer_.tasks, model.orderer_.answers)
+    fresh.tell(model.orderer_.tasks, model.orderer_.labels)
     np.testing.assert_allclose(fresh.scores(), model.orderer_.scores(), atol=0.01)
 
 

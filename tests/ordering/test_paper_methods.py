@@ -13,8 +13,8 @@ from sklearn.linear_model import LogisticRegression
 
 from trisim.data.corpus import as_corpus
 from trisim.ordering.features import build_features
+from trisim.ordering.keyword_methods import ACTIVE, FINISHED, INACTIVE, differ
 from trisim.ordering.methods import make_orderer
-from trisim.ordering.sfselect import ACTIVE, FINISHED, INACTIVE, differ
 from trisim.ordering.simulation import keyword_quality, precision_at, simulate, work_saved
 
 
@@ -97,7 +97,7 @@ def test_ml_is_scikit_learns_logistic_regression(method, answers):
     features, matches, labels = sample(1, width=12)
     inputs = PCA(0.8).fit_transform(matches) if method == "ml_pca" else matches
     orderer = run(method, features, labels, budget=answers)
-    peer = LogisticRegression(C=1, tol=1e-10).fit(inputs[orderer.tasks], orderer.answers)
+    peer = LogisticRegression(C=1, tol=1e-10).fit(inputs[orderer.tasks], orderer.labels)
     np.testing.assert_allclose(orderer.scores(), peer.decision_function(inputs), atol=1e-3)
 
 
@@ -112,7 +112,7 @@ def test_the_switch_is_sfselect_and_then_ml():
     switch, ml = make_orderer("switch", features, switch_at=40), make_orderer("ml", features)
     list(simulate(switch, labels, 40))
     assert switch.tasks.tolist() == run("sfselect", features, labels, budget=40).tasks.tolist()
-    ml.tell(switch.tasks, switch.answers)
+    ml.tell(switch.tasks, switch.labels)
     assert switch.next(20).tolist() == ml.next(20).tolist()
 
 

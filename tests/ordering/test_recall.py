@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy.stats import hypergeom
 
-from trisim.ordering.recall import missed_target_p
+from trisim.ordering.stopping import missed_target_p
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,7 @@ from scipy.stats import nbinom
 from made_up_corpus import made_up_corpus
 from trisim.data.corpus import as_corpus
 from trisim.ordering.features import build_features
-from trisim.ordering.positives_left import CALIBRATION
-from trisim.ordering.stopping import explored_after, first_stops, judge_for, judge_stop
+from trisim.ordering.stopping import CALIBRATION, explored_after, first_stops, judge_for, judge_stop
 
 
 def ranked(seed, documents, positives, separation):

@@ -117,6 +117,51 @@ def test_a_question_that_leads_away_takes_turns_with_chance():
         assert positions(corpus, question="Include?", seed=seed)[0] <= 20 + 2 * by_chance
 
 
+def with_misleading_word(word):
+    return CORPUS.assign(text=CORPUS["text"].mask(~CORPUS["label"], CORPUS["text"] + f" {word}"))
+
+
+@pytest.mark.parametrize("hint", [{"keywords": ["decoy"]}, {"question": "A decoy?"}])
+def test_a_hint_that_the_labels_contradict_loses_its_turns(hint):
+    corpus = with_misleading_word("decoy")
+    tried = corpus["id"].isin(TaskOrder(**hint).fit(corpus).next(60)["id"])
+    negatives = corpus["label"].where(tried & ~corpus["label"])
+    by_chance = TaskOrder("random").fit(corpus, negatives).next(40)["id"]
+    assert TaskOrder(**hint).fit(corpus, negatives).next(40)["id"].isin(by_chance).sum() >= 39
+    for seed in range(5):
+        without = positions(corpus, seed=seed)[0]
+        assert positions(corpus, seed=seed, **hint)[0] <= without + 3 * TUNED.patience
+
+
+def test_negatives_that_a_keyword_does_not_match_take_none_of_its_turns():
+    matching = CORPUS["text"].str.contains("harbour")
+    negatives = CORPUS["label"].mask(CORPUS["label"] | matching | (CORPUS.index >= 100))
+    batch = TaskOrder(keywords=["harbour"]).fit(CORPUS, negatives).next(5)
+    assert batch["id"].isin(CORPUS["id"][matching]).all()
+
+
+def test_the_opening_hands_out_each_free_task_once():
+    model = TextModel(build_features(as_corpus(with_misleading_word("decoy")), ["decoy"]))
+    negatives = np.flatnonzero(~CORPUS["label"])
+    model.tell(negatives[:15], [False] * 15)
+    free = np.delete(np.arange(len(CORPUS)), negatives[:20])
+    assert sorted(model.next(10**9, exclude=negatives[15:20])) == free.tolist()
+
+
+def test_negatives_do_not_lead_from_a_keyword_to_the_blank_documents():
+    corpus = CORPUS.assign(text=CORPUS["text"].mask(CORPUS.index >= len(CORPUS) - 20, ""))
+    corpus.loc[:2, "text"] += " rarity"
+    order = TaskOrder(keywords=["rarity"]).simulate(corpus.assign(label=False), "label", budget=10)
+    assert order["id"].isin(corpus["id"][-20:]).sum() <= 2
+
+
+def test_a_blank_positive_does_not_end_the_opening():
+    corpus = CORPUS.assign(text=CORPUS["text"].mask(CORPUS.index == 0, ""))
+    labels = [1, 0] + [None] * (len(corpus) - 2)
+    text, random = (TaskOrder(method).fit(corpus, labels) for method in ("text", "random"))
+    assert text.next(20).equals(random.next(20))
+
+
 @pytest.mark.parametrize("codes", [(0, 1), (1, 0), (1, 2), (2, 1)])
 @pytest.mark.parametrize("share", [0.2, 0.7])
 def test_a_column_of_two_values_helps_whichever_the_positives_have(codes, share):

@@ -63,7 +63,7 @@ class Lender(Database):
             if orderer is None or not (
                 question == self._question
                 and np.array_equal(orderer.tasks, tasks[: orderer.count])
-                and np.array_equal(orderer.answers, labels[: orderer.count])
+                and np.array_equal(orderer.labels, labels[: orderer.count])
             ):
                 orderer = self._orderer = make_orderer(method, features, seed, question)
                 self._question = question

@@ -119,7 +119,7 @@ class TaskOrder(Estimator):
         with progress("Simulating", min(budget or len(corpus), len(corpus))) as bar:
             for answered in simulate(self.orderer_, corpus.labels.to_numpy() == 1, budget):
                 bar.update(answered)
-        return self._ranked(self.orderer_.tasks).assign(label=self.orderer_.answers.astype(int))
+        return self._ranked(self.orderer_.tasks).assign(label=self.orderer_.labels.astype(int))
 
     def _start(self, corpus: Corpus) -> None:
         check_whole("seed", self.seed)

@@ -20,9 +20,8 @@ from trisim.ordering.tuning import TUNED, Tuning
 
 if TYPE_CHECKING:
     from trisim.data.corpus import Corpus
-    from trisim.ordering import terms, vectors
+    from trisim.ordering import vectors
 else:  # Numba is slow to import, and not needed to look at stored features
-    terms = LazyModule("trisim.ordering.terms")
     vectors = LazyModule("trisim.ordering.vectors")
 
 # Increase this when `build_features` changes its result, so that queues rebuild their caches.
@@ -54,7 +53,7 @@ class Features:
         return self.keywords + self.columns
 
     @cached_property
-    def hints(self) -> "tuple[csr_array[np.float32], Doubles]":
+    def keywords_and_numbers(self) -> "tuple[csr_array[np.float32], Doubles]":
         """What the text model trusts as keywords, and the columns whose worth it must learn.
 
         Without text the 0/1 columns are all that the model sees, so it learns their worth anyway.
@@ -67,7 +66,7 @@ class Features:
     @cached_property
     def vectors(self) -> "vectors.Vectors":
         """The text model's inputs. They depend on the whole corpus, so they are never stored."""
-        return vectors.build_vectors(self.counts, self.hints[0], self.tuning)
+        return vectors.build_vectors(self.counts, self.keywords_and_numbers[0], self.tuning)
 
     @cached_property
     def kinds(self) -> list[Codes]:
@@ -145,7 +144,7 @@ def build_features(
         texts = list(map(normalise, chunk))
         titles = [len(normalise(t[: t.index("\n")])) + 1 if "\n" in t else 0 for t in chunk]
         found.append(matcher.matrix(texts))
-        counts.append(terms.count_terms(texts, titles, tuning))
+        counts.append(vectors.count_terms(texts, titles, tuning))
     if matcher.keywords:
         check_searchable(corpus.texts)
     matches, columns, numbers = _stack(found), tuple[str, ...](), np.empty((len(corpus), 0))

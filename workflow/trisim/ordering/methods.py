@@ -10,13 +10,11 @@ from trisim.core.registry import LazyModule, Method, Registry
 if TYPE_CHECKING:
     import pandas as pd
 
-    from trisim.ordering import bandits, logistic, orderer, sfselect, text_model
+    from trisim.ordering import keyword_methods, orderer, text_model
     from trisim.ordering.features import Features
 else:
-    bandits = LazyModule("trisim.ordering.bandits")
-    logistic = LazyModule("trisim.ordering.logistic")
+    keyword_methods = LazyModule("trisim.ordering.keyword_methods")
     orderer = LazyModule("trisim.ordering.orderer")
-    sfselect = LazyModule("trisim.ordering.sfselect")
     text_model = LazyModule("trisim.ordering.text_model")
 
 
@@ -31,12 +29,12 @@ ORDERING_METHODS = Registry(
     "method",
     {
         "random": OrderingMethod("Random", lambda: orderer.RandomOrder, needs_keywords=False),
-        "sfselect": OrderingMethod("SFSelect", lambda: sfselect.SFSelect),
-        "ml": OrderingMethod("ML", lambda: logistic.Logistic),
-        "ml_pca": OrderingMethod("ML_PCA", lambda: logistic.LogisticOnComponents),
-        "switch": OrderingMethod("SFSelect, then ML", lambda: logistic.Switch),
-        "ucb1": OrderingMethod("UCB1", lambda: bandits.UCB1),
-        "thompson": OrderingMethod("Thompson", lambda: bandits.Thompson),
+        "sfselect": OrderingMethod("SFSelect", lambda: keyword_methods.SFSelect),
+        "ml": OrderingMethod("ML", lambda: keyword_methods.Logistic),
+        "ml_pca": OrderingMethod("ML_PCA", lambda: keyword_methods.LogisticOnComponents),
+        "switch": OrderingMethod("SFSelect, then ML", lambda: keyword_methods.Switch),
+        "ucb1": OrderingMethod("UCB1", lambda: keyword_methods.UCB1),
+        "thompson": OrderingMethod("Thompson", lambda: keyword_methods.Thompson),
         "text": OrderingMethod(
             "Text model", lambda: text_model.TextModel, needs_keywords=False, reads_text=True
         ),

@@ -1,28 +1,81 @@
-"""When to stop screening: by the published test, or sooner by a rule calibrated on real reviews."""
+"""When to stop screening: by the published test, or sooner by a rule calibrated on real reviews.
+
+The test is that of Callaghan and Müller-Hansen (2020), Systematic Reviews 9:273. The rule rests on
+a forecast of the positives left. `docs/methods/ordering.md` gives the equations of both.
+"""
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cache, partial
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import betainc, gammaln
 
-from trisim.core.arrays import Codes, Flags
+from trisim.core.arrays import Codes, Doubles, Flags
 from trisim.core.wording import count
 from trisim.ordering.features import Features
 from trisim.ordering.methods import ORDERING_METHODS
-from trisim.ordering.positives_left import CALIBRATION, EARLIEST, Calibration, Evidence
-from trisim.ordering.recall import missed_target_p, most_left
 
-RECENT = 100
+RECENT = 100  # how many of the latest labels a `Stop` sums up
+_EARLIEST = 0.1  # there is no forecast until this share of the negatives is read
 # A second subject among the positives can follow a long gap, which the reviews seldom show. So the
 # rule also waits for the published p-value, and for a look at every large kind of document.
 _LENIENCY = 6  # the p-value must be below this many times its level: 0.3 at 95%
 _EXPLORED = 0.2  # the share of each kind that must be read
 _RARER = 5  # missing twice what the target allows must be this many times less likely
 _HIGHEST_TARGET = 0.95  # the very last positives often come at the end, with no warning
-_LOOKS = 500  # a replay looks at the stop about this often at most
+_LOOKS = 500  # a replay checks for the stop at about this many points at most
+
+
+class Evidence(NamedTuple):
+    """When the positives came. A positive's place is the share of the negatives before it."""
+
+    late: float  # the sum of the places' cubes, in which early positives hardly count
+    positives: int
+    read: float  # the share of the negatives that is read, if all that is unread is negative
+
+    @classmethod
+    def of(cls, draws: Flags, unlabelled: int) -> Self:
+        negatives = np.count_nonzero(~draws) + 1
+        places = np.cumsum(~draws)[draws] / negatives
+        return cls(float(np.sum(places**3)), len(places), negatives / (negatives + unlabelled))
+
+
+class Forecast(NamedTuple):
+    """The number of positives left: negative binomial, with the variance mean + mean² / shape."""
+
+    mean: float
+    shape: float
+
+    def chance_of_at_most(self, left: int) -> float:
+        return float(betainc(self.shape, left + 1, self.shape / (self.shape + self.mean)))
+
+    def quantile(self, chance: float, most: int) -> int:
+        return bisect_left(range(most), chance, key=self.chance_of_at_most)
+
+
+class Calibration(NamedTuple):
+    """The forecast's coefficients, as `benchmarks/ordering.py stop` fits them."""
+
+    prior: float = 0.39  # is added to the late positives, since none lately does not mean none left
+    scale: float = 7.4
+    trend: float = 0.56  # the smaller the late positives' share of all, the faster they run out
+    depth: float = 0.34  # at 1, the positives would keep coming at the same rate
+    shape: float = 0.57
+    certainty: float = 0.43  # how fast the shape grows with the late positives
+
+    def forecast(self, evidence: Evidence) -> Forecast:
+        late = evidence.late + self.prior
+        falling = (late / np.maximum(evidence.positives, 1)) ** self.trend
+        unread = (1 - evidence.read) / evidence.read**self.depth
+        return Forecast(self.scale * late * falling * unread, self.shape * late**self.certainty)
+
+
+CALIBRATION = Calibration()
 
 
 @dataclass(frozen=True)
@@ -102,6 +155,46 @@ class Stop:
         return "p < 0.0001" if self.p_value < 1e-4 else f"p = {self.p_value:.3g}"
 
 
+def most_left(found: int, target: float) -> int:
+    """How many positives can be left unfound while recall is at least `target`."""
+    # In exact arithmetic: 33 / 0.55 must be 60, not 59.999...
+    return int(found / Fraction(str(target))) - found
+
+
+def missed_target_p(
+    labels: ArrayLike, unlabelled: int, target: float, found_before: int = 0
+) -> float:
+    """The p-value of "recall is still below `target`", given 0/1 labels in the order drawn.
+
+    Each run of most recent labels is read as a random sample of what was unlabelled when the
+    run began. Its p-value is the hypergeometric chance of so few positives, if just enough were
+    left to miss the target. The test takes the smallest. `found_before` counts positives that
+    add to recall but are not among the draws.
+    """
+    drawn = np.asarray(labels, dtype=np.int64)
+    found = found_before + int(drawn.sum())
+    missed = most_left(found, target) + 1
+    if missed > unlabelled:
+        return 0.0
+    # Of the runs that hold k positives, the longest has the smallest p-value.
+    runs = np.append(np.flatnonzero(drawn[::-1]), len(drawn))
+    # Summed here, because importing scipy.stats would take longer than all the rest of `status`.
+    log_factorial = gammaln(np.arange(len(drawn) + unlabelled + 1) + 1)
+
+    def log_choose(n: Codes | int, k: Codes | int) -> Doubles:
+        return np.asarray(log_factorial[n] - log_factorial[k] - log_factorial[n - k])
+
+    # At most the positives seen in a run means at least `missed` among the unlabelled. The
+    # opposite event has fewer terms, and they can be summed for all of the runs at once.
+    positives, fewer = np.arange(len(runs)) + missed, np.zeros(len(runs))
+    every_way = log_choose(runs + unlabelled, positives)
+    for left in range(missed):
+        in_run = np.minimum(positives - left, runs)
+        ways = log_choose(unlabelled, left) + log_choose(runs, in_run)
+        fewer += np.exp(np.where(in_run == positives - left, ways - every_way, -np.inf))
+    return max(0.0, 1 - float(fewer.max()))
+
+
 def judge_stop(
     draws: ArrayLike,
     unlabelled: int,
@@ -124,7 +217,7 @@ def judge_stop(
     p_value, risk = missed_target_p(draws, unlabelled, recall, int(known.sum())), 1 - confidence
     evidence, recent = Evidence.of(np.insert(draws, missed, True), unlabelled), draws[-RECENT:]
     left, low, high, rule_passes = None, None, None, False
-    if calibration and unlabelled and positives and len(draws) and evidence.read >= EARLIEST:
+    if calibration and unlabelled and positives and len(draws) and evidence.read >= _EARLIEST:
         forecast = calibration.forecast(evidence)
         left, low, high = (forecast.quantile(q, unlabelled) for q in (0.5, risk / 2, 1 - risk / 2))
         far_below = round(max(2 * recall - 1, recall / 2), 9)

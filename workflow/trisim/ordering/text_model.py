@@ -1,114 +1,106 @@
-"""The default method: a linear model of the whole text that starts from the keywords.
+"""The default method: a linear model of the whole text, which starts from the user's hints.
 
-A document scores prior + (weights + feedback) . vector. The weights minimise
-
-    |weights|² / 2 + the sum over the answers of cost * shortfall²
-
-where the shortfall is how far prior + weights . vector is below 1 for a positive, or above -1 for
-a negative. That is a squared-hinge SVM with an offset, solved by dual coordinate descent (Hsieh et
-al. 2008). A new answer takes a few passes over the earlier ones.
-
-The SVM leans on the few terms that separate the answers so far. The feedback points from the
-corpus's mean to the positives' mean, and its roots spread the weight over all of their terms,
-and against the terms that no positive has. Any numeric columns add their own score.
+A document scores prior + (weights + feedback) . vector. The prior comes from the keywords. The
+weights are a squared-hinge SVM's, and lean on the few terms that separate the labels so far. The
+feedback spreads weight over all of the positives' terms. Any numeric columns add their own score.
+`docs/methods/ordering.md` gives the equations.
 """
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import expit, ndtri
 
 from trisim.core.arrays import Codes, Doubles, Flags, Singles
-from trisim.core.jit import compiled, compiled_fastmath
+from trisim.core.jit import compiled_fastmath
 from trisim.ordering.features import Features
-from trisim.ordering.keywords import normalise
-from trisim.ordering.numeric import NumericFeatures
 from trisim.ordering.orderer import Orderer
-from trisim.ordering.terms import count_terms
-from trisim.ordering.vectors import CsrArrays, dot, likeness, products
+from trisim.ordering.tuning import Tuning
+from trisim.ordering.vectors import TOP, CsrArrays, dot, likeness, products, sum_rows
 
-_TOLERANCE = 2e-3  # in score
-_MOST_PASSES = 200
-_HEAD_START = 20  # how many tasks the question chooses before it takes turns with chance
+_TOLERANCE = 2e-3  # the SVM's fit ends when no score is further than this from its optimum
+_MOST_PASSES = 1000
+_GOLDEN_RATIO = (1 + 5**0.5) / 2  # the fractional parts of its multiples are evenly spread
+_LOW_END = 0.8  # how promising a column's low values are beside its high ones, at the start
 
 
 class TextModel(Orderer):
+    """The hints are the keywords and the question. The opening lasts until the first positive."""
+
     def __init__(self, features: Features, seed: int = 0, question: str = "") -> None:
         super().__init__(features, seed)
         self._rows, mean, self._prior, *_ = features.vectors
-        keywords, numbers = features.hints
-        self._has_keywords = bool(keywords.nnz)
-        self._numeric = NumericFeatures(numbers, features.tuning) if numbers.size else None
-        self._opening = self._opening_scores(question)
-        self._roots = mean**features.tuning.feedback_power
-        self._weights = np.zeros_like(mean)
-        self._duals = np.zeros(len(features))  # one for each answer; 0 or less for a negative
-        self._direction, self._positives = np.zeros_like(mean), 0
-        self._sums = np.zeros(len(mean))  # of the positives' vectors
-        self._sum_roots = np.zeros_like(mean)
-        self._scores, self._fitted = self._prior, 0
-
-    def scores(self) -> Singles:
-        positives = int(np.count_nonzero(self.answers))
-        # With no keyword or positive, a fit would favour unusual documents, so stay random.
-        if self._fitted < self.count and (positives or self._has_keywords):
-            _descend(
-                self._rows, self._prior, self.tasks, self.answers, 0.5 / self._costs(positives),
-                self._duals, self._weights, np.arange(self.count - 1, -1, -1),
-            )  # fmt: skip
-            if self._positives < positives:
-                self._direction, self._positives = self._towards_positives(), positives
-            tuning = self.features.tuning
-            feedback = tuning.feedback + tuning.feedback_growth * self.count / len(self.features)
-            length = np.float32(feedback * np.linalg.norm(self._weights[:-1]))
-            weights = self._weights + length * self._direction
-            self._scores, self._fitted = self._prior + products(self._rows, weights), self.count
-            if self._numeric and positives:
-                self._scores += self._numeric.scores(self.tasks, self.answers)
-        return self._scores if positives else self._scores + self._opening
-
-    def _opening_scores(self, question: str) -> Singles:
-        """What the question and the columns add until the first positive."""
-        scores, tuning = np.zeros(len(self.features), np.float32), self.features.tuning
+        tuning, (keywords, numbers) = features.tuning, features.keywords_and_numbers
+        self._matched = np.diff(keywords.indptr) > 0
+        # A blank positive would teach the model only to avoid text, so it does not end the opening.
+        self._telling = (np.diff(features.counts.indptr) > 0) | self._matched | bool(numbers.size)
+        self._numeric = NumericColumns(numbers, tuning) if numbers.size else None
+        self._unhinted = self._numeric.opening(self.tie_break_keys) if self._numeric else 0.0
+        self._hint = self._prior.astype(float)
         if question:
-            terms = count_terms([normalise(question)], [0], tuning).indices
-            alike = likeness(self.features.vectors, terms)
-            # A question such as "Is this relevant?" can lead away from the subject. So documents
-            # drawn at random get the same scores as the likest do, and the two take turns.
-            shared = np.sort(alike)[::-1][_HEAD_START:]
-            lucky = np.argsort(~self.tie_break_keys)[: len(shared)]
-            alike[lucky] = np.maximum(alike[lucky], shared)
-            scores += tuning.question * alike
-        if self._numeric:
-            scores += self._numeric.opening(self.tie_break_keys)
-        return scores
+            self._hint += tuning.question * likeness(features.vectors, question, tuning)
+        self._weights = np.zeros_like(mean)
+        self._duals = np.zeros(len(features))  # one for each label; 0 or less for a negative
+        self._mean_roots = mean**tuning.feedback_power
+        self._sums, self._sum_roots = np.zeros(len(mean)), np.zeros_like(mean)  # of the positives
+        self._feedback, self._positives = np.zeros_like(mean), 0
 
-    def _costs(self, positives: int) -> Doubles:
-        """Of a negative and a positive.
+    def next(self, k: int = 1, exclude: ArrayLike = ()) -> Codes:
+        """In the opening, the more often the hints have failed, the more turns go to chance."""
+        if not (self._in_opening() and self._hint.any()):
+            return super().next(k, exclude)
+        last_of_top = np.sort(self._hint)[-TOP:][0]
+        failures = np.sum(self._matched[self.tasks] | (self._hint[self.tasks] >= last_of_top))
+        share = np.exp(1 - failures / self.features.tuning.patience)
+        turns = self.count + np.arange(min(k, len(self.features)))
+        by_hint = turns * _GOLDEN_RATIO % 1 < share
+        hinted = super().next(int(by_hint.sum()), exclude)
+        others = self._best(self._unhinted, int(np.sum(~by_hint)), np.append(exclude, hinted))
+        places = np.append(turns[by_hint][: len(hinted)], turns[~by_hint][: len(others)])
+        return np.append(hinted, others)[np.argsort(places)]
 
-        Heavy negatives can turn an early search from the subject, but help to find the last few.
-        """
-        tuning = self.features.tuning
+    def scores(self) -> NDArray[np.floating]:
+        if self._in_opening():
+            scores = self._hint + self._unhinted
+            if self._matched.any():
+                # Negatives show which keywords to try next. But among the documents with no
+                # keyword they would favour the oddest, so those all move by the same amount.
+                learnt = products(self._rows, self._refit())
+                scores += np.where(self._matched, learnt, learnt.mean(dtype=float))
+            return scores
+        weights, tuning = self._refit(), self.features.tuning
+        strength = tuning.feedback + tuning.feedback_growth * self.count / len(self.features)
+        length = np.float32(strength * np.linalg.norm(weights[:-1]))
+        scores = self._prior + products(self._rows, weights + length * self._towards_positives())
+        return scores + self._numeric.scores(self.tasks, self.labels) if self._numeric else scores
+
+    def _in_opening(self) -> bool:
+        return not self._telling[self.tasks[self.labels]].any()
+
+    def _refit(self) -> Singles:
+        """Bring the SVM's weights up to date with the labels, and return them."""
+        tuning, positives = self.features.tuning, int(np.count_nonzero(self.labels))
+        # Heavy negatives can turn an early search from the subject, but help to find the last few.
         negative = tuning.negative_cost + tuning.negative_growth * self.count / len(self.features)
         totals = self.count * np.array([negative, tuning.positive_cost])
-        if self._has_keywords:
+        if self._matched.any():
             totals += tuning.prior_cost
-        return np.asarray(totals / np.maximum([self.count - positives, positives], 1))
+        costs = totals / np.maximum([self.count - positives, positives], 1)
+        labelled = self.tasks, self.labels
+        _descend(self._rows, self._prior, *labelled, 0.5 / costs, self._duals, self._weights)
+        return self._weights
 
     def _towards_positives(self) -> Singles:
-        tasks, power = self.tasks[self.answers], self.features.tuning.feedback_power
-        # Roots are slow, so they are taken again only for the terms of the new positives.
-        _add_with_roots(self._rows, tasks[self._positives :], power, self._sums, self._sum_roots)
-        direction: Singles = self._sum_roots * np.float32(len(tasks) ** -power) - self._roots
-        return direction / max(float(np.linalg.norm(direction)), 1e-6)
-
-
-@compiled
-def _add_with_roots(
-    rows: CsrArrays, tasks: Codes, power: float, sums: Doubles, roots: Singles
-) -> None:
-    indptr, indices, data = rows
-    for task in tasks:
-        for entry in range(indptr[task], indptr[task + 1]):
-            sums[indices[entry]] += data[entry]
-            roots[indices[entry]] = sums[indices[entry]] ** power
+        """The feedback's direction, from the corpus's mean vector to the positives' mean."""
+        positives, power = self.tasks[self.labels], self.features.tuning.feedback_power
+        if len(new := positives[self._positives :]):
+            added = sum_rows(self._rows, new, np.ones(len(new)), len(self._sums))
+            changed = np.flatnonzero(added != 0)  # roots are slow, so only these are taken again
+            self._sums[changed] += added[changed]
+            self._sum_roots[changed] = self._sums[changed] ** power
+            direction = self._sum_roots * np.float32(len(positives) ** -power) - self._mean_roots
+            self._feedback = direction / max(float(np.linalg.norm(direction)), 1e-6)
+            self._positives = len(positives)
+        return self._feedback
 
 
 @compiled_fastmath
@@ -116,24 +108,27 @@ def _descend(
     rows: CsrArrays,
     prior: Singles,
     tasks: Codes,
-    answers: Flags,
+    labels: Flags,
     ridges: Doubles,
     duals: Doubles,
     weights: Singles,
-    order: Codes,
 ) -> None:
-    """Improve `duals`, and `weights` with them, until every gradient is within the tolerance.
-
-    `order` is that of the first pass over the answers. The newest has the most to change.
-    """
+    """Fit the SVM from its last `duals`, by dual coordinate descent (Hsieh et al. 2008)."""
     indptr, indices, data = rows
-    state = 1
+    order = np.arange(len(tasks) - 1, -1, -1)  # the newest label has the most to change
+    active = len(order)  # a pass visits only this many, since most labels soon stop changing
+    state = 1  # of a random number generator
     for _ in range(_MOST_PASSES):
-        settled = True
-        for answer in order:
-            task, kind, dual = tasks[answer], int(answers[answer]), duals[answer]
+        settled, kept = True, 0
+        for position in range(active):
+            place = order[position]
+            task, kind, dual = tasks[place], int(labels[place]), duals[place]
             slope = prior[task] + dot(rows, task, weights) - (2 * kind - 1) + ridges[kind] * dual
-            if abs(slope) < _TOLERANCE or (dual == 0 and (slope > 0) == answers[answer]):
+            if abs(slope) < _TOLERANCE / 4 or (dual == 0 and (slope > 0) == labels[place]):
+                continue
+            order[position], order[kept] = order[kept], place
+            kept += 1
+            if abs(slope) < _TOLERANCE:
                 continue
             settled = False
             entries = range(np.uint64(indptr[task]), np.uint64(indptr[task + 1]))
@@ -141,14 +136,61 @@ def _descend(
             for entry in entries:
                 square += data[entry] * data[entry]
             best = dual - slope / (square + ridges[kind])
-            duals[answer] = max(best, 0.0) if kind else min(best, 0.0)
-            change = np.float32(duals[answer] - dual)
+            duals[place] = max(best, 0.0) if kind else min(best, 0.0)
+            change = np.float32(duals[place] - dual)
             for entry in entries:
                 weights[np.uint32(indices[entry])] += change * data[entry]
-        if settled:
+        if settled and active == len(order):
             return
+        active = len(order) if settled else kept
         # A fixed order converges slowly when the documents have words in common.
-        for position in range(1, len(order)):
+        for position in range(1, active):
             state = state * 48271 % 2147483647
             other = state % (position + 1)
             order[position], order[other] = order[other], order[position]
+
+
+class NumericColumns:
+    """Columns of numbers, such as a language model's score, and how far to trust each."""
+
+    def __init__(self, numbers: Doubles, tuning: Tuning) -> None:
+        self.tuning = tuning
+        self.values = np.column_stack([_normal_scores(column) for column in numbers.T])
+        # Columns that say the same thing share their weight, so that it does not count twice.
+        correlations = self.values.T @ self.values / len(numbers)
+        self._sharing = 2 * np.linalg.inv(correlations + np.eye(len(correlations)))
+
+    def opening(self, lots: NDArray[np.uint64]) -> Doubles:
+        """Scores for the start, which try both ends. High values are likelier to be the good one.
+
+        `lots` breaks ties, or a large group with the same value would all go first.
+        """
+        ranks = np.argsort(np.lexsort((lots, self.values.mean(axis=1))))
+        normal = ndtri((ranks + 0.5) / len(ranks)) * self.values.any()
+        return np.asarray(self.tuning.number_opening * np.maximum(normal, -_LOW_END * normal))
+
+    def scores(self, tasks: Codes, labels: Flags) -> Doubles:
+        """Score every document, given some labels of which at least one is positive.
+
+        A column's weight is the posterior mean of the gap between positives and negatives. Its
+        prior says that the gap is most likely 0, and otherwise standard normal.
+        """
+        positives, negatives = self.values[tasks[labels]], self.values[tasks[~labels]]
+        # A trusted column brings up negatives with good values too, so they are discounted.
+        contrast = self.tuning.number_contrast
+        gap = positives.mean(axis=0) - contrast * negatives.sum(axis=0) / (len(negatives) + 1)
+        noise = 1 / len(positives) + contrast**2 / (len(negatives) + 1)
+        evidence = (gap**2 / noise / (1 + noise) - np.log1p(1 / noise)) / 2
+        useful = expit(np.log(self.tuning.number_odds / len(gap)) + evidence)
+        weights = self._sharing @ (useful * gap / (1 + noise))
+        return np.asarray(self.values @ (self.tuning.number_scale * weights))
+
+
+def _normal_scores(column: Doubles) -> Doubles:
+    """Put the ranks on a normal scale, so that units do not matter. An empty cell scores 0."""
+    scores, given = np.zeros(len(column)), ~np.isnan(column)
+    _, which, ties = np.unique(column[given], return_inverse=True, return_counts=True)
+    if len(ties) > 1:
+        normal = ndtri((np.cumsum(ties) - ties / 2) / len(which))[which]
+        scores[given] = (normal - normal.mean()) / normal.std()
+    return scores

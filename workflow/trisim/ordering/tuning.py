@@ -19,7 +19,8 @@ class Tuning:
     expansion: float = 0.6  # the prior's weight on resembling documents with many keywords
     prior: float = 0.35  # the mean starting score of the documents that start highest
     question: float = 0.2  # the same for likeness to the question, until the first positive
-    # A class shares its cost times the number of answers equally among its documents.
+    patience: float = 10  # how many negatives the keywords and question get before chance has turns
+    # A class shares its cost times the number of labels equally among its documents.
     positive_cost: float = 0.6
     negative_cost: float = 0.01
     negative_growth: float = 0.15  # added to that, times the share of the corpus answered

@@ -1,5 +1,11 @@
-"""The text model's view of the documents: a vector for each, and a score to start from."""
+"""The text model's view of the documents: counts of their terms, and then weighted vectors.
 
+A term is a word's first letters, two such stems in a row or, in scripts without spaces, a pair of
+characters. Terms are counted by their hashes, so a text's counts do not depend on the other texts.
+"""
+
+import re
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -8,27 +14,112 @@ from scipy.sparse import csr_array
 
 from trisim.core.arrays import Codes, Doubles, Singles
 from trisim.core.jit import compiled
-from trisim.ordering.terms import FIRST_PAIR
+from trisim.ordering.keywords import UNSPACED, continues_word, normalise
 from trisim.ordering.tuning import Tuning
 
-_TOP = 50  # the documents whose mean sets the scale of a starting score
+_HASH_BITS = 22
+_FIRST_PAIR = 1 << _HASH_BITS  # word pairs have their own hashes, from this one on
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
+_LETTER, _PAIRED, _ALONE = 1, 2, 4  # a character may be in a word, in a pair, or a term by itself
+_SIGNS = "\u3400-\u9fff\U0001f300-\U0001faff"  # Han and emoji have meaning alone
+TOP = 50  # a starting score is scaled by its mean over this many of the best documents
 _PADDING = 8  # zeros fill each row to a multiple of this, which suits vector instructions
 # A large corpus has more word pairs than there are hashes, so its rarest ones are only collisions.
 _RAREST_PAIR = 1 / 5000  # as a share of the documents
 _SMOOTHING = 10  # imagined texts that hold a term once, so that rare terms do not seem repeated
 _ONE_TEXT = 1 << 32  # a term's tally counts texts in this unit, and occurrences in ones
 
-CsrIndices = NDArray[np.int32]
-CsrArrays = tuple[CsrIndices, NDArray[np.integer], Singles]  # indptr, indices, data
-CsrCounts = tuple[CsrIndices, CsrIndices, NDArray[np.uint8]]
+Integers = NDArray[np.int32]
+CsrArrays = tuple[Integers, NDArray[np.integer], NDArray[np.floating]]  # indptr, indices, data
+CsrCounts = tuple[Integers, Integers, NDArray[np.uint8]]
+
+
+def count_terms(texts: list[str], titles: list[int], tuning: Tuning) -> "csr_array[np.uint8]":
+    """Count the terms of normalised texts. `titles` has the length of each text's title."""
+    joined = " ".join([*texts, ""]).encode("utf-32-le", "surrogatepass")
+    characters = np.frombuffer(joined, "<u4")
+    kinds = np.zeros(characters.max() + 1, np.uint8)
+    kinds[characters] = 1
+    present = np.flatnonzero(kinds)
+    kinds[present] = [_kind(chr(code)) for code in present.tolist()]
+    lengths = np.array([len(text) + 1 for text in texts])
+    parts = _count(characters, kinds, lengths, np.array(titles), tuning.stem, tuning.title_count)
+    return csr_array(parts, shape=(len(texts), 2 * _FIRST_PAIR))
+
+
+@cache
+def _kind(character: str) -> int:
+    paired, alone = (bool(re.match(f"[{group}]", character)) for group in (UNSPACED, _SIGNS))
+    return _LETTER * continues_word(character) + _PAIRED * paired + _ALONE * alone
+
+
+@compiled
+def _count(
+    characters: NDArray[np.uint32],
+    kinds: NDArray[np.uint8],
+    lengths: Codes,
+    titles: Codes,
+    stem: int,
+    title_count: int,
+) -> tuple[NDArray[np.uint8], Integers, Integers]:
+    """Return the counts as a CSR matrix's data, indices and indptr. Each text ends with a space."""
+    counts = np.empty(2 * len(characters), np.uint8)
+    terms, ends = np.empty(len(counts), np.int32), np.zeros(len(lengths) + 1, np.int32)
+    # A hash table of where a text's entries end, small enough for the processor's cache. Earlier
+    # texts' entries count as empty slots. A character adds at most two terms, so it never fills.
+    slots = 1 << 12
+    while slots < min(4 * max(lengths), 2 * _FIRST_PAIR):
+        slots *= 2
+    latest = np.zeros(slots, np.int32)
+
+    def add(hashed: np.uint64, row: int, count: int, first: int) -> None:
+        term = np.int64(hashed >> np.uint64(64 - _HASH_BITS)) + first
+        slot = term & (slots - 1)
+        while latest[slot] > ends[row] and terms[latest[slot] - 1] != term:
+            slot = (slot + 1) & (slots - 1)
+        if latest[slot] <= ends[row]:
+            terms[ends[row + 1]], counts[ends[row + 1]] = term, 0
+            ends[row + 1] += 1
+            latest[slot] = ends[row + 1]
+        counts[latest[slot] - 1] = min(int(counts[latest[slot] - 1]) + count, 255)
+
+    start = 0
+    for row, length in enumerate(lengths):
+        ends[row + 1] = ends[row]
+        word, letters, before = np.uint64(0), 0, np.uint64(0)
+        last_word = np.uint64(0)
+        for position, character in enumerate(characters[start : start + length]):
+            kind, count = kinds[character], title_count if position < titles[row] else 1
+            if kind & _LETTER and letters < stem:
+                word, letters = _extended(word, character), letters + 1
+            elif letters and not kind & _LETTER:
+                add(word, row, count, 0)
+                if last_word:
+                    pair = _extended(last_word, np.uint32(word >> np.uint64(32)))
+                    add(pair, row, count, _FIRST_PAIR)
+                last_word, word, letters = word, np.uint64(0), 0
+            if position + 1 == titles[row]:  # no pair spans the end of the title
+                last_word = np.uint64(0)
+            if kind & _ALONE:
+                add(_extended(np.uint64(0), character), row, count, 0)
+            if kind & _PAIRED and before:
+                add(_extended(before, character), row, count, 0)
+            before = _extended(np.uint64(0), character) if kind & _PAIRED else np.uint64(0)
+        start += length
+    return counts[: ends[-1]].copy(), terms[: ends[-1]].copy(), ends
+
+
+@compiled
+def _extended(hashed: np.uint64, character: np.uint32) -> np.uint64:
+    return (hashed ^ (hashed >> np.uint64(32)) ^ np.uint64(character)) * _MULTIPLIER
 
 
 class Vectors(NamedTuple):
-    """The columns are the terms that several documents have, the 0/1 features, and a constant."""
+    """A row for each document. The columns are the shared terms, the keywords and a constant."""
 
     rows: CsrArrays
     mean: Singles
-    prior: Singles  # the scores before any answer
+    prior: Singles  # the scores before any label
     terms: Codes  # the hash of each term that has a column, in increasing order
     term_weights: Doubles
 
@@ -42,7 +133,7 @@ def build_vectors(
     _tally(counted, tallies, lengths)
     kept = np.flatnonzero(tallies >= 2 * _ONE_TEXT)
     enough = max(tuning.pair_documents, _RAREST_PAIR * documents)
-    kept = kept[(kept < FIRST_PAIR) | (tallies[kept] // _ONE_TEXT >= enough)]
+    kept = kept[(kept < _FIRST_PAIR) | (tallies[kept] // _ONE_TEXT >= enough)]
     columns = np.full(len(tallies), -1, np.int32)
     columns[kept] = np.arange(len(kept))
     # The last weight is for the terms with no column, which count only towards a text's length.
@@ -55,16 +146,16 @@ def build_vectors(
 
     width, room = len(kept) + matches.shape[1] + 1, counts.nnz + matches.nnz + _PADDING * documents
     indptr = np.zeros_like(counts.indptr)
-    # Each answer takes a pass over all of the rows, which is quicker if they are smaller.
+    # Each label takes a pass over all of the rows, which is quicker if they are smaller.
     indices: NDArray[np.integer] = np.zeros(room, np.uint16 if width <= 2**16 else np.int32)
     data = np.zeros(room, np.float32)
     _weigh(
         counted, columns, np.empty(np.diff(counts.indptr).max(), np.int32), weights,
-        int(np.searchsorted(kept, FIRST_PAIR)), halves, matches.indptr, matches.indices, width,
+        int(np.searchsorted(kept, _FIRST_PAIR)), halves, matches.indptr, matches.indices, width,
         tuning.pair_share, tuning.keyword_scale, tuning.bias, (indptr, indices, data),
     )  # fmt: skip
     rows = indptr, indices[: indptr[-1]], data[: indptr[-1]]
-    mean = row_sum(rows, np.arange(documents), np.ones(documents), width) / documents
+    mean = sum_rows(rows, np.arange(documents), np.ones(documents), width) / documents
 
     # Good keywords occur together, and with the other words of their subject. So the prior counts
     # a document's keywords, and adds its likeness to the documents that have many.
@@ -72,10 +163,10 @@ def build_vectors(
     matching = np.flatnonzero(found)
     # Scale by matching documents only. Otherwise a few matches would start above the target
     # score of a positive, and their answers would teach the model nothing.
-    top = min(_TOP, len(matching))
+    top = min(TOP, len(matching))
     prior = _scaled(np.sqrt(found), top)
     if top:
-        direction = row_sum(rows, matching, found[matching] / found.sum(), width) - mean
+        direction = sum_rows(rows, matching, found[matching] / found.sum(), width) - mean
         direction[len(kept) :] = 0
         alike = _scaled(products(rows, direction.astype(np.float32)), top)
         prior = _scaled(prior + tuning.expansion * alike, top)
@@ -83,12 +174,12 @@ def build_vectors(
     return Vectors(rows, mean.astype(np.float32), prior.astype(np.float32), kept, weights[:-1])
 
 
-def likeness(vectors: Vectors, hashes: CsrIndices) -> Doubles:
-    """How like a short text with these terms each document is. The likest average 1."""
+def likeness(vectors: Vectors, text: str, tuning: Tuning) -> Doubles:
+    """How like a short text each document is, scaled so that the most alike average 1."""
+    shared = np.isin(vectors.terms, count_terms([normalise(text)], [0], tuning).indices)
     direction = np.zeros_like(vectors.mean)
-    shared = np.flatnonzero(np.isin(vectors.terms, hashes))
-    direction[shared] = vectors.term_weights[shared]
-    return _scaled(products(vectors.rows, direction), _TOP)
+    direction[: len(shared)] = shared * vectors.term_weights
+    return _scaled(products(vectors.rows, direction), TOP)
 
 
 def _scaled(scores: NDArray[np.floating], top: int) -> Doubles:
@@ -105,20 +196,20 @@ def _tally(counted: CsrCounts, tallies: NDArray[np.int64], lengths: Doubles) -> 
     for row in range(len(lengths)):
         length = 0
         for entry in range(np.uint64(ends[row]), np.uint64(ends[row + 1])):
-            length += counts[entry] * (hashes[entry] < FIRST_PAIR)
+            length += counts[entry] * (hashes[entry] < _FIRST_PAIR)
         lengths[row] = length
 
 
 @compiled
 def _weigh(
     counted: CsrCounts,
-    columns: CsrIndices,
-    found: CsrIndices,
+    columns: Integers,
+    found: Integers,
     weights: Doubles,
     first_pair: int,
     halves: Doubles,
-    match_ends: CsrIndices,
-    matched: CsrIndices,
+    match_ends: Integers,
+    matched: Integers,
     width: int,
     pair_share: float,
     keyword_scale: float,
@@ -141,7 +232,7 @@ def _weigh(
         for entry in range(first, last):
             column = found[entry - first]
             value = weights[column] * counts[entry] / (counts[entry] + halves[row])
-            is_pair = hashes[entry] >= FIRST_PAIR
+            is_pair = hashes[entry] >= _FIRST_PAIR
             words += value * value * (not is_pair)
             pairs += value * value * is_pair
             indices[size], data[size] = column, value
@@ -159,18 +250,11 @@ def _weigh(
         indptr[row + 1] = size
 
 
-def row_sum(rows: CsrArrays, tasks: Codes, weights: Doubles, width: int) -> Doubles:
-    """The weighted sum of some rows, in double precision so that their order does not show."""
-    return _add_rows(rows, tasks, weights, np.zeros(width))
-
-
-def products(rows: CsrArrays, weights: Singles) -> Singles:
-    return _multiply(rows, weights, np.empty(len(rows[0]) - 1, np.float32))
-
-
 @compiled
-def _add_rows(rows: CsrArrays, tasks: Codes, weights: Doubles, total: Doubles) -> Doubles:
+def sum_rows(rows: CsrArrays, tasks: Codes, weights: Doubles, width: int) -> Doubles:
+    """The weighted sum of some rows, in double precision so that their order does not show."""
     indptr, indices, data = rows
+    total = np.zeros(width)
     for position, task in enumerate(tasks):
         for entry in range(np.uint64(indptr[task]), np.uint64(indptr[task + 1])):
             total[np.uint32(indices[entry])] += weights[position] * data[entry]
@@ -178,7 +262,9 @@ def _add_rows(rows: CsrArrays, tasks: Codes, weights: Doubles, total: Doubles) -
 
 
 @compiled
-def _multiply(rows: CsrArrays, weights: Singles, scores: Singles) -> Singles:
+def products(rows: CsrArrays, weights: Singles) -> Singles:
+    """Each row's product with the weights."""
+    scores = np.empty(len(rows[0]) - 1, np.float32)
     for task in range(len(scores)):
         scores[task] = dot(rows, task, weights)
     return scores
