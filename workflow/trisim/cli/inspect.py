@@ -111,13 +111,16 @@ def _working_options(
 
     waiting = deque(given | dict(attempt) for attempt in error.attempts)
     tried = [given]
-    while waiting and len(tried) < _ATTEMPTS and (table is not None or "-" not in files):
+    while waiting and len(tried) < _ATTEMPTS:
         if (attempt := waiting.popleft()) in tried:
             continue
         tried.append(attempt)
         try:
             reading = Reading.of(**attempt)
-            questions_in(table or read_table(files, reading), reading)
+            parsed = table if attempt["header_row"] == given["header_row"] else None
+            if not parsed and "-" in files:  # standard input cannot be read again
+                return attempt
+            questions_in(parsed or read_table(files, reading), reading)
         except InputError as further:
             waiting.extendleft(attempt | dict(more) for more in reversed(further.attempts[:4]))
         else:

@@ -74,21 +74,20 @@ def files_argument(name: str = "FILE", required: bool = True) -> Decorator:
     return click.argument("files", metavar=metavar, nargs=-1, required=required)
 
 
-def _options(*decorators: Decorator) -> Decorator:
+def together(*decorators: Decorator) -> Decorator:
+    """Join options into one decorator, which lists them in this order."""
     return lambda command: reduce(lambda inner, add: add(inner), reversed(decorators), command)
 
 
-def _repeatable(name: str, help: str, metavar: str = "COLUMN", type: Any = str) -> Decorator:
+def repeatable(name: str, help: str, metavar: str = "COLUMN", type: Any = str) -> Decorator:
     return click.option(name, multiple=True, metavar=metavar, help=help, type=type)
 
 
 # The attributes of a `Reading`. Pass them on to `read_answers`.
-reading_options = _options(
-    _repeatable(
-        "--worker", "The worker column.  [default: found by its name, as are the next two]"
-    ),
-    _repeatable("--task", "The task column. Repeat it if several together name a task."),
-    _repeatable("--answer", "The answer column. Repeat it for each question, or in a wide sheet."),
+reading_options = together(
+    repeatable("--worker", "The worker column.  [default: found by its name, as are the next two]"),
+    repeatable("--task", "The task column. Repeat it if several together name a task."),
+    repeatable("--answer", "The answer column. Repeat it for each question, or in a wide sheet."),
     click.option(
         "--layout",
         type=click.Choice(["long", "wide"]),
@@ -96,21 +95,21 @@ reading_options = _options(
     ),
     click.option("--worker-from-file", is_flag=True, help="Each file is a worker."),
     click.option("--gold-column", metavar="COLUMN", help="Right answers inside FILE; '' for none."),
-    _repeatable("--missing", "This value is no answer. May be repeated.", "TEXT"),
+    repeatable("--missing", "This value is no answer. May be repeated.", "TEXT"),
     click.option("--sets", metavar="SEPARATOR", help="What joins a cell's labels; '' for nothing."),
-    _repeatable("--levels", "The order of worded answers. May be repeated.", "A,B,C", split_levels),
+    repeatable("--levels", "The order of worded answers. May be repeated.", "A,B,C", split_levels),
     encoding_option,
     click.option("--separator", metavar="TEXT", help="Such as ';' or tab.  [default: detected]"),
     count_option("--header-row", "The row of column names; 0 for none.  [default: detected]", 0),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook.  [default: detected]"),
 )
-answers_options = _options(files_argument(), reading_options)
+answers_options = together(files_argument(), reading_options)
 # The further reading options for ratings, and for logs of clicks or purchases.
-log_options = _options(
+log_options = together(
     column_option("time", "When each row happened; '' for none.  [default: found by its name]"),
     click.option("--no-ratings", is_flag=True, help="Every row is one interaction."),
 )
-keep_option = _repeatable("--keep", "Copy this column of each task to the output. May be repeated.")
+keep_option = repeatable("--keep", "Copy this column of each task to the output. May be repeated.")
 
 
 def read_answers(files: Sequence[str], **reading: Any) -> Triplets:
