@@ -1,3 +1,6 @@
+import time
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,6 +21,15 @@ def corpus():
         for label in labels
     ]
     return pd.DataFrame({"id": [f"{n:03}" for n in range(600)], "text": texts, "label": labels})
+
+
+@pytest.fixture(autouse=True)
+def wait(monkeypatch):
+    """Stop the loans' clock, so that a slow machine ends no loan. Calling this moves it on."""
+    clock = SimpleNamespace(now=time.time(), time=lambda: clock.now)
+    for module in ("session", "store.loans"):
+        monkeypatch.setattr(f"trisim.labelling.{module}.time", clock)
+    return lambda seconds: setattr(clock, "now", clock.now + seconds)
 
 
 @pytest.fixture

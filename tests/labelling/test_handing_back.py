@@ -300,3 +300,24 @@ def test_the_report_fits_a_phone_and_draws_the_curve(queue, truth, page):
     frame, curve = (page.locator(name).bounding_box() for name in ("#curve", "polyline"))
     assert curve["width"] / frame["width"] == pytest.approx(60 / 600, abs=0.04)
     assert queue.status().verdict in page.inner_text(".alert")
+
+
+def test_likely_duplicates_are_mentioned_and_listed_until_someone_decides(order):
+    title = "Computerised reminders for hand hygiene on three surgical wards"
+    rows = {"a": title, "b": "Another paper altogether", "c": title.upper(), "d": f"{title}."}
+    corpus = pd.DataFrame({"id": list(rows), "title": list(rows.values()), "year": 2019})
+    corpus[:3].to_csv("first.csv", index=False)
+    corpus[3:].to_csv("second.csv", index=False)
+    assert "Kept 1 likely duplicate apart" in order("start first.csv")
+    assert "Kept 2 likely duplicates apart" in order("add second.csv")
+    assert "likely" not in order("add --keyword wards")
+    with LabellingQueue("queue.sqlite") as queue:
+        likely = queue.duplicates(likely=True)
+        assert likely[["id", "duplicate_of"]].to_numpy().tolist() == [["c", "a"], ["d", "a"]]
+        queue.join("a", "c")
+        assert "The queue has 1 likely duplicate." in order("duplicates --likely")
+        queue.join("a", "d")
+        queue.part("c")
+        assert queue.duplicates(likely=True).empty
+    Path("queue.sqlite").unlink()
+    assert "likely" not in order("start first.csv --keep-duplicates")

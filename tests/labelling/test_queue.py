@@ -1,5 +1,4 @@
 import sqlite3
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -38,15 +37,6 @@ def work(queue, truth, *sizes):
 def sql(path, statement):
     with closing(sqlite3.connect(path)) as db, db:
         return db.execute(statement).fetchall()
-
-
-@pytest.fixture
-def wait(monkeypatch):
-    def move_clock(seconds):
-        later = time.time() + seconds
-        monkeypatch.setattr(time, "time", lambda: later)
-
-    return move_clock
 
 
 @pytest.fixture

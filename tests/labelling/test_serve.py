@@ -3,10 +3,10 @@
 import re
 import shutil
 import sqlite3
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from http.client import HTTPConnection
+from threading import Event, Semaphore
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -20,7 +20,8 @@ from trisim.labelling.web.server import LARGEST_REQUEST, make_app
 
 
 @pytest.fixture
-def app(queue):
+def app(queue, monkeypatch):
+    monkeypatch.setattr(queue, "catch_up_later", lambda: None)  # no thread runs beside a test
     queue.prepare_links([], "ann")
     return make_app(queue), *queue.tokens().values()
 
@@ -137,39 +138,42 @@ def test_in_company_an_answer_and_its_next_task_share_a_commit(queue, app, truth
 
 
 def test_a_killed_server_loses_and_repeats_no_answer(queue):
-    names, acknowledged, stop = "abcd", [], []
+    names, links, acknowledged = "abcd", {}, []
+    is_up, is_over, answered = Event(), Event(), Semaphore(0)
 
-    def label(name, link):
+    def post(web, name, action, **body):
+        while is_up.wait(600):
+            with suppress(requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
+                return web.post(links[name] + action, json=body, timeout=600).json()
+        raise AssertionError("the server did not come back")
+
+    def label(name):
         with requests.Session() as web:
             web.trust_env = False
-
-            def post(action, **body):
-                for _ in range(3000):
-                    try:
-                        return web.post(link + action, json=body, timeout=60).json()
-                    except requests.RequestException:
-                        time.sleep(0.03)
-                raise AssertionError("the server did not come back")
-
-            task = post("task")["task"]
-            while task and not stop:
-                replies = [post("answer", loan=task["loan"], outcome="yes") for _ in range(2)]
+            task = post(web, name, "task")["task"]
+            while task and not is_over.is_set():
+                body = {"loan": task["loan"], "outcome": "yes"}
+                replies = [post(web, name, "answer", **body) for _ in range(2)]
                 assert [reply["saved"] for reply in replies] == [True, True]
                 acknowledged.append((name, task["id"], 1))
+                answered.release()
                 task = replies[1]["task"]
 
-    options, jobs = [f"--labeller={name}" for name in names], []
     with ThreadPoolExecutor(4) as pool:
-        for kill in range(3):
-            with serving(queue.path, *options) as (_, found):
-                options = ["--port", str(urlsplit(found["a"]).port)]
-                jobs = jobs or [pool.submit(label, name, found[name]) for name in names]
-                while len(acknowledged) < 20 * (kill + 1) and not any(job.done() for job in jobs):
-                    time.sleep(0.01)
-                if kill == 2:
-                    stop.append(True)
+        jobs = [pool.submit(label, name) for name in names]
+        for job in jobs:  # a labeller who fails must not leave the test waiting
+            job.add_done_callback(lambda _: answered.release(60))
+        for is_last in (False, False, True):
+            with serving(queue.path, *(f"--labeller={name}" for name in names)) as (_, found):
+                links.update(found)
+                is_up.set()
+                for _ in range(20):
+                    answered.acquire()
+                if is_last:
+                    is_over.set()
                     for job in jobs:
                         job.result()
+                is_up.clear()  # requests that are under way die with the server
     assert sorted(log(queue.path)) == sorted(acknowledged)
     assert len({id for _, id, _ in acknowledged}) == len(acknowledged) >= 60
 
@@ -323,8 +327,7 @@ def test_neither_a_second_window_nor_a_join_loses_a_note_or_a_reason(queue, app)
     assert "note 1\nboth" in client.get(f"/{lead}/documents?noted=1").text
 
 
-def test_a_search_says_how_many_documents_are_not_indexed_yet(queue, app, monkeypatch):
-    monkeypatch.setattr(queue, "catch_up_later", lambda: None)
+def test_a_search_says_how_many_documents_are_not_indexed_yet(queue, app):
     pages = [app[0].test_client().get(f"/{app[1]}/documents?words=599").text for _ in range(3)]
     assert "350 records were not searched" in pages[0]
     assert ("not searched" in pages[2], "1 to 1 of 1" in pages[2]) == (False, True)
@@ -372,8 +375,7 @@ def test_a_backup_copied_over_a_served_queue_stops_it_and_takes_no_late_answer(q
         assert len(restored.answers()) == 1
 
 
-def test_an_outside_reader_holds_up_only_writes_and_those_briefly(queue, app, monkeypatch):
-    monkeypatch.setattr(queue, "catch_up_later", lambda: None)
+def test_an_outside_reader_holds_up_only_writes_and_those_briefly(queue, app):
     queue.start_serving()
     client, lead, ann = app[0].test_client(), *app[1:]
     body = {"loan": client.post(f"/{ann}/task").json["task"]["loan"], "outcome": "yes"}

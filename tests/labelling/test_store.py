@@ -19,7 +19,7 @@ from trisim.labelling.api import LabellingQueue
 from trisim.labelling.session import Session
 from trisim.labelling.store import database
 from trisim.labelling.store.database import ReplacedError
-from trisim.labelling.store.layout import Layout
+from trisim.labelling.store.records import Layout
 
 
 def labels(queue):

@@ -12,16 +12,17 @@ from trisim.core.errors import InputError, InputWarning, check_whole, parameter
 from trisim.core.outputs import local_path
 from trisim.data.cells import as_text
 from trisim.data.corpus import Keywords, as_corpus, as_keywords
-from trisim.data.duplicates import KEYS_VERSION
+from trisim.data.duplicates import KEYS_VERSION, likely_duplicates
 from trisim.data.table import Table, TableLike
 from trisim.io.keywords import Suggestion, suggestions_in
 from trisim.labelling import contents, exports
 from trisim.labelling.lending import Lender
 from trisim.labelling.recording import Receipt, Sheet
+from trisim.labelling.session import REASON_KEYS
 from trisim.labelling.status import Status, status_of
 from trisim.labelling.store.database import creating
 from trisim.labelling.store.loans import Borrower
-from trisim.ordering.keywords import normalise
+from trisim.ordering.keywords import first_spellings, normalise
 from trisim.ordering.methods import (
     DEFAULT_ORDERING_METHOD,
     ORDERING_METHODS,
@@ -37,11 +38,10 @@ KeywordsLike = Iterable[str] | Keywords | pd.DataFrame | list[Suggestion]
 
 
 class LabellingQueue:
-    """Hands out the documents most likely to be positive, and learns from the answers.
+    """A queue that hands out the documents most likely to be positive, and learns from answers.
 
-    It orders as `TaskOrder` does, and tests recall as Callaghan and Müller-Hansen (2020) do. Any
-    number of threads and processes may use a queue at once. A change is on disk when its method
-    returns.
+    Any number of threads and processes may use a queue at once. A change is on disk when its
+    method returns.
 
     Parameters
     ----------
@@ -80,9 +80,9 @@ class LabellingQueue:
     ) -> Self:
         """Make a queue from a table or a `Corpus`. An existing file is never replaced.
 
-        `prefix` goes before each id. Labellers see the `question` and the text; `configure`
-        describes `show` and `reasons`. Each document gets `answers` answers. Records of the same
-        work are labelled once, unless `keep_duplicates`. The other parameters are `TaskOrder`'s.
+        `answers` is how many people answer for each document. `prefix` goes before each id.
+        Labellers see the `question`. Duplicates are labelled once, unless `keep_duplicates`.
+        The other parameters are those of `configure` and `TaskOrder`.
         """
         check_whole("seed", seed)
         check_whole("answers", answers, 1)
@@ -123,7 +123,13 @@ class LabellingQueue:
     ) -> None:
         """Set the columns to `show` to labellers, or the `reasons` that they can give for a no."""
         with self._lender.writing() as db:
-            db.settings.configure(show, reasons)
+            if show is not None:
+                db.settings.update(show=_fields_named(show, db.settings["fields"]))
+            if reasons is not None:
+                reasons = _distinct(reasons)
+                if len(reasons) > len(REASON_KEYS) or any(len(one) > 100 for one in reasons):
+                    raise InputError("give at most 12 reasons, of up to 100 characters each.")
+                db.settings.update(reasons=reasons)
 
     @property
     def feature_columns(self) -> list[str]:
@@ -142,17 +148,22 @@ class LabellingQueue:
         change = contents.change(self._lender, corpus, _as_suggestions(keywords), prefix)
         return change.documents + change.duplicates, len(change.added)
 
-    def duplicates(self) -> pd.DataFrame:
-        """The records that are labelled with another: `id`, `duplicate_of`, and both their texts.
+    def duplicates(self, *, likely: bool = False) -> pd.DataFrame:
+        """List each record that is labelled with another: `id`, `duplicate_of` and both texts.
 
-        `by_hand` is true for those that `join` put there.
+        `by_hand` is true for those that `join` put there. With `likely`, the table instead lists
+        the documents that share a title with an earlier one, but were kept apart.
         """
         with self._lender.reading() as db:
-            groups = db.records.groups(db.records.with_duplicates())
+            numbers = db.records.sharing_keys() if likely else db.records.with_duplicates()
+            groups, layout = list(db.records.groups(numbers).values()), db.records.layout()
             by_hand = {db.records.document(number).id for number in db.votes.joined}
+        if likely and groups:
+            pairs = likely_duplicates(layout.corpus([group[0] for group in groups]))
+            groups = [[groups[earlier][0], groups[row][0]] for row, earlier in pairs]
         rows = [
             (record.id, shown.id, record.id in by_hand, record.text, shown.text)
-            for shown, *others in groups.values()
+            for shown, *others in groups
             for record in others
         ]
         return pd.DataFrame(rows, columns=["id", "duplicate_of", "by_hand", "text", "shown_text"])
@@ -200,7 +211,7 @@ class LabellingQueue:
         return len(contents.change(self._lender, None, removals).removed)
 
     def ask(self, size: int = 50) -> pd.DataFrame:
-        """Tasks that ask for keywords: `id`, `question`, and an empty `worker` and `keywords`."""
+        """Make a table of tasks that ask people for keywords. `add` takes it back, filled in."""
         check_whole("size", size, 1)
         if size > 100_000:
             raise InputError(f"{parameter('size')} must be at most 100,000.")
@@ -221,11 +232,10 @@ class LabellingQueue:
         labeller: str | None = None,
         skipped: bool = False,
     ) -> pd.DataFrame:
-        """Lend the best free tasks for `hours`: `id`, `text` and an empty `answer`.
+        """Lend up to `size` of the best free tasks, as a table with an empty `answer` column.
 
-        There are fewer than `size` if they run out. The batch's number is in `attrs["batch"]`.
-        A `labeller` gets only what they have not answered, and a `worker` column with their name.
-        With `skipped`, the tasks are the skipped ones, which must be answered before stopping.
+        The batch's number is in `attrs["batch"]`. A `labeller` gets only what they have not
+        answered. With `skipped`, only skipped tasks are lent.
         """
         check_whole("size", size, 1)
         if not (isinstance(hours, Real) and 0 < hours <= 24 * 365):
@@ -253,7 +263,7 @@ class LabellingQueue:
         replace: bool = False,
         partial: bool = False,
     ) -> Receipt:
-        """Record `id` and `answer` (yes/no, 1/0, true/false, maybe or empty): all rows or none.
+        """Record a table with `id` and `answer` (yes/no, 1/0 or maybe): all rows or none.
 
         A `worker` column, or else `labeller`, says who answered. Any `reason` and `notes` are kept,
         and a true `rejected` withdraws an answer. With `replace`, these answers displace all
@@ -264,7 +274,7 @@ class LabellingQueue:
             return Sheet(db, Table.of(answers, "the answers"), labeller).record(replace, partial)
 
     def has_recorded(self, answers: TableLike) -> bool:
-        """Whether every answer in this table has been recorded, under any worker's name."""
+        """Say whether every answer in this table has been recorded, under any worker's name."""
         with self._lender.reading() as db:
             return Sheet(db, Table.of(answers, "the answers")).is_recorded()
 
@@ -274,21 +284,19 @@ class LabellingQueue:
         with self._lender.writing() as db:
             if batch is not None and not 0 < batch <= db.loans.last_batch():
                 raise InputError(f"there is no batch {batch}. The status lists those still out.")
-            ended = [
-                loan for loan in db.loans.current() if loan.batch and batch in (None, loan.batch)
-            ]
+            in_batches = [loan for loan in db.loans.current() if loan.batch is not None]
+            ended = [loan for loan in in_batches if batch in (None, loan.batch)]
             db.loans.set_due(ended, 0)
         return len(ended)
 
     def status(self, recall: float = 0.95, confidence: float = 0.95) -> Status:
-        """Counts, each keyword's record, the positives left, and whether `recall` is reached."""
+        """Count the labels, estimate the positives left, and say if `recall` is reached."""
         return status_of(self._lender, recall, confidence)
 
     def export(self, *, unlabelled: bool = False) -> pd.DataFrame:
-        """`rank`, `id`, `label`, the votes `yes` and `no`, and `text`, in the order labelled.
+        """List the labelled records in order, with their labels, votes, notes and fields.
 
-        Any `title`, `duplicate_of`, `exclusion_reason`, `labeller_notes` and other fields follow.
-        With `unlabelled` the other documents follow too, the most promising first.
+        With `unlabelled` the other documents follow, the most promising first.
         """
         rest = self._lender.rank().best if unlabelled else []
         with self._lender.reading() as db:
@@ -296,18 +304,18 @@ class LabellingQueue:
             return exports.labels(db, [*db.votes.labels, *undecided, *rest])
 
     def positives(self) -> pd.DataFrame:
-        """The documents labelled yes, without their duplicates, as a corpus for a second round."""
+        """List the documents labelled yes, without duplicates, as a second round's corpus."""
         with self._lender.reading() as db:
             return exports.positives(db)
 
     def report(self, recall: float = 0.95, confidence: float = 0.95) -> str:
-        """An HTML page for a methods section: the PRISMA counts, the curve and the stop."""
+        """Return an HTML page with the PRISMA counts, the curve and an account of the stop."""
         status = self.status(recall, confidence)
         with self._lender.reading() as db:
             return exports.report(db, status)
 
     def answers(self) -> pd.DataFrame:
-        """Every answer that stands, as `worker`, `task` (the id) and `answer` (1 or 0)."""
+        """List every answer that stands, as `worker`, `task` (the id) and `answer` (1 or 0)."""
         with self._lender.reading() as db:
             rows = [
                 (worker, db.records.document(document).id, answer)
@@ -324,6 +332,21 @@ class LabellingQueue:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _distinct(texts: Iterable[str]) -> list[str]:
+    return list(first_spellings([texts] if isinstance(texts, str) else map(str, texts)).values())
+
+
+def _fields_named(given: Iterable[str], fields: list[str]) -> list[str]:
+    """The fields that a user named, in whatever letter case."""
+    known, names = first_spellings(fields), _distinct(given)
+    if unknown := [name for name in names if normalise(name) not in known]:
+        raise InputError(
+            f"there is no field {unknown[0]!r} to show. Besides the id and the text, "
+            f"the records have: {', '.join(fields) or 'nothing'}."
+        )
+    return [name if name in fields else known[normalise(name)] for name in names]
 
 
 def _as_suggestions(keywords: KeywordsLike) -> list[Suggestion]:

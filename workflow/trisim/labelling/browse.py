@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from trisim.core.arrays import Codes, Flags
 from trisim.data.citations import doi
 from trisim.labelling.store import search
-from trisim.labelling.store.layout import Record
+from trisim.labelling.store.records import Record
 from trisim.labelling.store.tables import Tables
 from trisim.labelling.store.votes import LEAD, Remark
 

@@ -19,8 +19,7 @@ from trisim.data.corpus import Corpus
 from trisim.data.duplicates import find_duplicates, match_keys
 from trisim.io.keywords import Suggestion
 from trisim.labelling.store.database import Database
-from trisim.labelling.store.layout import Layout, Record
-from trisim.labelling.store.records import flattened
+from trisim.labelling.store.records import Layout, Record, flattened
 from trisim.labelling.store.tables import Blocks, Revision, Tables
 from trisim.ordering.features import Features, build_features
 from trisim.ordering.keywords import normalise
@@ -46,19 +45,21 @@ def change(
     while True:
         with database.reading() as db:
             before, joins, log = db.revision(), db.records.joins(), db.keyword_log()
-            addition = _Addition(db, corpus, prefix)
+            layout = db.records.layout()
         log.extend(suggestions)
         wanted = log.wanted()
-        addition.find_duplicates(database)
+        addition = _Addition()
+        if corpus is not None:
+            addition.sort_out(database, corpus, layout, prefix)
         blocks = feature_blocks(database)[1] if wanted != before.keywords else {}
         for first, block in blocks.items():
             texts = (record.text for record in _documents(database, first, first + len(block)))
             blocks[first] = block.with_keywords(wanted, texts)
-        new = _features(addition.documents, addition.layout, wanted) if addition.documents else None
+        new = _features(addition.documents, layout, wanted) if addition.documents else None
         with database.writing() as db:
             if (db.revision(), db.records.joins()) != (before, joins):
                 continue  # another process came first
-            addition.store(db)
+            addition.store(db, layout)
             log.save()
             if wanted != before.keywords:
                 db.use_keywords(wanted, blocks)
@@ -88,40 +89,34 @@ def feature_blocks(database: Database) -> tuple[Revision, Blocks]:
 class _Addition:
     """A corpus, sorted into the records that the queue has, new documents and new duplicates."""
 
-    def __init__(self, db: Tables, corpus: Corpus | None, prefix: str) -> None:
-        self.layout, self._first = db.records.layout(), db.records.next_number()
-        self._merges = not db.settings["keep_duplicates"]
-        self._corpus, self._prefix = corpus, prefix
+    def __init__(self) -> None:
         self.documents: list[Record] = []
         self.duplicates: list[tuple[int, Record]] = []  # each after its document's number
         self._keys = self._keyed_documents = np.empty(0, np.intp)
         self._lacking_source: list[Record] = []
         self._repeats = Counter[str]()  # each file's rows with an id that another row has
 
-    def find_duplicates(self, database: Database) -> None:
-        if (corpus := self._corpus) is None:
-            return
-        new, self._repeats = self.layout.records(corpus, self._prefix), corpus.repeats.copy()
-        if self._first:
-            with database.reading() as db:
-                new = [record for record in new if not self._is_known(db, record)]
-            corpus = self.layout.corpus(new)
+    def sort_out(self, database: Database, corpus: Corpus, layout: Layout, prefix: str) -> None:
+        new, self._repeats = layout.records(corpus, prefix), corpus.repeats.copy()
+        with database.reading() as db:
+            first, merges = db.records.next_number(), not db.settings["keep_duplicates"]
+            new = [record for record in new if not (first and self._is_known(db, record))]
         if not new:
             return
-        keys, rows = match_keys(corpus)
+        keys, rows = match_keys(corpus := layout.corpus(new) if first else corpus)
         groups, placed = {}, np.full(len(new), UNKNOWN)
-        if self._merges and self._first:
+        if merges and first:
             with database.writing() as db:
                 groups = db.records.with_keys(keys.tolist())
         leaders = own = np.arange(len(new))
         if groups:
             old, numbers = flattened(groups)
             placed = np.append(placed, numbers)
-            leaders = find_duplicates(self.layout.corpus([*new, *old]), placed=placed)[own]
-        elif self._merges:
+            leaders = find_duplicates(layout.corpus([*new, *old]), placed=placed)[own]
+        elif merges:
             leaders = find_duplicates(corpus, placed=placed, keys=(keys, rows))
         is_document = leaders == own
-        placed[own[is_document]] = self._first + np.arange(is_document.sum())
+        placed[own[is_document]] = first + np.arange(is_document.sum())
         self.documents = list(compress(new, is_document.tolist()))
         self.duplicates = [(int(placed[leaders[row]]), new[row]) for row in own[~is_document]]
         self._keys, self._keyed_documents = keys, placed[leaders[rows]]
@@ -142,7 +137,7 @@ class _Addition:
             self._repeats[record.source] += 1
         return True
 
-    def store(self, db: Tables) -> None:
+    def store(self, db: Tables, layout: Layout) -> None:
         db.records.add_documents(self.documents)
         db.records.add_duplicates(self.duplicates)
         db.records.add_keys(self._keys, self._keyed_documents)
@@ -150,7 +145,7 @@ class _Addition:
         if self._repeats:  # the larger count stands, so a file that is added twice counts once
             db.settings.update(repeats=self._repeats | Counter(db.settings["repeats"]))
         if self.documents or self.duplicates:
-            db.settings.update(fields=self.layout.fields)
+            db.settings.update(fields=layout.fields)
         if self.documents:
             db.settings.update(pile=db.records.next_number())
 

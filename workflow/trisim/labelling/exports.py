@@ -5,7 +5,7 @@ The report is one page for a methods section, with the PRISMA counts, the curve 
 
 import json
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable
 from pathlib import PurePath
 from typing import Any
@@ -79,15 +79,20 @@ def to_ris(db: Tables, export: pd.DataFrame) -> str:
 
 def report(db: Tables, status: Status) -> str:
     # Every record has exactly one fate, so the counts add up.
-    fates: dict[int | None, str] = {None: "duplicates"}
-    fates |= dict.fromkeys([*db.loans.skipped(), *db.votes.undecided], "undecided")
-    fates |= {n: "included" if label else "excluded" for n, label in db.votes.labels.items()}
-    fates |= dict.fromkeys(db.votes.joined, "duplicates")
-    files: dict[str, Counter[str]] = defaultdict(Counter)
-    for source, number in db.records.sources():
-        files[source][fates.get(number, "unread")] += 1
-    for source, repeats in db.settings["repeats"].items():
-        files[source]["duplicates"] += repeats
+    labels, sources = db.votes.labels, db.records.sources
+    fates = {
+        "included": sources("documents", (n for n in labels if labels[n])),
+        "excluded": sources("documents", (n for n in labels if not labels[n])),
+        "undecided": sources("documents", [*db.loans.skipped(), *db.votes.undecided]),
+        "duplicates": sources("documents", db.votes.joined),
+    }
+    documents = sources("documents")
+    fates["unread"] = documents - sum(fates.values(), Counter())
+    fates["duplicates"] += sources("duplicates") + Counter(db.settings["repeats"])
+    files = {
+        source: Counter({fate: counts[source] for fate, counts in fates.items()})
+        for source in documents | fates["duplicates"]
+    }
     reasons = Counter(db.remarks.reasons_and_notes()[0].values())
     shown = [PurePath(source).name for source in files]  # a folder may give away its owner's name
     shown = shown if len(set(shown)) == len(shown) else list(files)

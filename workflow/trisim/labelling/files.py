@@ -30,13 +30,20 @@ Export = Literal["labels", "all", "answers", "positives"]
 
 
 class FileQueue(LabellingQueue):
-    """It replaces a file only if the file holds nothing that the queue lacks."""
+    """A queue that writes files, but never over one that holds work that the queue lacks."""
 
     def add_corpus(
         self, corpus: Corpus | None, suggestions: list[Suggestion], prefix: str
     ) -> contents.Change:
         """As `add`, with the details that the command prints."""
         return contents.change(self._lender, corpus, suggestions, prefix)
+
+    def count_likely_duplicates(self) -> int:
+        """How many likely duplicates to mention: none, if the user chose to keep duplicates."""
+        with self._lender.reading() as db:
+            if db.settings["keep_duplicates"]:
+                return 0
+        return len(self.duplicates(likely=True))
 
     def remember_columns(self, **named: str) -> None:
         """Keep the names given for the corpus's id and text, for when that file comes back."""
@@ -99,9 +106,8 @@ class FileQueue(LabellingQueue):
         platform = platform or _PLATFORM_OF_SUFFIX.get(suffix)
         wanted, upload = _UPLOADS[platform] if platform else (suffix, None)
         if suffix != wanted:
-            raise InputError(
-                f"{parameter('platform')} {platform} needs a name that ends in {wanted}."
-            )
+            option = parameter("platform")
+            raise InputError(f"{option} {platform} needs a name that ends in {wanted}.")
         self._check(out, (*TABLE_SUFFIXES, *_PLATFORM_OF_SUFFIX))
         return upload
 
@@ -131,10 +137,10 @@ class FileQueue(LabellingQueue):
         """Whether a file is a batch or an export, perhaps saved again, with nothing unrecorded."""
         sheets = [BATCH_COLUMNS, [*BATCH_COLUMNS, "worker"], ANSWER_COLUMNS]
         if (table := bare_table(path, sheets)) is not None:
+            if table.cells.empty:
+                return True
             with self._lender.reading() as db:
-                return (
-                    table.cells.empty or Sheet(db, with_standard_columns(db, table)).is_recorded()
-                )
+                return Sheet(db, with_standard_columns(db, table)).is_recorded()
         cells = read_table(path).cells
         if list(cells)[:6] != exports.LABEL_COLUMNS or not bare_table(path, [list(cells.columns)]):
             return False

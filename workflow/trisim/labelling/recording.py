@@ -13,8 +13,8 @@ from trisim.core.wording import count
 from trisim.data import names
 from trisim.data.cells import as_text, yes_no
 from trisim.data.table import Table, written_name
-from trisim.labelling.store.layout import Record
 from trisim.labelling.store.loans import Loan
+from trisim.labelling.store.records import Record
 from trisim.labelling.store.tables import Tables
 from trisim.labelling.store.votes import LEAD, UNNAMED, Entry
 
@@ -29,7 +29,7 @@ Key = tuple[int, str]  # a document and a worker
 
 @dataclass(frozen=True)
 class Receipt:
-    """What recording did. All but `returned` and `remarks` count answers."""
+    """What recording a table did. Each number counts answers, unless it says otherwise."""
 
     new: int
     repeated: int  # were recorded before, and stand
@@ -271,12 +271,13 @@ def holds_remarks(column: str) -> bool:
 
 
 def _is_field(cell: str, record: Record, name: str) -> bool:
+    """Whether a cell only repeats the record's text, or its field of this name."""
     field = record.exported_fields().get(name, "")
     return cell.split() == record.text.split() or (bool(field) and same_text(cell, field))
 
 
 def same_text(given: str, stored: str) -> bool:
-    """Whether `given` is `stored`, or a part of it, after a spreadsheet or a platform."""
+    """Whether `given` is `stored` or a part of it, as a spreadsheet or platform returns it."""
     if given == stored or given.split() in ([], stored.split()):
         return True
     lines = stored.split("\n")
@@ -303,6 +304,6 @@ def _is_garbled(given: str, stored: str) -> bool:
 
 
 def _letters(text: str) -> str:
-    """Letters, digits and pictographs, without what spreadsheets add: quotes, spaces, line ends."""
+    """Keep only letters, digits and pictographs, since spreadsheets change quotes and spaces."""
     folded = unicodedata.normalize("NFKC", text.replace("_x000D_", "")).casefold()
     return re.sub("[^\\w\u2600-\u27bf\U0001f000-\U0001faff]+", "", folded)

@@ -50,6 +50,7 @@ def with_standard_columns(
     named, (flags, scores, fields) = db.settings["named_columns"], db.records.layout()
     if all(name in table.cells for name in named.values()):  # as in the file that `start` took
         id, text = id or named.get("id"), text or named.get("text")
+
     export = recognise(table)
     # A platform's export tells the columns that it was given from those that workers entered.
     inputs = entered = {name: name for name in table.cells.columns}
@@ -67,6 +68,7 @@ def with_standard_columns(
     has_text = bool((texts != "").any())
     if not (has_text or answer or names.KEYWORD.isdisjoint(map(names.plain, entered))):
         raise table.error("these are keywords. Take them with `trisim order add --keywords`.")
+
     doubts_ids = export and export.platform == "Label Studio" and "id" not in inputs and not id
     if doubts_ids:  # only the text can tell whose they are
         if not has_text:
@@ -93,6 +95,7 @@ def with_standard_columns(
         table.cells["worker"] = workers_of_files(table, table.cells[ids] if ids else texts, True)
     if any(name not in (role, None) for role, name in columns.items()):
         table.notes.add(f"used the columns {', '.join(filter(None, columns.values()))}")
+
     cells = pd.DataFrame({role: table.cells[name] for role, name in columns.items() if name})
     cells["text"] = texts
     for name, column in ({name: name for name in table.cells.columns} | entered).items():
@@ -148,7 +151,10 @@ def _ids_by_content(db: Tables, table: Table, cells: pd.DataFrame) -> list[str]:
 def _column(
     table: Table, role: str, fields: dict[str, str], given: str | None, *usual: Collection[str]
 ) -> str:
-    """The column for `role`. `fields` maps short names to columns; `usual` is tried in order."""
+    """Find the column for a role: the one `given`, or else one with the first `usual` names.
+
+    `fields` maps each column's short name to its full one.
+    """
     if given is not None:
         return fields.get(given) or table.column(role, (), given)
     found: list[str] = []

@@ -138,9 +138,7 @@ class ServedQueue(FileQueue):
                     pairs[name][answer, 0] += len(votes) - yes - (1 - answer)
         found = []
         for name in sorted(linked | given.keys()):
-            table = np.array(
-                [[pairs[name][own, other] for other in (0, 1)] for own in (0, 1)], float
-            )
+            table = np.array([[pairs[name][a, b] for b in (0, 1)] for a in (0, 1)], float)
             own, total = given[name], pairs[name].total()
             agreement = table.trace() / (total or np.nan)
             found.append(Labeller(name, own.total(), own[1], total, agreement, cohen(table)))

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from functools import lru_cache
+from itertools import pairwise
 from threading import Lock
 from typing import NamedTuple
 from uuid import uuid4
@@ -10,16 +11,17 @@ from uuid import uuid4
 from trisim.core.errors import InputError
 from trisim.labelling.lending import Lender, best_free
 from trisim.labelling.store.loans import Borrower, Loan
-from trisim.labelling.store.sql import REASON_KEYS
 from trisim.labelling.store.tables import Tables
 from trisim.labelling.store.votes import LEAD, Entry, Outcome, merged
 from trisim.ordering.keywords import KeywordMatcher
 
+REASON_KEYS = "23456789efgh"  # 1 and 0 answer yes and no
 LOAN_SECONDS = 60.0
 RENEWAL_SECONDS = LOAN_SECONDS / 6
 # Finding keywords is slow in a long text, so it is searched in pieces of this many characters.
 # The pieces overlap by a margin, so that a keyword across a cut is still found.
 _PIECE, _MARGIN = 400, 100
+_MOST_HIGHLIGHTED = 50_000  # characters at a time
 
 
 class Task(NamedTuple):
@@ -205,14 +207,15 @@ class Session:
         return Task(loan.number, shown.id, full.text, full.title_length, note, loan.outcome, fields)
 
 
-def highlighted(text: str, words: tuple[str, ...], start: int, stop: int) -> set[int]:
-    """The positions in `text` that belong to a keyword, at least from `start` to `stop`."""
+def highlighted(text: str, words: tuple[str, ...], start: int, stop: int) -> list[tuple[str, bool]]:
+    """Cut `text[start:stop]` into runs, each with True if it is one of the `words`."""
     marked: set[int] = set()
-    for piece in range(start, min(stop, len(text)), _PIECE):
-        offset, end = max(0, piece - _MARGIN), piece + _PIECE
+    for piece in range(start, min(stop, start + _MOST_HIGHLIGHTED), _PIECE):
+        offset, end = max(0, piece - _MARGIN), min(stop, piece + _PIECE)
         for match in _matcher(words).find(text[offset : end + _MARGIN]):
             marked.update(range(max(piece, offset + match.start), min(end, offset + match.end)))
-    return marked
+    edges = [start, *sorted(marked ^ {at + 1 for at in marked}), stop]
+    return [(text[a:b], run % 2 == 1) for run, (a, b) in enumerate(pairwise(edges))]
 
 
 _matcher = lru_cache(maxsize=4)(KeywordMatcher)

@@ -11,7 +11,7 @@ from trisim.core.errors import InputError, parameter
 from trisim.core.statistics import wilson
 from trisim.core.wording import count
 from trisim.labelling.lending import Lender, as_arrays
-from trisim.labelling.store.keywords import KeywordLog
+from trisim.labelling.store.tables import KeywordLog
 from trisim.ordering.features import Features
 from trisim.ordering.stopping import RECENT, Stop, judge_for
 

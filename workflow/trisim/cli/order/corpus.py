@@ -48,7 +48,7 @@ def _together(*decorators: options.Decorator) -> options.Decorator:
 
 
 reading_options = _together(
-    click.option("--keywords", metavar="FILE", help="One a line, or workers' suggestions."),
+    click.option("--keywords", metavar="FILE", help="A list of keywords, or workers' suggestions."),
     options.column_option("id", "The id column.  [default: found by name, else the row number]"),
     options.column_option("text"),
     options.encoding_option,
@@ -109,15 +109,14 @@ def simulate(
     if depths := [n for n in (10, 50, 100, 500, 1000) if n <= len(tasks)]:
         shares = ", ".join(f"{precision_at(ranks, n):.0%} at {n:,}" for n in depths)
         say(f"Precision: {shares}; a random order has {positives / len(corpus):.1%}.")
-    if positives and len(ranks) >= 0.95 * positives:
-        say(f"Work saved at 95% recall: {work_saved(ranks, len(corpus), positives):.1%}.")
     if not positives:
         return
+    if len(ranks) >= 0.95 * positives:
+        say(f"Work saved at 95% recall: {work_saved(ranks, len(corpus), positives):.1%}.")
     judge = judge_for(method, model.features_, model.orderer_.tasks)
     stops = first_stops(tasks["label"].to_numpy(bool), len(corpus), judge)
-    for name, stop in zip(
-        ("The stop for 95% recall", "The published test alone"), stops, strict=True
-    ):
+    names = "The stop for 95% recall", "The published test alone"
+    for name, stop in zip(names, stops, strict=True):
         if stop is None:
             say(f"{name}: not within these tasks.")
         else:
@@ -137,9 +136,7 @@ def simulate(
     "--reason", "reasons", metavar="TEXT", multiple=True, help="A reason for a no; may be repeated."
 )
 @options.count_option("--answers", "How many people answer for each document.", default=1)
-@click.option(
-    "--keep-duplicates", is_flag=True, help="Label each record, even if another is alike."
-)
+@click.option("--keep-duplicates", is_flag=True, help="Label every record, and merge none.")
 def start(path: Path, files: tuple[str, ...], **given: Any) -> None:
     """Make a queue from a corpus and any keywords.
 
@@ -153,7 +150,8 @@ def start(path: Path, files: tuple[str, ...], **given: Any) -> None:
     with FileQueue.start(path, corpus, suggestions, **settings) as queue:
         queue.remember_columns(**options.given(id=given["id"], text=given["text"]))
         status = queue.status()
-    _say_overlap(status.duplicates, status.keywords.query("matches == 0")["keyword"].tolist())
+        unmatched = status.keywords.query("matches == 0")["keyword"].tolist()
+        _say_overlap(status.duplicates, queue.count_likely_duplicates(), unmatched)
     say(f"Started {path}. Get tasks with `trisim order serve`, `label` or `next`.")
 
 
@@ -166,10 +164,10 @@ def add(queue: FileQueue, files: tuple[str, ...], prefix: str, **reading: Any) -
     """Add documents, keywords or workers' suggestions to a queue."""
     if not (files or reading["keywords"] or reading["keyword"]):
         raise click.UsageError("there is nothing to add. Give a corpus, --keywords or --keyword.")
-
     corpus, suggestions = read_inputs(files, features=queue.feature_columns, **reading)
     change = queue.add_corpus(corpus, suggestions, prefix)
-    _say_overlap(change.duplicates, change.unmatched)
+    likely = queue.count_likely_duplicates() if files else 0
+    _say_overlap(change.duplicates, likely, change.unmatched)
     if change.removed:
         say(f"Withdrew {count(len(change.removed), 'keyword')} that only rejected work suggested.")
     keywords = count(len(change.added), "new keyword")
@@ -187,16 +185,17 @@ def remove(queue: FileQueue, keyword: tuple[str, ...]) -> None:
 @order.command(epilog=example("trisim order duplicates queue.sqlite --out merges.csv"))
 @pass_queue
 @click.option("--out", metavar="FILE", help="Write them with their whole texts, as a table.")
-def duplicates(queue: FileQueue, out: str | None) -> None:
+@click.option("--likely", is_flag=True, help="List those with one title that were kept apart.")
+def duplicates(queue: FileQueue, out: str | None, likely: bool) -> None:
     """List the records that are labelled with another."""
-    table = queue.duplicates()
+    table = queue.duplicates(likely=likely)
     if out:
         queue.write(out, table)
     for shown, group in () if out else table.groupby("duplicate_of", sort=False):
         print(_heading(shown, group["shown_text"].iloc[0]))
         for id, text in zip(group["id"], group["text"], strict=True):
             print("  =", _heading(id, text))
-    found = count(len(table), "duplicate")
+    found = count(len(table), "likely duplicate" if likely else "duplicate")
     say(f"Wrote {found} to {out}." if out else f"The queue has {found}.")
 
 
@@ -240,8 +239,13 @@ def read_inputs(
     return corpus, [*suggestions, *map(Suggestion, keyword)]
 
 
-def _say_overlap(duplicates: int, unmatched: list[str]) -> None:
+def _say_overlap(duplicates: int, likely: int, unmatched: list[str]) -> None:
     if duplicates:
         say(f"Found {count(duplicates, 'duplicate')}, which will be labelled once.")
+    if likely:
+        say(
+            f"Kept {count(likely, 'likely duplicate')} apart, because the records do not show that "
+            "they are the same work. List them with `trisim order duplicates --likely`."
+        )
     if unmatched:
         say(f"No document matches {count(len(unmatched), 'keyword')}, such as {unmatched[0]!r}.")

@@ -4,7 +4,6 @@ import curses
 import os
 import unicodedata
 from contextlib import suppress
-from itertools import groupby
 
 from trisim.cli.order.shared import printable
 from trisim.core.errors import InputError
@@ -123,12 +122,10 @@ class Screen:
 
     def _body(self, text: str, lines: list[range]) -> None:
         keywords = self.progress.keywords if self.shown else ()
-        marked = highlighted(text, keywords, lines[0].start, lines[-1].stop)
         for row, line in enumerate(lines, 2):
             with suppress(curses.error):  # the window is too small
                 self.window.move(row, 0)
-                for is_keyword, run in groupby(line, marked.__contains__):
-                    piece = "".join(text[at] for at in run)
+                for piece, is_keyword in highlighted(text, keywords, line.start, line.stop):
                     self.window.addstr(piece, self.highlight if is_keyword else curses.A_NORMAL)
 
     def _line(self, row: int, text: str, style: int = curses.A_NORMAL) -> None:
@@ -143,7 +140,7 @@ def width(character: str) -> int:
 
 
 def wrap(text: str, columns: int) -> list[range]:
-    """The positions in `text` of each line, broken after a space or a wide character."""
+    """Break a text into lines, after a space or a wide character. Give each line's positions."""
     lines = []
     start = last_break = used = 0
     for at, character in enumerate(text):

@@ -31,10 +31,9 @@ class Links:
     def tokens(self) -> dict[str, str | None]:
         """Each valid link's token by name, the lead's first. It is None if it cannot be read."""
         known = {digest(token): token for token in (*self._read(), *self._made)}
-        query = (
-            "SELECT worker, digest FROM links WHERE digest NOT NULL ORDER BY worker != ?, number"
-        )
-        return {worker: known.get(stored) for worker, stored in self._sql.execute(query, (LEAD,))}
+        query = "SELECT worker, digest FROM links WHERE digest NOT NULL"
+        links = self._sql.execute(f"{query} ORDER BY worker != ?, number", (LEAD,))
+        return {worker: known.get(stored) for worker, stored in links}
 
     def make(self, worker: str) -> bool:
         """Give a worker a link, or return False if they already have one."""

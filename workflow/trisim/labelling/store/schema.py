@@ -142,7 +142,7 @@ PRAGMA user_version = 3
 
 
 def upgrade(db: Tables, keep_tokens: bool) -> None:
-    """Bring a queue to the current version. Run in one transaction, a crash leaves it whole."""
+    """Bring a queue to the current version. It is one transaction, so a crash leaves it whole."""
 
     def run(script: str) -> None:
         for statement in script.split(";"):  # `executescript` would commit
@@ -151,9 +151,8 @@ def upgrade(db: Tables, keep_tokens: bool) -> None:
     if db.sql.value("PRAGMA user_version") == 1:  # unless another process came first
         run(_TO_VERSION_2)
     if db.sql.value("PRAGMA user_version") == 2:
-        if keep_tokens and (
-            tokens := db.sql.column("SELECT token FROM links WHERE token NOT NULL")
-        ):
+        tokens = db.sql.column("SELECT token FROM links WHERE token NOT NULL")
+        if tokens and keep_tokens:
             db.links.keep(tokens)
         db.sql.create_function("digest", 1, lambda token: token and digest(token))
         run(_TO_VERSION_3)

@@ -6,7 +6,6 @@ Each of a labeller's actions is safe to repeat, and is answered with what to sho
 from collections.abc import Callable
 from inspect import signature
 from io import BytesIO
-from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Literal, cast
@@ -26,12 +25,11 @@ from trisim.labelling.browse import Filter
 from trisim.labelling.files import Export
 from trisim.labelling.served import ServedQueue
 from trisim.labelling.session import RENEWAL_SECONDS, Task, highlighted
-from trisim.labelling.store.layout import Record
+from trisim.labelling.store.records import Record
 from trisim.labelling.store.votes import Outcome
 from trisim.ordering.keywords import normalise
 
 LONGEST_TYPED = 2000  # characters in a note, or in any other field of the page
-_HIGHLIGHTED = 50_000  # keywords are marked in this many characters of a document
 _JSON_OBJECT = TypeAdapter(dict[str, Any])
 
 Typed = Annotated[str, Field(max_length=LONGEST_TYPED)]
@@ -232,17 +230,11 @@ def _typed_keywords(text: str) -> list[str]:
 
 
 def marked(document: Task | Record, words: tuple[str, ...]) -> dict[str, Any]:
-    """The title and the rest, each as pieces of plain text that are one of `words` or are not."""
+    """A document's title and the rest of its text, with the `words` highlighted."""
     text, title_length = document.text, document.title_length
-    positions = highlighted(text, words, 0, _HIGHLIGHTED)
-
-    def pieces(start: int, stop: int) -> list[tuple[str, bool]]:
-        inside = sorted(at for at in positions if start <= at < stop)
-        edges = [start, *sorted(set(inside) ^ {at + 1 for at in inside}), stop]
-        return [(text[a:b], n % 2 == 1) for n, (a, b) in enumerate(pairwise(edges))]
-
     rest = len(text) - len(text[title_length:].lstrip())
-    return {"title": pieces(0, title_length), "text": pieces(rest, len(text))}
+    title = highlighted(text, words, 0, title_length)
+    return {"title": title, "text": highlighted(text, words, rest, len(text))}
 
 
 def linked(cells: dict[str, str]) -> list[tuple[str, str, str]]:

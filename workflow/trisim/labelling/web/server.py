@@ -65,11 +65,7 @@ def make_app(queue: ServedQueue) -> Flask:
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST
     app.extensions["trisim"] = queue
     app.url_map.merge_slashes = False
-    app.jinja_env.filters |= {
-        "number": "{:,}".format,
-        "marked": pages.marked,
-        "linked": pages.linked,
-    }
+    app.jinja_env.filters.update(number="{:,}".format, marked=pages.marked, linked=pages.linked)
     app.jinja_env.globals |= {"LEAD": LEAD, "longest": pages.LONGEST_TYPED}
     app.url_value_preprocessor(_check_link)
     app.before_request(_check_origin)
@@ -123,9 +119,7 @@ def _explain(error: Exception) -> Response:
     elif isinstance(error, InputError) and not isinstance(error, ReplacedError):
         status, problem = 400, pages.sentence(error)
     else:
-        logging.getLogger(__name__).error(
-            "%s", error
-        )  # it names a path, which is not for labellers
+        logging.getLogger(__name__).error("%s", error)  # labellers must not see the path in it
         status, problem = 503, "The queue's file is locked or cannot be written."
         if isinstance(error, ReplacedError):
             status = 409
