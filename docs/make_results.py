@@ -16,7 +16,7 @@ import textwrap
 from collections import ChainMap
 from pathlib import Path
 
-from trisim.studies.tables import Cells, to_markdown
+from trisim.report.text import listing
 from trisim.studies.verdicts import RULE, Verdict
 
 DOCS = Path(__file__).parent
@@ -33,27 +33,36 @@ IMAGES = {
 
 
 def verdicts(section: dict) -> str:
-    """A row for each claim, with the data sets under their verdicts."""
-
-    def named(finding: dict) -> str:
-        return finding["subject"] + f" ({finding['stand_in']})" * bool(finding["stand_in"])
-
-    tables, kinds = [], [verdict for verdict in Verdict if verdict != Verdict.UNTESTED]
-    for ours, title in ((False, "The paper's claims"), (True, "Our own claims")):
+    """A table of the paper's claims and another of ours, with a row for each claim."""
+    claims = [claim for part in section["parts"] for claim in part["claims"]]
+    tables = []
+    for ours, title in (False, "The paper's claim"), (True, "Our own claim"):
         rows = [
-            [claim["statement"]]
-            + [
-                "; ".join(named(f) for f in claim["findings"] if f["verdict"] == kind)
-                for kind in kinds
-            ]
-            for part in section["parts"]
-            for claim in part["claims"]
+            f"| {claim['statement']} | {summary(claim['findings'])} |\n"
+            for claim in claims
             if claim["ours"] == ours
         ]
-        header, caption = ["Claim", *map(str.capitalize, kinds)], "The report gives the evidence."
-        table = to_markdown(Cells(header, rows, [], labels=5), title, caption)
-        tables.append(re.sub("-{4,}", "---", re.sub(" +", " ", table)))
+        tables.append(f"| {title} | Verdicts |\n|---|---|\n{''.join(rows)}")
     return "\n".join(tables)
+
+
+def summary(findings: list[dict]) -> str:
+    """A sentence for the data sets with no stand-in, and one for each stand-in."""
+    tested = [finding for finding in findings if finding["verdict"] != Verdict.UNTESTED]
+    sentences = []
+    for stand_in in sorted({finding["stand_in"] for finding in tested}):
+        group, clauses = [finding for finding in tested if finding["stand_in"] == stand_in], []
+        for verdict in Verdict:
+            names = [finding["subject"] for finding in group if finding["verdict"] == verdict]
+            if len(names) == len(group) == 1 and stand_in:
+                clauses.append(verdict)
+            elif len(names) == len(group) > 2:
+                clauses.append(f"{verdict} on all {len(names)}")
+            elif names:
+                clauses.append(f"{verdict} on {listing(names) if len(group) <= 4 else len(names)}")
+        sentence = (f"with {stand_in}: " if stand_in else "") + "; ".join(clauses)
+        sentences.append(f"{sentence[0].upper()}{sentence[1:]}.")
+    return " ".join(sentences)
 
 
 def made_from(results: Path, study: str) -> dict[Path, bytes]:
@@ -64,7 +73,8 @@ def made_from(results: Path, study: str) -> dict[Path, bytes]:
         if "/" in name:
             text = (results / f"{name}.md").read_text(encoding="utf-8")
             lines = text.splitlines(keepends=True)  # the caption and the header take four
-            text = "".join(lines[:4] + [row for row in lines[4:] if f"| {cell}" in row])
+            rows = [row for row in lines[4:] if not cell or cell in map(str.strip, row.split("|"))]
+            text = "".join(lines[:4] + rows)
         elif name == "rule":
             text = "\n\n".join(textwrap.fill(paragraph, 100) for paragraph in RULE) + "\n"
         else:

@@ -41,6 +41,6 @@ def test_pages_are_made_from_a_run_and_checked_against_it(tmp_path):
     assert page.read_text() == PAGE
     assert make().returncode == make("--check").returncode == 0
     made = page.read_text()
-    assert made.startswith("Kept.") and made.count("| So | | Films (simulated) | | |") == 2
+    assert made.startswith("Kept.") and made.count("| So | With simulated: mixed. |") == 2
     assert "| b |" in made and "| a |" not in made and "old" not in made
     assert (tmp_path / "docs/images/ratings-by-slice.png").read_text() == "paper1/slices.png"

@@ -7,8 +7,7 @@ import pytest
 import yaml
 
 from trisim.core.errors import InputError
-from trisim.studies.config import load_config
-from trisim.studies.config_files import merged
+from trisim.studies.config import load_config, merged
 
 ROOT = Path(__file__).parents[2]
 DEFAULTS = ROOT / "config/config.yaml"

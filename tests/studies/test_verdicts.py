@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 from trisim.core.statistics import Interval, paired_interval
-from trisim.studies.verdicts import POINTS, Comparison, Verdict, judge
+from trisim.studies.verdicts import POINTS, Comparison, Verdict
 
 WIN, LOSS = Comparison("a", Interval(2, 1, 3)), Comparison("a", Interval(-2, -3, -1))
 AHEAD, BEHIND = Comparison("a", Interval(1, -1, 3)), Comparison("a", Interval(-1, -3, 1))
 
 
 def verdict_on(*comparisons):
-    return judge(comparisons, POINTS)[0]
+    return POINTS.judge(comparisons)[0]
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ def test_results_of_each_kind(comparisons, verdict):
 
 def test_a_small_sure_gain_is_not_shown_as_worse_than_an_undecided_one():
     sure = Comparison("Sure", Interval(0.5, 0.4, 0.6))
-    _, evidence = judge([sure, AHEAD, LOSS._replace(name="Loss")], POINTS)
+    _, evidence = POINTS.judge([sure, AHEAD, LOSS._replace(name="Loss")])
     assert re.findall(r"(\w+): ", evidence) == ["Loss", "Sure"]
 
 

@@ -16,8 +16,7 @@ import psutil
 from snakemake.settings.types import DeploymentMethod
 
 from trisim.core.errors import InputError
-from trisim.studies.config import STUDIES, load_config
-from trisim.studies.config_files import merged
+from trisim.studies.config import STUDIES, load_config, merged
 from trisim.studies.hashes import PACKAGE
 
 try:

@@ -25,7 +25,7 @@ def content_hash(path: Path, memory: Path) -> str:
     status = path.stat()
     version = path.absolute(), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
     folder = memory / hashlib.sha256(repr(version).encode()).hexdigest()
-    for note in folder.glob("*"):  # the hash is the note's name, which cannot be half written
+    for note in folder.glob("*"):  # the hash is an empty file's name, so it is never half written
         return note.name
     settled = time.time() - status.st_ctime > SETTLED_SECONDS
     digest = sha256_of(path)

@@ -23,9 +23,45 @@ class Verdict(StrEnum):
 Outcome = tuple[Verdict, str]  # a verdict, and the evidence for it
 
 
+class Comparison(NamedTuple):
+    name: str  # of the gain, for the evidence
+    gain: Interval  # above zero favours the claim
+    claimed: float = 0.0  # the gain that the paper reports, if it gives one
+
+
 class Unit(NamedTuple):
+    """What gains are measured in."""
+
     least: float  # the smallest gain that counts, which is the last digit in the papers' tables
     spec: str  # the format of a gain
+
+    def side(self, gain: Interval, claimed: float = 0) -> int:
+        """1 if a gain is for the claim, -1 if it is against, and otherwise 0."""
+        if gain.mean >= self.least:
+            return int(gain.above_zero)
+        return -int(gain.high <= max(claimed, 0))
+
+    def judge(self, comparisons: Iterable[Comparison], more: str = "", most: int = 2) -> Outcome:
+        """Apply the `RULE`. The evidence gives each gain, or the extremes of more than `most`."""
+        shown = list(comparisons)
+        sides = [self.side(each.gain, each.claimed) for each in shown]
+        in_favour, against, count = sides.count(1), sides.count(-1), len(sides)
+        if in_favour and against:
+            verdict = Verdict.MIXED
+        elif in_favour > count / 2:
+            verdict = Verdict.SUPPORTED
+        else:
+            verdict = Verdict.CONTRADICTED if against > count / 2 else Verdict.CANNOT_TELL
+        tally = f"Of {count} comparisons, {in_favour} for and {against} against."
+        sentences = [tally] if count > 1 else []
+        if count > most:
+            shown.sort(key=lambda each: (self.side(each.gain, each.claimed), each.gain.mean))
+            shown = [shown[0], shown[-1]]
+            sentences.append("These are the least and the most favourable.")
+        for name, gain, claimed in shown:
+            expected = f", where the claim expects {claimed:{self.spec}}" if claimed else ""
+            sentences.append(f"{name}: {text.interval(gain, self.spec)}{expected}.")
+        return verdict, " ".join(sentences) + more
 
 
 ERROR = Unit(0.001, "+.4f")  # of a predicted rating
@@ -46,18 +82,6 @@ RULE = [
     "for the number of comparisons. A verdict is about our data: it does not show that a paper "
     "was right or wrong about its own.",
 ]
-
-
-class Comparison(NamedTuple):
-    name: str  # of the gain, for the evidence
-    gain: Interval  # above zero favours the claim
-    claimed: float = 0.0  # the gain that the paper reports, if it gives one
-
-    def side(self, unit: Unit) -> int:
-        """1 if the comparison is for the claim, -1 if it is against, and otherwise 0."""
-        if self.gain.mean >= unit.least:
-            return int(self.gain.above_zero)
-        return -int(self.gain.high <= max(self.claimed, 0))
 
 
 class UntestedError(Exception):
@@ -84,28 +108,6 @@ def otherwise(choice: str, decide: Callable[..., Outcome], *arguments: Any) -> s
     return (
         "" if verdict == Verdict.UNTESTED else f" With {choice}, the verdict would be: {verdict}."
     )
-
-
-def judge(comparisons: Iterable[Comparison], unit: Unit, more: str = "", most: int = 2) -> Outcome:
-    """Apply the `RULE`. The evidence gives each gain, or the extremes of more than `most`."""
-    shown = list(comparisons)
-    sides = [each.side(unit) for each in shown]
-    in_favour, against, count = sides.count(1), sides.count(-1), len(sides)
-    if in_favour and against:
-        verdict = Verdict.MIXED
-    elif in_favour > count / 2:
-        verdict = Verdict.SUPPORTED
-    else:
-        verdict = Verdict.CONTRADICTED if against > count / 2 else Verdict.CANNOT_TELL
-    sentences = [f"Of {count} comparisons, {in_favour} for and {against} against."] * (count > 1)
-    if count > most:
-        shown.sort(key=lambda each: (each.side(unit), each.gain.mean))
-        shown = [shown[0], shown[-1]]
-        sentences.append("These are the least and the most favourable.")
-    for name, gain, claimed in shown:
-        expected = f", where the claim expects {claimed:{unit.spec}}" if claimed else ""
-        sentences.append(f"{name}: {text.interval(gain, unit.spec)}{expected}.")
-    return verdict, " ".join(sentences) + more
 
 
 @dataclass(frozen=True)

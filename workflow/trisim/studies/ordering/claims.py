@@ -18,7 +18,6 @@ from trisim.studies.verdicts import (
     OurCheck,
     Outcome,
     best_elsewhere,
-    judge,
     require,
 )
 
@@ -50,7 +49,7 @@ def _keywords_are_noisy(results: OrderingResults) -> Outcome:
     few = Interval(
         min(good.mean, 25 - good.mean), min(good.low, 25 - good.high), min(good.high, 25 - good.low)
     )
-    verdict, _ = judge([Comparison("", most), Comparison("", few)], POINTS)
+    verdict, _ = POINTS.judge([Comparison("", most), Comparison("", few)])
     return verdict, (
         f"Of {len(precision):,} keywords that match a document, {text.interval(poor, '.0f')}% have "
         f"a precision of 10% or less, and {text.interval(good, '.0f')}% of more than 50%."
@@ -78,7 +77,7 @@ def _leads(
         )
         name = f"{label(method)} minus {label(rival)} at {n:,}"
         comparisons.append(Comparison(name, gain, claimed))
-    return judge(comparisons, POINTS)
+    return POINTS.judge(comparisons)
 
 
 def _found_early(results: OrderingResults) -> str:
@@ -96,7 +95,7 @@ def _leads_later(methods: Sequence[str], results: OrderingResults) -> Outcome:
     require(results.documents > _EARLY, "more documents")
     *ours, theirs = (results.mean_recall(results.ranks[m], _EARLY) for m in (*methods, "sfselect"))
     gain = paired_interval(best_elsewhere(np.array(ours)), theirs)
-    return judge([Comparison("Gain in mean recall", gain)], POINTS)
+    return POINTS.judge([Comparison("Gain in mean recall", gain)])
 
 
 def _a_switch_beats_both(results: OrderingResults) -> Outcome:
@@ -108,7 +107,7 @@ def _a_switch_beats_both(results: OrderingResults) -> Outcome:
         for end in (last, first)
     ]
     best = points[recall.mean(axis=1).argmax()]
-    return judge(gains, POINTS, f" The best switch is after {best} answers.")
+    return POINTS.judge(gains, f" The best switch is after {best} answers.")
 
 
 def _leads_despite_noise(

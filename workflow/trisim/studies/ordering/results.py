@@ -24,14 +24,14 @@ class OrderingResults:
     title: str
     documents: int
     ranks: dict[str, Codes]  # when each positive was found: a row for each repeat
-    quality: pd.DataFrame  # of the keywords, whether or not they match anything
+    quality: pd.DataFrame  # of every keyword, even one that matches nothing
     evolution: pd.DataFrame
     keyword_tasks: int = 0  # what collecting the keywords is taken to cost
     precision_at: Sequence[int] = ()
-    switches: dict[int, Codes] = field(default_factory=dict)  # `ranks`, by when ML took over
-    noisy: dict[str, Codes] = field(default_factory=dict)  # `ranks`, in the first `noise["tasks"]`
+    switches: dict[int, Codes] = field(default_factory=dict)  # keyed by when ML took over
+    noisy: dict[str, Codes] = field(default_factory=dict)  # the ranks with noisy answers
     noise: dict[str, Any] | None = None
-    stops: dict[str, Codes] = field(default_factory=dict)  # when each came to the text model
+    stops: dict[str, Codes] = field(default_factory=dict)  # documents read at each stop
 
     @property
     def positives(self) -> int:
@@ -39,7 +39,7 @@ class OrderingResults:
 
     @property
     def keywords(self) -> pd.DataFrame:
-        """Those that match something."""
+        """The quality of the keywords that match a document."""
         return self.quality[self.quality["matches"] > 0]
 
     def found(self, method: str, tasks: ArrayLike) -> Codes:
@@ -50,7 +50,7 @@ class OrderingResults:
         return self.found(method, tasks) / (tasks if tasks <= self.documents else np.nan)
 
     def mean_recall(self, ranks: Codes, after: int = 0) -> Doubles:
-        """In per cent, averaged over every number of tasks past `after`: the curve's area."""
+        """The recall in per cent, averaged over every number of tasks past `after`."""
         ahead = self.documents + 1 - np.maximum(ranks, after + 1)
         return np.asarray(100 * ahead.mean(axis=1) / (self.documents - after))
 
@@ -69,7 +69,7 @@ class OrderingResults:
 
     @property
     def with_noise(self) -> "OrderingResults":
-        """The noisy runs, at the depths that they reach."""
+        """These results with the noisy runs as `ranks`, at the depths that those runs reach."""
         depths = [n for n in self.precision_at if self.noise and n <= self.noise["tasks"]]
         return replace(self, ranks=self.noisy, precision_at=depths)
 

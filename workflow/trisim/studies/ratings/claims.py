@@ -23,7 +23,6 @@ from trisim.studies.verdicts import (
     Outcome,
     Verdict,
     best_elsewhere,
-    judge,
     otherwise,
     require,
 )
@@ -47,7 +46,7 @@ def worker_matters_most(results: RatingResults) -> Outcome:
         for role in ROLES[1:]
     ]
     explained = text.listing(f"{role} {share:.0f}%" for role, share in shares.mean().items())
-    return judge(leads, POINTS, f" The shares are: {explained}.")
+    return POINTS.judge(leads, f" The shares are: {explained}.")
 
 
 def one_beats_four(results: RatingResults) -> Outcome:
@@ -55,14 +54,14 @@ def one_beats_four(results: RatingResults) -> Outcome:
     one, four = (mae.filter(regex=f"^{digit}").mean(axis=1) for digit in "14")
     best, worst = (text.listing(ends.str[0]) for ends in (mae.columns[:5], mae.columns[-5:]))
     more = f" The best five use worker combiners {best}; the worst five use {worst}."
-    return judge([Comparison("Combiner 1 gains", paired_interval(four, one))], ERROR, more)
+    return ERROR.judge([Comparison("Combiner 1 gains", paired_interval(four, one))], more)
 
 
 def argued_is_among_the_best(results: RatingResults) -> Outcome:
     mae, argued = _all_125(results), published.ARGUED_FOR_REVIEWS
     gain = paired_interval(mae.mean(axis=1), mae[argued])
     rank = f" It ranks {list(mae).index(argued) + 1} of {mae.shape[1]}."
-    return judge([Comparison(f"{results.sweep.marked(argued)} gains", gain)], ERROR, rank)
+    return ERROR.judge([Comparison(f"{results.sweep.marked(argued)} gains", gain)], rank)
 
 
 def combinations_differ_little(results: RatingResults) -> Outcome:
@@ -70,7 +69,7 @@ def combinations_differ_little(results: RatingResults) -> Outcome:
     best, worst = -best_elsewhere(-mae), best_elsewhere(mae)
     allowed = _SMALL_SPREAD * best.mean()
     name = f"The {allowed:.4f} allowed, minus the worst one's lag"
-    return judge([Comparison(name, paired_interval(best + allowed, worst))], ERROR)
+    return ERROR.judge([Comparison(name, paired_interval(best + allowed, worst))])
 
 
 def _on_the_best_five(decide: Callable[..., Outcome], results: RatingResults) -> Outcome:
@@ -86,7 +85,7 @@ def trade_places(results: RatingResults, entries: list[str]) -> Outcome:
     beaten, always_ahead = 0, False
     for entry in entries:
         lags = [t.difference(entry, e) for t in results.trials for e in entries if e != entry]
-        sides = {Comparison("", lag).side(ERROR) for lag in lags}
+        sides = {ERROR.side(lag) for lag in lags}
         beaten, always_ahead = beaten + (1 in sides), always_ahead or sides == {-1}
     fallback = Verdict.CONTRADICTED if always_ahead else Verdict.CANNOT_TELL
     best = (
@@ -106,7 +105,7 @@ def beat(baseline: str, results: RatingResults, entries: list[str]) -> Outcome:
         Comparison(f"Slice {t.slice}", _gain([t], baseline, entries), share * t.mean[baseline])
         for t in results.trials
     ]
-    return judge(comparisons, ERROR, most=len(comparisons))
+    return ERROR.judge(comparisons, most=len(comparisons))
 
 
 def beat_bipartite_when_sparse(results: RatingResults) -> Outcome:
@@ -118,7 +117,7 @@ def beat_bipartite_when_sparse(results: RatingResults) -> Outcome:
         for s in results.whole[:1]
         if {"bipartite", WINNER} <= s.mean.keys()
     )
-    return judge(gains, ERROR, more)
+    return ERROR.judge(gains, more)
 
 
 def gain_largest_when_sparse(results: RatingResults) -> Outcome:
@@ -139,7 +138,7 @@ def gain_largest_when_sparse(results: RatingResults) -> Outcome:
     claimed = (claimed_on(sparse) - claimed_on(dense)) * as_dense
     thin = text.listing(f"{each.slice} ({each.size['filled']:.0%} filled)" for each in sparse)
     full = text.listing(f"{each.slice} ({results.filled(each.slice):.0%})" for each in dense)
-    return judge([Comparison(f"The gain on {thin}, less that on {full}", gain, claimed)], ERROR)
+    return ERROR.judge([Comparison(f"The gain on {thin}, less that on {full}", gain, claimed)])
 
 
 def _gain(slices: list[SliceScores], baseline: str, entries: list[str] = BEST_FIVE) -> Interval:
@@ -174,7 +173,7 @@ def neighbours_most_alike(results: RatingResults) -> Outcome:
     if set(means.index) == set(published.ANSWERS) and means.nunique() > 1:
         correlation = means.corr(pd.Series(published.ANSWERS).rename_axis(["a", "b"]))
         more = f" The correlation with the paper's ten values is {text.number(correlation, '.2f')}."
-    return judge(leads, POINTS, more)
+    return POINTS.judge(leads, more)
 
 
 def beats_on_whole(entry: str, rival: str, results: RatingResults) -> Outcome:
@@ -187,7 +186,7 @@ def beats_on_whole(entry: str, rival: str, results: RatingResults) -> Outcome:
         f"{text.interval(each.difference(rival, entry))}."
         for each in smaller
     )
-    return judge([Comparison(f"{whole.marked(entry)} gains", gain)], ERROR, more)
+    return ERROR.judge([Comparison(f"{whole.marked(entry)} gains", gain)], more)
 
 
 def default_beats(rival: str, results: RatingResults) -> Outcome:
@@ -198,12 +197,12 @@ def default_beats(rival: str, results: RatingResults) -> Outcome:
     more = (
         f" In MAE: {text.interval(in_mae)}. RMSE is lower on {sum(lower)} of {len(lower)} slices."
     )
-    return judge([Comparison("Gain in RMSE", in_rmse)], ERROR, more)
+    return ERROR.judge([Comparison("Gain in RMSE", in_rmse)], more)
 
 
 def describe_ranking(results: RatingResults) -> str:
     sweep, (winner, *others) = results.sweep, results.ranking
-    ahead = sum(Comparison("", sweep.difference(e, winner)).side(ERROR) == 1 for e in others)
+    ahead = sum(ERROR.side(sweep.difference(e, winner)) == 1 for e in others)
     return (
         f"On {results.title}, {sweep.marked(winner)} ranks first. It is ahead of {ahead} of the "
         f"other {len(others)} combinations beyond noise."

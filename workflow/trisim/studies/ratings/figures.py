@@ -109,10 +109,7 @@ def slices(study: Sequence[RatingResults]) -> Figure:
         reference, *others = results.sweep.baselines or [results.winner]
         entries = [entry for entry in (*results.leaders, *others) if entry != reference]
         errors = {f"{s.slice} ({results.filled(s.slice):.0%} filled)": s.mae for s in every}
-        points = _gaps_by_slice(axes, errors, entries, reference, results)
-        for (entry, place), point in points.items():
-            if every[place].capped[entry]:
-                axes.annotate(CAPPED, point, (2, 2), textcoords="offset points")
+        _gaps_by_slice(axes, errors, entries, reference, results)
         theirs = {
             place - 0.38: published.TOP_FIVE[s.slice][0] - published.PEARSON[s.slice]
             for place, s in enumerate(every)
@@ -128,7 +125,8 @@ def slices(study: Sequence[RatingResults]) -> Figure:
 
 
 def kernels(study: Sequence[RatingResults]) -> Figure:
-    """Differences in RMSE on the same splits. Above zero, the full kernel model is better."""
+    """Differences in RMSE on the same splits. Above zero, the full kernel model is better.
+    † marks a run that stopped at the step cap."""
     figure, grid = panels([results.title for results in study], 1, height=2.15)
     for axes, results in zip(grid, study, strict=True):
         errors = {s.slice: s.rmse for s in results.every_slice} | {"Mean": results.pooled("rmse")}
@@ -140,15 +138,17 @@ def kernels(study: Sequence[RatingResults]) -> Figure:
 
 def _gaps_by_slice(
     axes: Axes, errors: dict[str, Any], entries: list[str], reference: str, results: RatingResults
-) -> dict[tuple[str, int], tuple[float, float]]:
-    """Draw each entry's error minus the reference's. Return the point of each entry and slice."""
-    points, places = dict[Any, Any](), np.arange(len(errors))
+) -> None:
+    """Draw each entry's error minus the reference's, from a table of repeats for each slice."""
+    places = np.arange(len(errors))
     for entry, offset in zip(entries, np.linspace(-0.4, 0.4, len(entries) + 2)[1:-1], strict=True):
         gaps = [paired_interval(runs[entry], runs[reference]) for runs in errors.values()]
         own = entry == results.winner != published.WINNER
         name = _named(entry) + f", best on {results.title}" * own
         _error_bars(axes, places + offset, gaps, entry, ls="none", label=name)
-        points |= {(entry, place): (place + offset, gap.mean) for place, gap in enumerate(gaps)}
+        for place, gap, scores in zip(places, gaps, results.every_slice, strict=False):
+            if scores.capped[entry]:
+                axes.text(place + offset, gap.mean, f" {CAPPED}", va="bottom")
     for place in places[1::2]:
         axes.axvspan(place - 0.5, place + 0.5, color="#f4f4f4", linewidth=0, zorder=0)
     axes.axhline(0, color=INK, linewidth=0.7, zorder=1)
@@ -156,7 +156,6 @@ def _gaps_by_slice(
     axes.tick_params(axis="x", length=0)
     axes.grid(axis="y")
     axes.figure.supxlabel("Slice. Lower is better; bars are paired 95% intervals.", size="small")
-    return points
 
 
 def answers(study: Sequence[RatingResults]) -> Figure:
@@ -226,7 +225,7 @@ def sizes(study: Sequence[RatingResults]) -> Figure:
     figure, grid = panels([f"{r.title}: {view}" for r in study for view in views], 2, height=2.3)
     for results, level, close in zip(study, grid[::2], grid[1::2], strict=True):
         runs, counts = results.whole, [scores.size["ratings"] for scores in results.whole]
-        for entry in runs[0].entries:
+        for entry in runs[0].mean:
             level.plot(counts, [r.mean[entry] for r in runs], **_look(entry), label=_named(entry))
             if "constant" in runs[0].mean and (entry.isdigit() or entry == "bipartite"):
                 gaps = [scores.difference(entry, "constant") for scores in runs]

@@ -50,9 +50,12 @@ class SliceScores:
         self.capped: dict[str, int] = dict(self.summary["capped"])
         self.combinations = sorted(filter(str.isdigit, self.mean), key=self.mean.__getitem__)
         self.baselines = [name for name in BASELINES if name in self.mean]
-        self.entries = list(
-            dict.fromkeys([*sorted(self.combinations), *self.baselines, *self.mean])
-        )
+
+    @property
+    def title(self) -> str:
+        if "filled" in self.size:
+            return f"{self.slice}, {self.size['filled']:.0%} filled"
+        return f"{self.size['ratings']:,} ratings" if len(self.size) else self.slice
 
     def difference(self, entry: str, other: str) -> Interval:
         """`entry`'s MAE minus `other`'s, paired by repeat."""

@@ -142,35 +142,50 @@ def table4(study: Sequence[RatingResults]) -> Cells:
 
 def experiment1(study: Sequence[RatingResults]) -> Cells:
     """The combinations of Table 2, and the baselines."""
-    table = _ranked([(results, results.sweep) for results in study], abridged=True)
+    table = _scores([(results, results.sweep) for results in study])
     return replace(table, groups=1, note=table.note + _capped_but_hidden(study))
 
 
 def experiment2(study: Sequence[RatingResults]) -> Cells:
     """Rank is the combination's place in experiment 1."""
-    return _ranked([(results, trial) for results in study for trial in results.trials])
+    return _scores([(results, trial) for results in study for trial in results.trials])
 
 
-def _ranked(blocks: list[tuple[RatingResults, SliceScores]], abridged: bool = False) -> Cells:
-    """Each slice's combinations and baselines. If `abridged`, only the CSV has the middle ranks."""
+def thinned(study: Sequence[RatingResults]) -> Cells:
+    """Each repeat keeps a new random sample of the slice. Rank is the place in experiment 1."""
+    return _scores([(results, each) for results in study for each in results.thinned])
+
+
+def whole(study: Sequence[RatingResults]) -> Cells:
+    """Each method learns from so many ratings of the data set. Rank is from experiment 1."""
+    return _scores([(results, each) for results in study for each in results.whole], DEFAULT)
+
+
+def _scores(blocks: list[tuple[RatingResults, SliceScores]], *other_entries: str) -> Cells:
+    """A row for each combination, baseline and other entry on each slice."""
     baselines = list(dict.fromkeys(name for _, scores in blocks for name in scores.baselines))
     records, rows = [], []
     for results, scores in blocks:
         ranks = {entry: rank for rank, entry in enumerate(results.ranking, 1)}
         ranked = sorted(scores.combinations, key=lambda e: (ranks.get(e, math.inf), e))
-        for entry in ranked + scores.baselines:
+        only_in_csv = _middle(results) if scores is results.sweep else []
+        for entry in [*ranked, *scores.baselines, *other_entries]:
             rank, digits = ranks.get(entry), entry if entry.isdigit() else None
             summary: Any = scores.summary.loc[entry]
             gaps, deltas = gaps_from(scores.mae, entry, baselines)
-            record: dict[str, Any] = {"dataset": results.name, "slice": scores.slice, "rank": rank}
-            record |= {"method": summary["method"], "combination": digits, **summary}
-            records.append(record | gaps)
-            if not (abridged and entry in _middle(results)):
+            record: dict[str, Any] = {"dataset": results.name, "slice": scores.slice, **scores.size}
+            record |= {"rank": rank, "method": summary["method"], "combination": digits, **summary}
+            records.append(record | gaps | {"entry": entry})
+            if entry not in only_in_csv:
                 method = str(rank or ""), _counted(entry, scores.capped[entry])
                 mae = str(summary["repeats"]), text.spread(summary["mae"], summary["mae_sd"])
-                rows.append([results.title, scores.slice, *method, *mae, *deltas])
+                rows.append([results.title, scores.title, *method, *mae, *deltas])
     header = ["Data", "Slice", "Rank", "Method", "n", "MAE", *(f"Δ {label(b)}" for b in baselines)]
     note = f" MAE is the mean ± standard deviation over n repeats.{GAP}{_CAPS}"
+    if not blocks:
+        return Cells(
+            header, [], pd.DataFrame(columns=["dataset"]), note=" This run has no such experiment."
+        )
     return Cells(header, rows, records, labels=4, groups=2, note=note)
 
 
@@ -184,9 +199,7 @@ def _capped_but_hidden(study: Sequence[RatingResults]) -> str:
     note = ""
     for results in study:
         counts = results.sweep.capped
-        if capped := [
-            _counted(entry, counts[entry]) for entry in _middle(results) if counts[entry]
-        ]:
+        if capped := [_counted(e, counts[e]) for e in _middle(results) if counts[e]]:
             note += f" Capped but not shown, on {results.title}: {text.listing(capped)}."
     return note
 
@@ -209,37 +222,6 @@ def ablation(study: Sequence[RatingResults]) -> Cells:
             rows.append(cells)
     header = ["Data", "Slice", "Method", "RMSE", "Δ RMSE", "MAE", "Δ MAE"]
     return Cells(header, rows, records, labels=3, groups=2)
-
-
-def thinned(study: Sequence[RatingResults]) -> Cells:
-    """Each error is the mean over the repeats."""
-    blocks = [(r, s, f"{s.slice}, {s.size['filled']:.0%} filled") for r in study for s in r.thinned]
-    return _errors(blocks, "Slice", ["pearson", "bipartite", "constant"])
-
-
-def whole(study: Sequence[RatingResults]) -> Cells:
-    """Each error is the mean over the repeats."""
-    blocks = [(r, s, f"{s.size['ratings']:,} ratings") for r in study for s in r.whole]
-    return _errors(blocks, "Trained on", ["constant"])
-
-
-def _errors(
-    blocks: Sequence[tuple[RatingResults, SliceScores, str]], heading: str, rivals: list[str]
-) -> Cells:
-    records, rows = [], []
-    for results, scores, name in blocks:
-        for entry in scores.entries:
-            summary: Any = scores.summary.loc[entry]
-            gaps, cells = gaps_from(scores.mae, entry, rivals)
-            labels = {"dataset": results.name, "slice": scores.slice, **scores.size, "entry": entry}
-            records.append(labels | dict(summary) | gaps)
-            errors = (text.number(summary[metric]) for metric in ("mae", "rmse"))
-            rows.append([results.title, name, scores.marked(entry), *errors, *cells])
-    header = ["Data", heading, "Method", "MAE", "RMSE", *(f"Δ {label(r)}" for r in rivals)]
-    data = pd.DataFrame(records, columns=None if records else ["dataset"])
-    note = f"{GAP} {CAPPED} marks a run that stopped at the step cap."
-    note += "" if rows else " This run has no such experiment."
-    return Cells(header, rows, data, labels=3, groups=2, note=note)
 
 
 def gaps_from(

@@ -9,16 +9,7 @@ from trisim.report import text
 from trisim.studies.teams import WEIGHTED
 from trisim.studies.teams.published import ACCURACY, ARGUED, COMBINATIONS, DERIVED, IN_FIGURE
 from trisim.studies.teams.results import RANDOM, Entry, TeamResults, label
-from trisim.studies.verdicts import (
-    POINTS,
-    Check,
-    Comparison,
-    OurCheck,
-    Outcome,
-    judge,
-    otherwise,
-    require,
-)
+from trisim.studies.verdicts import POINTS, Check, Comparison, OurCheck, Outcome, otherwise, require
 
 _COMPLETE = 0.9  # in the paper, every worker answered every task
 
@@ -52,7 +43,7 @@ def direct_has_poor_teams(results: TeamResults) -> Outcome:
     )
     on_average = Comparison(f"Random minus {label(entry)}", results.gain(RANDOM, entry))
     at_worst = Comparison("The worst team's further lag", paired_interval(worst, middle))
-    return judge([on_average, at_worst], POINTS)
+    return POINTS.judge([on_average, at_worst])
 
 
 def search_is_best(results: TeamResults) -> Outcome:
@@ -75,7 +66,7 @@ def _ahead(results: TeamResults, pairs: list[tuple[Entry, Entry]]) -> Outcome:
         claimed = ACCURACY[one] - ACCURACY[other] if is_comparable else 0
         name = f"{label(one)} minus {label(other)}"
         comparisons.append(Comparison(name, results.gain(one, other), claimed))
-    return judge(comparisons, POINTS)
+    return POINTS.judge(comparisons)
 
 
 def _dealt_beside_random(results: TeamResults) -> str:

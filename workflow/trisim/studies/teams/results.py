@@ -30,7 +30,7 @@ class TeamResults:
             (str(method), str(variant)): rows
             for (method, variant), rows in scores.groupby(["method", "variant"], sort=False)
         }
-        # Those that change the voting rule come last.
+        # The entries that change the voting rule come last.
         self.entries = sorted(self.teams, key=lambda entry: entry[1] == WEIGHTED)
         self.by_repeat = {entry: _by_repeat(rows) for entry, rows in self.teams.items()}
         # The share of the held-out tasks that a team's member has answered, on average.
@@ -40,7 +40,7 @@ class TeamResults:
         return float(self.by_repeat[entry].mean())
 
     def gain(self, entry: Entry, other: Entry = RANDOM) -> Interval:
-        """In points of accuracy, paired by repeat."""
+        """The entry's lead over the other, in points of accuracy, paired by repeat."""
         return paired_interval(100 * self.by_repeat[entry], 100 * self.by_repeat[other])
 
     def ranked_team(self, entry: Entry, quantile: float) -> "pd.Series[float]":
@@ -51,7 +51,7 @@ class TeamResults:
         return by_draw.groupby(level=0).mean()
 
     def capped(self, entry: Entry) -> int:
-        """The repeats whose similarity stopped at the step cap."""
+        """The number of repeats whose similarity stopped at the step cap."""
         return int(self.teams[entry].groupby("repeat")["capped"].any().sum())
 
     def marked(self, entry: Entry) -> str:
