@@ -34,6 +34,7 @@ class Unit(NamedTuple):
 
     least: float  # the smallest gain that counts, which is the last digit in the papers' tables
     spec: str  # the format of a gain
+    words: str = ""  # what follows a gain in the evidence
 
     def side(self, gain: Interval, claimed: float = 0) -> int:
         """1 if a gain is for the claim, -1 if it is against, and otherwise 0."""
@@ -60,12 +61,12 @@ class Unit(NamedTuple):
             sentences.append("These are the least and the most favourable.")
         for name, gain, claimed in shown:
             expected = f", where the claim expects {claimed:{self.spec}}" if claimed else ""
-            sentences.append(f"{name}: {text.interval(gain, self.spec)}{expected}.")
+            sentences.append(f"{name}: {text.interval(gain, self.spec)}{self.words}{expected}.")
         return verdict, " ".join(sentences) + more
 
 
 ERROR = Unit(0.001, "+.4f")  # of a predicted rating
-POINTS = Unit(0.1, "+.2f")  # of accuracy, precision or recall, in per cent
+POINTS = Unit(0.1, "+.2f", " points")  # of accuracy, precision or recall, in per cent
 
 RULE = [
     "A claim is tested by one or more comparisons. Each is a mean gain with its 95% interval, "

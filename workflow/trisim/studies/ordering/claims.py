@@ -51,8 +51,9 @@ def _keywords_are_noisy(results: OrderingResults) -> Outcome:
     )
     verdict, _ = POINTS.judge([Comparison("", most), Comparison("", few)])
     return verdict, (
-        f"Of {len(precision):,} keywords that match a document, {text.interval(poor, '.0f')}% have "
-        f"a precision of 10% or less, and {text.interval(good, '.0f')}% of more than 50%."
+        f"Of {len(precision):,} keywords that match a document, {poor.mean:.0f}% "
+        f"[{poor.low:.0f}, {poor.high:.0f}] have a precision of 10% or less, and {good.mean:.0f}% "
+        f"[{good.low:.0f}, {good.high:.0f}] of more than 50%."
     )
 
 

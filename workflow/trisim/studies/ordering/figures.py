@@ -49,8 +49,8 @@ def figure7(study: Sequence[OrderingResults]) -> Figure:
 
 
 def figure6(study: Sequence[OrderingResults], first: float = math.inf) -> Figure:
-    """The mean over the repeats, in a band of its 95% interval. Every method but random order
-    starts late, by the number of tasks that collecting the keywords is taken to cost."""
+    """The mean recall over the repeats, in a band of its 95% interval. Every method but random
+    order starts late, by the number of tasks that collecting the keywords is taken to cost."""
     figure, grid = _by_corpus(study, height=2.7)
     for axes, results in zip(grid, study, strict=True):
         cost = results.keyword_tasks if len(results.keywords) else 0
@@ -76,7 +76,7 @@ def figure6(study: Sequence[OrderingResults], first: float = math.inf) -> Figure
 
 
 def switch_sweep(study: Sequence[OrderingResults]) -> Figure:
-    """From ML alone to SFSelect alone, with 95% intervals. Each panel has its own scale."""
+    """Mean recall for each time of the switch, with 95% intervals. Each panel has its own scale."""
     study = [results for results in study if results.sweep]
     figure, grid = _by_corpus(study, height=2.2)
     for axes, results in zip(grid, study, strict=True):
@@ -92,8 +92,8 @@ def switch_sweep(study: Sequence[OrderingResults]) -> Figure:
 
 
 def evolution(study: Sequence[OrderingResults]) -> Figure:
-    """In the median repeat. Left: SFSelect counts only the active keywords. A keyword that proves
-    worse than another is inactive until the active ones are finished, with no document left.
+    """The median repeat is shown. Left: SFSelect counts only the active keywords. A keyword that
+    proves worse than another is inactive until the active ones have no document left (finished).
     Right: ML's weight for each keyword. Those that end highest are named, with their precision."""
     drawings = {"sfselect": _sets, "ml": _weights}
     shown = [(r, method) for r in study if len(r.evolution) for method in drawings]

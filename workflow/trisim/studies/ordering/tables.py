@@ -61,7 +61,7 @@ def table5(study: Sequence[OrderingResults]) -> Cells:
 
 
 def stops(study: Sequence[OrderingResults]) -> Cells:
-    """For the text model and a target of 95% recall, over the repeats. trisim stops when either its
+    """Where the text model would stop, for a target of 95% recall. trisim stops when either its
     calibrated rule or the published test of Callaghan and Müller-Hansen (2020) passes."""
     records, rows = [], []
     for results in filter(lambda results: results.stops, study):
@@ -97,8 +97,8 @@ def switches(study: Sequence[OrderingResults]) -> Cells:
 
 
 def noise(study: Sequence[OrderingResults]) -> Cells:
-    """Per cent, by the true labels. Δ is the change from true answers, ± the half-width of its
-    paired 95% interval."""
+    """Precision in per cent, by the true labels. Δ is the change that the noise makes, ± the
+    half-width of its paired 95% interval."""
     records, rows, depths = [], [], study[0].with_noise.precision_at
     for results in study:
         for method in results.noisy:

@@ -54,14 +54,14 @@ def one_beats_four(results: RatingResults) -> Outcome:
     one, four = (mae.filter(regex=f"^{digit}").mean(axis=1) for digit in "14")
     best, worst = (text.listing(ends.str[0]) for ends in (mae.columns[:5], mae.columns[-5:]))
     more = f" The best five use worker combiners {best}; the worst five use {worst}."
-    return ERROR.judge([Comparison("Combiner 1 gains", paired_interval(four, one))], more)
+    return ERROR.judge([Comparison("Gain in MAE", paired_interval(four, one))], more)
 
 
 def argued_is_among_the_best(results: RatingResults) -> Outcome:
     mae, argued = _all_125(results), published.ARGUED_FOR_REVIEWS
     gain = paired_interval(mae.mean(axis=1), mae[argued])
-    rank = f" It ranks {list(mae).index(argued) + 1} of {mae.shape[1]}."
-    return ERROR.judge([Comparison(f"{results.sweep.marked(argued)} gains", gain)], rank)
+    rank = f" {results.sweep.marked(argued)} ranks {list(mae).index(argued) + 1} of {mae.shape[1]}."
+    return ERROR.judge([Comparison("Gain in MAE", gain)], rank)
 
 
 def combinations_differ_little(results: RatingResults) -> Outcome:
@@ -102,7 +102,7 @@ def beat(baseline: str, results: RatingResults, entries: list[str]) -> Outcome:
     # Our slices are not as full as the paper's, so only its least gain is asked of each.
     share = min(published.GAIN.values()) * (baseline == "pearson")
     comparisons = [
-        Comparison(f"Slice {t.slice}", _gain([t], baseline, entries), share * t.mean[baseline])
+        Comparison(f"Gain on {t.slice}", _gain([t], baseline, entries), share * t.mean[baseline])
         for t in results.trials
     ]
     return ERROR.judge(comparisons, most=len(comparisons))
@@ -110,7 +110,7 @@ def beat(baseline: str, results: RatingResults, entries: list[str]) -> Outcome:
 
 def beat_bipartite_when_sparse(results: RatingResults) -> Outcome:
     require(results.thinned, "thinned slices")
-    gains = [Comparison(f"Slice {s.slice}", _gain([s], "bipartite")) for s in results.thinned]
+    gains = [Comparison(f"Gain on {s.slice}", _gain([s], "bipartite")) for s in results.thinned]
     more = "".join(
         f" Outside this test, on {s.size['ratings']:,} ratings drawn from the whole data set, "
         f"{s.marked(WINNER)} gains {text.interval(s.difference('bipartite', WINNER))}."
@@ -186,7 +186,7 @@ def beats_on_whole(entry: str, rival: str, results: RatingResults) -> Outcome:
         f"{text.interval(each.difference(rival, entry))}."
         for each in smaller
     )
-    return ERROR.judge([Comparison(f"{whole.marked(entry)} gains", gain)], more)
+    return ERROR.judge([Comparison(f"Gain in MAE of {whole.marked(entry)}", gain)], more)
 
 
 def default_beats(rival: str, results: RatingResults) -> Outcome:

@@ -159,7 +159,7 @@ def _gaps_by_slice(
 
 
 def answers(study: Sequence[RatingResults]) -> Figure:
-    """The method is never told that ratings are ordered. All panels share one colour scale."""
+    """How alike each two ratings are found to be. The method is never told their order."""
     shown = {f"{published.NAME}: {label(published.WINNER)}": pd.Series(published.ANSWERS)}
     for results in study:
         pairs = results.pairs[results.pairs["combination"] == results.leaders[0]]
@@ -218,8 +218,8 @@ def convergence(study: Sequence[RatingResults]) -> Figure:
 
 
 def sizes(study: Sequence[RatingResults]) -> Figure:
-    """Lower is better. On the right, bars are paired 95% intervals, and below zero the similarity
-    beats giving every pair of workers the same weight."""
+    """Each method's error against the number of training ratings. On the right, bars are paired 95%
+    intervals, and below zero the similarity beats giving every pair of workers the same weight."""
     study = [results for results in study if results.whole]
     views = "every method", "the similarities, close up"
     figure, grid = panels([f"{r.title}: {view}" for r in study for view in views], 2, height=2.3)

@@ -55,7 +55,7 @@ class SliceScores:
     def title(self) -> str:
         if "filled" in self.size:
             return f"{self.slice}, {self.size['filled']:.0%} filled"
-        return f"{self.size['ratings']:,} ratings" if len(self.size) else self.slice
+        return f"all, from {self.size['ratings']:,} ratings" if len(self.size) else self.slice
 
     def difference(self, entry: str, other: str) -> Interval:
         """`entry`'s MAE minus `other`'s, paired by repeat."""

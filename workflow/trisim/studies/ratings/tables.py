@@ -147,17 +147,17 @@ def experiment1(study: Sequence[RatingResults]) -> Cells:
 
 
 def experiment2(study: Sequence[RatingResults]) -> Cells:
-    """Rank is the combination's place in experiment 1."""
+    """The errors on each of the other slices. Rank is the combination's place in experiment 1."""
     return _scores([(results, trial) for results in study for trial in results.trials])
 
 
 def thinned(study: Sequence[RatingResults]) -> Cells:
-    """Each repeat keeps a new random sample of the slice. Rank is the place in experiment 1."""
+    """The errors on a new random sample of the slice in each repeat. Rank is from experiment 1."""
     return _scores([(results, each) for results in study for each in results.thinned])
 
 
 def whole(study: Sequence[RatingResults]) -> Cells:
-    """Each method learns from so many ratings of the data set. Rank is from experiment 1."""
+    """The errors after learning from shares of a whole data set. Rank is from experiment 1."""
     return _scores([(results, each) for results in study for each in results.whole], DEFAULT)
 
 
@@ -205,8 +205,8 @@ def _capped_but_hidden(study: Sequence[RatingResults]) -> str:
 
 
 def ablation(study: Sequence[RatingResults]) -> Cells:
-    """The combinations are the paper's winner and this data's. Each Δ is the row's error minus the
-    kernel model's, in thousandths, ± the half-width of its paired 95% interval."""
+    """The errors of the kernel models, the paper's best combination and this data's. Each Δ is the
+    row's error minus the kernel model's, in thousandths, ± its paired 95% interval's half-width."""
     records, rows = [], []
     for results in study:
         blocks = {s.slice: {"rmse": s.rmse, "mae": s.mae} for s in results.every_slice}

@@ -21,7 +21,7 @@ _VARIANTS: dict[str, Any] = {"no gold": {"mfc": "white"}, WEIGHTED: {"marker": "
 
 
 def figure1(study: Sequence[TeamResults]) -> Figure:
-    """Every team of every repeat. Boxes hold the middle half and whiskers the middle 90%. Random
+    """Boxes hold the middle half of all teams' accuracies, and whiskers the middle 90%. Random
     teams are drawn several times in each repeat, so more of them lie beyond the whiskers."""
     shown = [[entry for entry in r.entries if entry[1] in ("", IN_FIGURE)] for r in study]
     keys = {"mean, as in Table 5": _MEAN, "median": {"marker": "|", "ms": 8}}
@@ -47,8 +47,8 @@ def figure1(study: Sequence[TeamResults]) -> Figure:
 
 
 def team_gains(study: Sequence[TeamResults]) -> Figure:
-    """Means with paired 95% intervals. Direct and dealt teams are shown under the paper's (3,3,1),
-    and under the combination that did best on that data, with hindsight."""
+    """Mean gains, with paired 95% intervals. Direct and dealt teams are shown under the paper's
+    (3,3,1), and under the combination that did best on that data, with hindsight."""
 
     def is_shown(results: TeamResults, entry: Entry) -> bool:
         best = max(results.of_method(entry[0]), key=results.accuracy)
