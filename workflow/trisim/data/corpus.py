@@ -203,13 +203,12 @@ def id_column(table: Table, given: str | None = None, is_file: bool = True) -> s
         table.check_in_every_file(found)
         return found
     columns = {names.plain(name): name for name in table.cells.columns} if is_file else {}
+    # Reference managers fill their keys in for some records only, or restart in each export.
     for key in filter(None, map(columns.get, names.REFERENCE_KEYS)):
-        # Reference managers fill their keys in for some records only, or restart in each export.
         keys = table.cells[key].str.strip()
         content = [key, *chain(*_text_columns(table).values())]
-        if (keys != "").all() and (
-            keys.is_unique or keys[~table.cells.duplicated(content)].is_unique
-        ):
+        is_distinct = keys.is_unique or keys[~table.cells.duplicated(content)].is_unique
+        if is_distinct and (keys != "").all():
             return key
     return None
 
@@ -234,7 +233,7 @@ def _ids(table: Table, column: str | None, is_file: bool) -> pd.Index:
 
 
 def _repeated_rows(table: Table, ids: pd.Series, parts: list[Any]) -> pd.Series:
-    """Flag the rows that repeat an earlier one. Rows that differ in `parts` need other ids."""
+    """Flag the rows that repeat an earlier one. Refuse an id whose rows differ in `parts`."""
     if (repeated := ids.duplicated()).any():
         rows = pd.concat([ids, *parts], axis=1, ignore_index=True)
         if len(clashes := ids[repeated & ~rows.duplicated()]):
@@ -287,9 +286,8 @@ def _titles_and_texts(
         for name, other in zip(columns[1:], others, strict=True):
             differing = ((text != "") & (other != "") & (text != other)).sum()
             if differing and names.plain(columns[0]) != part:
-                raise table.choice_error(
-                    f"several columns could be the {part}", part, columns, False
-                )
+                problem = f"several columns could be the {part}"
+                raise table.choice_error(problem, part, columns, choosable=False)
             template = f"took {columns[0]!r}, not {name!r}, in {{}} where they differ"
             table.notes.add_count(template, differing, "row", risky=True)
             text = text.where(text != "", other)
@@ -327,7 +325,7 @@ def labels_in(table: Table, label: Labels) -> pd.Series:
 
 
 def _features(table: Table, patterns: list[str], used: Sequence[object]) -> pd.DataFrame | None:
-    """The columns that the names or patterns choose, as numbers. None may be among `used`."""
+    """The columns that the names or patterns choose, as numbers, leaving out the `used` ones."""
     chosen: dict[str, pd.Series] = {}
     for pattern in map(str, patterns):
         matches = [pattern] if pattern in table.cells else []

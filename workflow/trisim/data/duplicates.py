@@ -72,7 +72,7 @@ def find_duplicates(
 
 
 def likely_duplicates(corpus: Corpus) -> list[tuple[int, int]]:
-    """Each row that has the specific title of an earlier row and no conflict with it, and that row.
+    """Pairs of a row and an earlier row that share a long title and have no conflict.
 
     Such a pair may still be a talk and its paper, so it is for a person to judge.
     """

@@ -19,15 +19,15 @@ CONFLICT = -1
 SPECIFIC_TITLE = 25  # "Editorial" and "Letter to the editor" are shorter
 _UNIQUE_TITLE = 50  # different authors seldom choose the same title of this length
 _UNIQUE_ABSTRACT = 200
-_EARLY_PAGES = 20
-_ARTICLE_PAGES = range(2, 50)  # abstracts share fewer, and more may be those of a whole supplement
+_EARLY_PAGES = 20  # regular columns start within this many pages
+_ARTICLE_PAGES = range(2, 50)  # meeting abstracts span fewer pages, and whole supplements more
 _FILLERS = frozenset("a an the of and in on for to with de der die la le s".split())  # noqa: SIM905
 # A title that gains one of these words is of another work.
 _OTHER_WORK = re.compile(
     r"part|errat\w+|corrigend\w+|correction|retract\w+|withdrawn|addendum|re|repl(?:y|ies)"
     r"|rejoinder|comment\w*"
 )
-# So is one that differs in these, unless the pages show that it merely has a subtitle.
+# Titles that differ in these words are of different works, unless the pages show a mere subtitle.
 _TELLING = re.compile(
     r"[\d.]+|[ivx]+|[b-h+#<>≤≥]|one|two|three|first|second|third|not?|non|respon\w+|discussion"
     r"|editorial|letter|protocol|updated?|revisited|reprint\w*|supplement\w*"
@@ -104,7 +104,7 @@ def _equal(a: object, b: object) -> bool | None:
 
 
 def _same_authors(a: Sequence[str], b: Sequence[str]) -> bool | None:
-    """Whether either's first name is among the other's, as databases cut and reorder the list."""
+    """Whether one list's first author is in the other, since databases cut and reorder lists."""
     if not a or not b:
         return None
     for one, other in (a, b), (b, a):
@@ -140,7 +140,7 @@ def _same_journal(a: Sequence[str], b: Sequence[str]) -> bool | None:
 
 
 def _same_abstract(a: str, b: str) -> bool | None:
-    """Long ones may differ in headings and symbols, and one may have been cut short."""
+    """Whether two abstracts agree. Long ones may differ in headings, or one may be cut short."""
     if not a or not b:
         return None
     shared = min(len(a), len(b), 3000)
@@ -150,7 +150,7 @@ def _same_abstract(a: str, b: str) -> bool | None:
 
 
 def _is_copy(a: str, b: str) -> bool:
-    """A conference paper's abstract, or a review's, is lightly edited for its next version."""
+    """Whether one abstract contains the other. An edited one may belong to a later version."""
     short, full = sorted((a, b), key=len)
     return len(short.encode()) >= _UNIQUE_ABSTRACT and short in full
 
@@ -181,7 +181,7 @@ def _compare_titles(a: Citation, b: Citation, same_article: bool) -> Title:
 
 
 def _respelt(a: str, b: str) -> bool:
-    """One letter may differ, but not at the start, as in "atypical" and "macrovascular"."""
+    """Whether two words differ by one letter. It must not be at the start, as in "atypical"."""
     a, b = (re.sub("[ao]e", "e", word) for word in (a, b))
     is_long = len(a + b) > 8 and a.isascii()  # one Chinese character can be a whole word
     return a == b or (is_long and a[:3] == b[:3] and OSA.distance(a, b) == 1)

@@ -74,7 +74,7 @@ def split_keywords(text: str) -> list[str]:
 
 
 def suggestions_in(table: Table, prefix: str = "") -> list[Suggestion]:
-    """The suggestions in a sheet or a platform's results. `prefix` marks unnamed workers' file."""
+    """The suggestions in a sheet or a platform's results. `prefix` starts made-up names."""
     cells = {names.plain(name): as_text(table.cells[name]) for name in table.cells.columns}
     blank = pd.Series("", table.cells.index)
     if export := recognise(table):

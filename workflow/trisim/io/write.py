@@ -80,7 +80,7 @@ def _is_text(cells: pd.Series) -> bool:
 
 
 def _to_workbook(table: pd.DataFrame, path: str | Path) -> bytes:
-    """It is made in memory, since xlsxwriter would turn a full disk into an error of its own."""
+    """The .xlsx file's bytes. Writing to disk, xlsxwriter would obscure a full disk's error."""
     from xlsxwriter import Workbook
 
     def too_large(problem: str) -> InputError:

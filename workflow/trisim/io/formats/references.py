@@ -160,7 +160,7 @@ def _refuse_other_formats(text: str) -> None:
 
 
 def _count_strays(text: str) -> int:
-    """How many lines of this text outside the records say anything. None may be a title."""
+    """Count the lines that belong to no record. Refuse the file if one is a title or abstract."""
     _refuse_other_formats(text)
     lines = Counter(text.splitlines())
     for line in filter(re.compile(_TEXT_TAG).match, lines):
@@ -169,7 +169,7 @@ def _count_strays(text: str) -> int:
 
 
 def _has_two_titles(record: str) -> bool:
-    """A record that starts with TY may repeat a tag. In any other, a second record has begun."""
+    """Whether a second title or id shows a second record. One that starts with TY is trusted."""
     tags = [] if "TY" in record[:4] else re.findall(r"\n(TI|T1|ID)  ?-", "\n" + record)
     return len(tags) > len(set(tags))
 
