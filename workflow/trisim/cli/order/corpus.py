@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -38,33 +37,19 @@ class TakesFeatures(click.Command):
         return super().parse_args(ctx, spelt_out)
 
 
-def _together(*decorators: options.Decorator) -> options.Decorator:
-    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
-        for decorator in reversed(decorators):
-            command = decorator(command)
-        return command
-
-    return decorate
-
-
-reading_options = _together(
+reading_options = options.together(
     click.option("--keywords", metavar="FILE", help="A list of keywords, or workers' suggestions."),
     options.column_option("id", "The id column.  [default: found by name, else the row number]"),
     options.column_option("text"),
     options.encoding_option,
 )
-ordering_options = _together(
-    click.option(
-        "--features",
-        metavar="COLUMN...",
-        multiple=True,
-        help="Columns of 0/1 or of scores to order by, or patterns such as 'has_*'.",
-    ),
+ordering_options = options.together(
+    options.repeatable("--features", "Columns of 0/1 or scores, such as 'has_*'.", "COLUMN..."),
     options.method_option(ORDERING_METHODS, DEFAULT_ORDERING_METHOD),
     options.seed_option,
 )
-_adding_options = _together(
-    click.option("--keyword", metavar="WORD", multiple=True, help="One keyword; may be repeated."),
+_adding_options = options.together(
+    options.repeatable("--keyword", "One keyword. May be repeated.", "WORD"),
     click.option("--prefix", default="", show_default=False, help="Text to put before each id."),
 )
 
@@ -131,7 +116,7 @@ def simulate(
 @_adding_options
 @ordering_options
 @shared.question_option
-@click.option("--show", metavar="COLUMN", multiple=True, help="Labellers see it; may be repeated.")
+@options.repeatable("--show", "A column that labellers see. May be repeated.")
 @click.option(
     "--reason", "reasons", metavar="TEXT", multiple=True, help="A reason for a no; may be repeated."
 )
