@@ -15,6 +15,7 @@ from screening import ranking, scale, stop, tune
 PARTS = {
     "precision": ranking.precision_with_keywords,
     "reviews": ranking.on_reviews,
+    "keyword": ranking.with_a_useless_keyword,
     "question": ranking.from_the_question,
     "scores": ranking.with_scores,
     "japanese": ranking.japanese,

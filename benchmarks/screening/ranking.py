@@ -7,18 +7,21 @@ import subprocess
 import time
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from datasets import workflow_file
 from scipy.special import ndtri
+from sklearn.feature_extraction.text import CountVectorizer
 
 from screening.reviews import (
     FETCHED,
     KEPT,
     MEASURES,
     REPORTED,
+    TUNING,
     Task,
     measures,
     questions,
@@ -156,7 +159,9 @@ def from_the_question(reviews: Path) -> None:
     def first(task: Task, seed: int, question: str = "", useless: bool = False) -> int:
         numbers = simulated_score(task.labels, 0.5, seed, columns=int(useless))
         orderer = make_orderer("text", replace(task.features, numbers=numbers), seed, question)
-        return np.argmax(task.labels[orderer.next(len(task.labels))]) + 1
+        while not task.labels[orderer.tasks].any():
+            orderer.answer_next(1, task.labels)
+        return orderer.count
 
     rows = {}
     for name, question in questions(reviews).items():
@@ -169,6 +174,36 @@ def from_the_question(reviews: Path) -> None:
         }
     table = pd.DataFrame(rows).T
     print(pd.concat([table, table.agg(["mean", "median"])]).round(1).to_string())
+
+
+def useless_keywords(task: Task) -> dict[str, list[str]]:
+    """Words that are no commoner in the positives than elsewhere, from rare ones to common ones."""
+    words = CountVectorizer(binary=True, token_pattern=r"\b[a-z]{4,}\b", min_df=3)
+    holders, names = words.fit_transform(task.texts), words.get_feature_names_out()
+    found, positives = (np.ravel(rows.sum(axis=0)) for rows in (holders, holders[task.labels]))
+    share, useless = found / len(task.labels), positives <= found * task.labels.mean()
+    rng, bands = np.random.default_rng(0), pairwise([0.003, 0.02, 0.08, 0.25, 0.7])
+    drawn = [rng.choice(names[useless & (low < share) & (share < high)], 2) for low, high in bands]
+    worst = [np.where(share > low, (positives + 0.5) / found, 9).argmin() for low in (0.03, 0.2)]
+    return {"useless": np.ravel(drawn).tolist(), "most misleading": names[worst].tolist()}
+
+
+def with_a_useless_keyword(reviews: Path) -> None:
+    """The loss from a cold start with one useless keyword, beside that with no keyword."""
+    for group in TUNING, REPORTED:
+        rows = []
+        for name in group:
+            task = review(name, reviews)
+            for kind, words in ({"none": [""] * 8} | useless_keywords(task)).items():
+                for seed, word in enumerate(words):
+                    features = task.features.with_keywords([word], task.texts)
+                    orderer = make_orderer("text", features, seed)
+                    while task.labels[orderer.tasks].sum() < task.labels.sum():
+                        orderer.answer_next(1 + orderer.count // 25, task.labels)
+                    rows.append((name, kind, measures(orderer.tasks, task.labels)[0]))
+        losses = pd.DataFrame(rows, columns=["review", "keyword", "loss"])
+        table = losses.pivot_table("loss", "review", "keyword", ["mean", "max"])
+        print(pd.concat([table, table.mean().to_frame("mean").T]).round(3).to_string())
 
 
 def with_scores(reviews: Path) -> None:

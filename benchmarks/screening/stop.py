@@ -79,6 +79,10 @@ def runs_of_review(name: str, folder: Path) -> Iterator[Run]:
     for seed, positives in enumerate(n for n in (3, 6, 8, 12, 16, 25, 35) if n <= labels.sum()):
         part = task.cut(positives, 800, seed)
         yield run("few positives", of, part, seed, two_labels(part.labels, seed))
+    useless = ranking.useless_keywords(task)["useless"]
+    for seed, word in enumerate(useless[1::4]):
+        misled = replace(task, features=task.features.with_keywords([word], task.texts))
+        yield run("a useless keyword", of, misled, seed)
     for seed in range(2):
         rng, start = np.random.default_rng(seed), two_labels(labels, seed)
         yield Run("random order", of, *[rng.permutation(labels)] * 2)

@@ -16,7 +16,7 @@ UNKNOWN = -1  # the code of an id that is empty or not in the index
 
 
 def totals(rows: Codes, columns: Codes, weights: Doubles, shape: tuple[int, int]) -> Doubles:
-    """The weights, added up in a matrix."""
+    """Add each weight to the cell of a matrix that its row and column name."""
     flat = np.bincount(rows * shape[1] + columns, weights, shape[0] * shape[1])
     return flat.reshape(shape).astype(np.float64, copy=False)
 

@@ -22,7 +22,7 @@ class InputWarning(UserWarning):
 
 
 class DiskFullError(OSError):
-    """It names the output, where the system's error names a temporary file or none."""
+    """A full disk. The message names the output, which the system's own error does not."""
 
     def __str__(self) -> str:
         cause = "your disk quota is used up" if self.errno == errno.EDQUOT else "the disk is full"
@@ -33,12 +33,12 @@ _SPELLING: ContextVar[Callable[[str], str]] = ContextVar("spelling", default="`{
 
 
 def parameter(name: str) -> str:
-    """A parameter, for use in a message, as the caller knows it: `max_iter`, or --max-iter."""
+    """Spell a parameter for a message as the caller knows it: `max_iter`, or --max-iter."""
     return _SPELLING.get()(name)
 
 
 def parameters(**values: Any) -> str:
-    """Parameters with values, as the caller types them: `task=['a', 'b']`, or --task a --task b.
+    """Spell parameters with their values for a message: `task=['a', 'b']`, or --task a --task b.
 
     Those that the running command lacks are left out.
     """

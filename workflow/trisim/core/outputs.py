@@ -10,12 +10,12 @@ TABLE_SUFFIXES = (".csv", ".parquet", ".xlsx")
 
 
 def local_path(name: str | Path) -> Path:
-    """With a leading ~ as the home folder, which Python and `--out=~/x` leave unexpanded."""
+    """Expand a leading ~ to the home folder, which a shell does not do in `--out=~/x`."""
     return Path(os.path.expanduser(name))  # noqa: PTH111  (pathlib's raises for "~draft.csv")
 
 
 def real_path(name: str | Path) -> Path:
-    """Where `name` leads, through any links."""
+    """The path that `name` leads to, after following any links."""
     return Path(os.path.realpath(local_path(name)))
 
 
@@ -24,7 +24,7 @@ def check_outputs(
     inputs: Collection[str | Path | None] = (),
     suffixes: Collection[str] | None = TABLE_SUFFIXES,
 ) -> None:
-    """Each output has one of `suffixes` (None for any), can be written, and is not an input.
+    """Check that each output has one of `suffixes` (None for any), is writable and is no input.
 
     An entry that is None, an option left out, is ignored. Nothing is created.
     """

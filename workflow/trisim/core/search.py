@@ -6,7 +6,7 @@ from typing import Any
 
 
 def climb(loss: Callable[..., float], ladders: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
-    """The settings that no step up or down one ladder improves. It starts from their middles."""
+    """Find settings whose loss no one step lowers. A ladder lists a setting's values in order."""
 
     def settings(place: tuple[int, ...]) -> dict[str, Any]:
         return {name: ladders[name][step] for name, step in zip(ladders, place, strict=True)}

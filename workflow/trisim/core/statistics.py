@@ -57,6 +57,6 @@ def wilson(successes: ArrayLike, trials: ArrayLike, level: float = 0.95) -> tupl
 
 
 def wilson_end(k: Any, n: Any, z: float) -> Any:
-    """The end of that interval at the normal quantile z. Numba compiles it too, for numbers."""
+    """One end of Wilson's interval, at the normal quantile z. Numba can compile this function."""
     margin = z * np.sqrt(k * np.maximum(n - k, 0) / (n + (n == 0)) + z**2 / 4)
     return (k + z**2 / 2 + margin) / (n + z**2)

@@ -1,4 +1,4 @@
-"""`TaskOrder`: a corpus in, tasks in order out."""
+"""`TaskOrder`, the estimator that orders a corpus for labelling."""
 
 from collections.abc import Mapping, Sequence
 from typing import Self
@@ -23,19 +23,12 @@ from trisim.ordering.simulation import simulate
 class TaskOrder(Estimator):
     """Orders documents for labelling, so that the positive ones come first.
 
-    The default method scores a document `prior + (w + f) · x`, where `x` is its weighted terms,
-    `prior` comes from the keywords, and `f` points to the positives' mean. `w` is a squared-hinge
-    SVM's, refitted after each answer by dual coordinate descent (Hsieh et al. 2008). "sfselect",
-    "ml" and "ml_pca" are the methods of Nemoto, Tajima and Morishima. `docs/methods/ordering.md`
-    defines them all.
-
     Parameters
     ----------
     method : "text", "sfselect", "ml", "ml_pca", "switch", "ucb1", "thompson" or "random".
     keywords : words or phrases that suggest a positive, or the result of `read_keywords`.
-    features : columns of 0/1 or of numbers, to use beside or in place of text. By default, a
-        `Corpus`'s own. The default method learns how far to trust each column of numbers.
-    seed : breaks ties. The order of the rows does not.
+    features : the names of columns of 0/1 or of numbers, to use beside or in place of the text.
+    seed : the seed that breaks ties. The order of the rows never does.
     question : what is sought. The default method starts with the texts that are most like it.
 
     Attributes
@@ -77,14 +70,14 @@ class TaskOrder(Estimator):
         corpus = as_corpus(corpus, y, self.features)
         self._start(corpus)
         if corpus.labels is not None:
-            # SFSelect depends on the order of the answers, so that must not be the rows' order.
+            # SFSelect depends on the order of the labels, so that must not be the rows' order.
             known = np.flatnonzero(corpus.labels.notna())
             known = known[np.argsort(self.orderer_.tie_break_keys[known])]
             self.orderer_.tell(known, corpus.labels.to_numpy()[known])
         return self
 
     def tell(self, answers: TableLike) -> Self:
-        """Learn from more answers: labels keyed by id, or a table with `id` and `label`."""
+        """Learn from more labels, given by id or as a table with `id` and `label`."""
         self._check_fitted()
         if isinstance(answers, Mapping | pd.Series):
             answers = pd.Series(answers).rename_axis("id").reset_index(name="label")
@@ -101,14 +94,14 @@ class TaskOrder(Estimator):
         return self
 
     def next(self, n: int = 1) -> pd.DataFrame:
-        """The `n` most promising unlabelled documents: `rank`, `id`."""
+        """Return the `rank` and `id` of the `n` most promising unlabelled documents."""
         check_whole("n", n, 1)
         return self._ranked(self.orderer_.next(n))
 
     def simulate(
         self, corpus: TableLike, y: Labels | None = None, budget: int | None = None
     ) -> pd.DataFrame:
-        """Start afresh, and answer up to `budget` tasks from `y`: `rank`, `id`, `label`."""
+        """Replay the labels `y` for up to `budget` tasks. Return each `rank`, `id` and `label`."""
         check_whole("budget", budget, 1, optional=True)
         corpus = as_corpus(corpus, y, self.features)
         if corpus.labels is None:

@@ -28,9 +28,9 @@ else:  # Numba is slow to import, and not needed to look at stored features
 FEATURES_VERSION = 5
 _MATRICES = ("matches", "counts")
 _CHUNK = 4096  # texts read at a time
-_FEW_COLUMNS = 10  # more 0/1 columns than this are a list of keywords, too many to weigh singly
-_LARGE_KIND = 0.05  # as a share of the documents
-_SAMPLE = 5000  # documents enough to show the large kinds
+_FEW_COLUMNS = 10  # more 0/1 columns than this are treated as keywords
+_LARGE_KIND = 0.05  # a kind of document is large if it is this share of them
+_SAMPLE = 5000  # the large kinds are found in a sample of this many documents
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,9 @@ class Features:
 
     @cached_property
     def keywords_and_numbers(self) -> "tuple[csr_array[np.float32], Doubles]":
-        """What the text model trusts as keywords, and the columns whose worth it must learn.
+        """The features that the text model treats as keywords, and those it treats as numbers.
 
-        Without text the 0/1 columns are all that the model sees, so it learns their worth anyway.
+        A few 0/1 columns beside a text count as numbers, so that the model learns their direction.
         """
         if not (self.counts.nnz and 0 < len(self.columns) <= _FEW_COLUMNS):
             return self.matches, self.numbers
@@ -81,7 +81,7 @@ class Features:
 
     @classmethod
     def stacked(cls, batches: Sequence[Self]) -> Self:
-        """The batches' documents, in order. They must have the same keywords and columns."""
+        """Join batches of documents, in order. They must have the same keywords and columns."""
         first = batches[0]
         if any(batch.names != first.names for batch in batches):
             raise ValueError("the batches have different keywords or columns")
@@ -135,7 +135,7 @@ class Features:
 def build_features(
     corpus: "Corpus", keywords: Iterable[str] = (), tuning: Tuning = TUNED
 ) -> Features:
-    """From the corpus's texts and the keywords, from its feature columns, or from both.
+    """Build the features from the corpus's texts, its feature columns and the keywords.
 
     A column of floats holds numbers to learn from. Any other holds 0 or 1, as a keyword does.
     """
@@ -160,7 +160,7 @@ def build_features(
 
 
 def check_searchable(texts: Iterable[str]) -> None:
-    """Keywords need some text to be found in. Reading stops at the first that is not blank."""
+    """Refuse keywords for a corpus whose texts are all blank."""
     if not any(map(normalise, texts)):
         raise InputError("the corpus has no text to search. Add some, or leave the keywords out.")
 

@@ -233,7 +233,7 @@ def _fit(
             if size < enough:
                 break
             direction = residual + size / before * direction
-        # The curvature along the step grows at most e-fold for each unit that a margin moves,
+        # The curvature along the step grows by a factor of e at most as a margin moves by 1,
         # so this length is sure to descend, and it tends to 1 near the minimum.
         largest = max(np.abs(_margins(rows, seen, step)).max(), 1e-9)
         weights = weights - math.log1p(largest) / largest * step

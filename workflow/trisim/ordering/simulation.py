@@ -13,19 +13,19 @@ _BATCH_SHARE = 0.02
 
 
 def simulate(
-    orderer: Orderer, labels: Flags, budget: int | None = None, refit_each_until: int = 1000
+    orderer: Orderer, truth: Flags, budget: int | None = None, refit_each_until: int = 1000
 ) -> Iterator[int]:
     """Answer tasks until the budget or the corpus is used up, yielding each batch's size.
 
-    The order is left in `orderer.tasks`. Past `refit_each_until` answers, a method that has to
-    be refitted hands out batches of 2% of the answers so far.
+    The order is left in `orderer.tasks`. Past `refit_each_until` labels, a method that has to
+    be refitted hands out batches of 2% of the labels so far.
     """
-    end = len(labels) if budget is None else min(budget, len(labels))
+    end = len(truth) if budget is None else min(budget, len(truth))
     while orderer.count < end:
         size = 1
         if orderer.count >= refit_each_until:
             size = max(1, int(_BATCH_SHARE * orderer.count))
-        yield orderer.answer_next(min(size, end - orderer.count), labels)
+        yield orderer.answer_next(min(size, end - orderer.count), truth)
 
 
 def precision_at(ranks: Codes, depth: int) -> float:
@@ -43,7 +43,7 @@ def work_saved(ranks: Codes, documents: int, positives: int) -> float:
 
 
 def keyword_quality(features: Features, labels: Flags) -> pd.DataFrame:
-    """Each feature judged as a classifier of the whole corpus."""
+    """Judge each feature as a classifier of the whole corpus."""
     matches = features.matches.sum(axis=0).astype(int)
     positives = features.matches[labels].sum(axis=0).astype(int)
     table = pd.DataFrame({"keyword": features.names, "matches": matches, "positives": positives})

@@ -26,8 +26,8 @@ _EARLIEST = 0.1  # there is no forecast until this share of the negatives is rea
 # rule also waits for the published p-value, and for a look at every large kind of document.
 _LENIENCY = 6  # the p-value must be below this many times its level: 0.3 at 95%
 _EXPLORED = 0.2  # the share of each kind that must be read
-_RARER = 5  # missing twice what the target allows must be this many times less likely
-_HIGHEST_TARGET = 0.95  # the very last positives often come at the end, with no warning
+_RARER = 5  # missing twice the positives that the target allows must be this much less likely
+_HIGHEST_TARGET = 0.95  # above this, the rule is off: the last positives come with no warning
 _LOOKS = 500  # a replay checks for the stop at about this many points at most
 
 
@@ -237,7 +237,7 @@ def judge_stop(
 
 
 def judge_for(method: str, features: Features, tasks: Codes) -> Callable[..., Stop]:
-    """`judge_stop` for a screening by this method, which labelled `tasks` in that order."""
+    """Return `judge_stop`, set up for a screening in which `method` handed out `tasks`."""
     # An order by keywords alone turns random once they run out, which the rule would not foresee.
     if not (ORDERING_METHODS[method].reads_text and features.counts.nnz):
         return partial(judge_stop, calibration=None)
@@ -245,7 +245,7 @@ def judge_for(method: str, features: Features, tasks: Codes) -> Callable[..., St
 
 
 def explored_after(features: Features, tasks: Codes) -> int:
-    """How many of `tasks` it takes to look at every large kind of document. At most the pile."""
+    """How many labels it takes to read enough of every large kind of document, in this order."""
     turns = np.full(len(features), len(features))
     turns[tasks] = np.arange(len(tasks)) + 1
     looks = (int(np.sort(turns[kind])[int(_EXPLORED * len(kind))]) for kind in features.kinds)

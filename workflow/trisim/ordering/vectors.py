@@ -162,7 +162,7 @@ def build_vectors(
     found = np.diff(matches.indptr)
     matching = np.flatnonzero(found)
     # Scale by matching documents only. Otherwise a few matches would start above the target
-    # score of a positive, and their answers would teach the model nothing.
+    # score of a positive, and their labels would teach the model nothing.
     top = min(TOP, len(matching))
     prior = _scaled(np.sqrt(found), top)
     if top:

@@ -1,4 +1,4 @@
-"""VotingTeams: trial answers in, a team for every worker out."""
+"""`VotingTeams`, the estimator that forms teams from the answers to some trial tasks."""
 
 from collections.abc import Sequence
 from typing import Self
