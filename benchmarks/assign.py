@@ -96,7 +96,7 @@ def on_kinds(options) -> None:
         budget, row = max(five_a_task(crowd) // 2, crowd.n_tasks * 3 // 2), {"kind": kind.__name__}
         for name in "fixed redundancy", "assign":
             stage = last_stage(crowd, POLICIES[name], n, min(budget, len(crowd)))
-            chosen = stage.poll.answers().set_index("task")["answer"].reindex(crowd.tasks)
+            chosen = stage.poll.chosen().set_index("task")["answer"].reindex(crowd.tasks)
             row[name] = crowd_kinds.score(chosen, made.truth[crowd.tasks].set_axis(crowd.tasks))
             row[f"{name}: calibration"] = crowd_kinds.calibration_error(
                 stage.confidence, stage.right()

@@ -12,6 +12,7 @@ import warnings
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -19,11 +20,10 @@ from crowds import TWELVE, independent, load, scores, with_one_copier, with_ring
 from sklearn.metrics import roc_auc_score
 
 from trisim import Consensus, Triplets, TripletSimRank
-from trisim.consensus.ballots import Ballots
+from trisim.consensus import dawid_skene, tempered
 from trisim.consensus.copying import find_copies
 from trisim.consensus.groups import find_groups
 from trisim.consensus.poll import Poll
-from trisim.consensus.tempered import CONSTANTS, Workers
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import crowd_kinds
@@ -104,7 +104,7 @@ def copying(crowd: Triplets) -> dict:
     rng, clean = np.random.default_rng(0), scored(crowd)["accuracy"]
 
     def flagged(planted: Triplets) -> np.ndarray:
-        return np.unique(find_copies(planted.without_gold())[["a", "b"]])
+        return np.unique(find_copies(planted.without_gold()).pairs)
 
     found = {
         "alarms": 100 * np.mean([len(flagged(independent(crowd, rng))) > 0 for _ in range(TRIALS)])
@@ -177,7 +177,18 @@ def thinned_kinds(folder: Path | None) -> list:
         truth = truth[(truth == 0) | kept]
         return crowd_kinds.Crowd(answers[answers["task"].isin(truth.index)], truth)
 
-    return [real_best_and_one_poor, real_three_answers, real_rare_label]
+    def real_one_column_twice(rng):
+        """Three to six columns of real answers, and the first again with 1% to 5% changed."""
+        answers, truth = pick(rng, ["dogs", "polarity", "rte", "weather", "web"])
+        answers = answers.sample(frac=1, random_state=rng)
+        answers["worker"] = answers.groupby("task").cumcount() + 1
+        answers = answers[answers["worker"] <= rng.integers(3, 7)]
+        again = answers[answers["worker"] == 1].assign(worker=0)
+        (codes, labels), kept = pd.factorize(again["answer"]), rng.uniform(0.95, 0.99)
+        again["answer"] = labels[crowd_kinds.noisy(rng, codes, kept, len(labels))]
+        return crowd_kinds.Crowd(pd.concat([again, answers]), truth, frozenset({0, 1}))
+
+    return [real_best_and_one_poor, real_three_answers, real_rare_label, real_one_column_twice]
 
 
 def on_kinds(options) -> None:
@@ -198,15 +209,17 @@ def on_kinds(options) -> None:
 
 def try_constants(crowd: Triplets) -> pd.DataFrame:
     blind, known, found = crowd.without_gold(), crowd.gold >= 0, {}
-    weight = Ballots.of(blind, find_copies(blind)[["a", "b"]].to_numpy(np.intp)).weight
-    marked, plain = crowd.subset(tasks=known), scored(crowd, "majority")["accuracy"]
+    copies, plain = find_copies(blind), scored(crowd, "majority")["accuracy"]
+    unclear = blind.task[copies.taught < copies.weight]
     for anchor in 0.1, 0.2, 0.3:
-        fitted = Workers.fit(blind, weight, replace(CONSTANTS, anchor=anchor))
+        with patch.object(dawid_skene, "ANCHOR", anchor):
+            fitted = tempered.Workers.fit(blind, copies.taught)
         for setting in product((7, 10, 13), (0.03, 0.05, 0.07), (0.05, 0.15), (0.2, 0.4)):
-            named = dict(zip(("overlap", "unseen", "blend", "retreat"), setting, strict=True))
-            model = replace(fitted, constants=replace(fitted.constants, **named))
-            tally = model.vote(marked, weight[known[crowd.task]])
-            row = scores(tally.credit(marked.gold), tally.winner == marked.gold, tally.confidence)
+            named = dict(zip(("OVERLAP", "UNSEEN", "BLEND", "RETREAT"), setting, strict=True))
+            with patch.multiple(tempered, **named):
+                tally = fitted.vote(blind, copies.weight, unclear)
+            columns = tally.credit(crowd.gold), tally.winner == crowd.gold, tally.confidence
+            row = scores(*(column[known] for column in columns))
             found[anchor, *setting] = row | {"gain": row["accuracy"] - plain}
     return pd.DataFrame(found).T
 

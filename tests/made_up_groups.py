@@ -5,7 +5,7 @@ import numpy as np
 import crowd_kinds as kinds
 from crowd_kinds import from_rows, noisy
 from trisim import Triplets
-from trisim.consensus import coefficients
+from trisim.consensus import agreement
 
 
 def smoothly_lenient(rng):
@@ -66,8 +66,8 @@ def coverage(repeats, tasks, workers, shares, right, filled=1.0, scale="nominal"
     held = {}
     for _ in range(repeats):
         crowd = rated(rng, tasks, workers, shares, right, filled)
-        found = dict(coefficients.overall(crowd, scale, False).iterrows())
-        if len(pairs := coefficients.by_pair(crowd)):
+        found = dict(agreement.overall(crowd, scale, False).iterrows())
+        if len(pairs := agreement.by_pair(crowd)):
             found["cohen"] = pairs.iloc[0]
         for name, row in found.items():
             if not np.isnan(row["value"]):

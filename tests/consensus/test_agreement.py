@@ -10,7 +10,7 @@ from sklearn.metrics import cohen_kappa_score
 from made_up_crowd import one_coin_crowd
 from made_up_groups import coverage, rated
 from trisim import Consensus
-from trisim.consensus import coefficients, summary
+from trisim.consensus import summary
 from trisim.consensus.agreement import cohen
 from trisim.consensus.poll import Poll
 
@@ -60,7 +60,7 @@ def test_a_workers_two_answers_share_a_vote_in_a_labels_row_too():
 
 
 def test_cohens_kappa_is_given_for_every_pair_that_shares_enough(monkeypatch):
-    monkeypatch.setattr(coefficients, "_WORKERS_AT_ONCE", 3)
+    monkeypatch.setattr("trisim.consensus.agreement._WORKERS_AT_ONCE", 3)
     table = one_coin_crowd(np.linspace(0.4, 0.9, 8), 100, 4, each=4)[0]
     sheet, expected = table.pivot(index="task", columns="worker", values="answer"), {}
     for a, b in zip(*np.triu_indices(8, 1), strict=True):

@@ -118,7 +118,7 @@ def test_it_beats_random_assignment_and_the_confidence_stays_right(kind, crowds,
         triplets = Triplets.from_frame(crowd.answers).with_gold(crowd.truth)
         budgets = batches(triplets, len(triplets) // 2, triplets.n_tasks // 3)
         stage = deque(replay(triplets, "nominal", POLICIES[policy], budgets), 1)[0]
-        score = kinds.score(stage.poll.answers()["answer"], crowd.truth)
+        score = kinds.score(stage.poll.chosen()["answer"], crowd.truth)
         return score, kinds.calibration_error(stage.confidence, stage.right())
 
     ours, theirs = (

@@ -48,6 +48,29 @@ def test_two_good_workers_are_not_a_ring():
     assert (chosen == said["w02"])[said["w02"] == said["w03"]].all()
 
 
+@pytest.mark.parametrize("twins", ["one model run twice", "two experts beside models"])
+def test_a_close_pair_that_cannot_be_judged_leaves_the_vote_to_the_majority(twins):
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        truth = rng.integers(0, 2, 800)
+        mistaken = kinds.noisy(rng, truth, 0.73, 2)
+        if twins == "one model run twice":
+            rows = [kinds.noisy(rng, mistaken, 0.99, 2) for _ in range(2)]
+            rows += [kinds.noisy(rng, truth, 0.73, 2) for _ in range(3)]
+        else:
+            rows = [kinds.noisy(rng, truth, 0.98, 2) for _ in range(2)]
+            rows += [kinds.noisy(rng, mistaken, 0.85, 2) for _ in range(3)]
+        found = kinds.trial(kinds.from_rows(rng, rows, truth))
+        assert found["default"] > found["majority"] - 1
+        assert not found["sound flagged"]
+
+
+def test_two_experts_among_guessers_are_still_followed():
+    crowd = kinds.independent(np.random.default_rng(0), [0.98, 0.98, 0.55, 0.55, 0.55], 2, 800)
+    found = kinds.trial(crowd)
+    assert found["default"] > max(found["majority"] + 5, 96)
+
+
 def test_raters_who_seldom_use_a_label_are_not_guessers_but_one_who_guesses_as_seldom_is():
     rng = np.random.default_rng(0)
     table = kinds.strict_and_lenient(rng, strict=3, lenient=9).answers

@@ -61,7 +61,7 @@ class Assigner(Estimator):
         self._tasks, self.flagged_, self.notes_ = tasks, pd.Index([]), []
         if poll:
             poll.notes.warn()
-            self.flagged_ = poll.crowd.workers[poll.assessed["flag"] != ""]
+            self.flagged_ = poll.crowd.workers[poll.flags["flag"] != ""]
             self.notes_ = poll.crowd.notes.texts + poll.notes.texts
         return self
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from trisim.assigning.project import Project
-from trisim.consensus.calibration import Validation
-from trisim.consensus.guessing import FEWEST_TASKS
+from trisim.consensus.gold import Validation
+from trisim.consensus.workers import FEWEST_TASKS
 from trisim.core.arrays import Codes
 
 WORTH = 0.01  # An answer is worth buying if it adds this part of a right label.

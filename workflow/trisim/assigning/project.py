@@ -70,7 +70,7 @@ class Project:
         flagged, none = np.zeros(len(skill), bool), np.empty(0, np.intp)
         if poll is None:
             return cls(none, none, confidence, is_gold, skill, checked, flagged)
-        crowd, found = poll.crowd, poll.assessed
+        crowd, found = poll.crowd, poll.flags
         confidence[: crowd.n_tasks] = poll.decision.confidence
         is_gold[: crowd.n_tasks] = crowd.gold != UNKNOWN
         checked += np.bincount(crowd.worker, checkable(crowd)[crowd.task], len(skill))

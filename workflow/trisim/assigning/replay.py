@@ -137,7 +137,7 @@ def savings(poll: Poll, size: int | None, anyone: bool, seed: int) -> pd.DataFra
     if not by_gold:
         final = Poll(crowd.without_gold(), scale=poll.scale)
         crowd, sure = (
-            crowd.with_gold(final.answers()[["task", "answer"]]),
+            crowd.with_gold(final.chosen()[["task", "answer"]]),
             final.decision.confidence,
         )
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from trisim.consensus.poll import Poll
 
 EXAMPLE = "trisim vote examples/answers.csv --out labels.csv --report report.html"
-_NAMED = 5  # workers to review, or tasks to give gold
+_NAMED = 5  # This many workers to review, or tasks to give gold, are named.
 _ROUNDED = ("confidence", "accuracy", "accuracy_low", "accuracy_high", "value", "low", "high")
 
 
@@ -26,7 +26,7 @@ def _also(table: str, help: str) -> options.Decorator:
 
 
 def _scales(context: click.Context, option: click.Parameter, given: list[str]) -> dict[str, str]:
-    """By question. A scale that names none is under ""."""
+    """The scale for each question. A scale that names no question has the key ""."""
     choose, parts = click.Choice(list(SCALES)).convert, (one.rpartition("=") for one in given)
     return {question: choose(scale, option, context) for question, _, scale in parts}
 
@@ -66,25 +66,26 @@ def vote(
     check_outputs(paths.values(), inputs)
     check_outputs([report], inputs, suffixes=(".html", ".htm"))
 
-    from trisim.consensus.coefficients import MOST_PAIRS
-    from trisim.consensus.questions import Questions
+    from trisim.consensus.agreement import MOST_PAIRS
+    from trisim.consensus.questions import Tables, poll_each
     from trisim.io.triplets import load_questions
     from trisim.io.write import write_outputs
 
     read = load_questions(files, **reading)
-    say("\n".join(answers.summary for answers in read.values()))
-    asked = Questions({name: answers.data for name, answers in read.items()}, method, scale)
-    tables = {table: getattr(asked, table)().round(dict.fromkeys(_ROUNDED, 6)) for table in paths}
+    say("\n".join(question.summary for question in read.values()))
+    polls = poll_each({name: question.data for name, question in read.items()}, method, scale)
+    results, digits = Tables(polls), dict.fromkeys(_ROUNDED, 6)
+    tables = {table: getattr(results, f"{table}_").round(digits) for table in paths}
     pages = {}
     if report:
         from trisim.report.similarity.report import vote_pages
 
-        pages = vote_pages(asked.polls, source_name(files), report)
+        pages = vote_pages(polls, source_name(files), report)
         check_outputs(pages, inputs, suffixes=None)
     write_outputs({paths[table]: rows for table, rows in tables.items()} | pages)
 
-    for name, poll in asked.polls.items():
-        if asked.several:
+    for name, poll in polls.items():
+        if poll.question:
             say(f"\n{name}:")
         for note in poll.notes.texts:
             say(f"Note: {note}.")
@@ -96,7 +97,7 @@ def vote(
     if "disputed" in paths and tables["disputed"].empty:
         say(f"Note: no groups of workers dispute a task, so {paths['disputed']} has no rows.")
     if rest := [*(paths[table] for table in further[1:] if table in paths), *pages]:
-        say("\n" * asked.several + f"Wrote {', '.join(rest)}.")
+        say("\n" * (len(polls) > 1) + f"Wrote {', '.join(rest)}.")
 
 
 def _tell(poll: Poll, paths: dict[str, str]) -> None:
@@ -105,7 +106,7 @@ def _tell(poll: Poll, paths: dict[str, str]) -> None:
     def where(table: str) -> str:
         return f"All are in {paths[table]}." if table in paths else f"--{table}-out lists all."
 
-    chosen = poll.answers()
+    chosen = poll.chosen()
     facts = [f"{poll.n_gold:,} settled by gold"] if poll.n_gold else []
     facts += [f"{chosen['tied'].sum():,} tied"] if poll.scale != "interval" else []
     detail = "; ".join(filter(None, [poll.title, ", ".join(facts)]))

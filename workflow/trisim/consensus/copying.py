@@ -1,127 +1,238 @@
 """Who answers too much like another worker to be working alone.
 
 The similarity package finds the pairs that are unusually close. Careful workers are close too, so
-each pair is tested against what its own error rates and the other workers' answers predict:
-agreeing on a plain task is no evidence, and agreeing against everyone else is strong evidence.
-A ring would vouch for itself, so the suspects share one vote in the model that judges them.
-That test trusts the other workers, so it convicts only where `witnesses.can_tell` says that it may.
+each pair is judged by its witnesses: the other workers on its tasks. Without gold, experts who
+agree against the witnesses look just like copiers. So a pair is accused only if the witnesses are
+many, and agree among themselves far less than the pair does. Otherwise the witnesses may be the
+ones who share mistakes, as language models and lenient raters do.
 """
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
-from trisim.consensus.ballots import Ballots
-from trisim.consensus.tempered import fit_model
-from trisim.consensus.witnesses import can_tell
-from trisim.core.arrays import Codes, Doubles, Flags
+from trisim.consensus.tempered import Workers, fit_model, untempered
+from trisim.consensus.votes import Tally, rows_of, task_ends
+from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags
 from trisim.core.jit import compiled
 from trisim.data.triplets import Triplets
 from trisim.similarity.closeness import close_pairs
 
-_ERRORS = np.array([1, 0.7, 0.5, 0.3, 0.1])[:, None]  # parts of the fitted error rates
+_ENOUGH_WITNESSES = 5.5  # They are counted by their share of the work, so passers-by add little.
+_ERRORS = np.array([1, 0.5, 0.1])[:, None]  # parts of a suspect's fitted error rate
 _COPIED = 0.96  # the share of another's answers that a copier is taken to repeat
-_DOUBT = 0.02  # even gold, or a unanimous crowd, is sometimes wrong
-_ANSWERS_TO_JUDGE = 50_000  # beside the suspects' tasks, enough to learn who the witnesses are
-_FEWEST_COMPARED = 100  # a small crowd gets no lower a bar
-_ROUGHLY = 0.01  # the witnesses' fit stops once the tasks' probabilities move by less
+_DOUBT = 0.02  # Even gold, or a unanimous crowd, is sometimes wrong.
+_DEPENDENT = 0.025  # a correlation between errors that independent workers seldom show
 
 
-def find_copies(crowd: Triplets) -> pd.DataFrame:
-    """The codes `a` and `b` of each such pair, surest first, and the `evidence` for it.
+@dataclass(frozen=True)
+class Copies:
+    """The workers who seem to copy, and what that does to the vote.
 
-    That is the log of how much likelier their answers are if one copies than if neither does. The
-    ratio must exceed the number of pairs compared, any of which could have stood out by luck.
+    Attributes
+    ----------
+    pairs : the two workers' codes, for each pair that is accused, the surest first.
+    evidence : for each pair, the log of how much likelier its answers are if one of them copies.
+    weight : each row's part of a vote. Copiers on one task share one.
+    taught : the same, for judging the workers. Here, pairs that may be one model run twice also
+        share a vote, or each would prove the other right. They are not accused.
     """
-    suspects, compared = close_pairs(crowd)
-    bar = np.log(max(compared, _FEWEST_COMPARED))
-    pairs = np.column_stack([suspects["a"], suspects["b"]])
-    tested: dict[bytes, Doubles] = {}
 
-    def confirmed(kept: Flags) -> Doubles:
-        """Test the pairs until all that remain pass. Those cleared get their votes back."""
-        evidence = np.zeros(len(pairs))
-        while kept.any():
-            if (key := kept.tobytes()) not in tested:
-                tested[key] = _evidence(crowd, pairs[kept])
-            if (tested[key] > bar).all():
-                evidence[kept] = tested[key]
-                break
-            kept[np.flatnonzero(kept)] = tested[key] > bar
-        return evidence
-
-    evidence = confirmed(np.ones(len(pairs), bool))
-    # Where many experts are suspected at once, too few witnesses remain to convict anyone.
-    if 100 * len(pairs) > crowd.n_workers:
-        again = confirmed(suspects["very_close"].to_numpy() | (evidence > 0))
-        evidence = np.where(evidence > 0, evidence, again)
-    surest = np.argsort(-evidence, kind="stable")[: np.count_nonzero(evidence)]
-    a, b = pairs[surest].T
-    return pd.DataFrame({"a": a, "b": b, "evidence": evidence[surest]})
+    pairs: Codes
+    evidence: Doubles
+    weight: Doubles
+    taught: Doubles
 
 
-def _evidence(crowd: Triplets, pairs: Codes) -> Doubles:
-    if (step := len(crowd) // _ANSWERS_TO_JUDGE) > 1:
+def find_copies(crowd: Triplets) -> Copies:
+    close, compared = close_pairs(crowd)
+    pairs, sample = np.column_stack([close["a"], close["b"]]), crowd
+    if not len(pairs):
+        return Copies(pairs, np.zeros(0), crowd.share, crowd.share)
+    if (step := len(crowd) // 50_000) > 1:
+        # Beside the suspects' tasks, a sample is enough to learn how good the witnesses are.
         tasks = np.arange(crowd.n_tasks) % step == 0
         tasks[crowd.task[np.isin(crowd.worker, pairs, kind="table")]] = True
-        crowd = crowd.subset(tasks=tasks)
-    ballots = Ballots.of(crowd, pairs)
-    rows, weight = ballots.rows, ballots.weight
-    if not (provable := can_tell(crowd, ballots)).all():
-        return np.where(provable, np.inf, 0)  # The others are tested once these have their votes.
-    model = fit_model(crowd, weight, settled=_ROUGHLY)
-    right, hit, slip = model.explain(crowd, weight, rows, ballots.ballot)
-    worker, answer, single = crowd.worker[rows], crowd.answer[rows], crowd.share[rows] == 1
-    right += _DOUBT * (np.bincount(crowd.answer)[answer] / len(crowd) - right)
-    # Each account of independent work is a row: the fitted error rates, or a part of them, since
-    # sharing a vote underrates experts; or last, answers given out of habit whatever the task.
-    habit = pd.factorize(worker * crowd.n_answers + answer)[0]
-    by_habit = np.bincount(habit)[habit] / np.bincount(worker)[worker]
-    hit = np.vstack([1 - _ERRORS * (1 - hit), by_habit])
-    slip = np.vstack([_ERRORS * slip, by_habit])
-    alone = right * hit + (1 - right) * slip
-    fits = np.array([np.bincount(worker, np.log(account) * single) for account in alone])
-    ratios = [
-        _log_ratios(a, b, single, answer, right, hit, slip, alone, _COPIED)
-        for a, b in ballots.links
-    ]
-    together, one_way, other_way = np.stack(ratios, axis=2) + fits[:, pairs].sum(axis=2)
-    copying = np.logaddexp(one_way, other_way) - np.log(2)
-    return np.asarray(copying.max(axis=0) - together.max(axis=0))
+        sample = crowd.subset(tasks=tasks)
+    # Those who are cleared become witnesses, so the others are heard again.
+    suspects = _Suspects.of(sample, pairs)
+    while not (witnesses := _witnesses(suspects)).all():
+        suspects = suspects.only(witnesses > 0)
+    tested = suspects.only(witnesses >= _ENOUGH_WITNESSES)
+    evidence = _log_ratios(tested) if len(tested.pairs) else np.zeros(0)
+    # Any of the pairs that were compared could have stood out by luck, so the bar rises with them.
+    surest = np.argsort(-evidence, kind="stable")[: np.sum(evidence > np.log(max(compared, 100)))]
+    accused = tested.pairs[surest]
+    taught = weight = _Suspects.of(crowd, accused).weight if len(accused) else crowd.share
+    # The model takes so close a pair to be right. If it is, the others err independently around it.
+    is_busy = np.bincount(suspects.pair) >= crowd.n_tasks / 10
+    unproven = suspects.pairs[is_busy & (witnesses < _ENOUGH_WITNESSES)]
+    if len(unproven) and Workers.fit(crowd, weight).correlation > _DEPENDENT:
+        taught = _Suspects.of(crowd, np.vstack([accused, unproven])).weight
+    return Copies(accused, evidence[surest], weight, taught)
+
+
+@dataclass(frozen=True)
+class _Suspects:
+    """Pairs of workers. Each task that a `pair` shares links the two workers' rows `a` and `b`."""
+
+    crowd: Triplets
+    pairs: Codes
+    pair: Codes
+    a: Codes
+    b: Codes
+
+    @classmethod
+    def of(cls, crowd: Triplets, pairs: Codes) -> Self:
+        rows = np.flatnonzero(np.isin(crowd.worker, pairs, kind="table") & (crowd.share == 1))
+        row_of = csr_array((rows + 1, (crowd.worker[rows], crowd.task[rows])))  # 0 means no row
+        first, second = row_of[pairs[:, 0]], row_of[pairs[:, 1]]
+        a, b = (first * (second > 0)).tocoo(), (second * (first > 0)).tocoo()
+        return cls(crowd, pairs, a.row.astype(np.intp), a.data - 1, b.data - 1)
+
+    def only(self, kept: Flags) -> "_Suspects":
+        links, number = kept[self.pair], np.cumsum(kept) - 1
+        pair = number[self.pair[links]]
+        return _Suspects(self.crowd, self.pairs[kept], pair, self.a[links], self.b[links])
+
+    @cached_property
+    def ring(self) -> Codes:
+        """A number for each row, which it shares with those it is linked to, directly or not."""
+        graph = csr_array((np.ones(len(self.a)), (self.a, self.b)), (len(self.crowd),) * 2)
+        return connected_components(graph, directed=False)[1].astype(np.intp)
+
+    @cached_property
+    def weight(self) -> Doubles:
+        """Each row's part of a vote, if each ring has one."""
+        return self.crowd.share / np.bincount(self.ring)[self.ring]
+
+    def total(self, values: Doubles | Flags) -> Doubles:
+        """The links' values, added up for each pair."""
+        return np.bincount(self.pair, values, len(self.pairs)).astype(float)
+
+
+def _witnesses(suspects: _Suspects) -> Doubles:
+    """For each pair, how many witnesses speak against it: 0 clears it, and gold counts as many."""
+    crowd, a, total = suspects.crowd, suspects.a, suspects.total
+    same, gold = crowd.answer[a] == crowd.answer[suspects.b], crowd.gold[crowd.task[a]]
+    both_right, marked = same & (crowd.answer[a] == gold), gold != UNKNOWN
+    shared, apart, mistakes = np.bincount(suspects.pair), total(~same), total(same & marked)
+    mistakes -= total(both_right)
+    habits = Tally.count(crowd.worker, crowd.answer, crowd.share, crowd.n_workers)
+    variety = 1 - np.bincount(habits.task, habits.support**2, crowd.n_workers).astype(float)
+    rows = task_ends(crowd), crowd.task, crowd.worker, crowd.answer, suspects.ring
+    count, disagreement, theirs, vindicated = _hear(shared, a, both_right, variety, *rows).T
+    # Workers who seldom use a label seldom disagree, so less is expected of such a pair.
+    disagreement *= np.minimum(variety[suspects.pairs].mean(axis=1) / theirs.clip(min=1e-9), 1)
+    too_close = (count >= 1.5) & (apart <= shared * disagreement / 3) & (vindicated <= mistakes + 1)
+    # Even experts differ now and then, so three witnesses do for a pair that never does.
+    count[(count >= 2.5) & (apart == 0) & (shared >= 100)] = np.inf
+    by_gold = mistakes >= 5 + 2 * total(marked & ~same)
+    return np.select([by_gold, too_close], [np.inf, count])
 
 
 @compiled
-def _log_ratios(
-    first: Codes,
-    second: Codes,
-    single: Flags,
+def _hear(
+    shared: Codes,
+    links: Codes,
+    both_right: Flags,
+    variety: Doubles,
+    ends: Codes,
+    task: Codes,
+    worker: Codes,
     answer: Codes,
-    right: Doubles,
-    hit: Doubles,
-    slip: Doubles,
-    alone: Doubles,
-    copied: float,
+    ring: Codes,
 ) -> Doubles:
-    """How much likelier than apart a pair's answers are, in each account: if they only share the
-    truth, if the first copies, and if the second does.
+    """For each pair: its witnesses' number, how often they disagree, their mean `variety` of
+    answers, and on how many gold tasks the pair is right against most of them.
     """
-    ratios = np.zeros((3, len(hit)))
-    for k in range(len(hit)):
-        together = one_way = other_way = 1.0
-        for link in range(len(first)):
-            a, b = first[link], second[link]
-            if single[a] and single[b]:
-                same, slips = answer[a] == answer[b], slip[k, a] * slip[k, b]
-                if same:
-                    both = right[a] * hit[k, a] * hit[k, b] + (1 - right[a]) * slips
-                else:
-                    both = right[a] * hit[k, a] * slip[k, b] + right[b] * slip[k, a] * hit[k, b]
-                    both += max(1 - right[a] - right[b], 0) * slips
-                together *= both / (alone[k, a] * alone[k, b])
-                one_way *= copied * same / alone[k, a] + 1 - copied
-                other_way *= copied * same / alone[k, b] + 1 - copied
-            if link % 8 == 7 or link == len(first) - 1:  # few logarithms, yet no overflow
-                ratios[0, k] += np.log(together)
-                ratios[1, k] += np.log(one_way)
-                ratios[2, k] += np.log(other_way)
-                together = one_way = other_way = 1.0
-    return ratios
+    found, link = np.zeros((len(shared), 4)), 0
+    for pair in range(len(shared)):
+        heard = np.zeros(len(variety), np.intp)
+        total = squares = against = met = differed = 0
+        for a in links[link : link + shared[pair]]:
+            start, last, lead = ends[task[a] - 1] if task[a] else 0, -1, 0
+            for row in range(start, min(ends[task[a]], start + 64)):  # enough for one task
+                if ring[row] != ring[a]:
+                    total, squares = total + 1, squares + 2 * heard[worker[row]] + 1
+                    heard[worker[row]] += 1
+                    found[pair, 2] += variety[worker[row]]
+                    against += answer[row] != answer[a]
+                    lead += 1 if answer[row] == answer[a] else -1
+                    met += last >= 0
+                    differed += last >= 0 and answer[row] != answer[last]
+                    last = row
+            found[pair, 3] += both_right[link] and lead < 0
+            link += 1
+        if total:
+            found[pair, 0] = total * total / squares
+            # Where witnesses seldom meet one another, their disagreement with the pair stands in.
+            found[pair, 1] = (differed + 5 * against / total) / (met + 5)
+            found[pair, 2] /= total
+    return found
+
+
+def _log_ratios(suspects: _Suspects) -> Doubles:
+    """For each pair, the log of how much likelier its answers are if one copies than if not.
+
+    Agreeing on a plain task is no evidence, and agreeing against the witnesses is strong evidence.
+    """
+    crowd = suspects.crowd
+    rows = np.flatnonzero(np.isin(crowd.worker, suspects.pairs, kind="table"))
+    worker, answer = crowd.worker[rows], crowd.answer[rows]
+    right, hit, slip = _by_the_witnesses(suspects, rows)
+    right += _DOUBT * (np.bincount(crowd.answer)[answer] / len(crowd) - right)
+    # There are several accounts of honest work: the fitted error rate, or a part of it, since
+    # sharing a vote underrates experts; or last, answers given out of habit whatever the task.
+    habits = Tally.count(worker, answer, np.ones(len(rows)), crowd.n_workers)
+    by_habit = habits.support[habits.locate(worker, answer)]
+    hit = np.vstack([1 - _ERRORS * (1 - hit), by_habit])
+    slip = np.vstack([_ERRORS * slip, by_habit])
+    alone = right * hit + (1 - right) * slip
+    # An account must fit all of the two workers' answers, and not only those that they share.
+    fits = np.array([np.bincount(worker, np.log(account)) for account in alone])
+    fits = fits[:, suspects.pairs].sum(axis=2)
+
+    # A few thousand tasks are enough for one pair, and all of them could fill the memory.
+    step = 1 + np.bincount(suspects.pair)[suspects.pair] // 5000
+    links = np.arange(len(step)) % step == 0
+    pair = suspects.pair[links]
+    a, b = np.searchsorted(rows, [suspects.a[links], suspects.b[links]])
+
+    def log_likelihood(ratios: Doubles) -> Doubles:
+        """By account and pair, from how much likelier each link is than its two answers apart."""
+        return np.asarray(fits + [np.bincount(pair, account) for account in np.log(ratios)])
+
+    same, slips = answer[a] == answer[b], slip[:, a] * slip[:, b]
+    agreeing = right[a] * hit[:, a] * hit[:, b] + (1 - right[a]) * slips
+    differing = right[a] * hit[:, a] * slip[:, b] + right[b] * slip[:, a] * hit[:, b]
+    differing += (1 - right[a] - right[b]).clip(min=0) * slips
+    honest = log_likelihood(np.where(same, agreeing, differing) / (alone[:, a] * alone[:, b]))
+    either_way = (log_likelihood(_COPIED * same / alone[:, x] + 1 - _COPIED) for x in (a, b))
+    return np.asarray(np.logaddexp(*either_way).max(axis=0) - np.log(2) - honest.max(axis=0))
+
+
+def _by_the_witnesses(suspects: _Suspects, rows: Codes) -> tuple[Doubles, Doubles, Doubles]:
+    """For each of `rows`: the chance that its answer is right, judged without the rows of its ring;
+    and the chances that its worker gives that answer if it is right, and if it is wrong.
+    """
+    # Copiers would vouch for one another, so they share a vote in the model that judges them.
+    crowd, weight = suspects.crowd, suspects.weight
+    model = fit_model(crowd, weight, settled=0.01)
+    truths = untempered(model, crowd, weight)
+    place, candidate = rows_of(truths, crowd.task[rows])
+    row, truth = rows[place], truths.answer[candidate]
+    gives = model.likelihood(crowd.worker[row], crowd.answer[row], truth)
+    cell = pd.factorize(suspects.ring[row] * crowd.n_answers + truth)[0]
+    odds = truths.support[candidate] / np.exp(np.bincount(cell, weight[row] * np.log(gives)))[cell]
+    wrong = odds * (truth != crowd.answer[row]) / np.bincount(place, odds)[place]
+    hit = model.likelihood(crowd.worker[rows], crowd.answer[rows], crowd.answer[rows])
+    # Where nobody gave another answer, the worker's errors are taken to be spread evenly.
+    slips = np.bincount(place, wrong * gives) + 1e-9 * (1 - hit) / (crowd.n_answers - 1)
+    doubt = np.bincount(place, wrong).astype(float)
+    return 1 - doubt, hit, slips / (doubt + 1e-9)

@@ -9,19 +9,15 @@ import pandas as pd
 from scipy.special import stdtr
 
 from trisim.consensus.agreement import positions
-from trisim.consensus.ballots import Ballots
-from trisim.consensus.skill import skills
-from trisim.consensus.votes import Tally, WeightedVoter, checkable, majority
+from trisim.consensus.votes import Tally, Voter, checkable, majority
+from trisim.consensus.workers import skills
 from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags
 from trisim.data.answers import spell_set
 from trisim.data.triplets import Triplets
 
-TOLERANCE = 0.5  # a quantity is right within this many standard deviations of all the answers
 _PRIOR_ANSWERS = 10  # the strength of the priors on a worker's bias and variance
 _SHARED = 0.4  # the part of an answer's variance that a task's workers have in common
-_FAR = 6  # times the usual distance of an answer from its task's median
-_STEPS = 5
-_FEWEST_TASKS = 20  # with a label of a set, to learn who can be trusted with it
+_FEWEST_TASKS = 20  # A label of a set needs this many tasks to show who can be trusted with it.
 
 
 @dataclass(frozen=True)
@@ -29,7 +25,7 @@ class Decision:
     """For each task, its answer as a position in `answers`, and how sure that is.
 
     The functions are for what only some callers need. `score` is given the position of each task's
-    right answer among the crowd's, and returns the credit for it or, for a quantity, the error.
+    right answer among the crowd's. It returns the credit or, on an interval scale, the error.
     """
 
     answers: pd.Index
@@ -43,12 +39,9 @@ class Decision:
     support: Tally | None = None  # of each answer or, with sets, of each label in sorted order
 
 
-Decider = Callable[[Triplets, Ballots], Decision]
-
-
-def categories(crowd: Triplets, ballots: Ballots, vote: WeightedVoter, ordered: bool) -> Decision:
+def categories(crowd: Triplets, weight: Doubles, vote: Voter, ordered: bool) -> Decision:
     """The answer with most support or, if they are `ordered`, the median of the support."""
-    tally = vote(crowd, ballots.weight)
+    tally = vote(crowd, weight)
     choice = tally.median() if ordered else tally
     winner, every = choice.winner, np.arange(crowd.n_tasks)
     chances = tally if tally.probabilities else choice
@@ -65,18 +58,18 @@ def categories(crowd: Triplets, ballots: Ballots, vote: WeightedVoter, ordered: 
     )
 
 
-def quantities(crowd: Triplets, ballots: Ballots, scale: str, weigh: bool) -> Decision:
+def quantities(crowd: Triplets, weight: Doubles, scale: str, weigh: bool) -> Decision:
     """The mean or, on an ordinal scale, the median. With `weigh`, steady workers count for more."""
     position, known = positions(crowd, scale), crowd.gold != UNKNOWN
     task, value = crowd.task, position[crowd.answer]
-    spread = float(value.std()) or 1.0
-    bias, weight, tamed = np.zeros(len(crowd)), ballots.weight, value
+    spread, margin = float(value.std()) or 1.0, reach(crowd, scale)
+    bias, tamed = np.zeros(len(crowd)), value
     if weigh:
-        # Precision alone would favour those who always answer near the middle.
         tamed = _without_slips(crowd, value)
         bias, precision = _steadiness(crowd, weight, position, tamed)
+        # Precision alone would favour those who always answer near the middle.
         done = np.bincount(crowd.worker, minlength=crowd.n_workers)
-        skill = skills(crowd, scale, ballots)[0].clip(0.05, 1)
+        skill = skills(crowd, scale, weight)[0].clip(0.05, 1)
         skill = (done * skill + _PRIOR_ANSWERS * skill.mean()) / (done + _PRIOR_ANSWERS)
         weight = weight * precision * skill[crowd.worker]
     total = np.bincount(task, weight)
@@ -88,15 +81,16 @@ def quantities(crowd: Triplets, ballots: Ballots, scale: str, weigh: bool) -> De
     squares = voters * np.bincount(task, weight * (value - bias - centre[task]) ** 2) / total
     usual = (squares.sum() + spread**2) / (np.sum(voters - 1) + 1)
     error = np.sqrt((squares + 2 * usual) / (voters + 1) * (_SHARED + (1 - _SHARED) / voters))
-    confidence = np.where(known, 1, 2 * stdtr(voters + 1, TOLERANCE * spread / error) - 1)
+    confidence = np.where(known, 1, 2 * stdtr(voters + 1, margin / error) - 1)
 
     if scale == "ordinal":
-        middle = categories(crowd, replace(ballots, weight=weight), majority, ordered=True)
+        middle = categories(crowd, weight, majority, ordered=True)
         centre = position[middle.winner]
-    near = np.abs(value - centre[task]) <= TOLERANCE * spread
+    near = np.abs(value - centre[task]) <= margin
     right = near.astype(float).copy
     if scale == "ordinal":
-        return replace(middle, confidence=confidence, right=right, upheld=near)
+        score = partial(_is_near, centre, position, margin)
+        return replace(middle, confidence=confidence, score=score, right=right, upheld=near)
     every, none = np.arange(crowd.n_tasks), np.full(crowd.n_tasks, UNKNOWN)
     score = partial(_error, centre, position)
     return Decision(pd.Index(centre), every, none.copy, confidence, none == 0, score, right, near)
@@ -104,25 +98,29 @@ def quantities(crowd: Triplets, ballots: Ballots, scale: str, weigh: bool) -> De
 
 def reach(crowd: Triplets, scale: str) -> float:
     """How far from the truth a measurement may lie, and still count as right."""
-    return TOLERANCE * float(positions(crowd, scale)[crowd.answer].std())
+    return (float(positions(crowd, scale)[crowd.answer].std()) or 1.0) / 2
 
 
-def _error(estimate: Doubles, value: Doubles, truth: Codes) -> Doubles:
-    return estimate - value[truth]
+# A decision holds these three as partial functions, since a lambda cannot be pickled.
+def _error(estimate: Doubles, position: Doubles, truth: Codes) -> Doubles:
+    return estimate - position[truth]
+
+
+def _is_near(estimate: Doubles, position: Doubles, margin: float, truth: Codes) -> Doubles:
+    return (np.abs(estimate - position[truth]) <= margin).astype(float)
 
 
 def _credit(winner: Codes, as_winner: Codes, truth: Codes) -> Doubles:
-    credit: Doubles = (as_winner[truth] == winner).astype(float)
-    return credit
+    return np.asarray(as_winner[truth] == winner, float)
 
 
 def _without_slips(crowd: Triplets, value: Doubles) -> Doubles:
-    """Values far from their task's median, such as a slipped decimal point, are drawn in."""
+    """Draw in the values that lie far from their task's median, as a slipped decimal point does."""
     median = pd.Series(value).groupby(crowd.task).transform("median").to_numpy(float)
     miss, judged = value - median, crowd.voters[crowd.task] > 2
     if not len(misses := np.abs(miss[judged & (miss != 0)])):
         return value
-    far = _FAR * np.median(misses)
+    far = 6 * np.median(misses)
     return np.where(judged, median + miss.clip(-far, far), value)
 
 
@@ -134,7 +132,7 @@ def _steadiness(
     gold, counted = crowd.gold[task], crowd.share * checkable(crowd)[task]
     answered = np.bincount(worker, counted) + _PRIOR_ANSWERS
     bias, precision = np.zeros(len(crowd)), np.ones(len(crowd))
-    for _ in range(_STEPS):
+    for _ in range(5):
         own = weight * precision
         others, sums = (np.bincount(task, x)[task] - x for x in (own, own * (value - bias)))
         miss = value - np.where(gold == UNKNOWN, sums / np.maximum(others, 1e-9), position[gold])
@@ -147,8 +145,8 @@ def _steadiness(
     return bias, precision
 
 
-def label_sets(crowd: Triplets, ballots: Ballots, vote: WeightedVoter) -> Decision:
-    """A vote of yes or no on each label. A tie leaves the label out."""
+def label_sets(crowd: Triplets, weight: Doubles, vote: Voter) -> Decision:
+    """Decide sets of labels by a vote of yes or no on each label. A tie leaves the label out."""
     assert crowd.label_sets is not None
     holders: dict[str, list[int]] = {}
     for answer, labels in enumerate(crowd.label_sets):
@@ -163,7 +161,7 @@ def label_sets(crowd: Triplets, ballots: Ballots, vote: WeightedVoter) -> Decisi
         gold = np.where(crowd.gold == UNKNOWN, UNKNOWN, has[crowd.gold])
         ticks = replace(crowd, answer=has[crowd.answer], answers=pd.RangeIndex(2), gold=gold)
         common = len(np.unique(crowd.task[ticks.answer == 1])) >= _FEWEST_TASKS
-        tally = (vote if common else majority)(ticks, ballots.weight)
+        tally = (vote if common else majority)(ticks, weight)
         yes = np.flatnonzero(tally.answer)
         support.append((tally.task[yes], np.full(len(yes), number), tally.support[yes]))
         for task in np.flatnonzero(tally.winner):

@@ -16,13 +16,13 @@ from trisim.consensus.votes import Tally, majority
 from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags
 from trisim.data.triplets import Triplets
 
-_GOLD_TASKS = 30  # of the disputed, to show who is right
-_FEWEST_TASKS = 15  # for a worker to be placed, and for a group to be tested
-_BUSIEST = 200  # workers, who seed the split
-_ENOUGH_ANSWERS = 100_000  # Further tasks are only sampled.
-_SURE = 2.0  # standard errors, which each of the two sides must reach
-_MORE_DISAGREEMENT = 1.15  # between the groups, as a multiple of that within each
-_APART = 0.88  # the part of the variance in the workers' positions that lies between the groups
+_GOLD_TASKS = 30  # This many disputed tasks need gold, to show which group is right.
+_FEWEST_TASKS = 15  # It takes this many to place a worker, and to test a group.
+_BUSIEST = 200  # This many workers seed the split.
+_ENOUGH_ANSWERS = 100_000  # A larger crowd's tasks are sampled.
+_SURE = 2.0  # Each side must agree more with itself by this many standard errors.
+_MORE_DISAGREEMENT = 1.15  # The sides must disagree this many times as often as each does within.
+_APART = 0.88  # This part of the variance in the workers' positions must lie between the sides.
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ def find_groups(crowd: Triplets) -> Groups:
 
 
 def _split(crowd: Triplets, is_tested: Flags) -> list[Flags]:
-    """Two groups of these workers, or none."""
+    """Two groups of these workers, found on some tasks and confirmed on the others; or none."""
     placed = np.bincount(crowd.worker, minlength=crowd.n_workers) >= _FEWEST_TASKS
     searched, tested = (crowd.subset(half[crowd.task]) for half in (~is_tested, is_tested))
     if placed.sum() < 4:

@@ -14,7 +14,7 @@ else:
 
 
 @dataclass(frozen=True)
-class VoteMethod(Method["votes.WeightedVoter"]):
+class VoteMethod(Method["votes.Voter"]):
     """A way to vote on categories, and what else it can do.
 
     Attributes
@@ -22,6 +22,7 @@ class VoteMethod(Method["votes.WeightedVoter"]):
     weighs : some workers count for more than others.
     averages : it also takes quantities, whose mean is then weighted or not as `weighs` says.
     guarded : it gives copiers one vote, corrects its confidence, and judges the scale by itself.
+        Its function must take `taught`, as `tempered` does.
     """
 
     weighs: bool = True
@@ -31,7 +32,7 @@ class VoteMethod(Method["votes.WeightedVoter"]):
 
 DEFAULT_VOTE_METHOD = "tempered"
 PLAIN = VoteMethod("Majority", lambda: votes.majority, weighs=False, averages=True)
-VOTE_METHODS: Registry[str, Method["votes.WeightedVoter"]] = Registry(
+VOTE_METHODS: Registry[str, Method["votes.Voter"]] = Registry(
     "method",
     {
         "tempered": VoteMethod(

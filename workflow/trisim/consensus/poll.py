@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trisim.consensus import agreement, coefficients, decisions
-from trisim.consensus.ballots import Ballots
-from trisim.consensus.calibration import FOLDS, Validation, calibrate, doubt_chance, held_out
-from trisim.consensus.copying import find_copies
+from trisim.consensus import agreement, decisions, workers
+from trisim.consensus.copying import Copies, find_copies
+from trisim.consensus.decisions import Decision
+from trisim.consensus.gold import FEWEST_GOLD, Validation, calibrate
 from trisim.consensus.groups import Groups, find_groups
-from trisim.consensus.guessing import FEWEST_TASKS, NEAR_CHANCE
 from trisim.consensus.methods import DEFAULT_VOTE_METHOD, PLAIN, SCALES, VOTE_METHODS, VoteMethod
 from trisim.consensus.votes import vote_shares
-from trisim.consensus.workers import assess
+from trisim.consensus.workers import FEWEST_TASKS, NEAR_CHANCE
 from trisim.core.arrays import UNKNOWN, Codes, Doubles
 from trisim.core.errors import InputError, parameter
 from trisim.core.wording import count
@@ -24,8 +23,9 @@ from trisim.data.triplets import Triplets
 from trisim.similarity.closeness import MOST_VOTERS
 from trisim.similarity.evidence import Responses
 
-DOUBTFUL = 0.7  # a confidence
-_FAR_BELOW = 0.3  # the typical accuracy. The whole interval must be below it by half of this.
+DOUBTFUL = 0.7  # A task with a lower confidence is listed for relabelling.
+_FAR_BELOW = 0.3  # A worker whose accuracy is this far below the typical one is listed for review.
+_FOLDS = 5
 _LARGEST = 1e60  # The variances of squared errors need fourth powers, which must not overflow.
 _AIMED_CHECKS = (
     "most tasks have one answer, and those workers were often outvoted on the others. If only "
@@ -36,9 +36,9 @@ _UNCHECKED = "so nothing supports the confidence"
 
 
 class Poll:
-    """`decision` is the method's, and `plain` that of one vote each. The rest waits until used.
+    """A vote on one question. `question` is its name, if it is one of several.
 
-    `question` is its name, if it is one of several.
+    `decision` is the method's, and `plain` that of one vote each. The rest waits until it is used.
     """
 
     def __init__(
@@ -67,15 +67,12 @@ class Poll:
         if self.measured or (self.scale == "ordinal" and not weighs):
             average = "mean" if self.scale == "interval" else "median"
             self.title = f"{'Weighted' if weighs else 'Plain'} {average}"
-        self._one_each = Ballots.of(crowd)
-        self.ballots = self._one_a_ring if guarded else self._one_each
-        self.decision = self._decider(self.method)(crowd, self.ballots)
-        self.plain = self._decider(PLAIN)(crowd, self._one_each) if weighs else self.decision
+        self.decision = self._decide(crowd, self.method)
         confidence = self.decision.confidence
-        if guarded and self.n_gold >= FOLDS and not self.measured:
-            confidence = calibrate(crowd, confidence, *self._held_out)
+        if guarded and self.n_gold >= FEWEST_GOLD and not self.measured:
+            confidence = calibrate(crowd, confidence, *self.held_out)
         elif guarded and self.scale == "nominal" and not crowd.label_sets:
-            confidence = doubt_chance(crowd, vote_shares(crowd), confidence)
+            confidence = _doubt_chance(crowd, confidence)
         self.decision = replace(self.decision, confidence=confidence)
         lone = (crowd.voters == 1) & (crowd.gold == UNKNOWN)
         if guarded and 0.5 < lone.mean() < 1 and confidence[lone].mean() < 0.5:
@@ -85,8 +82,12 @@ class Poll:
     def method(self) -> VoteMethod:
         return VoteMethod(**vars(VOTE_METHODS[self._method_name]))  # a bare entry gets the defaults
 
-    def answers(self, spelt: "pd.Index[Any] | None" = None) -> pd.DataFrame:
-        """A row for each task. `spelt` takes the place of the answers as they were written."""
+    @cached_property
+    def plain(self) -> Decision:
+        return self._decide(self.crowd, PLAIN) if self.method.weighs else self.decision
+
+    def chosen(self, spelt: "pd.Index[Any] | None" = None) -> pd.DataFrame:
+        """The table of each task's answer. `spelt` takes the place of the answers as written."""
         ours, plain = self.decision, self.plain
         spelt = ours.answers if spelt is None else spelt
         differs = ours.winner != plain.winner
@@ -105,19 +106,19 @@ class Poll:
         )
 
     def workers(self) -> pd.DataFrame:
-        ids, found = self.crowd.workers, self.assessed
-        table = found.loc[:, :"flag"].assign(copies=or_missing(ids, found["partner"].to_numpy()))
-        table.insert(0, "worker", ids)
-        return table
+        """The table of each worker's accuracy and flag."""
+        ids, flags = self.crowd.workers, self.flags
+        table = pd.DataFrame({"worker": ids, "tasks": flags["tasks"]}).join(self._accuracies)
+        return table.assign(flag=flags["flag"], copies=or_missing(ids, flags["partner"].to_numpy()))
 
     def to_relabel(self) -> pd.DataFrame:
-        """The rows of `answers` that are tied or doubtful, the least sure first."""
-        doubtful = self.answers().query(f"confidence < {DOUBTFUL} or tied")
+        """The rows of `chosen` that are tied or doubtful, the least sure first."""
+        doubtful = self.chosen().query(f"confidence < {DOUBTFUL} or tied")
         return doubtful.sort_values("confidence", kind="stable")
 
     def to_review(self) -> pd.DataFrame:
         """The flagged or very inaccurate workers, busiest first, with the evidence as `reason`."""
-        every = self.assessed.assign(worker=self.crowd.workers)
+        every = self.flags.join(self._accuracies).assign(worker=self.crowd.workers)
         judged = every["tasks"] >= FEWEST_TASKS
         every["typical"] = typical = every["accuracy"][judged].median()
         poor = judged & (every["accuracy"] < typical - _FAR_BELOW)
@@ -128,10 +129,25 @@ class Poll:
         return flagged.assign(reason=pd.Series(reasons, flagged.index, dtype=str))
 
     @cached_property
+    def flags(self) -> pd.DataFrame:
+        """By worker code: their `tasks`, `skill` and `flag`, and the evidence for the flag."""
+        crowd, pairs, weight = self.crowd, self._copies.pairs, self._copies.taught
+        table = workers.habits(crowd, self.decision.upheld)
+        table["tasks"] = np.rint(workers.by_worker(crowd, crowd.share)).astype(int)
+        table["skill"], table["skill_error"] = skill = workers.skills(crowd, self.scale, weight)
+        partner, (copiers, surest) = np.full(len(table), UNKNOWN), np.unique(pairs, True)
+        partner[copiers] = pairs[:, ::-1].ravel()[surest]
+        guessing = workers.find_guessers(crowd, self.scale, weight, *skill)
+        signs = [partner != UNKNOWN, table["constant"].to_numpy(), guessing]
+        flag = pd.Index(["", "copying", "constant", "guessing"])[np.select(signs, [1, 2, 3])]
+        return table.assign(partner=partner, flag=flag)
+
+    @cached_property
     def copies(self) -> pd.DataFrame:
         """The pairs that seem to copy, with the counts that a reader can check."""
-        ids = {side: self.crowd.workers[self._copies[side].to_numpy(np.intp)] for side in "ab"}
-        pairs = self.responses.evidence("worker", self._copies.assign(**ids))
+        a, b = (self.crowd.workers[side] for side in self._copies.pairs.T)
+        pairs = pd.DataFrame({"a": a, "b": b, "evidence": self._copies.evidence})
+        pairs = self.responses.evidence("worker", pairs)
         return pairs.assign(outvoted=self.responses.alike_among(~self.decision.upheld, pairs))
 
     @cached_property
@@ -139,22 +155,41 @@ class Poll:
         return Responses(self.crowd)
 
     @cached_property
+    def held_out(self) -> tuple[Doubles, Doubles]:
+        """Each gold task's score and confidence, from a vote with a fifth of the gold hidden."""
+        crowd, known = self.crowd, np.flatnonzero(self.crowd.gold != UNKNOWN)
+        fold = np.random.default_rng(0).permutation(len(known)) % _FOLDS
+        score, confidence = np.empty((2, len(known)))
+        for number in range(_FOLDS):
+            hidden, gold = known[fold == number], crowd.gold.copy()
+            gold[hidden] = UNKNOWN
+            decision = self._decide(replace(crowd, gold=gold), self.method)
+            score[fold == number] = decision.score(crowd.gold)[hidden]
+            confidence[fold == number] = decision.confidence[hidden]
+        return score, confidence
+
+    def credit(self, score: Doubles) -> Doubles:
+        """Whether answers with these scores count as right, in the sense of the confidence."""
+        if self.scale != "interval":
+            return score
+        return (np.abs(score) <= decisions.reach(self.crowd, self.scale)).astype(float)
+
+    @cached_property
     def validation(self) -> Validation | None:
-        if self.n_gold < FOLDS:
+        if self.n_gold < FEWEST_GOLD:
             return None
-        crowd = self.crowd
-        plain = self._decider(PLAIN)(crowd.without_gold(), self._one_each).score(crowd.gold)
-        errors = self.scale == "interval"
-        return Validation.of(crowd, self._held_out[0], plain[crowd.gold != UNKNOWN], errors)
+        gold = self.crowd.gold
+        plain = self._decide(self.crowd.without_gold(), PLAIN).score(gold)[gold != UNKNOWN]
+        return Validation.of(self.crowd, self.held_out[0], plain, self.scale == "interval")
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:
         """The whole question's agreement: `value`, `low` and `high`, by statistic."""
-        return coefficients.overall(self.crowd, self.scale, self.measured)
+        return agreement.overall(self.crowd, self.scale, self.measured)
 
     @cached_property
     def groups(self) -> Groups:
-        """None are looked for among measurements, on which workers seldom agree exactly."""
+        """The groups of workers. Measurements get none, as workers seldom agree exactly on them."""
         none = Groups(self.crowd, np.full(self.crowd.n_workers, UNKNOWN))
         return none if self.measured else find_groups(self.crowd)
 
@@ -168,24 +203,13 @@ class Poll:
         return float(self.coefficients["value"]["fleiss"]) if is_defined else np.nan
 
     @cached_property
-    def _copies(self) -> pd.DataFrame:
+    def _copies(self) -> Copies:
         return find_copies(self.crowd)
 
-    @property
-    def _pairs(self) -> Codes:
-        return np.column_stack([self._copies["a"], self._copies["b"]])
-
     @cached_property
-    def _one_a_ring(self) -> Ballots:
-        return Ballots.of(self.crowd, self._pairs) if len(self._copies) else self._one_each
-
-    @cached_property
-    def _held_out(self) -> tuple[Doubles, Doubles]:
-        return held_out(self.crowd, self.ballots, self._decider(self.method))
-
-    @cached_property
-    def assessed(self) -> pd.DataFrame:
-        return assess(self.crowd, self.decision, self._pairs, self._one_a_ring, self.scale)
+    def _accuracies(self) -> pd.DataFrame:
+        ours = self.decision
+        return workers.accuracies(self.crowd, ours.right(), ours.upheld, ours.confidence)
 
     def _reason(self, row: Any) -> str:
         if not row.flag:
@@ -241,13 +265,36 @@ class Poll:
                 f"{1 / _LARGEST:.0e} and {_LARGEST:.0e}, or {self.to_set('ordinal')}."
             )
 
-    def _decider(self, method: VoteMethod) -> decisions.Decider:
-        vote, scale = method.load(), self.scale
-        if self.crowd.label_sets:
-            return partial(decisions.label_sets, vote=vote)
+    def _decide(self, crowd: Triplets, method: VoteMethod) -> Decision:
+        """Vote on the poll's crowd, which may have some of its gold hidden."""
+        vote, weight = method.load(), crowd.share
+        if method.guarded:
+            vote, weight = partial(vote, taught=self._copies.taught), self._copies.weight
+        if crowd.label_sets:
+            return decisions.label_sets(crowd, weight, vote)
         if self.measured:
-            return partial(decisions.quantities, scale=scale, weigh=method.weighs)
-        return partial(decisions.categories, vote=vote, ordered=scale == "ordinal")
+            return decisions.quantities(crowd, weight, self.scale, method.weighs)
+        return decisions.categories(crowd, weight, vote, ordered=self.scale == "ordinal")
+
+
+def _doubt_chance(crowd: Triplets, confidence: Doubles) -> Doubles:
+    """Lower the confidence towards a blind guess's, if workers agree hardly more than chance."""
+    votes, voters, others = vote_shares(crowd), crowd.voters, (crowd.voters - 1).clip(min=1)
+    pairs = int(voters @ (voters - 1))
+    # Every task counts the same, since the disputed ones are often given more answers.
+    uses = np.bincount(votes.answer, votes.support) / crowd.n_tasks
+    if not pairs or (chance := uses @ uses) > 1 - 1e-9:
+        return confidence
+    matches = votes.support * (votes.support * voters[votes.task] - 1) / others[votes.task]
+    margin = 2 * np.sqrt(2 * chance * (1 - chance) / pairs) + 2 / pairs
+    most_alpha = (matches.sum() / np.sum(voters > 1) - chance + margin) / (1 - chance)
+    # The confidence stands in full once alpha, times the number of a voter's peers, may be 1/4.
+    if (signal := max(4 * most_alpha * pairs / voters.sum(), 0)) >= 1:
+        return confidence
+    # Where nearly every answer is one label, agreement is near chance however good the workers are.
+    usual = uses[votes.winner]
+    guessed = np.where(usual > 0.85, confidence, np.minimum(usual, confidence))
+    return np.where(crowd.gold == UNKNOWN, guessed + signal * (confidence - guessed), 1)
 
 
 def or_missing(ids: "pd.Index[Any]", codes: Codes) -> Any:

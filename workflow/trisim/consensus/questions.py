@@ -1,12 +1,12 @@
 """A poll for each question, and the tables that the command and the estimator give of them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from trisim.consensus import coefficients
+from trisim.consensus import agreement
 from trisim.consensus.poll import Poll, or_missing
 from trisim.consensus.soft_labels import soft_labels
 from trisim.core.errors import InputError, naming, parameter
@@ -17,75 +17,78 @@ Scale = str | Mapping[str, str] | None
 _AGREEMENT = ["statistic", "label", "value", "low", "high", "worker", "other"]
 
 
-class Questions:
-    """With several questions, each table starts with a `question` column.
+def poll_each(crowds: Mapping[str, Triplets], method: str, scale: Scale) -> dict[str, Poll]:
+    """Vote on each question. A scale that names no question is for those that have numbers."""
+    scales, polls = scale if isinstance(scale, Mapping) else {"": scale}, {}
+    if unknown := sorted({*scales} - {"", *crowds}):
+        raise InputError(f"{parameter('scale')} names {unknown[0]!r}, which is no question.")
+    numeric = [name for name, it in crowds.items() if it.numbers is not None and not it.sets]
+    for name, crowd in crowds.items():
+        own = scales.get(name, scales.get("") if name in numeric or not numeric else None)
+        with naming(question := name if len(crowds) > 1 else ""):
+            polls[name] = Poll(crowd, method, own, question)
+    return polls
+
+
+class Tables:
+    """The tables that `Consensus` documents. With several polls, each has a `question` column.
 
     For `python`, answers are numbers where they can be. Otherwise they are spelt as they were read.
     """
 
-    def __init__(
-        self, crowds: Mapping[str, Triplets], method: str, scale: Scale, python: bool = False
-    ) -> None:
-        self.several, self._python, self.polls = len(crowds) > 1, python, {}
-        scales = scale if isinstance(scale, Mapping) else {"": scale}
-        if unknown := sorted({*scales} - {"", *crowds}):
-            raise InputError(f"{parameter('scale')} names {unknown[0]!r}, which is no question.")
-        numeric = [name for name, it in crowds.items() if it.numbers is not None and not it.sets]
-        for name, crowd in crowds.items():
-            # A scale that names no question is meant for those that have numbers.
-            own = scales.get(name, scales.get("") if name in numeric or not numeric else None)
-            with naming(name * self.several):
-                self.polls[name] = Poll(crowd, method, own, name * self.several)
+    def __init__(self, polls: Mapping[str, Poll], python: bool = False) -> None:
+        self._polls, self._python = polls, python
+        self.answers_ = self._stacked(lambda poll: poll.chosen(self._spelt(poll.decision.answers)))
 
-    def answers(self) -> pd.DataFrame:
-        return self._stacked(lambda poll: poll.answers(self._spelt(poll.decision.answers)))
-
-    def workers(self) -> pd.DataFrame:
+    @property
+    def workers_(self) -> pd.DataFrame:
         def table(poll: Poll) -> pd.DataFrame:
             numbers = pd.RangeIndex(1, poll.groups.count + 1)
             return poll.workers().assign(group=or_missing(numbers, poll.groups.member))
 
         return self._stacked(table)
 
-    def copies(self) -> pd.DataFrame:
+    @property
+    def copies_(self) -> pd.DataFrame:
         return self._stacked(lambda poll: poll.copies)
 
-    def probabilities(self) -> pd.DataFrame:
-        """Measurements have no labels to give a probability, so such questions are left out."""
-
+    @property
+    def probabilities_(self) -> pd.DataFrame:
         def table(poll: Poll) -> pd.DataFrame:
             found = soft_labels(poll.crowd, poll.decision)
-            labels = self._spelt(coefficients.label_matrix(poll.crowd)[0])
+            labels = self._spelt(agreement.label_matrix(poll.crowd)[0])
             return found.assign(
                 task=poll.crowd.tasks[found["task"]], answer=labels[found["answer"]]
             )
 
-        if not (labelled := {name: poll for name, poll in self.polls.items() if not poll.measured}):
+        if not (labelled := [poll for poll in self._polls.values() if not poll.measured]):
             raise InputError(
                 "the answers are measurements, so they have no labels to give a probability. Round "
                 f"them to a few levels, or set {parameter('scale')} to nominal."
             )
         return self._stacked(table, labelled)
 
-    def agreement(self) -> pd.DataFrame:
+    @property
+    def agreement_(self) -> pd.DataFrame:
         def table(poll: Poll) -> pd.DataFrame:
             parts = [poll.coefficients.reset_index()]
             if not poll.measured:
-                parts += [coefficients.by_label(poll.crowd), coefficients.by_pair(poll.crowd)]
+                parts += [agreement.by_label(poll.crowd), agreement.by_pair(poll.crowd)]
             codes = pd.concat(parts, ignore_index=True).reindex(columns=_AGREEMENT)
-            labels = self._spelt(coefficients.label_matrix(poll.crowd)[0])
+            labels = self._spelt(agreement.label_matrix(poll.crowd)[0])
             ids = {"label": labels, "worker": poll.crowd.workers, "other": poll.crowd.workers}
             named = {n: or_missing(ids[n], codes[n].fillna(-1).to_numpy(np.intp)) for n in ids}
             return codes.assign(**named)
 
         return self._stacked(table)
 
-    def groups(self) -> pd.DataFrame:
+    @property
+    def groups_(self) -> pd.DataFrame:
         return self._stacked(lambda poll: poll.groups.table())
 
-    def disputed(self) -> pd.DataFrame:
-        """The column `answer` is empty, so that the table can be filled in and given as gold."""
-
+    @property
+    def disputed_(self) -> pd.DataFrame:
+        # The column `answer` is empty, so that the table can be filled in and given as gold.
         def table(poll: Poll) -> pd.DataFrame:
             tasks, labels = poll.groups.disputed(), self._spelt(poll.crowd.answers)
             choices = enumerate(poll.groups.choices[tasks].T, 1)
@@ -98,14 +101,17 @@ class Questions:
         return for_python(answers) if self._python else answers
 
     def _stacked(
-        self, table: Callable[[Poll], pd.DataFrame], polls: Mapping[str, Poll] | None = None
+        self, table: Callable[[Poll], pd.DataFrame], polls: Iterable[Poll] = ()
     ) -> pd.DataFrame:
+        """Join the `table` of each of `polls`, which by default are all."""
         parts = []
-        for name, poll in (polls or self.polls).items():
+        for poll in polls or self._polls.values():
             part = table(poll)
-            if self.several:
-                part = part.assign(question=name)[["question", *part]]
+            if poll.question:
+                part = part.assign(question=poll.question)[["question", *part]]
             parts.append(poll.crowd.with_task_columns(part) if "task" in part else part)
+        if len(parts) == 1:
+            return parts[0].reset_index(drop=True)
         # One question's 1 must not become 1.0 beside another's 2.5. In a file, both are text.
         types = pd.DataFrame([part.dtypes for part in parts]).nunique()
         common: Any = object if self._python else "string"

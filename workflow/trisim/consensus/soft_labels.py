@@ -9,22 +9,22 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from trisim.consensus.coefficients import label_matrix, summing
+from trisim.consensus.agreement import label_matrix, summing
 from trisim.consensus.decisions import Decision
 from trisim.consensus.votes import Tally
 from trisim.core.arrays import Doubles, totals
 from trisim.data.triplets import Triplets
 
-MOST_LABELS = 32  # Past this, a task has rows only for the labels that it was given.
+_MOST_LABELS = 32  # Past this, a task has rows only for the labels that it was given.
 _STEPS = 4
 
 
 def soft_labels(crowd: Triplets, decision: Decision) -> pd.DataFrame:
-    """`task` and `answer` as codes, `probability` and `share`. The decision must have `support`."""
+    """A table of `task` and `answer`, as codes, with their `probability` and `share`."""
     support = decision.support
     assert support is not None
     given = label_matrix(crowd)[1]
-    if not (complete := given.shape[1] <= MOST_LABELS):
+    if not (complete := given.shape[1] <= _MOST_LABELS):
         votes = summing(crowd.task, crowd.share / crowd.voters[crowd.task]) @ given
         # One sum of complex numbers lines up the labels that only the votes or the model have.
         cells = votes + csr_array(
@@ -35,7 +35,7 @@ def soft_labels(crowd: Triplets, decision: Decision) -> pd.DataFrame:
     else:
         shape = crowd.n_tasks, given.shape[1]
         task, answer = np.indices(shape).reshape(2, -1)
-        share = shares(crowd, given).ravel()
+        share = _shares(crowd, given).ravel()
         chance = totals(support.task, support.answer, support.support, shape).ravel()
     if not crowd.label_sets and crowd.n_answers > 1:
         chance = _like_confidence(
@@ -44,8 +44,8 @@ def soft_labels(crowd: Triplets, decision: Decision) -> pd.DataFrame:
     return pd.DataFrame({"task": task, "answer": answer, "probability": chance, "share": share})
 
 
-def shares(crowd: Triplets, given: csr_array) -> Doubles:
-    """Tasks x labels. `given` is from `label_matrix`."""
+def _shares(crowd: Triplets, given: csr_array) -> Doubles:
+    """Tasks x labels: the share of all workers who would give it. `given` is a `label_matrix`."""
     by_task = summing(crowd.task, crowd.share)
     by_worker = summing(crowd.worker, crowd.share, crowd.n_workers)
     did = by_task @ summing(crowd.worker, groups=crowd.n_workers).T

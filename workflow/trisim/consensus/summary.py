@@ -6,16 +6,16 @@ import numpy as np
 
 from trisim.consensus import decisions
 from trisim.consensus.agreement import alpha
-from trisim.consensus.guessing import FEWEST_TASKS
 from trisim.consensus.poll import Poll
+from trisim.consensus.workers import FEWEST_TASKS
 from trisim.core.arrays import UNKNOWN
 from trisim.core.wording import count
 
-_ORDER_SHOWS = 0.15  # ordinal alpha less nominal
-_SKEWED = 0.8  # the commonest label's share of the answers
+_ORDER_SHOWS = 0.15  # Numbers look like ratings if their ordinal alpha is this much the higher.
+_SKEWED = 0.8  # Agreement comes easily if one label has more than this share of the answers.
 _LEANS = 0.05  # A group is said to favour a label that it gives this much more often.
-_NAMED = 5  # workers, of a group
-_TOO_WIDE = 0.4  # an interval of alpha, for a verdict
+_NAMED = 5  # This many of a group's workers are named.
+_TOO_WIDE = 0.4  # An alpha with a wider interval may get no verdict.
 _VERDICTS = {
     0.8: "good: by convention it takes 0.8.",
     0.667: "fair: by convention 0.667 is usable, and 0.8 is good.",
@@ -60,7 +60,7 @@ def agreement(poll: Poll) -> str:
 
 
 def groups(poll: Poll) -> list[str]:
-    """That the workers fall into groups, and then a sentence on each. Empty if they do not."""
+    """A line that says that the workers fall into groups, then one on each; or no lines."""
     if not (found := poll.groups).count:
         return []
     checked = found.disputed(with_gold=True)
@@ -124,7 +124,7 @@ def accuracy(poll: Poll) -> str:
 
 def share(poll: Poll) -> str:
     """How many workers are to be reviewed, and how much of the work is theirs."""
-    tasks = poll.workers()["tasks"]
+    tasks = poll.flags["tasks"]
     if (listed := poll.to_review()).empty:
         if tasks.max() < FEWEST_TASKS:
             return f"No worker has the {FEWEST_TASKS} tasks that it takes to judge them."

@@ -1,61 +1,45 @@
 """The default vote: Dawid-Skene, believed only as far as the workers err independently.
 
-Where they do, this is the model's own probability. Where they err together, what a task's votes
-can prove levels off as voters are added, so the likelihood is tempered. Where they clearly err
-together, the model cannot tell whose bias is the truth, so the vote moves towards the majority.
+Where they err together, what a task's votes can prove levels off as voters are added, so the
+likelihood is tempered. Where they clearly err together, the model cannot tell whose bias is the
+truth, so the vote moves towards the majority. docs/methods/votes.md has the formulas.
 """
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from trisim.consensus.anchored import AnchoredDawidSkene
-from trisim.consensus.dawid_skene import SETTLED, DawidSkene, cells
-from trisim.consensus.dependence import error_correlation
+from trisim.consensus.dawid_skene import SETTLED, AnchoredDawidSkene, DawidSkene, cells
+from trisim.consensus.gold import learn_from_gold
 from trisim.consensus.one_coin import OneCoin
-from trisim.consensus.stacking import learn_from_gold
-from trisim.consensus.votes import Tally, majority
-from trisim.core.arrays import UNKNOWN, Doubles
+from trisim.consensus.votes import Tally, majority, rows_of, vote_shares
+from trisim.core.arrays import UNKNOWN, Codes, Doubles
 from trisim.data.triplets import Triplets
 
-# Past either limit, confusion matrices would be mostly empty, and cost more than the answers do.
-_MOST_LABELS = 32
-_CELLS_AN_ANSWER = 32
+# `benchmarks/vote.py constants` chooses these four again, with each crowd left out.
+OVERLAP = 10.0  # how fast the evidence levels off, for each unit of correlation between errors
+UNSEEN = 0.045  # the correlation that confusion matrices absorb, if every worker's is different
+BLEND = 0.15  # the weighted vote's part in the result, for each unit of doubt
+RETREAT = 0.4  # the further part that it has when the correlation is twice `_CLEAR`
+
+_CLEAR = 0.045  # From this correlation on, the vote moves towards the majority.
+_COMPETENT = 0.35  # In that move, all workers above this skill come to have the same weight.
+_HIDDEN = 0.6  # Few voters cannot show that they err together, so this much doubt always remains.
 _LEAST_SKILL = 0.01
+_USUAL, _SPREAD = 0.02, 0.02  # the prior on the correlation, for crowds that cannot show it
 
 
-@dataclass(frozen=True)
-class Constants:
-    """The default vote's settings, chosen by `benchmarks/vote.py constants`.
-
-    Attributes
-    ----------
-    anchor : the majority's part in the labels that the workers are judged against.
-    overlap : how fast the evidence levels off, for each unit of correlation between errors.
-    unseen : the correlation that the fit is taken to absorb, if the workers are all peculiar.
-    hidden : the doubt that then remains however few the voters are, since few cannot show it.
-    prior_kept : how fast, as the doubt grows, the prior is spared from the tempering.
-    blend : the weighted vote's part in the result, for each unit of doubt.
-    clear : the correlation at which the doubt stops growing, and the move towards the majority
-        starts.
-    retreat : the further part that the weighted vote has at twice that correlation.
-    competent : the skill above which all workers then have the same weight in it.
-    sharper : what is then added to the power of its shares.
-    """
-
-    anchor: float = 0.2
-    overlap: float = 10.0
-    unseen: float = 0.045
-    hidden: float = 0.6
-    prior_kept: float = 0.5
-    blend: float = 0.15
-    clear: float = 0.045
-    retreat: float = 0.4
-    competent: float = 0.35
-    sharper: float = 0.3
-
-
-CONSTANTS = Constants()
+def tempered(
+    crowd: Triplets, weight: Doubles | None = None, taught: Doubles | None = None
+) -> Tally:
+    """The probability of each answer that was given. The weights are as in `copying.Copies`."""
+    if crowd.n_answers == 1:
+        return majority(crowd)
+    weight = crowd.share if weight is None else weight
+    taught = weight if taught is None else taught
+    tally = Workers.fit(crowd, taught).vote(crowd, weight, crowd.task[taught < weight])
+    return learn_from_gold(crowd, weight, tally).settled(crowd.gold)
 
 
 @dataclass(frozen=True)
@@ -65,74 +49,98 @@ class Workers:
     model: DawidSkene | OneCoin
     correlation: float
     unmarked: float  # the share of the tasks that have no gold
-    constants: Constants = CONSTANTS
 
     @classmethod
-    def fit(cls, crowd: Triplets, weight: Doubles, constants: Constants = CONSTANTS) -> "Workers":
-        model = fit_model(crowd, weight, constants.anchor)
-        unmarked = float(np.mean(crowd.gold == UNKNOWN))
-        return cls(model, error_correlation(model, crowd, weight), unmarked, constants)
+    def fit(cls, crowd: Triplets, weight: Doubles) -> Self:
+        model, unmarked = fit_model(crowd, weight), float(np.mean(crowd.gold == UNKNOWN))
+        return cls(model, _error_correlation(model, crowd, weight), unmarked)
 
-    @property
-    def doubt(self) -> float:
-        """0 for independent workers, and about 1 for the most dependent real crowds."""
-        seen = min(self.correlation, self.constants.clear)
-        absorbed = 0.01 + self.constants.unseen * self.model.peculiarity
-        return self.constants.overlap * max(seen + absorbed, 0)
+    def vote(
+        self, crowd: Triplets, weight: Doubles | None = None, unclear: Codes | None = None
+    ) -> Tally:
+        """Decide any tasks that these workers answered, without looking at their gold.
 
-    @property
-    def retreat(self) -> float:
-        """How far the vote moves towards the majority. A little above 2, it arrives.
-
-        Gold shows whose bias is the truth, so the more of it the model saw, the less it moves.
+        On the `unclear` tasks, the vote moves all the way towards the majority.
         """
-        return self.unmarked * max(self.correlation / self.constants.clear - 1, 0)
+        weight, model = crowd.share if weight is None else weight, self.model
+        # The doubt is 0 for independent workers, and about 1 for the most dependent real crowds.
+        doubt = OVERLAP * max(min(self.correlation, _CLEAR) + 0.01 + UNSEEN * model.peculiarity, 0)
+        # Gold shows whose bias is the truth, so the more there is, the less the vote retreats.
+        retreat = np.full(crowd.n_tasks, self.unmarked * max(self.correlation / _CLEAR - 1, 0))
+        if unclear is not None:
+            retreat[unclear] = 1 / RETREAT
 
-    def powers(self, crowd: Triplets, weight: Doubles) -> tuple[Doubles, Doubles]:
-        """For each task, the powers to which its likelihood and its prior are raised.
-
-        The first is one over a survey's design effect, 1 + doubt x (voters - 1), in which each
-        voter counts by their squared skill. So a guesser neither adds evidence nor takes any away.
-        """
-        squared = self.model.skill.clip(min=_LEAST_SKILL) ** 2
-        voters, fourths = (
-            np.bincount(crowd.task, weight * x[crowd.worker], crowd.n_tasks)
-            for x in (squared, squared**2)
-        )
+        # The power is one over a survey's design effect, 1 + doubt x (voters - 1). Each voter
+        # counts by their squared skill, so a guesser neither adds evidence nor takes any away.
+        skill = model.skill.clip(min=_LEAST_SKILL)
+        voters = np.bincount(crowd.task, weight * (skill**2)[crowd.worker], crowd.n_tasks)
+        fourths = np.bincount(crowd.task, weight * (skill**4)[crowd.worker], crowd.n_tasks)
         others = (voters - fourths / voters.clip(min=1e-12)).clip(min=0)
-        hidden = self.constants.hidden * self.model.peculiarity * max(1 - self.retreat, 0)
-        power = 1 / (1 + hidden + self.doubt * others)
-        return power, power + min(self.constants.prior_kept * self.doubt, 1) * (1 - power)
+        power = 1 / (1 + _HIDDEN * model.peculiarity * (1 - retreat).clip(0) + doubt * others)
+        # The prior is tempered too, or a rare label could never win.
+        prior_power = power + min(doubt / 2, 1) * (1 - power)
 
-    def vote(self, crowd: Triplets, weight: Doubles | None = None) -> Tally:
-        """Decide any tasks that these workers answered, without looking at their gold."""
-        weight, constants = crowd.share if weight is None else weight, self.constants
-        retreat = self.retreat
-        skill = self.model.skill.clip(_LEAST_SKILL, 1 + min(retreat, 1) * (constants.competent - 1))
-        cast = weight * (skill**3)[crowd.worker]
+        most = 1 + retreat.clip(max=1) * (_COMPETENT - 1)
+        cast = weight * np.minimum((skill**3)[crowd.worker], (most * most * most)[crowd.task])
         votes = Tally.count(crowd.task, crowd.answer, cast, crowd.n_tasks)
-        chances = self.model.chances(crowd, weight, votes, *self.powers(crowd, weight))
-        blend = min(constants.blend * self.doubt + constants.retreat * retreat, 1)
-        shares = votes.support
-        if retreat:  # A vote that is split two to one is right more often than two times in three.
-            shares = shares ** (1 + constants.sharper * min(retreat, 1))
+        chances = model.posterior(crowd, weight, votes, np.stack([power, prior_power]))
+        shares, blend = votes.support, (BLEND * doubt + RETREAT * retreat).clip(max=1)
+        if retreat.any():  # A vote of two to one is right more often than two times in three.
+            shares = shares ** (1 + 0.3 * retreat.clip(max=1))[votes.task]
             shares /= np.bincount(votes.task, shares)[votes.task]
-        support = chances + blend * (shares - chances)
-        return replace(votes, support=support, probabilities=True, doubt=self.doubt)
+        support = chances + blend[votes.task] * (shares - chances)
+        return replace(votes, support=support, probabilities=True, doubt=doubt)
 
 
-def tempered(crowd: Triplets, weight: Doubles | None = None) -> Tally:
-    """The probability of each answer that was given. `weight` is each row's part of a vote."""
-    if crowd.n_answers == 1:
-        return majority(crowd)
-    weight = crowd.share if weight is None else weight
-    tally = Workers.fit(crowd, weight).vote(crowd, weight)
-    return learn_from_gold(crowd, weight, tally).settled(crowd.gold)
+def fit_model(crowd: Triplets, weight: Doubles, settled: float = SETTLED) -> DawidSkene | OneCoin:
+    """Confusion matrices, unless they would be mostly empty and cost more than the answers do."""
+    if crowd.n_answers > 32 or cells(crowd) > 32 * len(crowd):
+        return OneCoin(crowd, weight, settled)
+    return AnchoredDawidSkene(crowd, weight, settled)
 
 
-def fit_model(
-    crowd: Triplets, weight: Doubles, anchor: float = CONSTANTS.anchor, settled: float = SETTLED
-) -> DawidSkene | OneCoin:
-    if crowd.n_answers > _MOST_LABELS or cells(crowd) > _CELLS_AN_ANSWER * len(crowd):
-        return OneCoin(crowd, weight, anchor, settled)
-    return AnchoredDawidSkene(crowd, weight, anchor, settled)
+def untempered(model: DawidSkene | OneCoin, crowd: Triplets, weight: Doubles) -> Tally:
+    """The model's own probability of each answer that was given, or gold where there is any."""
+    votes = vote_shares(crowd)
+    belief = model.posterior(crowd, weight, votes, np.ones((2, crowd.n_tasks)))
+    return replace(votes, support=belief, probabilities=True).settled(crowd.gold)
+
+
+def _error_correlation(model: DawidSkene | OneCoin, crowd: Triplets, weight: Doubles) -> float:
+    """The correlation between two workers' being right on one task, averaged over its truths.
+
+    If the model holds, its expectation is 0. The model absorbs some dependence, so the true
+    correlation is higher than this.
+    """
+    work = int(crowd.voters @ np.minimum(crowd.voters, min(crowd.n_answers, 3)))
+    if (step := work // 40_000) > 1:  # A sample of a large crowd's tasks is enough.
+        sampled = np.arange(crowd.n_tasks) % step == 0
+        crowd, weight = crowd.subset(tasks=sampled), weight[sampled[crowd.task]]
+    truths = untempered(model, crowd, weight)
+    likely = truths.support > 0.01
+    task, truth, belief = truths.task[likely], truths.answer[likely], truths.support[likely]
+    # Pair each likely truth with each row of its task. Rows that share a vote are known to agree.
+    crowd = crowd if weight.min() == 1 else crowd.subset(weight == 1)
+    candidate, row = rows_of(crowd, task)
+    truth = truth[candidate]
+    expected = model.likelihood(crowd.worker[row], truth, truth)
+
+    def over_pairs(values: Doubles) -> Doubles:
+        """For each task, the expected sum of the products of two different workers' values."""
+        sums, squares = (np.bincount(candidate, x, len(task)) for x in (values, values**2))
+        return np.bincount(task, belief * (sums**2 - squares)).astype(float)
+
+    products = over_pairs((crowd.answer[row] == truth) - expected)
+    most = over_pairs(np.sqrt(expected * np.maximum(1 - expected, 0))).sum()
+    if most <= 0 or not (variance := products @ products / most**2):
+        return _USUAL
+    # The model can fit the answers of three workers whatever their dependence, so it takes four.
+    voters, excess = crowd.voters, products.sum() / most - _USUAL
+    testable = voters @ np.maximum(voters - 3, 0) / (voters @ (voters - 1))
+    # If only a few tasks have many answers, they are often the disputed ones. Those hide the
+    # mistakes that workers share, so they cannot show that there are none.
+    if excess < 0 and np.mean(voters > 3) < 0.5:
+        return _USUAL
+    # The prior widens to admit a correlation that is more than 2.5 standard errors from it.
+    spread = max(_SPREAD**2, excess**2 - 2.5**2 * variance)
+    return float(_USUAL + excess * testable / (testable + variance / spread))

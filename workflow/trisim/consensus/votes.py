@@ -45,7 +45,7 @@ class Tally:
 
     @classmethod
     def of_matrix(cls, support: Doubles) -> Self:
-        """From tasks x answers probabilities."""
+        """Make a tally from a table with a row for each task and a column for each answer."""
         cells = np.flatnonzero(support > _TIE)
         task = cells // support.shape[1]
         answer = cells - task * support.shape[1]
@@ -72,7 +72,7 @@ class Tally:
         return winner
 
     def median(self) -> "Tally":
-        """Only the answer at which each task's support reaches half; the two, if it is split."""
+        """A tally of each task's weighted median: one answer, or two if it lies between them."""
         total = np.bincount(self.task, self.support, self.n_tasks)[self.task]
         through = pd.Series(self.support).groupby(self.task).cumsum().to_numpy() / total
         middle = (through > 0.5 - _TIE) & (through - self.support / total < 0.5 + _TIE)
@@ -85,7 +85,7 @@ class Tally:
         return Tally(self.task[rest], self.answer[rest], self.support[rest], self.n_tasks).winner
 
     def settled(self, gold: Codes) -> Self:
-        """With each gold answer as its task's only candidate."""
+        """A copy in which each gold answer is its task's only candidate."""
         if not len(known := np.flatnonzero(gold != UNKNOWN)):
             return self
         keep = gold[self.task] == UNKNOWN
@@ -104,9 +104,9 @@ class Tally:
         return hits / np.where(self.n_leaders, self.n_leaders, np.nan)
 
     def chance_of(self, task: Codes, answer: Codes) -> Doubles:
-        """That each answer is right. Without probabilities, the leaders are taken to be."""
+        """The chance that each answer is right. Without probabilities, the leaders share it."""
         chance = self.support if self.probabilities else self._leads / self.n_leaders[self.task]
-        if self.doubt:  # that doubt would pull every worker's accuracy towards chance
+        if self.doubt:  # Tempering is undone, or it would pull every worker towards chance.
             sharper = chance ** (1 + 2 * self.doubt)
             before, after = (np.bincount(self.task, x) for x in (chance, sharper))
             chance = sharper * (before / after.clip(_TIE))[self.task]
@@ -128,10 +128,7 @@ class Tally:
         return self.support >= self.confidence[self.task] - _TIE
 
 
-Voter = Callable[[Triplets], Tally]
-WeightedVoter = Callable[[Triplets, Doubles], Tally]  # is also given each row's part of a vote
-
-
+Voter = Callable[..., Tally]  # takes a crowd and, optionally, each row's part of a vote
 _COUNTED: WeakKeyDictionary[Triplets, Tally] = WeakKeyDictionary()
 
 
@@ -154,9 +151,16 @@ def checkable(crowd: Triplets) -> Flags:
     return crowd.voters > np.where(crowd.gold == UNKNOWN, 1, 0)
 
 
-def starts_vote(crowd: Triplets, rows: Codes | slice = slice(None)) -> Flags:
-    """Which of the rows are their worker's first answer to the task."""
-    return np.diff(crowd.task[rows] * crowd.n_workers + crowd.worker[rows], prepend=-1) > 0
+def starts_vote(crowd: Triplets) -> Flags:
+    """Which rows are their worker's first answer to the task."""
+    return np.diff(crowd.task * crowd.n_workers + crowd.worker, prepend=-1) > 0
+
+
+def rows_of(table: Triplets | Tally, tasks: Codes) -> tuple[Codes, Codes]:
+    """Every row of each of `tasks` in turn: the task's place in `tasks`, and the row."""
+    starts, ends = np.searchsorted(table.task, [tasks, tasks + 1])
+    place = np.repeat(np.arange(len(tasks)), ends - starts)
+    return place, np.arange(len(place)) + (ends - np.cumsum(ends - starts))[place]
 
 
 def task_ends(crowd: Triplets) -> Codes:

@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trisim.consensus import coefficients, summary
+from trisim.consensus import summary
+from trisim.consensus.agreement import by_label as agreement_by_label
+from trisim.consensus.agreement import label_matrix
 from trisim.consensus.poll import DOUBTFUL, Poll
 from trisim.core.wording import count
 from trisim.report.page import templates
@@ -90,9 +92,9 @@ def render(
 
     room = MOST_BYTES - len(json.dumps(lookup, separators=(",", ":")))
     packed, held = pack(poll, tasks, max(room, MOST_BYTES // 10))
-    by_label = pd.DataFrame() if poll.measured else coefficients.by_label(crowd)
+    by_label = pd.DataFrame() if poll.measured else agreement_by_label(crowd)
     agreement = [(None, poll.coefficients.to_dict("index"))]
-    labels, given = coefficients.label_matrix(crowd)
+    labels, given = label_matrix(crowd)
     commonest = np.argsort(-given.sum(axis=0), kind="stable")[:MOST_LABELS]
     if (n_labels := len(by_label) // len(poll.coefficients)) > 2:  # or each repeats the whole
         shown = by_label[by_label["label"].isin(commonest)].set_index("statistic").groupby("label")

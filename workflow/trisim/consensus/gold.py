@@ -1,0 +1,189 @@
+"""What gold answers add to a vote: whom to believe, how sure to be, and how accurate it is."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.special import chdtrc, expit, logit
+
+from trisim.consensus.votes import Tally, vote_shares
+from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags
+from trisim.core.statistics import Interval, paired_interval, wilson
+from trisim.data.triplets import Triplets
+
+FEWEST_GOLD = 5  # Fewer gold tasks are neither learnt from nor cross-validated.
+_UNLIKE = 0.005  # the level of each of the two tests of whether gold is a random sample
+_SHIFTED_LABELS = 8  # The regression may shift this many of the commonest labels.
+
+
+@dataclass(frozen=True)
+class Validation:
+    """The vote on gold tasks whose gold was hidden from it.
+
+    For quantities, the figures are root mean squared errors, and the majority is the plain mean.
+    """
+
+    accuracy: Interval  # with its 95% limits
+    majority: float
+    gain: Interval  # the vote's accuracy less the majority's
+    tasks: int
+    representative: bool  # False if the gold tasks are unlike the rest, in labels or in difficulty
+
+    @classmethod
+    def of(cls, crowd: Triplets, ours: Doubles, plain: Doubles, are_errors: bool) -> Self:
+        """From the vote's and the majority's score on each gold task."""
+        tasks, like = len(ours), _is_representative(crowd)
+        if not are_errors:
+            accuracy = Interval(float(ours.mean()), *map(float, wilson(ours.sum(), tasks)))
+            return cls(accuracy, float(plain.mean()), paired_interval(ours, plain), tasks, like)
+        squares, gain = paired_interval(ours**2, 0), paired_interval(ours**2, plain**2)
+        rmse = Interval(*np.sqrt([squares.mean, max(squares.low, 0), squares.high]).tolist())
+        theirs = float(np.sqrt(np.mean(plain**2)))
+        both = rmse.mean + theirs or 1  # a - b = (a² - b²) / (a + b)
+        gain = Interval(gain.mean / both, gain.low / both, gain.high / both)
+        return cls(rmse, theirs, gain, tasks, like)
+
+
+def _is_representative(crowd: Triplets) -> bool:
+    """Whether the gold tasks could be a random sample, by their votes' labels and unanimity."""
+    known, votes = crowd.gold != UNKNOWN, vote_shares(crowd)
+    if known.all():
+        return True
+    expected = np.bincount(votes.winner) * known.mean()
+    # Rare labels are pooled, as the chi-squared test needs.
+    group = np.where(expected < 3, 0, np.arange(len(expected)) + 1)[votes.winner]
+    seen, sizes = np.bincount(group, known), np.bincount(group)
+    seen, sizes = seen[sizes > 0], sizes[sizes > 0]
+    labels = np.sum((seen - sizes * known.mean()) ** 2 / sizes) / known.var()
+    return bool(chdtrc(max(len(sizes) - 1, 1), labels) > _UNLIKE) and _as_contested(votes, known)
+
+
+def _as_contested(votes: Tally, known: Flags) -> bool:
+    """Whether the workers agree on the `known` tasks about as much as on the others."""
+    lead = votes.confidence - votes.confidence.mean()
+    return bool(chdtrc(1, lead[known].sum() ** 2 / max(lead @ lead * known.var(), 1e-9)) > _UNLIKE)
+
+
+def calibrate(crowd: Triplets, confidence: Doubles, credit: Doubles, claimed: Doubles) -> Doubles:
+    """Platt's scaling, from the `credit` that held-out tasks earned and the confidence `claimed`.
+
+    Gold that is unlike the rest is often the easy tasks, so it may only lower the confidence. It
+    says nothing if it lacks common labels, or if it is mostly the vote's mistakes.
+    """
+    known, like = crowd.gold != UNKNOWN, _is_representative(crowd)
+    if not like and (np.isin(crowd.answer, crowd.gold).mean() < 0.9 or credit.mean() < 0.5):
+        return confidence
+    seen, wanted = (logit(x.clip(1e-3, 1 - 1e-3)) for x in (claimed, confidence))
+    features, change = np.column_stack([np.ones(len(seen)), seen - seen.mean()]), np.zeros(2)
+    ridge = np.diag([2.0, 8.0])  # holds the shift and the change of slope near 0
+    for _ in range(50):  # A bound on the curvature makes every step an improvement.
+        slope = features.T @ (credit - expit(seen + features @ change)) - ridge @ change
+        change += np.linalg.solve(features.T @ features / 4 + ridge, slope)
+    corrected = expit(wanted + change[0] + max(change[1], -0.9) * (wanted - seen.mean()))
+    return np.where(known, 1, corrected if like else np.minimum(corrected, confidence))
+
+
+def learn_from_gold(crowd: Triplets, weight: Doubles, tally: Tally) -> Tally:
+    """Let gold overrule the model's `tally`, if a regression clearly fits the gold better.
+
+    A few gold tasks hardly move a model that is fitted to all the answers, even when they show that
+    it trusts the wrong workers. So a logistic regression on the gold tasks weighs the model against
+    a vote by each worker's accuracy on gold alone, and shifts the common labels up or down.
+    """
+    known = crowd.gold != UNKNOWN
+    if np.count_nonzero(known) < FEWEST_GOLD or known.all():
+        return tally
+    shares = np.bincount(tally.answer, tally.support, crowd.n_answers) / tally.support.sum()
+    in_gold = np.bincount(crowd.gold[known], minlength=crowd.n_answers)
+    if np.any((in_gold == 0) & (shares * known.sum() >= 4)):  # It lacks a label that is common.
+        return tally
+    # Gold is often a list of the mistakes that someone found, and would then seem to show that the
+    # crowd is usually wrong. So gold on which the majority fails must show a worker who does not.
+    votes, (accuracy, rates) = vote_shares(crowd), _accuracy_on_gold(crowd)
+    shows_an_expert, looks_chosen = np.any(rates >= 0.75), not _as_contested(votes, known)
+    if np.nanmean(votes.credit(crowd.gold)[known]) < 0.6:
+        if not shows_an_expert:
+            return tally
+    elif looks_chosen and not (shows_an_expert and np.sum(rates < 0.5) > 1):
+        accuracy = np.zeros(len(crowd))  # It may list one worker's mistakes, so it judges nobody.
+    # Gold is often chosen by its label, so each label is given the weight that it has in the crowd.
+    # A factor of 1.5 is left alone: it may be the very bias of the crowd that gold should correct.
+    ratio = shares * known.sum() / np.maximum(in_gold, 1)
+    importance = np.where(known, (ratio / ratio.clip(1 / 1.5, 1.5))[crowd.gold], 0)
+    importance *= importance.sum() / max(importance @ importance, 1e-300)
+
+    is_gold = tally.answer == crowd.gold[tally.task]
+    contested = (np.bincount(tally.task, is_gold) > 0) & (np.bincount(tally.task) > 1)
+    if not len(seen := np.flatnonzero(contested[tally.task])):
+        return tally
+    # A worker's weight is their log-odds of being right, above chance, and is never negative.
+    rivals = min(crowd.n_answers - 1, _SHIFTED_LABELS)
+    log_odds = weight * np.log(np.maximum(rivals * accuracy / (1 - accuracy), 1))
+    by_gold = np.bincount(tally.locate(crowd.task, crowd.answer), log_odds, len(tally.task))
+    scores = np.log(tally.support.clip(min=1e-6)), by_gold
+    common = np.argsort(-shares, kind="stable")[:_SHIFTED_LABELS]
+    features = np.column_stack([*(x[seen] for x in scores), tally.answer[seen, None] == common])
+    tasks, task = np.unique(tally.task[seen], return_inverse=True)
+    coefficients, evidence = _regress(features, task, is_gold[seen], importance[tasks])
+    # It must beat a regression that only sharpens or flattens the model's probabilities.
+    if evidence < _regress(features[:, :1], task, is_gold[seen], importance[tasks])[1] + 1.5:
+        return tally
+    shifts = np.bincount(common, coefficients[2:], crowd.n_answers)
+    least = [
+        0.1 if looks_chosen else -np.inf,
+        0,
+    ]  # Chosen gold cannot silence the model.
+    score = coefficients[:2].clip(least) @ scores + shifts[tally.answer]
+    given = np.bincount(tally.task, tally.support)[tally.task]
+    return replace(tally, support=given * _softmax(score, tally.task), doubt=0.0)
+
+
+def _accuracy_on_gold(crowd: Triplets) -> tuple[Doubles, Doubles]:
+    """For each row, its worker's accuracy on the other gold tasks, drawn towards the crowd's.
+
+    Also the plain accuracy of each worker who has at least eight gold tasks.
+    """
+    gold = crowd.gold[crowd.task]
+    marked, right = crowd.share * (gold != UNKNOWN), crowd.share * (gold == crowd.answer)
+    typical = (right.sum() + 1) / (marked.sum() + 2)
+    all_right, all_marked = np.bincount(crowd.worker, right), np.bincount(crowd.worker, marked)
+    right, marked = all_right[crowd.worker] - right, all_marked[crowd.worker] - marked
+    tested = all_marked >= 8
+    return (right + 4 * typical) / (marked + 4), all_right[tested] / all_marked[tested]
+
+
+def _regress(
+    features: Doubles, task: Codes, target: Flags, importance: Doubles
+) -> tuple[Doubles, float]:
+    """A conditional logit's coefficients, by Newton's method, and Laplace's log-evidence for it.
+
+    The prior has unit variance, and expects the first feature to stand as it is, by itself.
+    """
+    identity, weight = np.eye(features.shape[1]), importance[task]
+    starts = np.flatnonzero(np.diff(task, prepend=-1))
+
+    def fit(coefficients: Doubles) -> float:
+        chance = _softmax(features @ coefficients, task).clip(min=1e-300)
+        penalty = np.sum((coefficients - identity[0]) ** 2) / 2
+        return float(weight * target @ np.log(chance) - penalty)
+
+    coefficients, best = identity[0], fit(identity[0])
+    for _ in range(30):
+        chance = _softmax(features @ coefficients, task)
+        centred = features - np.add.reduceat(chance[:, None] * features, starts)[task]
+        curvature = centred.T @ ((weight * chance)[:, None] * centred) + identity
+        step = np.linalg.solve(curvature, weight * target @ centred + identity[0] - coefficients)
+        while (tried := fit(coefficients + step)) < best - 1e-9:
+            step /= 2
+        coefficients, gain, best = coefficients + step, tried - best, tried
+        if gain < 1e-4:
+            break
+    return coefficients, best - float(np.linalg.slogdet(curvature)[1]) / 2
+
+
+def _softmax(score: Doubles, task: Codes) -> Doubles:
+    """The scores of each task's candidates, as probabilities that add up to 1."""
+    top = np.full(task[-1] + 1, -np.inf)
+    np.maximum.at(top, task, score)
+    odds = np.exp(score - top[task])
+    return np.asarray(odds / np.bincount(task, odds)[task])
