@@ -100,6 +100,11 @@ def seconds(job: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
+def compare(name: str, *jobs: Callable[[], object]) -> None:
+    theirs, ours = np.min([[seconds(job) for job in jobs] for _ in range(RUNS)], axis=0)
+    print(f"{name:<28}{theirs:>8.2f}{ours:>8.2f}{ours / theirs:>7.2f}")
+
+
 def speed() -> None:
     warnings.simplefilter("ignore")
     print(f"{'file':<28}{'pandas':>8}{'trisim':>8}{'ratio':>7}")
@@ -109,8 +114,9 @@ def speed() -> None:
             rows.to_csv(path, index=False, **options)
             told = {name: options[name] for name in ("sep", "encoding") if name in options}
             jobs = partial(pd.read_csv, path, dtype=str, **told), partial(read_triplets, path)
-            theirs, ours = np.min([[seconds(job) for job in jobs] for _ in range(RUNS)], axis=0)
-            print(f"{name:<28}{theirs:>8.2f}{ours:>8.2f}{ours / theirs:>7.2f}")
+            compare(name, *jobs)
+        # The last file is the wide sheet, which pandas leaves as a tenth as many rows.
+        compare("the same, with pandas' melt", lambda: jobs[0]().melt(ignore_index=False), jobs[1])
 
 
 def phrases(language: str, encoding: str) -> list[str]:

@@ -56,6 +56,11 @@ def test_a_list_is_a_set_however_it_is_written():
     assert [gold.label_sets[code] for code in gold.gold[:2]] == [("a", "b"), ("a", "z")]
 
 
+def test_among_single_labels_an_empty_list_is_no_gold_but_the_text_none_is():
+    gold = {"task": [0, 1, 2], "answer": ["a", "[]", "(none)"]}
+    assert triplets(["a", "b", "b"]).with_gold(gold).gold_frame()["task"].tolist() == [0, 2]
+
+
 def test_text_that_only_looks_like_a_set_is_one_label():
     assert triplets(["2 + 3", "3 + 2", "[unsure]", ["a"], []]).label_sets is None
 

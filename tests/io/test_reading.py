@@ -91,7 +91,7 @@ def test_an_export_is_read_without_options(name):
 @pytest.mark.parametrize("name", LOGS)
 def test_a_log_is_read_without_options(name):
     log = load(name, ratings=True)
-    assert (log.n_workers, log.has_ratings, log.time is not None) == LOGS[name]
+    assert (log.n_workers, log.has_ratings, log.times is not None) == LOGS[name]
 
 
 @pytest.mark.parametrize(
@@ -308,11 +308,10 @@ def test_times_and_repeats():
     dates = ["13/01/1970", "02/01/1970", ""]
     log = trisim.Triplets.from_frame({"user": 1, "item": [1, 1, 2], "date": dates}, ratings=True)
     np.testing.assert_array_equal(log.times / 86400, [12, 1, np.nan])
-    np.testing.assert_array_equal(log.time / 86400, [12, np.nan])
     assert (log.repeats.tolist(), log.has_ratings) == ([2, 1], False)
     assert not trisim.Triplets.from_frame(log.to_frame(), ratings=True).has_ratings
     unclear = {"user": 1, "item": [1, 2], "date": ["01/02/2024", "03/04/2024"]}
-    assert trisim.Triplets.from_frame(unclear, ratings=True).time is None
+    assert trisim.Triplets.from_frame(unclear, ratings=True).times is None
     with pytest.raises(InputError, match="Write dates as 2024-12-31"):
         trisim.Triplets.from_frame(unclear, time="date")
     named = trisim.read_triplets(EXPORTS / "headless_time.csv", 1, 2, time=3)

@@ -6,7 +6,7 @@ A spelling is the trimmed text of a cell. The answers are the distinct things th
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -67,7 +67,7 @@ def number_answers(
     if lists and reading.sets and "sets" in reading.proposed:
         notes.add(f"took labels joined by {reading.sets!r} as sets")
 
-    meanings, sets = spellings, dict[str, tuple[str, ...]]()
+    meanings, sets = spellings, cast(Sets, {})
     if lists or not (reading.ratings or _keys(spellings).is_unique):
         # A repeated row must not add to the weight of its spelling.
         distinct = sort_rows([codes, task, worker], np.intp, distinct=True)[0]
@@ -122,7 +122,8 @@ def _joins_labels(separator: str, texts: pd.Series) -> bool:
     Their number varies, unlike a ranking's. They recur, unlike the phrases of a sentence. And one
     that comes first in a cell comes later in another, unlike the steps of a path.
     """
-    if to_numbers(texts[texts.str.contains(separator, regex=False)]).notna().all():  # such as 1,2
+    joined = texts.str.contains(separator, regex=False)
+    if not joined.any() or to_numbers(texts[joined]).notna().all():  # 1,2 is a number
         return False
     cells = [[label.strip() for label in text.split(separator)] for text in texts.tolist()]
     uses = Counter(label for cell in cells for label in set(cell))
@@ -152,14 +153,14 @@ def spell_set(labels: Iterable[str]) -> str:
     return _AND.join(sorted(set(labels))) or NO_LABEL
 
 
-def _respelt(spellings: pd.Series, lists: Lists, weights: Codes) -> tuple[pd.Series, Any]:
+def _respelt(spellings: pd.Series, lists: Lists, weights: Codes) -> tuple[pd.Series, Sets]:
     """Give each label its commonest spelling, and write each list as a set. Return the sets too."""
     members = [lists.get(index, [text]) for index, text in spellings.to_dict().items()]
     labels = pd.Series([label for some in members for label in some], dtype=str)
     uses = pd.Series(np.repeat(weights, list(map(len, members)))).groupby(labels).transform("sum")
     # Among equally common spellings the shorter wins, and then the one in lower case.
     ranked = pd.DataFrame({"uses": uses, "brevity": -labels.str.len(), "label": labels})
-    best_first = ranked.sort_values(list(ranked), ascending=False)["label"]
+    best_first = ranked.sort_values(list(ranked.columns), ascending=False)["label"]
     commonest = best_first.groupby(_keys(best_first)).transform("first")
     spelt = dict(zip(best_first.tolist(), commonest.tolist(), strict=True))
     chosen = [tuple(sorted({spelt[label] for label in some} - {NO_LABEL})) for some in members]
@@ -239,7 +240,8 @@ def spelt_like(
     Gold that is marked as missing is left out.
     """
     is_numeric = values_of(answers) is not None
-    gold = gold[~(_among(gold, reading.missing) | (is_numeric & is_missing(gold)))]
+    missing = [*reading.missing, *([] if sets or reading.sets == "" else [EMPTY_LIST])]
+    gold = gold[~(_among(gold, missing) | (is_numeric & is_missing(gold)))]
     both = pd.concat([gold, pd.Series(answers.astype(str))], ignore_index=True)
     lists = _lists_in(both, reading.sets, sets)
     if sets:  # then gold may join its labels in any usual way
@@ -248,10 +250,7 @@ def spelt_like(
         lists = joined.to_dict() | lists
     # Only the workers' spellings have any weight.
     spelt, more = _respelt(both, lists, np.repeat([0, 1], [len(gold), len(answers)]))
-    gold = spelt.iloc[: len(gold)].set_axis(gold.index)
-    if not sets:
-        gold = gold[(gold != NO_LABEL) | (NO_LABEL in answers)]
-    sets = {text: kept for text, kept in more.items() if sets or kept}
+    gold, sets = spelt.iloc[: len(gold)].set_axis(gold.index), {**more, **sets}
     if is_numeric and (numbers := to_numbers(gold)).isna().any():
         raise InputError(
             f"the gold answer {gold[numbers.isna()].min()!r} is not a number, as the workers' "
@@ -271,7 +270,8 @@ def _among(spellings: pd.Series, values: Sequence[str]) -> pd.Series:
 def _keys(spellings: pd.Series) -> pd.Series:
     """Give one text to equal answers: to cat and Cat, and to 4 and 4,0, but not to 1.1 and 1.10."""
     keys = caseless(spellings)
-    numbers = keys[is_number := to_numbers(keys).notna()]
+    if (numbers := keys[is_number := to_numbers(keys).notna()]).empty:
+        return keys
     for pattern, plainer in _ONE_FORM.items():
         numbers = numbers.str.replace(pattern, plainer, regex=True)
     return keys.mask(is_number, numbers)

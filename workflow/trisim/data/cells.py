@@ -59,15 +59,22 @@ def tidy(texts: pd.Series) -> pd.Series:
 
 def to_numbers(texts: pd.Series) -> pd.Series:
     """Read trimmed text as floats, with a decimal point or comma. Anything else becomes NaN."""
-    texts = _narrow(texts).str.replace("\N{MINUS SIGN}", "-")
-    numbers = texts.where(texts.str.fullmatch(_NUMBER), "nan").str.replace(",", ".").astype(float)
-    return numbers.where(np.isfinite(numbers)) + 0.0  # -0 becomes 0
+    cells = pc.replace_substring(pa.array(_narrow(texts), pa.large_string()), "\N{MINUS SIGN}", "-")
+    cells = pc.if_else(pc.match_substring_regex(cells, f"^{_NUMBER}$"), cells, None)
+    numbers = np.asarray(pc.replace_substring(cells, ",", ".").cast("double")) + 0.0  # -0 becomes 0
+    return pd.Series(np.where(np.isfinite(numbers), numbers, np.nan), texts.index, name=texts.name)
 
 
 def to_times(values: pd.Series) -> Doubles:
     """Return numbers as they are, dates as seconds since 1970, and NaN where there is no time."""
-    if values.dtype.kind in "iuf":
-        return values.to_numpy(float, na_value=np.nan)
+    # Arrow reads a clean column of numbers or of ISO dates far faster than the code below.
+    for kind in ("double", "timestamp[us]") if values.dtype.kind != "M" else ():
+        with suppress(ValueError, TypeError, NotImplementedError):
+            pa.array(values[:9]).cast(kind, safe=False)  # a whole column is slow to fail
+            values = pa.array(values).cast(kind, safe=False).to_pandas()
+            break
+    if values.dtype == float:
+        return values.to_numpy()
     if values.dtype.kind != "M":
         texts = values.astype(str).fillna("").str.strip()
         is_time = (texts != "") & ~is_missing(texts)

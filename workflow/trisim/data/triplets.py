@@ -98,11 +98,20 @@ class Triplets:
 
     @classmethod
     def from_cells(
-        cls, cells: Mapping[str, pd.Series], reading: Reading, notes: Notes, is_file: bool = False
+        cls,
+        cells: Mapping[str, pd.Series],
+        reading: Reading,
+        notes: Notes,
+        at: Mapping[str, Codes] | None = None,
+        is_file: bool = False,
     ) -> Self:
-        """Number the cells of each role, and add what was dropped or merged to `notes`."""
+        """Number the cells of each role, and add what was dropped or merged to `notes`.
+
+        A wide sheet names each worker and task once, and `at` says which ones each answer has.
+        """
         worker, workers = number_ids(cells["worker"], "worker")
         task, tasks = number_ids(cells["task"], "task")
+        worker, task = (worker[at["worker"]], task[at["task"]]) if at else (worker, task)
         position, values = np.arange(len(task)), cells["answer"]
         if not (named := (worker != UNKNOWN) & (task != UNKNOWN)).all():
             notes.add_count("skipped {} with no worker or task", (~named).sum(), "row", risky=True)
@@ -131,17 +140,18 @@ class Triplets:
         gold = np.full(len(tasks), UNKNOWN)
         made = cls(worker, task, answer, workers, tasks, answers, gold, position, notes, sets)
         made = replace(made, reading=reading, repeats=repeats, times=times)
-        return made if complete == len(cells["task"]) else made.compact()
+        return made if complete == len(cells["task"]) and not at else made.compact()
 
     def to_frame(self) -> pd.DataFrame:
         """Return `worker`, `task`, `answer` and any other named columns, in the table's order."""
         by_position = np.full(self.position.max(initial=0) + 1, UNKNOWN)
         by_position[self.position] = np.arange(len(self))
-        rows = by_position[by_position != UNKNOWN]
+        rows, proposed = by_position[by_position != UNKNOWN], self.reading.proposed
         ids = dict(zip(ROLES, (self.workers, self.tasks, for_python(self.answers)), strict=True))
         frame = pd.DataFrame({r: ids[r].array.take(self.codes(r)[rows]) for r in ROLES})
-        if self.time is not None and "time" not in self.reading.proposed:
-            frame["time"] = self.time[rows]
+        if self.times is not None and self.repeats is not None and "time" not in proposed:
+            starts = np.cumsum(self.repeats) - self.repeats
+            frame["time"] = np.fmax.reduceat(self.times, starts)[rows]  # each row's latest
         frame = self.with_task_columns(frame, keep_id=True)
         said = {"sets": dict(self.sets), "levels": self.levels and [list(self.levels)]}
         frame.attrs = {"notes": self.notes.texts} | {name: it for name, it in said.items() if it}
@@ -240,13 +250,6 @@ class Triplets:
     def numbers(self) -> Doubles | None:
         """Each answer's value, or its place among `levels`. It is None for words with no order."""
         return values_of(self.answers, self.levels)
-
-    @cached_property
-    def time(self) -> Doubles | None:
-        """When each row last happened, if the table says."""
-        if self.times is None or self.repeats is None:
-            return None
-        return np.fmax.reduceat(self.times, np.cumsum(self.repeats) - self.repeats)
 
     @cached_property
     def label_sets(self) -> list[tuple[str, ...]] | None:

@@ -38,11 +38,11 @@ def workers_of_files(table: Table, tasks: pd.Series, each: bool) -> pd.Series:
     def twice(ids: list[str]) -> pd.Series:
         """Give each file the share of its tasks that another file of its name has too."""
         named = rows.assign(file=pd.factorize(np.array(ids))[0][rows["file"]])
-        return named.duplicated(keep=False).groupby(rows["file"]).mean()
+        return named.duplicated(keep=False).groupby(rows["file"]).mean().reindex(range(len(ids)))
 
     fitting = [ids for ids in namings if twice(ids).max() <= 0.5]
     if namings and not (fitting or each):
-        name = namings[0][int(twice(namings[0]).idxmax())]
+        name = namings[0][int(twice(namings[0]).argmax())]
         same = [str(path) for path, one in zip(paths, namings[0], strict=True) if one == name]
         problem = f"{' and '.join(same[:2])} seem to be one worker's, and have the same tasks"
         raise table.unclear(f"{problem}. Remove any copy. If not", worker_from_file=True)

@@ -241,8 +241,8 @@ def _prodigy(table: Table, columns: Columns) -> Export | None:
     else:
         answer, rejected = "answer", cells["answer"] == "ignore"
         drawn = "spans" in cells and cells.groupby("_task_hash")["spans"].nunique().max() > 1
-        drawn |= "_view_id" in cells and cells["_view_id"].str.fullmatch(_PRODIGY_DRAWING).any()
-        if drawn or "accept" in cells:
+        views = cells.get("_view_id", pd.Series([""]))
+        if drawn or "accept" in cells or views.str.fullmatch(_PRODIGY_DRAWING).any():
             raise table.error(
                 "this Prodigy export holds spans, typed text or a mix of tasks, which trisim does "
                 "not read. Export a data set of choices, or of accept and reject, by itself."

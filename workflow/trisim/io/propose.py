@@ -46,17 +46,17 @@ def propose(table: Table, export: Export | None, given: Reading) -> Reading:
 def _refuse_second_header(table: Table) -> None:
     """Stop at a pivot table whose top row repeats a few names, above the columns' real names."""
     top = table.cells.head(1000)
-    heads, second = [written_name(name) for name in top.columns[1:]], top.iloc[0, 1:]
-    is_names = (second != "").all() and not top.iloc[1:, 1:].isin([*second]).any(axis=None)
-    if not (is_names and len(top) > 1 and 0 < 2 * len({*heads} - {""} or {""}) <= len(heads)):
+    heads, second = {written_name(name) for name in top.columns[1:]} - {""}, top.iloc[0, 1:]
+    if len(top) < 2 or 2 * max(len(heads), 1) > len(second) or (second == "").any():
+        return
+    if top.iloc[1:, 1:].isin([*second]).any(axis=None):  # then it is a row of answers
         return
     if table.parts or not second.is_unique:
         remedy = "Keep one row of names, and one column for each worker"
         raise table.error(f"the header has two rows. {remedy}.")
     problem = "the header has two rows. If each row is a task and the second names the workers"
-    task = top.iloc[0, 0] or None
-    options = {"header_row": int(top.index[0]), "layout": "wide"} | ({"task": task} if task else {})
-    raise table.unclear(problem, **options)
+    task = [top.iloc[0, 0]] if top.iloc[0, 0] else []  # an unnamed first column needs no option
+    raise table.unclear(problem, header_row=int(top.index[0]), layout="wide", task=task)
 
 
 def by_position(table: Table, reading: Reading) -> Reading:

@@ -160,7 +160,7 @@ def decode(data: bytes, named: str | None, notes: Notes) -> tuple[bytes, str]:
         advice = f" (if {word!r} is garbled, pass {option})" if word else ""
         # UTF-16 and UTF-32 cannot be mistaken for anything else.
         notes.add(f"decoded as {encoding}{advice}", risky=not named and "utf" not in encoding)
-    if marks := text.count("\ufffd".encode()):  # some may be the file's own
+    if not text.isascii() and (marks := text.count("\ufffd".encode())):  # some may be the file's
         lost = marks - data.decode(encoding, "ignore").count("\ufffd")
         notes.add_count("replaced {}", lost, "undecodable byte", risky=True)
     return text, encoding

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from trisim.core.errors import InputError, naming
@@ -131,14 +132,15 @@ def _without_empty_rows(cells: pd.DataFrame) -> pd.DataFrame:
 
 def _has_header(grid: pd.DataFrame, asked: frozenset[str], by_position: bool) -> bool:
     """A first row with no known name is data if it ends in a number, or is like the rows below."""
-    first = grid.iloc[0].str.strip()
+    top = grid.head(1000).to_numpy(object)
+    first = np.array([cell.strip() for cell in top[0]], object)
     if (names.KNOWN if by_position else names.KNOWN | asked) & {*map(names.plain, first)}:
         return True
-    same = grid.iloc[1:1000] == first
+    same = top[1:] == first
     recurs = (same & (first != ""))[~same.all(axis=1)].any(axis=1).sum() > 1
-    is_dated = any(grid[n].head(2).str.match(r"\d{4}-\d\d-\d\d").all() for n in grid.columns[:9])
-    is_data = recurs or is_dated or re.fullmatch(r"-?[\d.,]+", first.iloc[-1])
-    return not (by_position or (first.iloc[0] and is_data))
+    is_dated = any(all(map(re.compile(r"\d{4}-\d\d-\d\d").match, pair)) for pair in top[:2].T)
+    is_data = recurs or is_dated or re.fullmatch(r"-?[\d.,]+", first[-1])
+    return not (by_position or (first[0] and is_data))
 
 
 def _take_header(table: Table, headed: bool, header: Sequence[str] | None) -> None:

@@ -181,16 +181,14 @@ def _carry_out(table: Table, export: Export | None, reading: Reading) -> Triplet
         if names.plain(PurePath(part.name).stem) in names.GOLD:
             problem = "each file is taken as a worker, but this one seems to hold gold answers"
             raise part.error(f"{problem}. Pass it as {parameter('gold')}, or rename it.")
-    if reading.layout == "wide":
-        cells, tasks = melt(table, reading)
-    else:
-        tasks = (cells := select(table, reading))["task"]
+    cells, at = melt(table, reading) if reading.layout == "wide" else (select(table, reading), None)
+    tasks = cells["task"]
     if reading.worker_from_file:
         cells["worker"] = workers_of_files(table, tasks, "worker_from_file" not in reading.proposed)
     if export and export.empty and not reading.ratings and reading.sets != "":
         cells["answer"] = cells["answer"].replace("", export.empty)
     with naming(table.name):
-        triplets = Triplets.from_cells(cells, reading, table.notes, is_file=True)
+        triplets = Triplets.from_cells(cells, reading, table.notes, at, is_file=True)
     if reading.layout == "long":
         check(table, export, triplets, cells["worker"])
     gold = table.cells[reading.gold_column] if reading.gold_column else None

@@ -50,8 +50,8 @@ def propose_wide(table: Table, reading: Reading) -> Reading | None:
     return reading.filled(layout="wide")
 
 
-def melt(table: Table, reading: Reading) -> tuple[dict[str, pd.Series], pd.Series]:
-    """Return a sheet's cells by role, one for each answer, and also the names of its rows."""
+def melt(table: Table, reading: Reading) -> tuple[dict[str, pd.Series], dict[str, Codes]]:
+    """Return a sheet's workers, tasks and answers, and which worker and task each answer has."""
     (cells, keys), columns = _body(table, reading), reading.answer
     down, across = ("worker", "task") if reading.worker else ("task", "worker")
     table.check_in_every_file(*keys)
@@ -77,15 +77,8 @@ def melt(table: Table, reading: Reading) -> tuple[dict[str, pd.Series], pd.Serie
         problem = "no cell is empty, but some say NA. If that means no answer"
         raise table.unclear(problem, otherwise, missing="NA")
     column, row = np.nonzero(filled := (spellings != "").to_numpy()[codes])
-    parts = {down: (rows, row), across: (pd.Series(columns), column)}
-    parts["answer"] = spellings, codes[filled]
-    # As categories, so that each text is cleaned only once.
-    return {role: _categories(*part) for role, part in parts.items()}, rows
-
-
-def _categories(texts: pd.Series, positions: Codes) -> pd.Series:
-    codes, distinct = texts.factorize()
-    return pd.Series(pd.Categorical.from_codes(codes[positions], pd.Index(distinct)))
+    given = pd.Series(pd.Categorical.from_codes(codes[filled], pd.Index(spellings), validate=False))
+    return {down: rows, across: pd.Series(columns), "answer": given}, {down: row, across: column}
 
 
 def _body(table: Table, reading: Reading) -> tuple[pd.DataFrame, list[str]]:
@@ -129,7 +122,7 @@ def _answer_columns(table: Table, top: pd.DataFrame, reading: Reading) -> list[s
         ignored = {name for name in odd if _describes_the_task(top[name])}
     columns = [name for name in top.columns if name not in ignored]
     _refuse_one_workers_columns(table, columns)
-    if doubtful := [name for name in columns if name in odd and (top[name] != "").any()]:
+    if doubtful := [name for name in columns if name in odd and (table.cells[name] != "").any()]:
         raise table.unclear(
             f"the column {doubtful[0]!r} has values such as {top[doubtful[0]].max()[:40]!r}, and "
             "may not be a worker's. To leave it out",
