@@ -138,6 +138,7 @@ def commands(documents: int) -> None:
     apart(labelling_loop, documents)
     order("status")
     order("export", "--out", "labels.csv")
+    order("report", "--out", "report.html")
     order("add", "--keyword", "another")
     with Path("corpus.csv").open() as file:
         header, *rows = islice(file, 1001)

@@ -24,7 +24,7 @@ from trisim.labelling import contents, exports
 from trisim.labelling.api import ANSWER_COLUMNS, BATCH_COLUMNS, LabellingQueue
 from trisim.labelling.recording import Receipt, Sheet
 from trisim.labelling.results import with_standard_columns
-from trisim.labelling.store.votes import majorities
+from trisim.labelling.store.votes import majority
 
 Export = Literal["labels", "all", "answers", "positives"]
 
@@ -145,9 +145,10 @@ class FileQueue(LabellingQueue):
         if list(cells)[:6] != exports.LABEL_COLUMNS or not bare_table(path, [list(cells.columns)]):
             return False
         now = self.export(unlabelled=True).set_index("id").reindex(cells["id"])
-        majority = majorities(pd.concat([to_numbers(cells[n]) for n in ("no", "yes")], axis=1))
+        votes = (to_numbers(cells[name]).fillna(0) for name in ("no", "yes"))
+        voted = pd.Series(map(majority, *votes), cells.index, float)
         labels, current = yes_no(cells["label"]), now["label"].astype(float).to_numpy()
-        is_typed = (cells["label"] != "") & (labels != majority) & (labels != current)
+        is_typed = (cells["label"] != "") & (labels != voted) & (labels != current)
         return not is_typed.any() and all(
             name in now and as_text(cells[name]).tolist() == as_text(now[name]).tolist()
             for name in cells.columns[5:]

@@ -4,13 +4,12 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from trisim.consensus.votes import Tally
-from trisim.core.arrays import UNKNOWN, Codes
 from trisim.labelling.store.sql import Sql
 from trisim.ordering.keywords import normalise
 
@@ -48,30 +47,23 @@ class Votes:
         """Apply what anyone has logged, joined or parted since the last call."""
         self.needed, before = needed, self.joined
         self.joined = {document for document, kept in joins.items() if kept is not None}
-        # A document is counted after each of its entries, so that the order of the labels does not
-        # depend on how often this process has looked at the log.
-        counts = [self._count(document) for document in before ^ self.joined]
+        for document in before ^ self.joined:
+            self._count(document)
         query = "SELECT number, document, worker, answer FROM answers WHERE number > ? ORDER BY 1"
-        entries = self.sql.execute(query, (self._last_read,)).fetchall()
-        for _, document, worker, answer in entries:
+        for number, document, worker, answer in self.sql.execute(query, (self._last_read,)):
             _keep_if(answer is not None, self.standing.setdefault(document, {}), worker, answer)
-            counts.append(self._count(document))
-        winners = majorities([count[1:3] for count in counts]).tolist() if counts else []
-        for (document, no, yes, are_enough), winner in zip(counts, winners, strict=True):
-            is_final = are_enough and winner != UNKNOWN
-            _keep_if(winner != UNKNOWN, self.leaning, document, winner == 1)
-            _keep_if(is_final, self.labels, document, winner == 1)
-            _keep_if(no + yes > 0 and not is_final, self.undecided, document, None)
-        self._last_read = entries[-1][0] if entries else self._last_read
+            self._count(document)
+            self._last_read = number
         self.parted = [n for n, kept in joins.items() if kept is None and n not in self.labels]
 
-    def _count(self, document: int) -> tuple[int, int, int, bool]:
-        """The document, the no and yes votes that count for it, and whether those are enough."""
+    def _count(self, document: int) -> None:
         votes = {} if document in self.joined else self.standing.get(document, {})
-        if LEAD in votes:
-            return document, 1 - votes[LEAD], votes[LEAD], True
-        yes = sum(votes.values())
-        return document, len(votes) - yes, yes, len(votes) >= self.needed
+        counted = [votes[LEAD]] if LEAD in votes else list(votes.values())
+        winner = majority(counted.count(0), counted.count(1))
+        is_final = winner is not None and (LEAD in votes or len(votes) >= self.needed)
+        _keep_if(winner is not None, self.leaning, document, winner)
+        _keep_if(is_final, self.labels, document, winner)
+        _keep_if(bool(votes) and not is_final, self.undecided, document, None)
 
     def of(self, document: int, worker: str) -> int | None:
         return self.standing.get(document, {}).get(worker)
@@ -119,10 +111,11 @@ class Votes:
         return [name if name in known else first[normalise(name)] for name in names]
 
 
-def majorities(counts: ArrayLike) -> Codes:
-    """For each pair of numbers of no and yes votes: 0 or 1 for the majority, UNKNOWN for a tie."""
-    tally = Tally.of_matrix(np.asarray(counts, float))
-    return np.where(tally.n_leaders == 1, tally.winner, UNKNOWN)
+@cache
+def majority(no: float, yes: float) -> bool | None:
+    """Whether yes wins with these numbers of votes, or None in a tie."""
+    tally = Tally.of_matrix(np.array([[no, yes]], float))
+    return bool(tally.winner[0]) if tally.n_leaders[0] == 1 else None
 
 
 def _keep_if(condition: bool, items: dict[Any, Any], key: object, value: object) -> None:
