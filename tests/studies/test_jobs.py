@@ -38,8 +38,8 @@ def test_the_recipe_gives_what_the_options_do_not(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("modules", "needed"),
     [
-        ("jobs ratings.evaluation ratings.scoring teams.trials ordering.runs", set()),
-        ("engine", {"sklearn"}),  # It fits an estimator.
+        ("jobs ratings.evaluation ratings.scoring ordering.runs", set()),
+        ("teams.trials", {"sklearn"}),  # It fits an estimator.
     ],
 )
 def test_the_many_short_jobs_do_without_the_slow_imports(modules, needed):

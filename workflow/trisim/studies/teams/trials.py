@@ -13,6 +13,7 @@ from trisim.consensus.votes import Voter, majority
 from trisim.core.arrays import Doubles
 from trisim.core.errors import InputError
 from trisim.data.triplets import Triplets
+from trisim.studies.engine import estimator, finished
 from trisim.studies.teams import WEIGHTED
 from trisim.teams.methods import DEFAULT_TEAM_METHOD, TEAM_METHODS, form_teams
 from trisim.teams.scoring import mean_credit, team_credit, turnout
@@ -63,8 +64,6 @@ def similarities(
     crowd: pd.DataFrame, combination: str, halving: Halving, solver: dict[str, Any]
 ) -> pd.DataFrame:
     """The workers' similarity matrix for each size and repeat, which the paper's methods share."""
-    from trisim.studies.engine import estimator, finished  # the other jobs here need no engine
-
     rows = []
     for labels, train, _ in halves(as_crowd(crowd), halving):
         trial = Trial(train.without_gold(), estimator(combination, solver))
