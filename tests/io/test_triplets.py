@@ -133,6 +133,7 @@ def test_an_encoding_can_be_named_and_lost_bytes_are_counted(save):
         (TEXT.encode("cp1252"), "decoded as cp125"),
         (TEXT + ",7,cat\n", "skipped 1 row with no worker or task"),
         ("task,v,w,mean\na,1,1,1\nb,2,1,1.5\n", "ignored the columns mean"),
+        ("rater1,rater2\nx,x\ny,x\ny,\n3 rows\n", "ignored the rows 3 rows"),
         ("task,v,w\na,1,1\nb,2,1\nTotal,3,2\n", "ignored the rows Total"),
     ],
 )

@@ -82,12 +82,20 @@ def melt(table: Table, reading: Reading) -> tuple[dict[str, pd.Series], dict[str
 
 
 def _body(table: Table, reading: Reading) -> tuple[pd.DataFrame, list[str]]:
-    """Return the rows that have a name and are no final total, and the columns that name them."""
+    """Return the rows that have a name and are no footer, and the columns that name them."""
     cells, keys = table.cells, [reading.worker] if reading.worker else list(reading.task)
     cells = cells[(cells[keys] != "").any(axis=1)] if keys else cells
-    while len(cells) > 1 and names.plain(cells[[*keys, *cells][0]].iloc[-1]) in names.TOTAL:
+    while len(cells) > 1 and _is_footer(cells, [*keys, *cells][0], bool(keys)):
         cells = cells.iloc[:-1]
     return cells, keys
+
+
+def _is_footer(cells: pd.DataFrame, first: str, is_named: bool) -> bool:
+    """Whether the last row is a total or, if rows have no names, a lone phrase like "60 rows"."""
+    text = (last := cells.iloc[-1])[first]
+    if is_named or (last != "").sum() > 1 or re.fullmatch(r"[-+\w.,]*", text):
+        return names.plain(text) in names.TOTAL
+    return bool((cells == text).sum().sum() == 1)
 
 
 def _stacked(cells: pd.DataFrame) -> tuple[Codes, pd.Series]:
