@@ -9,9 +9,9 @@ import time
 import warnings
 from collections import deque
 from dataclasses import replace
-from functools import partial
 from itertools import pairwise, product
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -19,8 +19,7 @@ from crowds import TWELVE, load
 from vote import simulated
 
 from trisim import Assigner, Consensus, Triplets, TripletSimRank
-from trisim.assigning.forecast import Forecast
-from trisim.assigning.project import Constants
+from trisim.assigning.batch import Forecast
 from trisim.assigning.replay import POLICIES, Stage, assigned, batches, replay
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -139,11 +138,13 @@ def on_forecasts(options) -> None:
 
 def on_left_out_crowds(options) -> None:
     """Each crowd is scored with the constants that are best on the other nine."""
-    grid = [Constants(*each) for each in product((0.01, 0.04), (0.15, 0.35), (0.2, 1.0))]
+    grid = list(product((0.01, 0.04), (0.15, 0.35), (0.2, 1.0)))
     table = pd.DataFrame(index=[*map(str, grid)], columns=TEN, dtype=float)
     for name, constants in product(TEN, grid):
-        crowd, policy = load(name, options.folder), partial(assigned, constants=constants)
-        right = [last_stage(crowd, policy, seed).right().mean() for seed in seeds(crowd, options)]
+        crowd = load(name, options.folder)
+        named = dict(zip(("CURIOSITY", "UNANSWERED", "LOAD"), constants, strict=True))
+        with patch.multiple("trisim.assigning.project", **named):
+            right = [last_stage(crowd, assigned, n).right().mean() for n in seeds(crowd, options)]
         table.loc[str(constants), name] = 100 * np.mean(right)
     left_out = [table.loc[table.drop(columns=name).mean(axis=1).idxmax(), name] for name in TEN]
     print(table.assign(mean=table.mean(axis=1)).round(1).to_string())

@@ -7,7 +7,7 @@ import pytest
 import crowd_kinds as kinds
 from made_up_crowd import one_coin_crowd
 from trisim import Assigner, Consensus, InputError, Triplets
-from trisim.assigning.replay import POLICIES, batches, replay
+from trisim.assigning.replay import POLICIES, batches, replay, savings
 from trisim.cli import main
 
 pytestmark = pytest.mark.filterwarnings("ignore::trisim.InputWarning")
@@ -105,7 +105,7 @@ def test_any_kind_of_answer_is_assigned_and_replayed(kind):
         assigner = Assigner(scale=scale).fit(answers.sample(frac=0.6, random_state=0))
         usual = Consensus(scale=scale).fit_predict(answers)["confidence"].mean()
         assert assigner.next(20)["confidence"].mean() < usual
-        assert assigner.replay(60)["assign"].iloc[-1] > 0.5
+        assert savings(assigner._poll, 60, anyone=False, seed=0)["assign"].iloc[-1] > 0.5
 
 
 @pytest.mark.parametrize(
@@ -239,3 +239,28 @@ def test_new_tasks_keep_their_own_columns(tmp_path, monkeypatch):
         assert main(["assign", *files, *options.split()]) == 0
         found = pd.read_csv("o.csv").drop(columns="confidence").drop_duplicates()
         assert found.sort_values("text", ignore_index=True).equals(tasks)
+
+
+@pytest.mark.parametrize("scale", ["interval", "ordinal"])
+def test_gold_can_advise_stopping_on_measurements(scale):
+    rng = np.random.default_rng(0)
+    truth = rng.uniform(0, 100, 200).round(1)
+    table = pd.DataFrame(np.indices((8, 200)).reshape(2, -1).T, columns=["worker", "task"])
+    table["answer"] = (truth[table["task"]] + rng.normal(0, 2, len(table))).round(1)
+    table = table[(table["worker"] + table["task"]) % 8 > 1]
+
+    def advice(gold):
+        return Assigner(scale=scale).fit(table, gold).next(50).attrs["forecast"].advice
+
+    assert advice(pd.Series(truth[:40])) == "stop"
+    assert advice(pd.Series(truth[::-1][:40])) != "stop"
+
+
+def test_the_command_prints_the_votes_notes(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    table = one_coin_crowd([1] * 6, 100, 100, 4)[0]
+    table["answer"] += np.random.default_rng(0).integers(-9, 10, len(table))
+    table.to_csv("in.csv", index=False)
+    for options in "--size 5 --out next.csv", "--replay --size 200":
+        assert main(["assign", "in.csv", *options.split()]) == 0
+        assert capsys.readouterr().err.count("took the numbers as quantities") == 1

@@ -33,7 +33,7 @@ def test_a_slider_is_averaged_better_than_by_the_mean():
     assert model.workers_["flag"].tolist() == [""] * 7 + ["guessing"]
     found = Consensus().fit(table, pd.Series(truth[:50])).validation_
     assert found.majority == pytest.approx(np.sqrt(np.mean((mean["answer"] - truth)[:50] ** 2)))
-    assert found.gain.below_zero
+    assert found.accuracy.high < found.majority
 
 
 def test_a_few_slider_answers_get_their_median():

@@ -1,32 +1,24 @@
 """Assigner: the next answers to ask for."""
 
-from dataclasses import replace
 from numbers import Integral
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from trisim.assigning.forecast import Forecast
+from trisim.assigning.batch import next_batch
 from trisim.assigning.offer import Offer
-from trisim.assigning.project import Project
-from trisim.assigning.replay import savings
 from trisim.consensus.poll import Poll
-from trisim.core.arrays import Codes
 from trisim.core.errors import InputError, parameter
 from trisim.core.estimator import Estimator
 from trisim.data.table import TableLike
 from trisim.data.triplets import Triplets, as_triplets
 
-_STRANGERS = 10  # With `anyone`, one batch can hold this many answers to a task, at least.
-
 
 class Assigner(Estimator):
     """Choose which tasks need another answer, and from whom.
 
-    It votes on the answers so far, and then pairs the least sure tasks with the best workers for
-    their cost. It also tries the workers who are little known. Flagged workers get no task, and no
-    worker gets a task twice.
+    The least sure tasks go to the best workers for their cost. Flagged workers get no task.
 
     Parameters
     ----------
@@ -68,63 +60,17 @@ class Assigner(Estimator):
     def next(self, size: int, available: TableLike = None) -> pd.DataFrame:
         """At most `size` answers to ask for, best first: `task`, `worker` and `confidence`.
 
-        `available` lists the workers, by default those who have answered. As a table, it may have
-        `capacity`, `cost` and `task` beside `worker`; with `task`, only those pairs are asked.
-        `confidence` is that of the task's label now, and NaN if it has none. `attrs["forecast"]`
-        has the `accuracy` now, the batch's `gain`, how many are `worth_buying`, and the `advice`.
+        `available` is a list of workers, or a table with `worker` and optionally `capacity`, `cost`
+        and `task`. The result's `attrs["forecast"]` has the `accuracy` now, the batch's `gain`, how
+        many of its answers are `worth_buying`, and the `advice`: "buy", "stop" or "check".
         """
         self._check_fitted()
         if not isinstance(size, Integral) or size < 1:
             raise InputError(f"{parameter('size')} must be a whole number above 0, not {size!r}.")
         if self.anyone and available is not None:
             raise InputError(f"give {parameter('anyone')} or {parameter('available')}, not both.")
-        poll = self._poll
-        offer = Offer.of(available, poll.crowd if poll else None, self._tasks)
-        if not len(offer.tasks):
-            raise InputError(f"with no answers yet, list the tasks with {parameter('tasks')}.")
-        if self.anyone:
-            offer = _to_strangers(offer, size)
-        if not len(offer.workers):
-            raise InputError(
-                f"with no answers yet, list the workers with {parameter('available')}, or pass "
-                f"{parameter('anyone')}."
-            )
-        project = Project.of(poll, offer)
-        if self.anyone:  # Nobody can be got to know, as they cannot be asked again.
-            project = replace(project, checked=np.full(len(offer.workers), np.inf))
-        gold = poll.validation if poll and poll.scale != "interval" else None
-
-        def plan(offer: Offer) -> tuple[Codes, Codes, Forecast]:
-            task, option = project.choose(size, offer, np.random.default_rng(self.seed))
-            worker = offer.worker[option]
-            return task, worker, Forecast.of(project, task, worker, gold)
-
-        task, worker, forecast = plan(offer)
-        if not forecast.worth_buying and len(task) and np.ptp(offer.cost):
-            # The cheap workers have nothing left to add, but the dear ones may have.
-            at_any_cost = plan(replace(offer, cost=np.ones(len(offer.cost))))
-            if at_any_cost[2].worth_buying:
-                task, worker, forecast = at_any_cost
-        batch = pd.DataFrame({"task": offer.tasks[task], "worker": offer.workers[worker]})
-        batch = batch.assign(confidence=project.confidence[task])
+        offer = Offer.of(self._poll.crowd if self._poll else None, self._tasks, available)
+        batch, forecast = next_batch(self._poll, offer, size, self.anyone, self.seed)
+        batch = offer.described(batch)
         batch.attrs["forecast"] = forecast
-        return batch.drop(columns="worker") if self.anyone else batch
-
-    def replay(self, size: int | None = None) -> pd.DataFrame:
-        """Buy the fitted answers again in batches of `size`, by default one for every six tasks.
-
-        It gives the `answers` bought and the accuracy then, under `assign` and at `random`. That
-        is by gold if 30 tasks have it, and otherwise an estimate from the final labels. Any worker
-        who answered a task is taken to have been free to be asked.
-        """
-        self._check_fitted()
-        if not self._poll:
-            raise InputError("a replay needs the answers of a finished project.")
-        return savings(self._poll, size, self.anyone, self.seed)
-
-
-def _to_strangers(offer: Offer, size: int) -> Offer:
-    """With new workers of the usual skill in place of the known ones."""
-    known, number = len(offer.workers), _STRANGERS + min(size // len(offer.tasks), 1000)
-    everyone = Offer.of_all(pd.RangeIndex(known + number), offer.tasks)
-    return replace(everyone, worker=everyone.worker[known:], cost=everyone.cost[known:])
+        return batch

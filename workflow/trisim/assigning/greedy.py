@@ -12,7 +12,7 @@ from trisim.core.arrays import Codes, Doubles, Flags
 from trisim.core.jit import compiled
 
 _NEARLY = 0.9  # Values only fall, so a task that is nearly the best still is not compared again.
-_LAST_RESORT = 1e-6
+_LAST_RESORT = 1e-6  # This scales the value of answers beyond the `further` ones.
 
 
 @compiled
@@ -24,7 +24,7 @@ def pick(
     ranges: Codes,
     queue: Codes,
     option_worker: Codes,
-    option_cost: Doubles,
+    cheapness: Doubles,
     ends: Codes,
     answered_by: Codes,
     error: Doubles,
@@ -41,6 +41,7 @@ def pick(
     ----------
     further : how many of them may go to tasks with an answer, while others have none.
     tasks, ranges, queue : the tasks to consider, and where each one's options lie in `queue`.
+    option_worker, cheapness : for each option, its worker, and 1 over its cost.
     window : if all tasks share one range, only this many options are compared at a time. The next
         one in the queue takes the place of a worker who is full.
     ends, answered_by : where each task's rows end, and each row's worker.
@@ -60,27 +61,27 @@ def pick(
         start, earlier = ends[t - 1] if t else 0, latest[t]
         for row in range(start, ends[t]):
             busy[answered_by[row]] = t
-        answers = ends[t] - start
+        held = ends[t] - start
         while earlier >= 0:
             busy[option_worker[option[earlier]]] = t
-            earlier, answers = before[earlier], answers + 1
-        has_answer = answers > 0
+            earlier, held = before[earlier], held + 1
+        has_answer = held > 0
         # Many answers to one task show more, and above all show who errs together.
-        evidence = 3.0 if is_gold[t] else np.sqrt(answers) * (answers < 10)
-        best, slot = 0.0, -1
-        for at in range(ranges[place, 0], ranges[place, 1]):
-            w, cost = option_worker[queue[at]], option_cost[queue[at]]
-            if busy[w] != t and given[w] < capacity[w]:
-                # A dear worker will also be asked less often, so is less worth getting to know.
-                value = (error[t] * settles[w] + evidence * shows[w] / cost) / cost
-                if value > best:
-                    best, slot = value, at
+        evidence = 3.0 if is_gold[t] else np.sqrt(held) * (held < 10)
+        best, slot, doubt = 0.0, -1, error[t]
+        for at in range(np.uintp(ranges[place, 0]), np.uintp(ranges[place, 1])):
+            offered = np.uintp(queue[at])  # unsigned indices are quicker
+            w, cheap = np.uintp(option_worker[offered]), cheapness[offered]
+            # A dear worker will also be asked less often, so is less worth getting to know.
+            value = (doubt * settles[w] + evidence * shows[w] * cheap) * cheap
+            if value > best and busy[w] != t and given[w] < capacity[w]:
+                best, slot = value, int(np.intp(at))
         if slot < 0:
             continue
         if has_answer and further <= 0:
             best *= _LAST_RESORT
         if not heap or best >= -_NEARLY * heap[0][0]:
-            w = option_worker[queue[slot]]
+            w = np.uintp(option_worker[queue[slot]])
             task[picked], option[picked], before[picked] = t, queue[slot], latest[t]
             latest[t], picked, further = picked, picked + 1, further - has_answer
             given[w] += 1

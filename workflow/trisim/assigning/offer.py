@@ -1,6 +1,7 @@
 """Who can be asked, for what, and at what cost."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,14 +11,15 @@ from trisim.core.arrays import UNKNOWN, Codes, Doubles
 from trisim.core.errors import InputError
 from trisim.data import names
 from trisim.data.cells import as_text, to_numbers
-from trisim.data.columns import find_task, is_remark, task_ids
+from trisim.data.columns import find_task, is_remark, task_columns, task_ids, with_task_columns
 from trisim.data.ids import locate, number_ids
 from trisim.data.notes import Note, Notes
+from trisim.data.reading import Reading
 from trisim.data.table import Table, TableLike
 from trisim.data.triplets import Triplets
 
 _CAPACITY, _COST = ("capacity", "max", "max_tasks", "limit"), ("cost", "price", "rate")
-_DEAREST = 20  # times the cheapest answer
+_DEAREST = 20  # No answer counts as more than this many times the price of another.
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Offer:
     workers, tasks : the ids of those in the answers so far, and then of the new ones.
     worker, task, cost : for each option. They are sorted by task, and `task` may be None.
     capacity : for each of `workers`, the most tasks in one batch.
+    id_columns, own_columns : the columns that make up a task's id, and tables of its own columns.
     """
 
     workers: pd.Index
@@ -37,64 +40,96 @@ class Offer:
     task: Codes | None
     cost: Doubles
     capacity: Doubles
+    id_columns: Sequence[str] = ()
+    own_columns: Sequence[pd.DataFrame | None] = ()
+
+    @classmethod
+    def of(
+        cls,
+        crowd: Triplets | None,
+        tasks: TableLike,
+        available: TableLike,
+        id_columns: Sequence[str] = (),
+        keep: Sequence[str] = (),
+    ) -> Self:
+        """All that is in `crowd` and in the caller's lists. `keep` names columns of `tasks`."""
+        workers, known = (crowd.workers, crowd.tasks) if crowd else (pd.Index([]), pd.Index([]))
+        id_columns = crowd.reading.task if crowd else id_columns
+        own = [crowd.task_columns] if crowd else []
+        offer = cls(workers, known, *_everyone(len(workers)), id_columns, own)
+        if tasks is not None:
+            table = _as_table(tasks, "task")
+            named = offer._id_columns_in(table) or [find_task(table) or _only_column(table, "task")]
+            offer = offer._with_tasks(table, named, keep)[0]
+        return offer if available is None else offer._limited_to(_as_table(available, "worker"))
 
     @property
     def relative_cost(self) -> Doubles:
-        """From 1 for the cheapest option. Even a free answer takes up a place in the batch."""
+        """Each option's cost over the cheapest. Even a free answer takes a place in the batch."""
         cost = np.maximum(self.cost, self.cost.max(initial=0) / _DEAREST or 1)
         return np.asarray(cost / cost.min(initial=np.inf))
 
-    @classmethod
-    def of_all(cls, workers: pd.Index, tasks: pd.Index) -> Self:
-        size = len(workers)
-        return cls(workers, tasks, np.arange(size), None, np.ones(size), np.full(size, np.inf))
+    def to_strangers(self, number: int) -> Self:
+        """The same tasks, offered only to this many new workers."""
+        known, workers = len(self.workers), pd.RangeIndex(len(self.workers) + number)
+        worker, _, cost, capacity = _everyone(len(workers))
+        options = worker[known:], None, cost[known:], capacity
+        return type(self)(workers, self.tasks, *options, self.id_columns, self.own_columns)
 
-    @classmethod
-    def of(cls, available: TableLike, crowd: Triplets | None, tasks: TableLike = None) -> Self:
-        """From the caller's lists. Without them, everything in `crowd` is on offer."""
-        workers, known = (pd.Index([]),) * 2 if crowd is None else (crowd.workers, crowd.tasks)
-        if tasks is not None:
-            table = _as_table(tasks, "task")
-            named = _task_columns(table, crowd) or [_only_column(table, "task")]
-            known = _extended(known, task_ids(table.cells, named), "task")[1]
-        if available is None:
-            return cls.of_all(workers, known)
+    def described(self, batch: pd.DataFrame) -> pd.DataFrame:
+        """Add each task's own columns to `batch`."""
+        if not (own := [table for table in self.own_columns if table is not None]):
+            return batch
+        return with_task_columns(batch, pd.concat(own).groupby(level=0).first(), self.id_columns)
 
-        table = _as_table(available, "worker")
+    def _id_columns_in(self, table: Table, worker: str = "") -> list[str]:
+        """The columns that name a task in the answers, if a list has them all."""
+        return [*self.id_columns] if {*self.id_columns} <= {*table.cells} - {worker} else []
+
+    def _with_tasks(
+        self, table: Table, named: list[str], keep: Sequence[str] = ()
+    ) -> tuple[Self, Codes]:
+        """Add the tasks in the `named` columns of a list. Also return each row's task."""
+        ids = task_ids(table.cells, named)
+        task, tasks = _extended(self.tasks, ids, "task")
+        own = task_columns(table, Reading.of(task=named, keep=keep), ids)
+        return replace(self, tasks=tasks, own_columns=[*self.own_columns, own]), task
+
+    def _limited_to(self, table: Table) -> Self:
+        """With only the options in a list of the available workers."""
         column = table.find("worker", names.WORKER, choosable=False)
         column = column or _only_column(table, "worker")
         limit, price = (table.find(n[0], n, choosable=False) for n in (_CAPACITY, _COST))
-        named = _task_columns(table, crowd, column)
+        if not (named := self._id_columns_in(table, column)):
+            # Beside workers, a column called "id" would be theirs, and "tasks" a count.
+            singular = [name for name in names.TASK if not name.endswith("s")]
+            named = [*filter(None, [table.find("task", singular, choosable=False)])]
         used = column, limit, price, *named
-        if spare := [
-            name for name in table.cells.columns if name not in used and not is_remark(name)
-        ]:
-            unknown = (
-                f"ignored the columns {', '.join(spare)}, which are not capacity, cost or task"
-            )
-            Notes([Note(unknown, risky=True)]).warn(table.name)
-        worker, workers = _extended(workers, table.cells[column], "worker")
-        task = np.zeros(len(worker), np.intp)
-        if named:
-            task, known = _extended(known, task_ids(table.cells, named), "task")
+        if spare := ", ".join(n for n in table.cells.columns if n not in used and not is_remark(n)):
+            ignored = f"ignored the columns {spare}, which are not capacity, cost or task"
+            Notes([Note(ignored, risky=True)]).warn(table.name)
+        worker, workers = _extended(self.workers, table.cells[column], "worker")
+        offer, task = self._with_tasks(table, named) if named else (self, np.zeros_like(worker))
         rows = pd.DataFrame({"task": task, "worker": worker})
         rows["capacity"] = _amounts(table, limit, np.inf)
         rows["cost"] = _amounts(table, price, np.nan if price else 1.0)
-        if (wrong := (rows[["task", "worker"]] == UNKNOWN).any(axis=1).to_numpy()).any():
+        if (wrong := (task == UNKNOWN) | (worker == UNKNOWN)).any():
             raise table.error("a worker or a task is missing.", table.cells.index[wrong][0])
         rows = rows.drop_duplicates().sort_values(["task", "worker"])
-        capacities = rows[rows["capacity"] < np.inf].drop_duplicates(["worker", "capacity"])
-        twice = (
-            rows[rows.duplicated(["task", "worker"])],
-            capacities[capacities.duplicated("worker")],
-        )
+        limits = rows[rows["capacity"] < np.inf].drop_duplicates(["worker", "capacity"])
+        twice = rows[rows.duplicated(["task", "worker"])], limits[limits.duplicated("worker")]
         if len(unclear := pd.concat(twice)["worker"]):
             raise table.error(f"{workers[unclear.iloc[0]]} has two capacities or costs. Keep one.")
         capacity = np.full(len(workers), np.inf)
-        capacity[capacities["worker"]] = capacities["capacity"] // 1
+        capacity[limits["worker"]] = limits["capacity"] // 1
         task, worker = (rows[role].to_numpy(np.intp) for role in ("task", "worker"))
-        cost = rows["cost"].to_numpy(float)
-        return cls(workers, known, worker, task if named else None, cost, capacity)
+        options = worker, task if named else None, rows["cost"].to_numpy(float), capacity
+        return type(self)(workers, offer.tasks, *options, self.id_columns, offer.own_columns)
+
+
+def _everyone(workers: int) -> tuple[Codes, None, Doubles, Doubles]:
+    """The options, costs and capacities if every worker takes any task at one price."""
+    return np.arange(workers), None, np.ones(workers), np.full(workers, np.inf)
 
 
 def _as_table(data: TableLike, role: str) -> Table:
@@ -103,16 +138,6 @@ def _as_table(data: TableLike, role: str) -> Table:
     if is_flat and not any(np.ndim(item) or isinstance(item, dict) for item in list(data)[:1]):
         data = {role: data.array if isinstance(data, pd.Series) else data}
     return Table.of(data, f"the list of {role}s")
-
-
-def _task_columns(table: Table, crowd: Triplets | None, worker: str = "") -> list[str]:
-    named = crowd.reading.task if crowd else ()
-    if named and {*named} <= {*table.cells} - {worker}:
-        return list(named)
-    if worker:  # Beside workers, a column called "id" would be theirs, and "tasks" a count.
-        singular = [name for name in names.TASK if not name.endswith("s")]
-        return list(filter(None, [table.find("task", singular, choosable=False)]))
-    return list(filter(None, [find_task(table)]))
 
 
 def _only_column(table: Table, role: str) -> str:

@@ -11,34 +11,17 @@ from trisim.consensus.poll import Poll
 from trisim.consensus.votes import checkable
 from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags
 
-_USUAL_SKILL, _SPREAD = 0.55, 0.05  # of workers: their mean before any answer, and their variance
-_FUTURE_ANSWERS = 3  # a task, in the whole project
-_EXPERT = 0.9  # a skill
+# `benchmarks/assign.py constants` chooses these three again, with each crowd left out.
+CURIOSITY = 0.024  # the worth of learning about a worker, for each task that they may yet take
+UNANSWERED = 0.22  # A task with no answer is as urgent as one with this chance of a wrong label.
+LOAD = 0.5  # A worker's value is divided by 1 + this when a batch doubles their work.
+
+_USUAL_SKILL, _SPREAD = 0.55, 0.05  # the mean and variance of workers' skills, before any answer
+_FUTURE_ANSWERS = 3  # A task is expected to get this many answers in the whole project.
+_EXPERT = 0.9  # the skill that is presumed of a very dear worker
+_PILOT = 0.4  # Up to this many further answers a task are bought early, to find the good workers.
 _AUDITED = 20  # One answer in this many checks a lone answer, in case its worker has got worse.
 _MOST_ERROR, _LEAST_ERROR = 0.6, 1e-4
-
-
-@dataclass(frozen=True)
-class Constants:
-    """The settings that `benchmarks/assign.py constants` chooses.
-
-    Attributes
-    ----------
-    curiosity : the worth of learning about a worker, for each task that they may yet take.
-    unanswered : the urgency of a task with no answer, on the scale of a chance of being wrong.
-    spread : how far a worker's value falls when a batch doubles their work.
-    sharing : how far it falls when they take the whole batch.
-    pilot : the further answers, for each task in all, that are bought before every task has one.
-    """
-
-    curiosity: float = 0.024
-    unanswered: float = 0.22
-    spread: float = 0.5
-    sharing: float = 0.5
-    pilot: float = 0.4
-
-
-CONSTANTS = Constants()
 
 
 @dataclass(frozen=True)
@@ -86,7 +69,7 @@ class Project:
 
     @property
     def accuracy(self) -> Doubles:
-        """Of each worker who knows the answer as often as their skill says, and else guesses."""
+        """Each worker's accuracy, if they know the answer as their skill says and else guess."""
         return self.skill + (1 - self.skill) / self.labels
 
     @property
@@ -98,9 +81,7 @@ class Project:
         wrong = (1 - self.accuracy) / (self.labels - 1)
         return np.asarray(1 - 2 * np.sqrt(self.accuracy * wrong) - (self.labels - 2) * wrong)
 
-    def choose(
-        self, size: int, offer: Offer, rng: np.random.Generator, constants: Constants = CONSTANTS
-    ) -> tuple[Codes, Codes]:
+    def choose(self, size: int, offer: Offer, rng: np.random.Generator) -> tuple[Codes, Codes]:
         """The task and the offer's option for each of at most `size` answers, best first."""
         n_tasks, n_workers, power = len(self.confidence), len(self.skill), self.power
         options = np.flatnonzero((~self.flagged & (offer.capacity > 0))[offer.worker])
@@ -110,17 +91,15 @@ class Project:
         worker, cost = offer.worker[options], offer.relative_cost
         is_new = np.isnan(self.confidence)
         error = (1 - self.confidence).clip(_LEAST_ERROR, _MOST_ERROR)
-        error[is_new] = constants.unanswered
+        error[is_new] = UNANSWERED
         future = np.bincount(worker, minlength=n_workers) / len(options) * n_tasks * _FUTURE_ANSWERS
         # What is learnt helps only later batches, and after a large one there may be none.
         future *= max(1 - size / n_tasks, 0.02)
-        curiosity, checked = constants.curiosity * future, self.checked + 5
-        load = (
-            constants.spread / (np.bincount(self.worker, minlength=n_workers) + 10)
-            + constants.sharing / size
-        )
-        ends = np.cumsum(answers := np.bincount(self.task, minlength=n_tasks))
-        lone = np.flatnonzero((answers == 1) & ~self.is_gold)
+        curiosity, checked = CURIOSITY * future, self.checked + 5
+        # A worker's value falls as the batch adds to their work, and as they take more of it.
+        load = LOAD / (np.bincount(self.worker, minlength=n_workers) + 10) + 0.5 / size
+        ends = np.cumsum(given := np.bincount(self.task, minlength=n_tasks))
+        lone = np.flatnonzero((given == 1) & ~self.is_gold)
         error[rng.permutation(lone)[: rng.binomial(min(size, n_tasks), 1 / _AUDITED)]] = _MOST_ERROR
 
         if offer.task is None:
@@ -140,14 +119,16 @@ class Project:
         # This may be the last batch, so it reaches every task if it can. Otherwise a part goes to
         # tasks that have an answer, above all at first, so that the rest can go to good workers.
         unanswered = int(is_new.sum() if offer.task is None else is_new[tasks].sum())
-        pilot = constants.pilot * n_tasks - len(self.task) + np.sum(~is_new)
+        pilot = _PILOT * n_tasks - len(self.task) + np.sum(~is_new)
         further = int(np.clip(pilot, size // 10, size * 2 // 3))
         further = size - unanswered if size >= unanswered else further
         most = len(queue) * (len(tasks) if window else 1)
         limits = min(size, most), further if unanswered else size, window
         of_tasks = ends, self.worker, error, self.is_gold
         of_workers = power, curiosity, checked, load, offer.capacity
-        return pick(*(*limits, tasks, ranges, queue, offer.worker, cost, *of_tasks, *of_workers))
+        return pick(
+            *(*limits, tasks, ranges, queue, offer.worker, 1 / cost, *of_tasks, *of_workers)
+        )
 
 
 def _most_promising(
@@ -161,6 +142,6 @@ def _most_promising(
     """Enough of the open tasks to fill a batch: new ones, gold ones, and the least sure."""
     tasks = rng.permutation(np.flatnonzero(is_open))
     new, old = tasks[is_new[tasks]], tasks[~is_new[tasks] & ~is_gold[tasks]]
-    if len(old) > 2 * size:
-        old = old[np.sort(np.argpartition(-error[old], 2 * size)[: 2 * size])]
+    if len(old) > (enough := size + min(size, 1000)):
+        old = old[np.sort(np.argpartition(-error[old], enough)[:enough])]
     return np.concatenate([new[:size], tasks[is_gold[tasks]][:size], old])

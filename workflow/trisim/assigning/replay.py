@@ -7,17 +7,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from trisim.assigning.forecast import GOLD_TO_STOP
+from trisim.assigning.batch import GOLD_TO_STOP
 from trisim.assigning.offer import Offer
-from trisim.assigning.project import CONSTANTS, Constants, Project
-from trisim.consensus.decisions import reach
+from trisim.assigning.project import Project
 from trisim.consensus.poll import Poll
 from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags
+from trisim.core.errors import InputError
 from trisim.data.triplets import Triplets
 
-BATCHES_A_PASS = 6  # By default, a batch has one answer for every six tasks.
-_MOST_BATCHES = 60
-_AS_GOOD = 0.01
+_AS_GOOD = 0.01  # An accuracy this close to the final one counts as enough.
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ class Stage:
         return np.flatnonzero(~self.bought)
 
     def offer(self) -> tuple[Project, Offer]:
-        """The rows that are `left`, as options in that order."""
+        """The project so far, and an offer whose options are the rows that are `left`, in order."""
         crowd, rows = self.crowd, self.left
         order = np.argsort(~self.answered, kind="stable")  # as the poll numbers the tasks
         task, unlimited = np.argsort(order)[crowd.task[rows]], np.full(crowd.n_workers, np.inf)
@@ -60,20 +58,17 @@ class Stage:
         """For each task with gold, whether the vote has it, or is near it. A tie shares credit."""
         crowd, credit = self.crowd, np.zeros(self.crowd.n_tasks)
         if self.poll:
-            credit[self.answered] = score = self.poll.decision.score(crowd.gold[self.answered])
-            if self.scale == "interval":
-                credit[self.answered] = np.abs(score) <= reach(crowd, self.scale)
+            score = self.poll.decision.score(crowd.gold[self.answered])
+            credit[self.answered] = self.poll.credit(score)
         return credit.compress(crowd.gold != UNKNOWN)
 
 
 Policy = Callable[[Stage, int, np.random.Generator], Codes]  # gives the next rows to buy
 
 
-def assigned(
-    stage: Stage, size: int, rng: np.random.Generator, constants: Constants = CONSTANTS
-) -> Codes:
+def assigned(stage: Stage, size: int, rng: np.random.Generator) -> Codes:
     project, offer = stage.offer()
-    return stage.left[project.choose(size, offer, rng, constants)[1]]
+    return stage.left[project.choose(size, offer, rng)[1]]
 
 
 def by_priority(priority: Callable[[Stage], Doubles | Codes]) -> Policy:
@@ -88,23 +83,23 @@ def by_priority(priority: Callable[[Stage], Doubles | Codes]) -> Policy:
     return policy
 
 
-def _answers(stage: Stage) -> Codes:
+def _bought(stage: Stage) -> Codes:
     return np.bincount(stage.crowd.task[stage.bought], minlength=stage.crowd.n_tasks)
 
 
 def _lead(stage: Stage) -> Codes:
-    """How far each task's leading answer is ahead of the next, where more than two is two."""
+    """Tasks wait by how far their leading answer is ahead, up to two, and then by their answers."""
     crowd, lead = stage.crowd, np.zeros(stage.crowd.n_tasks, np.intp)
     given = pd.DataFrame({"task": crowd.task, "answer": crowd.answer})[stage.bought].value_counts()
     place = given.groupby("task").cumcount().to_numpy()
     signed = given.to_numpy() * np.select([place == 0, place == 1], [1, -1], 0)
     np.add.at(lead, given.index.get_level_values("task").to_numpy(np.intp), signed)
-    return np.asarray(np.where(stage.answered, lead.clip(max=2), -1) * 1000 + _answers(stage))
+    return np.asarray(np.where(stage.answered, lead.clip(max=2), -1) * 1000 + _bought(stage))
 
 
 POLICIES: dict[str, Policy] = {
     "assign": assigned,
-    "fixed redundancy": by_priority(_answers),
+    "fixed redundancy": by_priority(_bought),
     "until two lead": by_priority(_lead),
     "least confident first": by_priority(lambda stage: stage.confidence),
 }
@@ -124,32 +119,32 @@ def replay(
 
 
 def batches(crowd: Triplets, most: int, size: int | None = None) -> Codes:
-    """The number of answers bought after each batch, up to `most`."""
-    size = size or max(crowd.n_tasks // BATCHES_A_PASS, most // _MOST_BATCHES, 1)
+    """The number of answers bought after each batch, up to `most`.
+
+    By default, a batch has one answer for every six tasks, or enough to finish in 60 batches.
+    """
+    size = size or max(crowd.n_tasks // 6, most // 60, 1)
     return np.append(np.arange(size, most, size), most)
 
 
-def savings(poll: Poll, size: int | None, anyone: bool, seed: int) -> pd.DataFrame:
+def savings(poll: Poll | None, size: int | None, anyone: bool, seed: int) -> pd.DataFrame:
     """The accuracy after each batch. `attrs["enough"]` says when it came within a point."""
+    if not poll:
+        raise InputError("a replay needs the answers of a finished project.")
     crowd, by_gold = poll.crowd, poll.n_gold >= GOLD_TO_STOP
     # Without gold, a label that differs from the final one is right if that is wrong.
     sure: float | Doubles = 1.0
     if not by_gold:
         final = Poll(crowd.without_gold(), scale=poll.scale)
-        crowd, sure = (
-            crowd.with_gold(final.chosen()[["task", "answer"]]),
-            final.decision.confidence,
-        )
+        crowd, sure = crowd.with_gold(final.chosen()[["task", "answer"]]), final.decision.confidence
 
     def accuracy(stage: Stage) -> float:
         same, answered = stage.right(), stage.answered[crowd.gold != UNKNOWN]
         return float(np.mean(same * sure + (1 - same) * np.minimum(1 - sure, sure) * answered))
 
     budgets = batches(crowd, len(crowd), size)
-    names = {
-        "assign": "least confident first" if anyone else "assign",
-        "random": "fixed redundancy",
-    }
+    ours = "least confident first" if anyone else "assign"
+    names = {"assign": ours, "random": "fixed redundancy"}
     curve = pd.DataFrame({"answers": budgets})
     for column, name in names.items():
         found = [*map(accuracy, replay(crowd, poll.scale, POLICIES[name], budgets, seed))]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -16,8 +15,7 @@ from trisim.core.wording import count
 if TYPE_CHECKING:
     import pandas as pd
 
-    from trisim.assigning.forecast import Forecast
-    from trisim.data.table import Table
+    from trisim.assigning.batch import Forecast
     from trisim.data.triplets import Triplets
 
 EXAMPLE = "trisim assign examples/started.csv --size 20 --out next.csv"
@@ -58,74 +56,51 @@ def assign(
     """Given the answers so far in FILE, if any, write the next ones to ask for, best first."""
     if not replay and not (size and out):
         raise click.UsageError("Give --size and --out, or --replay.")
+    if anyone and available:
+        raise click.UsageError("Give --anyone or --available, not both.")
     if replay and (available or tasks):
         raise click.UsageError("--replay takes its tasks and workers from FILE alone.")
     check_outputs([out], [*files, reading["gold"], available, tasks])
 
-    from trisim.assigning.estimator import Assigner
+    from trisim.assigning.batch import next_batch
+    from trisim.assigning.offer import Offer
+    from trisim.assigning.replay import savings
+    from trisim.consensus.poll import Poll
     from trisim.data.reading import Reading
     from trisim.io.table import read_beside
     from trisim.io.write import write_table
 
     named = Reading.of(task=reading["task"], worker=reading["worker"], encoding=reading["encoding"])
     listed, offered = (read_beside(file, named)[0] if file else None for file in (tasks, available))
+    # A column to keep comes from the list of tasks if that has it, and otherwise from the answers.
     kept = [name for name in reading["keep"] if listed and name in listed.cells]
-    crowd = _answers_so_far(
-        files, reading | {"keep": [n for n in reading["keep"] if n not in kept]}
-    )
-    if not crowd and (lacking := {*reading["keep"]} - {*kept}):
-        raise click.UsageError(f"--keep needs a column called {min(lacking)!r} in --tasks.")
-    described = [crowd.task_columns] if crowd else []
-    described += [_identify(listed, named.task, kept), _identify(offered, named.task, [])]
-    model = Assigner(anyone, scale, seed).fit(crowd, tasks=listed)
+    reading["keep"] = [name for name in reading["keep"] if name not in kept]
+    if not (crowd := _answers_so_far(files, reading)) and reading["keep"]:
+        raise click.UsageError(f"--keep needs a column called {reading['keep'][0]!r} in --tasks.")
+    poll = Poll(crowd.compact(), scale=scale) if crowd else None
+    for note in poll.notes.texts if poll else ():
+        say(f"Note: {note}.")
     if replay:
-        curve = model.replay(size)
+        curve = savings(poll, size, anyone, seed)
         if out:
             write_table(curve.round(4), out)
         say("\n".join(_savings(curve)))
         return
-    assert size
-    assert out
-    batch = model.next(size, offered)
-    forecast: Forecast = batch.attrs.pop("forecast")
+    assert size and out
+    offer = Offer.of(poll.crowd if poll else None, listed, offered, named.task, kept)
+    batch, forecast = next_batch(poll, offer, size, anyone, seed)
     for table in filter(None, [listed, offered]):
         say(table.summary(count(len(table.cells), "row")))
-    write_table(_described(batch.round({"confidence": 6}), described, named.task), out)
+    write_table(offer.described(batch.round({"confidence": 6})), out)
     whom = "" if anyone else f" from {count(batch['worker'].nunique(), 'worker')}"
     asked = f"{count(len(batch), 'answer')} to {count(batch['task'].nunique(), 'task')}{whom}"
     say(f"Wrote {out}, which asks for {asked}.")
-    if len(model.flagged_) and not anyone:
-        say(f"Left out {count(len(model.flagged_), 'flagged worker')}; trisim vote says why.")
+    if poll and not anyone and (flagged := (poll.flags["flag"] != "").sum()):
+        say(f"Left out {count(flagged, 'flagged worker')}; trisim vote says why.")
     if len(batch) < size:
         say("The others who are available are at their capacity, or have answered every task.")
-    if crowd:
-        say("\n".join(_outlook(forecast, int((crowd.gold >= 0).sum()))))
-
-
-def _identify(table: Table | None, task: Sequence[str], keep: Sequence[str]) -> pd.DataFrame | None:
-    """Give a list one column of task ids. Return the columns that stand for them in the output."""
-    from trisim.data.columns import find_task, task_columns, task_ids
-    from trisim.data.reading import Reading
-
-    if table is None or not (keep or (task and {*task} <= {*table.cells})):
-        return None
-    task = task or [find_task(table) or table.column("task", choosable=False)]
-    ids = task_ids(table.cells, [table.column("task", given=name) for name in task])
-    own = task_columns(table, Reading.of(task=task, keep=keep), ids)
-    table.cells = table.cells.drop(columns=[*task, *keep]).assign(task=ids)
-    return own
-
-
-def _described(
-    batch: pd.DataFrame, sources: list[pd.DataFrame | None], task: Sequence[str]
-) -> pd.DataFrame:
-    import pandas as pd
-
-    from trisim.data.columns import with_task_columns
-
-    if not (known := [frame for frame in sources if frame is not None]):
-        return batch
-    return with_task_columns(batch, pd.concat(known).groupby(level=0).first(), task)
+    if poll:
+        say("\n".join(_outlook(forecast, len(batch), poll.n_gold)))
 
 
 def _answers_so_far(files: tuple[str, ...], reading: dict[str, Any]) -> Triplets | None:
@@ -140,23 +115,19 @@ def _answers_so_far(files: tuple[str, ...], reading: dict[str, Any]) -> Triplets
         return None
 
 
-def _outlook(forecast: Forecast, gold: int) -> list[str]:
-    from trisim.assigning.forecast import GOLD_TO_STOP, WORTH
+def _outlook(forecast: Forecast, size: int, gold: int) -> list[str]:
+    from trisim.assigning.batch import GOLD_TO_STOP, WORTH
 
     lines = [f"About {forecast.accuracy:.0%} of the tasks now have the right label."]
-    if forecast.answers:
+    if size:
         lines[0] += f" This batch should add {100 * forecast.gain:.1f} points."
-    rate = f"one label in {1 / WORTH:.0f} answers"
-    if 0 < forecast.worth_buying < forecast.answers:
-        lines.append(f"After its first {forecast.worth_buying:,} rows, it corrects under {rate}.")
-    elif forecast.advice == "stop" and forecast.answers:
-        lines.append(
-            f"You can stop: it corrects under {rate}, and the gold bears the accuracy out."
-        )
+    little = f"corrects fewer than one label in {1 / WORTH:.0f} answers"
+    if 0 < forecast.worth_buying < size:
+        lines.append(f"After its first {forecast.worth_buying:,} rows, the batch {little}.")
+    elif forecast.advice == "stop" and size:
+        lines.append(f"You can stop: the batch {little}, and the gold confirms the accuracy.")
     if gold >= GOLD_TO_STOP and not forecast.by_gold:
-        lines.append(
-            "The gold does not bear that accuracy out, so do not stop on the strength of it."
-        )
+        lines.append("The gold shows a lower accuracy than that, so do not rely on it to stop.")
     elif forecast.advice == "check":
         lines.append(
             "These workers would add little more, but that is also how workers look who share "

@@ -14,7 +14,6 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from trisim.consensus.tempered import Workers, fit_model, untempered
 from trisim.consensus.votes import Tally, rows_of, task_ends
@@ -55,26 +54,34 @@ def find_copies(crowd: Triplets) -> Copies:
     if not len(pairs):
         return Copies(pairs, np.zeros(0), crowd.share, crowd.share)
     if (step := len(crowd) // 50_000) > 1:
-        # Beside the suspects' tasks, a sample is enough to learn how good the witnesses are.
-        tasks = np.arange(crowd.n_tasks) % step == 0
-        tasks[crowd.task[np.isin(crowd.worker, pairs, kind="table")]] = True
+        # A sample of tasks is enough, if it keeps the gold and up to 2,000 of each suspect's tasks.
+        rows = np.flatnonzero(_is_in(crowd, pairs))
+        every = 1 + np.bincount(crowd.worker[rows])[crowd.worker[rows]] // 2000
+        tasks = (np.arange(crowd.n_tasks) % step == 0) | (crowd.gold != UNKNOWN)
+        tasks[crowd.task[rows[crowd.task[rows] % every == 0]]] = True
         sample = crowd.subset(tasks=tasks)
-    # Those who are cleared become witnesses, so the others are heard again.
+    # At each of two stages, those who are cleared become witnesses, and the rest are judged again.
     suspects = _Suspects.of(sample, pairs)
     while not (witnesses := _witnesses(suspects)).all():
         suspects = suspects.only(witnesses > 0)
-    tested = suspects.only(witnesses >= _ENOUGH_WITNESSES)
-    evidence = _log_ratios(tested) if len(tested.pairs) else np.zeros(0)
     # Any of the pairs that were compared could have stood out by luck, so the bar rises with them.
-    surest = np.argsort(-evidence, kind="stable")[: np.sum(evidence > np.log(max(compared, 100)))]
+    tested, bar = suspects.only(witnesses >= _ENOUGH_WITNESSES), np.log(max(compared, 100))
+    while not (guilty := (evidence := _log_ratios(tested)) > bar).all():
+        tested = tested.only(guilty)
+    surest = np.argsort(-evidence, kind="stable")
     accused = tested.pairs[surest]
     taught = weight = _Suspects.of(crowd, accused).weight if len(accused) else crowd.share
     # The model takes so close a pair to be right. If it is, the others err independently around it.
-    is_busy = np.bincount(suspects.pair) >= crowd.n_tasks / 10
+    is_busy = np.bincount(suspects.pair) >= sample.n_tasks / 10
     unproven = suspects.pairs[is_busy & (witnesses < _ENOUGH_WITNESSES)]
     if len(unproven) and Workers.fit(crowd, weight).correlation > _DEPENDENT:
         taught = _Suspects.of(crowd, np.vstack([accused, unproven])).weight
     return Copies(accused, evidence[surest], weight, taught)
+
+
+def _is_in(crowd: Triplets, pairs: Codes) -> Flags:
+    """Which rows are by a worker who is in one of the pairs."""
+    return (np.bincount(pairs.ravel(), minlength=crowd.n_workers) > 0)[crowd.worker]
 
 
 @dataclass(frozen=True)
@@ -89,7 +96,7 @@ class _Suspects:
 
     @classmethod
     def of(cls, crowd: Triplets, pairs: Codes) -> Self:
-        rows = np.flatnonzero(np.isin(crowd.worker, pairs, kind="table") & (crowd.share == 1))
+        rows = np.flatnonzero(_is_in(crowd, pairs) & (crowd.share == 1))
         row_of = csr_array((rows + 1, (crowd.worker[rows], crowd.task[rows])))  # 0 means no row
         first, second = row_of[pairs[:, 0]], row_of[pairs[:, 1]]
         a, b = (first * (second > 0)).tocoo(), (second * (first > 0)).tocoo()
@@ -103,8 +110,10 @@ class _Suspects:
     @cached_property
     def ring(self) -> Codes:
         """A number for each row, which it shares with those it is linked to, directly or not."""
-        graph = csr_array((np.ones(len(self.a)), (self.a, self.b)), (len(self.crowd),) * 2)
-        return connected_components(graph, directed=False)[1].astype(np.intp)
+        ring, a, b = np.arange(len(self.crowd)), self.a, self.b
+        while (ring[a] != ring[b]).any():  # quicker than SciPy's graphs, on rings so small
+            np.minimum.at(ring, np.append(a, b), ring[np.append(b, a)])
+        return ring
 
     @cached_property
     def weight(self) -> Doubles:
@@ -183,7 +192,8 @@ def _log_ratios(suspects: _Suspects) -> Doubles:
     Agreeing on a plain task is no evidence, and agreeing against the witnesses is strong evidence.
     """
     crowd = suspects.crowd
-    rows = np.flatnonzero(np.isin(crowd.worker, suspects.pairs, kind="table"))
+    if not len(rows := np.flatnonzero(_is_in(crowd, suspects.pairs))):
+        return np.zeros(0)
     worker, answer = crowd.worker[rows], crowd.answer[rows]
     right, hit, slip = _by_the_witnesses(suspects, rows)
     right += _DOUBT * (np.bincount(crowd.answer)[answer] / len(crowd) - right)
@@ -198,16 +208,11 @@ def _log_ratios(suspects: _Suspects) -> Doubles:
     fits = np.array([np.bincount(worker, np.log(account)) for account in alone])
     fits = fits[:, suspects.pairs].sum(axis=2)
 
-    # A few thousand tasks are enough for one pair, and all of them could fill the memory.
-    step = 1 + np.bincount(suspects.pair)[suspects.pair] // 5000
-    links = np.arange(len(step)) % step == 0
-    pair = suspects.pair[links]
-    a, b = np.searchsorted(rows, [suspects.a[links], suspects.b[links]])
-
     def log_likelihood(ratios: Doubles) -> Doubles:
         """By account and pair, from how much likelier each link is than its two answers apart."""
-        return np.asarray(fits + [np.bincount(pair, account) for account in np.log(ratios)])
+        return np.asarray(fits + [suspects.total(account) for account in np.log(ratios)])
 
+    a, b = np.searchsorted(rows, [suspects.a, suspects.b])
     same, slips = answer[a] == answer[b], slip[:, a] * slip[:, b]
     agreeing = right[a] * hit[:, a] * hit[:, b] + (1 - right[a]) * slips
     differing = right[a] * hit[:, a] * slip[:, b] + right[b] * slip[:, a] * hit[:, b]
@@ -230,9 +235,11 @@ def _by_the_witnesses(suspects: _Suspects, rows: Codes) -> tuple[Doubles, Double
     gives = model.likelihood(crowd.worker[row], crowd.answer[row], truth)
     cell = pd.factorize(suspects.ring[row] * crowd.n_answers + truth)[0]
     odds = truths.support[candidate] / np.exp(np.bincount(cell, weight[row] * np.log(gives)))[cell]
-    wrong = odds * (truth != crowd.answer[row]) / np.bincount(place, odds)[place]
-    hit = model.likelihood(crowd.worker[rows], crowd.answer[rows], crowd.answer[rows])
-    # Where nobody gave another answer, the worker's errors are taken to be spread evenly.
-    slips = np.bincount(place, wrong * gives) + 1e-9 * (1 - hit) / (crowd.n_answers - 1)
-    doubt = np.bincount(place, wrong).astype(float)
-    return 1 - doubt, hit, slips / (doubt + 1e-9)
+    # The truth may also be a label that nobody gave.
+    worker, answer = crowd.worker[rows], crowd.answer[rows]
+    unseen = (1 - np.bincount(place, truths.support[candidate])).clip(min=1e-12)
+    unseen_odds = unseen / model.slip_rate(worker, answer)
+    is_wrong = truth != crowd.answer[row]
+    right, wrong = np.bincount(place, odds * ~is_wrong), np.bincount(place, odds * is_wrong)
+    slip = (np.bincount(place, odds * is_wrong * gives) + unseen) / (wrong + unseen_odds)
+    return right / (right + wrong + unseen_odds), model.likelihood(worker, answer, answer), slip

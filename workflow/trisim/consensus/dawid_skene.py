@@ -81,6 +81,11 @@ class DawidSkene:
         """The chance that each worker gives that answer, if that label is the truth."""
         return self.confusion[worker, answer, truth]
 
+    def slip_rate(self, worker: Codes, answer: Codes) -> Doubles:
+        """The same chance, averaged over the labels other than the answer."""
+        slips = np.einsum("wgk->wg", self.confusion) - np.einsum("wkk->wk", self.confusion)
+        return np.asarray(slips[worker, answer] / (slips.shape[1] - 1))
+
     def posterior(self, crowd: Triplets, weight: Doubles, votes: Tally, powers: Doubles) -> Doubles:
         """The probability of each candidate in `votes`.
 

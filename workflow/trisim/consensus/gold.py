@@ -25,7 +25,6 @@ class Validation:
 
     accuracy: Interval  # with its 95% limits
     majority: float
-    gain: Interval  # the vote's accuracy less the majority's
     tasks: int
     representative: bool  # False if the gold tasks are unlike the rest, in labels or in difficulty
 
@@ -35,13 +34,10 @@ class Validation:
         tasks, like = len(ours), _is_representative(crowd)
         if not are_errors:
             accuracy = Interval(float(ours.mean()), *map(float, wilson(ours.sum(), tasks)))
-            return cls(accuracy, float(plain.mean()), paired_interval(ours, plain), tasks, like)
-        squares, gain = paired_interval(ours**2, 0), paired_interval(ours**2, plain**2)
+            return cls(accuracy, float(plain.mean()), tasks, like)
+        squares = paired_interval(ours**2, 0)
         rmse = Interval(*np.sqrt([squares.mean, max(squares.low, 0), squares.high]).tolist())
-        theirs = float(np.sqrt(np.mean(plain**2)))
-        both = rmse.mean + theirs or 1  # a - b = (a² - b²) / (a + b)
-        gain = Interval(gain.mean / both, gain.low / both, gain.high / both)
-        return cls(rmse, theirs, gain, tasks, like)
+        return cls(rmse, float(np.sqrt(np.mean(plain**2))), tasks, like)
 
 
 def _is_representative(crowd: Triplets) -> bool:

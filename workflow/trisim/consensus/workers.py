@@ -88,13 +88,14 @@ def skills(crowd: Triplets, scale: str, weight: Doubles) -> tuple[Doubles, Doubl
         found[marked], possible[marked] = value[marked] * truth, truth**2
 
     rows = task_ends(crowd), is_gold, crowd.worker, crowd.share, weight == 1, label, value
-    skill, fixed = np.full(crowd.n_workers, 0.6), (*rows, uses, 1 - uses @ uses, found, possible)
-    for step in range(12):
+    fixed = *rows, uses, float(1 - uses @ uses), found, possible
+    skill = np.full(crowd.n_workers, 0.6)
+    for _ in range(12):
         agreed, most, misfit = _agreements(skill, skill.clip(0.02, 1), *fixed).T
-        # Later steps are halved, or the two sides of each product would swing against each other.
-        change = ((agreed + 0.5) / (most + 1) - skill) / (2 if step else 1)
+        # Steps are halved, or the two sides of each product would swing against each other.
+        change = ((agreed + 0.5) / (most + 1) - skill) / 2
         skill = skill + change
-        if np.abs(change).mean() < 0.005:
+        if np.abs(change).mean() < 0.002:
             break
     return skill, np.sqrt(misfit + 1) / (most + 1)
 
