@@ -27,7 +27,7 @@ from scipy.sparse import csr_array
 from trisim import SimRank, TripletSimRank
 from trisim.core.resources import share_out
 from trisim.similarity import profiles, scores
-from trisim.similarity.engine import matrices, step
+from trisim.similarity.engine import index, matrices, step
 
 sys.path.append(str(ROOT / "tests"))
 import oracle
@@ -159,6 +159,12 @@ def fills():
             beside_products(f"{answers} answers, {fill:.0%} filled", table)
 
 
+def dense():
+    """The well-filled shapes on which NumPy comes nearest."""
+    for answers, fill in (2, 0.3), (2, 0.6), (2, 0.85), (2, 1), (5, 1):
+        beside_products(f"{answers} answers, {fill:.0%} filled", filled(900, 1800, answers, fill))
+
+
 def real_ratings():
     check()
     beside_products("Films", films())
@@ -230,7 +236,7 @@ def serial_share(name, work):
         shared += time.process_time() - start
 
     with ExitStack() as stack:
-        for module in step, matrices, profiles, scores:
+        for module in index, step, matrices, profiles, scores:
             stack.enter_context(patch.object(module, "share_out", timing))
         start = time.process_time()
         work()
@@ -303,7 +309,7 @@ def generator():
 INPUTS = {name: partial(ratings, name) for name in ("insteval", "movielens", "movietweetings")}
 INPUTS["million"] = partial(simulated_ratings, **MILLION)
 INPUTS["full"] = partial(simulated_ratings, **FULL_SIZE)
-BESIDE_PEERS = fills, real_ratings, large_ratings, networkx, literal
+BESIDE_PEERS = fills, dense, real_ratings, large_ratings, networkx, literal
 ALONE = threads, scaling, generator, serial, serial_full
 CASES = {case.__name__: case for case in (*BESIDE_PEERS, *ALONE)}
 CASES |= {name: partial(fit_and_neighbours, load) for name, load in INPUTS.items()}

@@ -1,5 +1,6 @@
 """The compiled code's cache gives no wrong result and stops nothing."""
 
+import gc
 import importlib
 import os
 import shutil
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from trisim.core import jit
+from trisim.core import jit, progress
 
 FILES = {
     "__init__.py": "",
@@ -64,6 +65,19 @@ def test_an_edit_to_any_module_that_is_used_recompiles(package):
     write(package / "constants.py", "FACTOR = 5\n")
     assert [run(), run()] == [(15, False), (15, True)]
     assert len(kept(package)) == 1
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_a_terminal_is_told_once_of_compiling(package, terminal, monkeypatch, capsys):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
+    monkeypatch.delitem(sys.modules, "curses", raising=False)
+    progress.notice.cache_clear()
+    run(3), run(0.25)
+    assert capsys.readouterr().err.count("Compiling") == terminal
+    progress.notice.cache_clear()
+    run(3)
+    assert not capsys.readouterr().err
+    assert gc.isenabled()
 
 
 def test_code_imported_before_an_edit_is_not_kept_under_the_new_source(package):

@@ -4,7 +4,7 @@ import pytest
 
 from made_up_crowd import one_coin_crowd
 from trisim import Consensus, SimilarityReport, Triplets, TripletSimRank
-from trisim.report.similarity.names import short_names
+from trisim.report.similarity.charts import short_names
 
 AWKWARD = ["</script><script>x()", '"><img src=x>', "a+b &c=%20#", "山田 太郎", "__proto__", "007"]
 LONG = [f"https://example.org/people/{n}/profiles/annotator-account-of-2024" for n in range(24)]

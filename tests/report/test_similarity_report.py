@@ -14,7 +14,8 @@ from samples import SHAPES, long_tailed, random_triplets
 from trisim import Consensus, InputError, Triplets, TripletSimRank
 from trisim.cli import main
 from trisim.data.triplets import as_triplets
-from trisim.report.similarity import page, tables
+from trisim.report.similarity import page
+from trisim.report.similarity import report as report_module
 from trisim.report.similarity.report import SimilarityReport
 from trisim.similarity.confusion import confusion
 from trisim.similarity.engine import checkpoint
@@ -149,7 +150,7 @@ def test_gold_inside_an_export_is_used(tmp_path):
 def test_large_roles_and_top_keep_each_objects_best(monkeypatch):
     triplets = pd.read_csv(ANSWERS)
     whole = report(triplets)
-    monkeypatch.setattr(tables, "ALL_PAIRS_UP_TO", 30)
+    monkeypatch.setattr(report_module, "ALL_PAIRS_UP_TO", 30)
     assert report(triplets).coverage == (
         "The tables hold all pairs of workers and answers, and the top 20 for each of the tasks."
     )
@@ -236,7 +237,7 @@ def test_python_refuses_other_triplets_and_impossible_tables():
     with pytest.raises(InputError, match="other workers"):
         SimilarityReport(TripletSimRank().fit(triplets), triplets[triplets["worker"] > 0])
     with pytest.raises(InputError, match="smaller `top`"):
-        tables.kept_per_object("worker", 10**7, 10**7)
+        report_module.kept_per_object("worker", 10**7, 10**7)
 
 
 def test_the_model_may_have_numbers_where_the_triplets_have_text():

@@ -13,7 +13,7 @@ from samples import SHAPES, long_tailed, random_triplets
 from trisim import TripletSimRank
 from trisim.similarity import base
 from trisim.similarity.combiners import COMBINERS, PAPER_COMBINERS
-from trisim.similarity.engine import index, lists
+from trisim.similarity.engine import index, sparse
 from trisim.similarity.formulas import combine
 
 ALL_COMBINATIONS = list(product(COMBINERS, repeat=3))
@@ -67,12 +67,11 @@ def test_random_sizes_and_settings(seed):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_the_shortcuts_for_large_data_on_small_data(seed, monkeypatch):
-    """Pairs, many spans and waves, tiles of few stripes, and tiles too large for the cache."""
+    """Shared sums, many spans and batches, and tiles that need few stripes."""
     for module, name, value in [
-        (lists, "LEAST_USES", 2),
-        (lists, "LEAST_SAVING", 0 if seed % 3 else 1),
+        (sparse, "LEAST_USES", 2),
+        (sparse, "LEAST_SAVING", 0 if seed % 3 else 1),
         (index, "SPAN_SLOTS", 1 + seed),
-        (index, "CACHED_ROWS", 50),
         (base, "WORK_PER_THREAD", 1),
         (base, "working_budget", lambda *_: 1 + seed % 4 // 2 * 2**30),
     ]:
@@ -82,13 +81,40 @@ def test_the_shortcuts_for_large_data_on_small_data(seed, monkeypatch):
         triplets = random_triplets(100, 35, 2, 800, seed, repeats=True)
     combiners = [(1, 1, 1), (1, 3, 1), (5, 2, 5), (4, 1, 3), (2, 3, 3)][seed % 5]
     one, three = (TripletSimRank(combiners, iterations=3, threads=n).fit(triplets) for n in (1, 3))
-    assert bool(len(one._index.y_pairs)) == bool(seed % 3)
+    assert bool(len(one._index.y_addends)) == bool(seed % 3)
     assert_matches(one, oracle.similarities(triplets, combiners, 3))
     pd.testing.assert_frame_equal(one.workers_, three.workers_, check_exact=True)
     pd.testing.assert_frame_equal(
         one.neighbours("task"), three.neighbours("task"), check_exact=True
     )
     np.testing.assert_allclose(one.rows("worker", one.workers_.index), one.workers_, 1e-4, 1e-6)
+
+
+@pytest.mark.parametrize("combiners", [(1, 1, 1), (1, 3, 1), (5, 6, 5), (2, 1, 3), (4, 4, 4)])
+@pytest.mark.parametrize("shares", [[0.5, 0.5], [0.1, 0.89, 0.01], [1]])
+def test_a_complete_matrix_implies_its_commonest_answer(combiners, shares, monkeypatch):
+    monkeypatch.setattr(sparse, "LEAST_USES", 4)
+    triplets = random_triplets(34, 40, 1, 34 * 40, seed=0)
+    triplets["answer"] = np.random.default_rng(0).choice(len(shares), len(triplets), p=shares)
+    model = TripletSimRank(combiners, iterations=4).fit(triplets)
+    assert model._index.implied_z is not None
+    assert_matches(model, oracle.similarities(triplets, combiners, 4))
+    np.testing.assert_allclose(model.rows("task", model.tasks_.index), model.tasks_, 1e-4, 1e-6)
+
+
+def test_a_repeated_cell_does_not_make_up_for_a_missing_one():
+    triplets = random_triplets(34, 40, 2, 34 * 40, seed=0)
+    triplets.iloc[0] = triplets.iloc[1] + [0, 0, 2]
+    model = TripletSimRank(iterations=3).fit(triplets)
+    assert_matches(model, oracle.similarities(triplets, (1, 1, 1), 3))
+
+
+@pytest.mark.parametrize("role", ["worker", "task"])
+def test_a_unanimous_complete_matrix_keeps_its_exact_zeros(role):
+    triplets = random_triplets(50, 90, 1, 4500, seed=0)
+    model = TripletSimRank().fit(triplets.assign(answer=triplets[role] % 3))
+    assert model.converged_
+    np.testing.assert_array_equal(model.answers_, np.eye(3))
 
 
 @pytest.mark.parametrize("number", COMBINERS)

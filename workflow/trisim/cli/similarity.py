@@ -64,8 +64,12 @@ def similarity(files: tuple[str, ...], out: Path, top: int | None, **reading: An
         raise click.UsageError("give --iterations or --max-iter, not both.")
 
     from trisim.io.ownership import check_own
-    from trisim.report.similarity.report import PAGE_FILE, TABLE_FILES, SimilarityReport
-    from trisim.report.similarity.tables import kept_per_object
+    from trisim.report.similarity.report import (
+        PAGE_FILE,
+        TABLE_FILES,
+        SimilarityReport,
+        kept_per_object,
+    )
     from trisim.similarity.estimators import TripletSimRank
 
     outputs = [out / name for name in (*TABLE_FILES.values(), PAGE_FILE)]

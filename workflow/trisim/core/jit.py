@@ -5,14 +5,15 @@ watches only the function's own file, and raises if a file is damaged or cannot 
 file is named after everything its code depends on, so it needs no index and no lock.
 """
 
+import gc
 import hashlib
 import pickle
 import re
 import sys
 import time
 import uuid
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -22,17 +23,19 @@ import numpy as np
 from numba.core import caching, config, serialize
 from numba.core.runtime import rtsys
 
+from trisim.core.progress import notice
+
 Function = TypeVar("Function", bound=Callable[..., object])
 
 _IMPORT = re.compile(r"\n(?:from|import) ([\w.]+)(?: import (\([^)]*\)|.*))?")
 _STARTED = time.time()
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def compiled(function: Function, fastmath: bool = False) -> Function:
+def compiled(function: Function, fastmath: bool = False, **options: bool) -> Function:
     """Compile on first use, release the GIL, and cache on disk wherever a folder is writable."""
-    dispatcher = numba.njit(
-        function, nogil=True, error_model="numpy", fastmath=fastmath, no_cfunc_wrapper=True
-    )
+    dispatcher = numba.njit(function, fastmath=fastmath, **_OPTIONS, **options)
+    dispatcher._compiler.compile = _compiling()(dispatcher._compiler.compile)
     with suppress(RuntimeError, OSError):  # no folder to write in, or no source to go by
         dispatcher._cache = _Cache(function, fastmath)
     return cast(Function, dispatcher)
@@ -41,6 +44,29 @@ def compiled(function: Function, fastmath: bool = False) -> Function:
 def compiled_fastmath(function: Function) -> Function:
     """As `compiled`, but sums may be reordered, which lets LLVM vectorise them."""
     return compiled(function, fastmath=True)
+
+
+def kernel(function: Function) -> Function:
+    """As `compiled`, but quicker to compile. The function must not make or return an array."""
+    return compiled(function, _nrt=False)
+
+
+def inner(function: Function) -> Function:
+    """Compile a function that only kernels call. It is cached as a part of each of them."""
+    return cast(Function, numba.njit(function, _nrt=False, no_cpython_wrapper=True, **_OPTIONS))
+
+
+@contextmanager
+def _compiling() -> Iterator[None]:
+    """Tell the user why they are waiting, and do not look for garbage meanwhile."""
+    notice("Compiling trisim's inner loops. This takes a few seconds, and is kept for later runs.")
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]

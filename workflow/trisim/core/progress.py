@@ -1,5 +1,7 @@
 """Progress of long work: shown on a terminal, with the time remaining, and never in a pipe."""
 
+import sys
+from functools import cache
 from typing import Any
 
 from tqdm import tqdm
@@ -18,3 +20,10 @@ def progress(description: str, total: float | None = None) -> "tqdm[Any]":
         disable=None,
         leave=False,
     )
+
+
+@cache
+def notice(message: str) -> None:
+    """Say something once on a terminal, unless a curses program may be drawing on it."""
+    if getattr(sys.stderr, "isatty", bool)() and "curses" not in sys.modules:
+        tqdm.write(message, file=sys.stderr)

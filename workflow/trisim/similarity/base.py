@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
 
 from trisim.core.arrays import Codes, Doubles
 from trisim.core.errors import InputError, check_whole, parameter
@@ -17,20 +18,18 @@ from trisim.core.progress import progress
 from trisim.core.resources import default_threads, one_blas_thread, require_memory
 from trisim.data.ids import locate
 from trisim.data.table import TableLike
-from trisim.similarity.engine.budget import least_memory, working_budget
 from trisim.similarity.engine.checkpoint import Checkpoint
-from trisim.similarity.engine.equations import Equations, Role, precision
 from trisim.similarity.engine.index import TripletIndex
 from trisim.similarity.engine.matrices import Matrix
-from trisim.similarity.engine.schedules import Schedule
 from trisim.similarity.engine.simd import Floats
+from trisim.similarity.engine.solvers import Role, Solver, precision
 from trisim.similarity.engine.step import Engine
 from trisim.similarity.profiles import embed
 from trisim.similarity.scores import AgreementScorer, AnswerScorer, Scorer
 
-USUAL_STEPS = 7  # the progress bar's estimate, until the residuals give a better one
-WORK_PER_THREAD = 2**22  # triplets times objects; below this a thread costs more than it saves
-FEW_OBJECTS = 500  # their matrix is made sooner than the free memory is read
+USUAL_STEPS = 7  # The progress bar assumes this many, until the residuals give a better estimate.
+WORK_PER_THREAD = 2**22  # With fewer triplets times objects, a thread costs more than it saves.
+FEW_OBJECTS = 500  # So small a matrix is made sooner than the free memory can be checked.
 BYTES_PER_NEIGHBOUR = 120  # at the peak of `neighbours`
 
 
@@ -41,8 +40,13 @@ def check_neighbours_fit(role: str, objects: int, each: int) -> None:
     require_memory(objects * each * BYTES_PER_NEIGHBOUR, None, work, remedy)
 
 
+def working_budget(spare: int, y_bytes: int) -> int:
+    """Half of the spare memory, up to the amount past which more would not be faster."""
+    return min(spare // 2, max(2**31, 16 * y_bytes))
+
+
 class SimilarityEstimator(Estimator):
-    """A subclass's `_pose` numbers its input and calls `_prepare`."""
+    """A subclass defines `_solver`, which numbers the input and passes it to `_prepare`."""
 
     iterations: int | None
     tol: float
@@ -66,24 +70,24 @@ class SimilarityEstimator(Estimator):
         self._check()
         for fitted in "_result", "_frames", "_scorers", "notes_":
             self.__dict__.pop(fitted, None)
-        equations, schedule = self._pose(table)
-        saves = self.checkpoint and Checkpoint(self.checkpoint, equations, type(schedule).__name__)
-        state, cap = saves.load() if saves else None, self.iterations or self.max_iter
-        if state is None or len(state.changes) >= cap:
-            state = schedule.start(equations)
-        x = schedule.x_of(equations, state)
+        solver, cap = self._solver(table), self.iterations or self.max_iter
+        saves = self.checkpoint and Checkpoint(self.checkpoint, solver)
+        state = saves.load(solver.start()) if saves else solver.start()
+        if len(state.changes) >= cap:
+            state = solver.start()
+        x = solver.x_of(state)
         with progress("Similarity", self.iterations or USUAL_STEPS) as bar:
             bar.initial = bar.n = len(state.changes)
-            equations.engine.advance = bar.update
+            solver.engine.advance = bar.update
             while True:
-                state = schedule.step(equations, state, x)
-                x = schedule.x_of(equations, state)
-                self._result = schedule.matrices(equations, state, x)
+                state = solver.step(state, x)
+                x = solver.x_of(state)
+                self._result = solver.matrices(state, x)
                 self._frames: dict[str, pd.DataFrame] = {}
                 self._scorers: dict[str, Scorer] = {}
                 self._embedded: list[Doubles] = []
                 self.notes_ = self._notes  # only now is the model fitted
-                self.residuals_ = schedule.residuals(state)
+                self.residuals_ = solver.residuals(state)
                 self.n_iter_ = bar.n = len(self.residuals_)
                 self.converged_ = bool(self.residuals_[-1] <= self.tol)
                 bar.total = self.iterations or min(cap, self._expected_steps())
@@ -94,8 +98,6 @@ class SimilarityEstimator(Estimator):
                 if finished:
                     break
         if not (self.converged_ or self.iterations):
-            from sklearn.exceptions import ConvergenceWarning  # slow to import
-
             warnings.warn(
                 f"The similarities had not converged after {self.n_iter_} steps (relative change "
                 f"{self.residuals_[-1]:.2g}, tol {self.tol:g}). Raise {parameter('max_iter')} or "
@@ -112,7 +114,7 @@ class SimilarityEstimator(Estimator):
         return self._labelled(role, ids, self._matrix(role).rows)
 
     def scores(self, role: str, ids: Iterable[Any]) -> pd.DataFrame:
-        """Like `rows`, but the score: from 0 to 1, and fair to both busy and quiet objects."""
+        """Like `rows`, but gives scores from 0 to 1, which are fair to busy and quiet objects."""
         return self._labelled(role, ids, self._scorer(role).rows)
 
     def neighbours(self, role: str, top: int | None = 20) -> pd.DataFrame:
@@ -131,9 +133,11 @@ class SimilarityEstimator(Estimator):
 
     def self_similarity(self, role: str) -> "pd.Series[float]":
         """What the formula gives each object with itself, before the diagonal is set to 1."""
-        return pd.Series(self._matrix(role).own(), self._ids[role], np.float32, "self_similarity")
+        return pd.Series(
+            self._matrix(role).self_similarities(), self._ids[role], np.float32, "self_similarity"
+        )
 
-    def _pose(self, table: TableLike) -> tuple[Equations, Schedule]:
+    def _solver(self, table: TableLike) -> Solver:
         raise NotImplementedError
 
     def _check(self) -> None:
@@ -148,31 +152,29 @@ class SimilarityEstimator(Estimator):
         codes: Sequence[Codes],
         sizes: Sequence[int],
         roles: Sequence[Role],
-        schedule: Schedule,
+        solver: type[Solver],
         p: float = 0.5,
-    ) -> tuple[Equations, Schedule]:
+    ) -> Solver:
         """Order the roles by size and fit an engine to the memory. `ids` names the first roles."""
-        x, y, z = order = sorted(range(3), key=lambda position: -sizes[position])
+        order = sorted(range(3), key=lambda position: -sizes[position])
         self._ids, self._ranks = ids, {name: order.index(i) for i, name in enumerate(ids)}
-        self._index = index = TripletIndex(
-            codes[x], codes[y], codes[z], (sizes[x], sizes[y], sizes[z])
-        )
-        ordered, dtype = tuple(roles[i] for i in order), precision(roles)
-        threads, combiners = self._threads, [r.combiner for r in ordered]
+        self._work, roles = len(codes[0]) * max(sizes), [roles[i] for i in order]
+        threads, dtype = self._threads, precision(roles)
+        self._index = TripletIndex([codes[i] for i in order], [sizes[i] for i in order], threads)
         spare = require_memory(
-            least_memory(index, dtype, threads, combiners, schedule.copies),
+            solver.least_memory(self._index, roles, threads),
             self.memory,
             "The similarity of " + " and ".join(f"{len(ids[n]):,} {n}s" for n in list(ids)[:2]),
             "It grows with the square of the smaller number: drop the rarest of those, or use a "
             "machine with more memory. The default combiners, run to convergence, need the least.",
         )
-        engine = Engine(index, dtype, threads, working_budget(index, dtype, spare))
-        return Equations(engine, ordered, p), schedule
+        budget = working_budget(spare, np.dtype(dtype).itemsize * sizes[order[1]] ** 2)
+        return solver(Engine(self._index, dtype, threads, budget), roles, p)
 
     @property
     def _threads(self) -> int:
-        """No more than the data can keep busy."""
-        useful = self._index.n_triplets * self._index.sizes[0] // WORK_PER_THREAD
+        """The number of threads, which is no more than the data can keep busy."""
+        useful = self._work // WORK_PER_THREAD
         return min(useful, self.threads or default_threads()) if useful > 1 else 1
 
     def _expected_steps(self) -> int:
@@ -190,9 +192,9 @@ class SimilarityEstimator(Estimator):
 
     def _scorer(self, role: str) -> Scorer:
         matrix = self._matrix(role)
-        if role == "answer":
-            return AnswerScorer(matrix)
-        if role not in self._scorers:
+        if role == "answer" and role not in self._scorers:
+            self._scorers[role] = AnswerScorer(matrix)
+        elif role not in self._scorers:
             (_, y, z), index, threads = self._result, self._index, self._threads
             with one_blas_thread():
                 self._embedded = self._embedded or embed(index.codes, index.sizes, y, z, threads)

@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from trisim.core.arrays import Codes, Doubles
-from trisim.core.jit import compiled
+from trisim.core.jit import kernel
 from trisim.data.triplets import Triplets
+from trisim.similarity.engine.sparse import Csr, Indices
 
 MOST_VOTERS = 2000
-_FEWEST_SHARED = 15  # tasks, for two workers to be compared
+_FEWEST_SHARED = 15  # Two workers are compared only if they share this many tasks.
 _SAMPLED_TASKS = 64
-_CLOSE = 0.2  # a close pair's disagreement, as a part of what is usual for its members
-_LENIENCE = 3.0  # log-odds below Bonferroni's bar: the pairs are suspects, still to be tested
+_CLOSE = 0.2  # A close pair disagrees this fraction as often as its members usually do.
+_LENIENCE = 3.0  # The bar is this many log-odds below Bonferroni's, because a later test decides.
 _CLOSEST = 4
 
 
@@ -24,15 +25,25 @@ def close_pairs(triplets: Triplets) -> tuple[pd.DataFrame, int]:
 
     `very_close` marks those who hardly disagree at all.
     """
-    worker, answer, voters = triplets.worker, triplets.answer, triplets.voters
-    if triplets.share.min() < 1 or voters.max() > MOST_VOTERS:
-        keep = (triplets.share == 1) & (voters <= MOST_VOTERS)[triplets.task]
-        worker, answer, voters = worker[keep], answer[keep], np.bincount(triplets.task[keep])
-    n_workers, sampled = triplets.n_workers, int(voters @ voters) > _SAMPLED_TASKS * len(worker)
-    found, compared, differs = _count_pairs(
-        worker, answer, voters, n_workers, triplets.n_answers, sampled
-    )
-    a, b, shared, apart = np.array(found, np.intp).reshape(-1, 4).T
+    worker, task, answer = triplets.worker, triplets.task, triplets.answer
+    if triplets.share.min() < 1 or triplets.voters.max() > MOST_VOTERS:
+        keep = (triplets.share == 1) & (triplets.voters <= MOST_VOTERS)[task]
+        worker, task, answer = worker[keep], task[keep], answer[keep]
+    n_workers, voters = triplets.n_workers, np.bincount(task)
+    sampled = int(voters @ voters) > _SAMPLED_TASKS * len(worker)
+    rows = np.stack([worker, answer], axis=1, dtype=np.uint32, casting="unsafe")
+    by_worker = Csr.of(worker, np.arange(len(worker)), n_workers)
+    meetings, tallies = np.tile([1, 0.5], (n_workers, 1)), np.zeros(triplets.n_answers, np.intp)
+    task_rows = np.empty((len(rows), 2), np.uint32)
+    _count_meetings(rows, voters, sampled, tallies, meetings, task_rows)
+    inputs = rows, by_worker, task_rows.take(by_worker.indices, axis=0), sampled, meetings
+    parts, compared, searched = [], 0, 0
+    while searched < n_workers:
+        found, counts = np.empty((16 * n_workers, 4), np.intp), np.zeros((2, n_workers), np.intp)
+        searched, n_found, n_compared = _find_pairs(*inputs, searched, counts, found)
+        parts.append(found[:n_found])
+        compared += n_compared
+    (a, b, shared, apart), differs = np.concatenate(parts).T, meetings[:, 1] / meetings[:, 0]
     usual = (differs[a] + differs[b]) / 2
     if len(a) and not sampled:
         # Independent workers agree beyond chance by the product of their skills, which clears most
@@ -57,62 +68,74 @@ def close_pairs(triplets: Triplets) -> tuple[pd.DataFrame, int]:
     return pd.DataFrame({"a": a[kept], "b": b[kept], "very_close": very_close[kept]}), compared
 
 
-@compiled
-def _count_pairs(
-    worker: Codes, answer: Codes, voters: Codes, n_workers: int, n_answers: int, sampled: bool
-) -> tuple[list[int], int, Doubles]:
-    """The closer pairs' (a, b, shared, apart) in one flat list; the number of pairs compared; and
-    how often each worker disagrees with another.
+@kernel
+def _count_meetings(
+    rows: Indices, voters: Codes, sampled: bool, tallies: Codes, meetings: Doubles, others: Indices
+) -> None:
+    """Count the answers that each worker meets and disagrees with, given rows sorted by task.
+
+    `others` gets the range of rows with which each row is to be compared.
     """
-    first = np.zeros(n_workers + 1, np.intp)
-    for w in worker:
-        first[w + 1] += 1
-    first = np.cumsum(first)
-    # By worker: their answer, and the range of rows that it is compared with.
-    visits, free = np.empty((len(worker), 3), np.int32), first.copy()
-    packed = np.empty((len(worker), 2), np.uint32)
-    met, differed, given = np.ones(n_workers), np.ones(n_workers) / 2, np.zeros(n_answers, np.intp)
     end = 0
     for size in voters:
         start, end = end, end + size
         for row in range(start, end):
-            given[answer[row]] += 1
+            tallies[rows[row, 1]] += 1
         for row in range(start, end):
-            w = worker[row]
-            met[w] += size - 1
-            differed[w] += size - given[answer[row]]
-            packed[row, 0], packed[row, 1] = w, answer[row]
-            visit = free[w]
-            visits[visit, 0], visits[visit, 2] = answer[row], end
-            visits[visit, 1] = start if sampled else row + 1
-            free[w] += 1
+            meetings[rows[row, 0], 0] += size - 1
+            meetings[rows[row, 0], 1] += size - tallies[rows[row, 1]]
+            others[row, 0], others[row, 1] = start if sampled else row + 1, end
         for row in range(start, end):
-            given[answer[row]] = 0
+            tallies[rows[row, 1]] = 0
 
-    found, compared = [0][:0], 0
+
+@kernel
+def _find_pairs(
+    rows: Indices,
+    by_worker: Csr,
+    others: Indices,
+    sampled: bool,
+    meetings: Doubles,
+    first_worker: int,
+    scratch: Codes,
+    found: Codes,
+) -> tuple[int, int, int]:
+    """Write the closer pairs' (a, b, tasks shared, disagreements), until `found` is nearly full.
+
+    Returns the next worker to search from, and the numbers of pairs found and compared.
+    """
     # One number holds both counts: tasks shared in the low half, and disagreements in the high.
-    counts, partners = np.zeros(n_workers, np.int64), np.empty(n_workers + 1, np.uint32)
-    for a in range(n_workers):
-        n_partners = np.uintp(0)
-        step = max(1, (first[a + 1] - first[a]) // _SAMPLED_TASKS) if sampled else 1
-        for visit in range(first[a], first[a + 1], step):
-            for row in range(np.uintp(visits[visit, 1]), np.uintp(visits[visit, 2])):
-                b = packed[row, 0]
-                counts[b] += 1 + ((packed[row, 1] != visits[visit, 0]) << 32)
-                if counts[b] & 0xFFFFFFFF == _FEWEST_SHARED:
-                    partners[n_partners] = b
-                    n_partners += np.uintp(1)
-        for b in partners[:n_partners]:
-            compared += b > a
-            shared, apart = counts[b] & 0xFFFFFFFF, counts[b] >> 32
-            usual = (differed[a] + differed[b]) / (met[a] + met[b])
+    (indptr, own_rows), counts, partners, n_found, compared = (
+        by_worker,
+        scratch[0],
+        scratch[1],
+        0,
+        0,
+    )
+    for a in range(first_worker, len(counts)):
+        if n_found + len(counts) > len(found):
+            return a, n_found, compared
+        n_partners, done = 0, np.intp(indptr[a + 1] - indptr[a])
+        step = done // _SAMPLED_TASKS if sampled and done > _SAMPLED_TASKS else 1
+        for visit in range(indptr[a], indptr[a + 1], step):
+            answer = rows[own_rows[visit], 1]
+            for row in range(others[visit, 0], others[visit, 1]):
+                counts[rows[row, 0]] += 1 + ((rows[row, 1] != answer) << 32)
+                if counts[rows[row, 0]] & 0xFFFFFFFF == _FEWEST_SHARED:
+                    partners[n_partners] = rows[row, 0]
+                    n_partners += 1
+        for index in range(n_partners):
+            b = partners[index]
+            shared, apart, compared = counts[b] & 0xFFFFFFFF, counts[b] >> 32, compared + (b > a)
+            usual = (meetings[a, 1] + meetings[b, 1]) / (meetings[a, 0] + meetings[b, 0])
             if a != b and apart < shared * min(0.6 * usual, 1 / 3):
-                for value in a, np.intp(b), shared, apart:
-                    found.append(int(value))
-        if (first[a + 1] - first[a]) * 128 > n_workers:  # then quicker than going back over them
-            counts[:] = 0
+                pair, n_found = found[n_found], n_found + 1
+                pair[0], pair[1], pair[2], pair[3] = a, b, shared, apart
+        if done * 128 > len(counts):  # Clearing all is then quicker than going back over the rows.
+            for b in range(len(counts)):
+                counts[b] = 0
             continue
-        for visit in range(first[a], first[a + 1], step):
-            for row in range(visits[visit, 1], visits[visit, 2]):
-                counts[packed[row, 0]] = 0
-    return found, compared, differed / met
+        for visit in range(indptr[a], indptr[a + 1], step):
+            for row in range(others[visit, 0], others[visit, 1]):
+                counts[rows[row, 0]] = 0
+    return len(counts), n_found, compared

@@ -12,7 +12,7 @@ from trisim.data.cells import as_text, to_numbers
 from trisim.similarity.evidence import Responses
 
 MOST_ANSWERS = 16
-_SURE = 3.5  # standard deviations
+_SURE = 3.5  # A pair is listed if it exceeds chance by this many standard deviations.
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Confusion:
 
     counts: pd.DataFrame  # among the answers shown; a row is the gold or the first answer
     totals: pd.Series  # of each row, over all answers
-    expected: pd.DataFrame  # were each row's mistakes spread as the answers are overall
+    expected: pd.DataFrame  # the counts if mistakes were spread as the answers are overall
     repeats: float  # how many times one answer is counted, on average
 
     @property

@@ -15,53 +15,39 @@ from trisim.data.table import Table, TableLike
 from trisim.data.triplets import MAX_ANSWERS, as_triplets
 from trisim.similarity.base import SimilarityEstimator
 from trisim.similarity.combiners import COMBINERS, STEEPNESS_RANGE, check_combination
-from trisim.similarity.engine.equations import Equations, Role
-from trisim.similarity.engine.schedules import Directed, Schedule, Simultaneous
+from trisim.similarity.engine.solvers import Directed, Role, Simultaneous, Solver
 
 
 class TripletSimRank(SimilarityEstimator):
     """How alike the workers, the tasks and the answers of a set of triplets are.
 
-    For two objects of one role, ``s = decay * mean of combine(y, z)`` over the pairs of their
-    triplets, where y and z are the similarities in the other two roles (Yamakawa and Tajima,
-    "Classification and computation of similarity within triplet data", section 3). `fit` takes
-    `Triplets`, or a table of workers, tasks and answers.
+    Two objects are alike when the other members of their triplets are alike (Yamakawa and Tajima).
+    `fit` takes `Triplets`, or a table of workers, tasks and answers.
 
     Parameters
     ----------
     combiners : three ints
-        The numbers of the combiners for workers, tasks and answers.
+        The numbers of the formulas for workers, tasks and answers.
     decay : float or three floats
-        Between 0 and 1: how much of a similarity is left one step further from the data.
+        The fraction of a similarity that is left one step further from the data.
     iterations : int, optional
         Take exactly this many of the paper's simultaneous steps. By default, run to convergence.
-    p : float
-        The weight of y in the combiner ``p * y + (1 - p) * z``.
-    steepness : float
-        The paper's c, from 1 to 6: the sigmoids of combiners 2 to 4 end within ``10 ** -c`` of
-        0 and 1.
-    tol : float
-        The fit has converged when no similarity changes by more than this fraction of the largest.
-    max_iter : int
-        Give up on convergence after this many steps, with a warning.
-    threads : int, optional
-        By default every core, or OMP_NUM_THREADS.
-    memory : int, optional
-        The bytes that the fit may use. By default, what is available.
+    p, steepness : float
+        The weight of y in combiner 5, and the paper's c (from 1 to 6) in combiners 2 to 4.
+    tol, max_iter : float, int
+        Stop when no similarity changes by more than `tol` times the largest, or with a warning
+        after `max_iter` steps.
+    threads, memory : int, optional
+        The most threads and bytes to use. By default, the fit may use all that are available.
     checkpoint : path, optional
-        A file in which a long fit saves its steps, and from which it resumes if interrupted. It is
-        removed when the fit ends.
+        A file from which an interrupted fit resumes. It is removed when the fit ends.
 
     Attributes
     ----------
     workers_, tasks_, answers_ : DataFrame
         The square matrices, sorted by id and built on first use.
-    converged_ : bool
-        Whether the last step's change was within `tol`.
-    n_iter_ : int
-        The number of steps taken.
-    residuals_ : list of float
-        Each step's change.
+    converged_, n_iter_, residuals_ : bool, int, list of float
+        Whether the fit converged, how many steps it took, and each step's change.
     notes_ : list of str
         What was guessed, dropped or merged in the input.
 
@@ -104,7 +90,7 @@ class TripletSimRank(SimilarityEstimator):
     def answers_(self) -> pd.DataFrame:
         return self._frame("answer")
 
-    def _pose(self, table: TableLike) -> tuple[Equations, Schedule]:
+    def _solver(self, table: TableLike) -> Solver:
         combination, decays = check_combination(self.combiners), _decays(self.decay, 3)
         for name, value, (low, high) in (
             ("p", self.p, (0, 1)),
@@ -114,16 +100,16 @@ class TripletSimRank(SimilarityEstimator):
                 raise InputError(
                     f"{parameter(name)} must be between {low} and {high}, not {value!r}."
                 )
-        triplets = as_triplets(table).compact()  # ids without rows would lower the means
+        triplets = as_triplets(table).compact()  # Ids without rows would lower the means.
         self._notes = triplets.notes.texts
         ids = {role: triplets.ids(role) for role in ROLES}
         codes, sizes = [triplets.codes(role) for role in ROLES], [len(ids[role]) for role in ROLES]
-        if min(sizes) > MAX_ANSWERS:  # the engine needs one small role, but any will do
+        if min(sizes) > MAX_ANSWERS:  # The engine needs one small role, but any will do.
             triplets.check_categories()
         combiners = (COMBINERS[n]._replace(steepness=float(self.steepness)) for n in combination)
         roles = [Role(i, combiner, decays[i]) for i, combiner in enumerate(combiners)]
-        schedule = Simultaneous() if self.iterations else Schedule()
-        return self._prepare(ids, codes, sizes, roles, schedule, float(self.p))
+        solver = Simultaneous if self.iterations else Solver
+        return self._prepare(ids, codes, sizes, roles, solver, float(self.p))
 
 
 class SimRank(SimilarityEstimator):
@@ -143,10 +129,8 @@ class SimRank(SimilarityEstimator):
 
     Attributes
     ----------
-    left_, right_ : DataFrame
-        The similarities within each side of a bipartite graph.
-    nodes_ : DataFrame
-        The similarities of a directed graph's nodes.
+    left_, right_, nodes_ : DataFrame
+        The similarities within each side of a bipartite graph, or among a directed graph's nodes.
     converged_, n_iter_, residuals_, notes_
         As in `TripletSimRank`.
 
@@ -185,7 +169,7 @@ class SimRank(SimilarityEstimator):
     def nodes_(self) -> pd.DataFrame:
         return self._frame("node")
 
-    def _pose(self, table: TableLike) -> tuple[Equations, Schedule]:
+    def _solver(self, table: TableLike) -> Solver:
         if isinstance(table, pd.DataFrame):
             table = table.reset_index(drop=True)  # a named index would count as a column
         edges = Table.of(table, "the edges")
@@ -199,19 +183,19 @@ class SimRank(SimilarityEstimator):
         if self.directed:
             both, nodes = number_ids(pd.concat([left, right]), "node")
             codes, ids, sizes = np.split(both, 2)[::-1], {"node": nodes}, [len(nodes)] * 2
-            schedule: Schedule = Directed()
+            solver: type[Solver] = Directed
             decays = _decays(self.decay, 1) * 2
         else:
             first, left_ids = number_ids(left, "left")
             second, right_ids = number_ids(right, "right")
             codes, ids = [first, second], {"left": left_ids, "right": right_ids}
             sizes, decays = [len(left_ids), len(right_ids)], _decays(self.decay, 2)
-            schedule = Simultaneous() if self.iterations else Schedule()
+            solver = Simultaneous if self.iterations else Solver
         self._notes = edges.notes.texts
         edges.notes.warn()
         # A two-way problem is a three-way one whose third role has a single object.
         roles = [Role(i, COMBINERS[1], decay) for i, decay in enumerate([*decays, 1.0])]
-        return self._prepare(ids, [*codes, np.zeros_like(codes[0])], [*sizes, 1], roles, schedule)
+        return self._prepare(ids, [*codes, np.zeros_like(codes[0])], [*sizes, 1], roles, solver)
 
 
 def _decays(decay: float | Sequence[float], count: int) -> list[float]:

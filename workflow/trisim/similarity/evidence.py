@@ -22,9 +22,6 @@ def pair_evidence(
 ) -> pd.DataFrame:
     """Count what pairs of workers, or of tasks, have in common.
 
-    ``agreement = agreed / shared``, and `agreement_low` is the lower end of its 95% Wilson
-    interval. For two sets A and B of (task, answer), ``cosine = |A ∩ B| / sqrt(|A| |B|)``.
-
     Parameters
     ----------
     triplets : Triplets or table
@@ -39,8 +36,9 @@ def pair_evidence(
     Returns
     -------
     DataFrame
-        `pairs` with `shared` (tasks that both did), `agreed` (those answered alike), `agreement`,
-        `agreement_low` and `cosine`. With gold, workers also get `either_wrong` and `same_wrong`.
+        `pairs` with `shared` (tasks that both did), `agreed` (those answered alike), `agreement`
+        (their ratio), `agreement_low` (its 95% Wilson lower bound) and `cosine` (of their sets of
+        task and answer). With gold, workers also get `either_wrong` and `same_wrong`.
         ``attrs["notes"]`` lists what was guessed, dropped or merged in the input.
 
     Examples

@@ -8,16 +8,16 @@ objects really differ, shrunk by its uncertainty (the two-covariance model of Io
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from trisim.core.arrays import Codes, Doubles, Singles
-from trisim.core.jit import compiled
 from trisim.core.resources import share_out
-from trisim.similarity.engine.lists import Indices, Lists
 from trisim.similarity.engine.matrices import StoredMatrix
+from trisim.similarity.engine.sparse import Csr, Indices
 
 # Chosen on other workers than those measured in benchmarks/neighbours.py.
 DIMENSIONS = 16
-CROSSED_DIMENSIONS = 4  # of each partner role: which answers go with which kinds of task
+CROSSED_DIMENSIONS = 4  # Products of this many say which answers go with which kinds of task.
 BUSY_WEIGHT = 0.2  # an object's weight in the embedding is its triplet count to this power
 UNCERTAINTY_WEIGHT = 0.1  # how much of a profile's uncertainty counts against its length
 
@@ -31,8 +31,8 @@ def embed(
     """The embeddings of x, y and z. An x object has the mean embedding of its y objects."""
     y_embedding, for_partners = _eigenvectors(y, np.bincount(codes[1], minlength=sizes[1]), threads)
     z_embedding, _ = _eigenvectors(z, np.bincount(codes[2], minlength=sizes[2]), threads)
-    partners = Lists.of(codes[0], codes[1], sizes[0])
-    sums = _sums(partners, for_partners, threads)
+    partners = Csr.of_sorted(codes[0], codes[1], sizes[0])
+    sums = _product(partners, for_partners)
     return [sums / np.maximum(partners.lengths, 1)[:, None], y_embedding, z_embedding]
 
 
@@ -42,7 +42,7 @@ def _eigenvectors(matrix: StoredMatrix, counts: Codes, threads: int) -> tuple[Do
     This is subspace iteration, by hand because the matrix may be too large to scale in a copy.
     """
     size, weight = len(counts), np.maximum(counts, 1)[:, None] ** BUSY_WEIGHT
-    own = matrix.own()[:, None].astype(np.float64)
+    own = matrix.self_similarities()[:, None].astype(np.float64)
     scale = weight / np.sqrt(np.where(own > 0, own, 1))
     image = np.random.default_rng(0).standard_normal((size, min(size, DIMENSIONS + 10)))
     for _ in range(POWER_STEPS):
@@ -54,13 +54,13 @@ def _eigenvectors(matrix: StoredMatrix, counts: Codes, threads: int) -> tuple[Do
 
 
 def profiles(
-    pairs: Lists, twin_counts: Codes, partners: Sequence[tuple[Codes, Doubles]], threads: int
+    pairs: Csr, twin_counts: Codes, partners: Sequence[tuple[Codes, Doubles]], threads: int
 ) -> Singles:
-    """Vectors of length at most 1, given each pattern's `pairs` of partners and twins.
+    """Vectors of length at most 1, given each twin class's `pairs` of partners and its size.
 
     `partners` has, for the two other roles, each pair's code and the role's embedding.
     """
-    uses = np.bincount(pairs.entries, pairs.for_entries(twin_counts)).astype(np.intp)
+    uses = np.bincount(pairs.indices, pairs.per_entry(twin_counts)).astype(np.intp)
     total = uses.sum()
     (a, left), (b, right) = ((c, _standardised(embedding, c, uses)) for c, embedding in partners)
     crossed = left[:, :CROSSED_DIMENSIONS].shape[1] * right[:, :CROSSED_DIMENSIONS].shape[1]
@@ -76,7 +76,7 @@ def profiles(
         by_part[low // ROWS_AT_ONCE] = (uses[part, None] * rows).T @ rows
 
     share_out(describe, starts, threads)
-    sums, products = _sums(pairs, features, threads), by_part.sum(axis=0)
+    sums, products = _product(pairs, features), by_part.sum(axis=0)
     counts, overall = pairs.lengths[:, None], twin_counts @ sums / total
     means = (sums - counts * overall) / np.maximum(counts, 1)
 
@@ -105,20 +105,7 @@ def _standardised(embedding: Doubles, codes: Codes, uses: Codes) -> Doubles:
     return standardised
 
 
-def _sums(lists: Lists, rows: Doubles, threads: int) -> Doubles:
-    """The sum of the rows that each list names."""
-    sums, rows = np.zeros((len(lists.starts) - 1, rows.shape[1])), np.ascontiguousarray(rows)
-
-    def work(low: int, _: int) -> None:
-        _add_rows(lists.starts[low:], lists.entries, rows, sums[low : low + ROWS_AT_ONCE])
-
-    share_out(work, range(0, len(sums), ROWS_AT_ONCE), threads)
-    return sums
-
-
-@compiled
-def _add_rows(starts: Indices, picks: Indices, rows: Doubles, sums: Doubles) -> None:
-    for index in range(len(sums)):
-        for entry in range(starts[index], starts[index + 1]):
-            for axis in range(rows.shape[1]):
-                sums[index, axis] += rows[picks[entry], axis]
+def _product(matrix: Csr, dense: Doubles) -> Doubles:
+    shape = len(matrix.indptr) - 1, len(dense)
+    ones = csr_array((np.ones(len(matrix.indices)), matrix.indices, matrix.indptr), shape)
+    return np.asarray(ones @ dense)

@@ -9,7 +9,7 @@ from trisim.core.resources import one_blas_thread
 MOST_FOR_SCALING = 50
 PERPLEXITY = 15
 EXAGGERATION = 12
-STEPS = 250  # with that exaggeration, and as many again without
+STEPS = 250  # t-SNE takes this many with exaggeration, and as many again without.
 
 
 def project(scores: Doubles) -> Doubles:
@@ -60,12 +60,14 @@ def _tsne(affinities: Singles, start: Doubles) -> Doubles:
     For the few hundred points of a map, exact forces in vector registers are several times as fast
     as scikit-learn's approximate ones, and need no import.
     """
-    points = np.zeros(start.T.shape, np.float32)
+    points, forces = np.zeros(start.T.shape, np.float32), np.empty((5, len(start)), np.float32)
     for exaggeration, momentum in (EXAGGERATION, 0.5), (1, 0.8):
         points += start.T  # This also parts points that exaggeration drew onto one spot.
         move, gains = np.zeros_like(points), np.ones_like(points)
         for _ in range(STEPS):
-            gradient = _gradient(affinities, np.float32(exaggeration), points[0], points[1])
+            _forces(affinities, points[0], points[1], forces)
+            total = forces[4].sum() - len(start)  # less each point's kernel with itself
+            gradient = 4 * (exaggeration * forces[:2] - forces[2:4] / total)
             gains = np.where(move * gradient < 0, gains + 0.2, gains * 0.8).clip(min=0.01)
             move = momentum * move - 50 * gains * gradient
             points += move
@@ -73,22 +75,17 @@ def _tsne(affinities: Singles, start: Doubles) -> Doubles:
 
 
 @compiled_fastmath
-def _gradient(affinities: Singles, exaggeration: np.float32, x: Singles, y: Singles) -> Singles:
-    pull, push = np.empty((2, len(x)), np.float32), np.empty((2, len(x)), np.float32)
-    total, one = 0.0, np.float32(1)
+def _forces(affinities: Singles, x: Singles, y: Singles, forces: Singles) -> None:
+    """Write each point's attraction in x and y, its repulsion in x and y, and its kernels' sum."""
     for i in range(len(x)):
         pull_x = pull_y = push_x = push_y = kernels = np.float32(0)
         for j in range(len(x)):
             dx, dy = x[i] - x[j], y[i] - y[j]
-            kernel = one / (one + dx * dx + dy * dy)
+            kernel = np.float32(1) / (np.float32(1) + dx * dx + dy * dy)
             pull_x += affinities[i, j] * kernel * dx
             pull_y += affinities[i, j] * kernel * dy
             push_x += kernel * kernel * dx
             push_y += kernel * kernel * dy
             kernels += kernel
-        pull[0, i], pull[1, i], push[0, i], push[1, i] = pull_x, pull_y, push_x, push_y
-        total += float(kernels) - 1  # less the point's own
-    for axis in range(2):
-        for i in range(len(x)):
-            pull[axis, i] = 4 * (exaggeration * pull[axis, i] - push[axis, i] / total)
-    return pull
+        forces[0, i], forces[1, i], forces[2, i], forces[3, i] = pull_x, pull_y, push_x, push_y
+        forces[4, i] = kernels

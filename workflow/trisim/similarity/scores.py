@@ -3,52 +3,82 @@
 For workers and tasks it is the larger of two measures. *Agreement* is the Wilson lower
 bound on the share of the quieter object's triplets that the other repeats. *Profile* is the inner
 product of their profiles, which needs no shared triplet, and counts half.
+
+Twins are scored once, as a class. A *key* packs a score's bits and an object's code into one
+integer. A larger key is a better neighbour, and ties go to the lower code.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from trisim.core.arrays import Codes, Doubles
+from trisim.core.arrays import Codes, Doubles, Singles
+from trisim.core.jit import inner, kernel
 from trisim.core.progress import progress
 from trisim.core.resources import share_out
-from trisim.similarity import nearest
-from trisim.similarity.engine.equations import X, Y, Z
-from trisim.similarity.engine.lists import Indices, Lists
+from trisim.core.statistics import wilson_end
 from trisim.similarity.engine.matrices import Matrix
-from trisim.similarity.engine.simd import LANES, Floats
-from trisim.similarity.engine.twins import Twins
+from trisim.similarity.engine.simd import LANES, Floats, above, lowest_bit, vectors, zero
+from trisim.similarity.engine.sparse import Csr, Indices, merge_twins
 from trisim.similarity.profiles import profiles
+
+PROFILE_WEIGHT = 0.5
+NORMAL_QUANTILE = 1.96
+AT_ONCE = 4  # Products with this many profiles are summed together, so that none waits.
+LAST_CODE = 2**32 - 1
+SLACK = 1e-5  # The quick tests allow this much, to let ties and rounding errors through.
+
+Keys = NDArray[np.int64]
+
+_wilson_end = inner(wilson_end)
+
+
+class Profiles(NamedTuple):
+    """Each class's profile, from the longest to the shortest."""
+
+    vectors: Singles  # with AT_ONCE rows of zeros at the end
+    lengths: Singles
+    twin_class: Codes
+
+
+class Partners(NamedTuple):
+    """Which pairs of partners, such as a task and an answer, occur with each class."""
+
+    by_class: Csr
+    by_pair: Csr
 
 
 class Scorer(ABC):
-    members: Lists  # of each pattern of twins
+    members: Csr  # the objects in each class of twins
 
     @abstractmethod
     def rows(self, chosen: Codes) -> Floats:
         """The scores of the chosen objects with every object."""
 
     @abstractmethod
-    def _best_keys(self, patterns: Codes, count: int) -> nearest.Keys:
-        """Those of each pattern's `count` best objects, its own included, in any order."""
+    def _best_keys(self, classes: Codes, count: int) -> Keys:
+        """Each class's keys, which include those of its `count` best objects."""
 
     def best(self, count: int, threads: int) -> tuple[Codes, Floats]:
         """Each object's `count` best others and their scores. Ties go to the lower code."""
-        size, patterns = len(self.members.entries), np.arange(len(self.members.starts) - 1)
+        size, classes = len(self.members.indices), np.arange(len(self.members.indptr) - 1)
         others, scores = np.empty((size, count), np.intp), np.empty((size, count), np.float32)
-        height = LANES * min(8, -(-len(patterns) // (8 * LANES * threads)))
-        starts = range(0, len(patterns) if count else 0, height)
+        height = LANES * min(8, -(-len(classes) // (8 * LANES * threads)))
+        starts = range(0, len(classes) if count else 0, height)
 
         def work(low: int, _: int) -> None:
-            block = patterns[low : low + height]
-            members, keys = self.members.select(block), np.sort(self._best_keys(block, count + 1))
-            found, values = nearest.from_keys(keys[:, ::-1].repeat(members.lengths, axis=0))
-            kept = found != members.entries[:, None]
-            kept[:, -1] &= ~kept.all(axis=1)  # the last is spare, unless the object itself came up
-            others[members.entries] = found[kept].reshape(-1, count)
-            scores[members.entries] = values[kept].reshape(-1, count)
+            block = classes[low : low + height]
+            members, keys = self.members.take(block), np.sort(self._best_keys(block, count + 1))
+            keys = keys[:, ::-1][:, : count + 1].repeat(members.lengths, axis=0)
+            found = LAST_CODE - (keys & LAST_CODE)
+            kept = found != members.indices[:, None]
+            kept[:, -1] &= ~kept.all(axis=1)  # The last is spare, unless the object itself came up.
+            others[members.indices] = found[kept].reshape(-1, count)
+            scores[members.indices] = _scores_of(keys[kept]).reshape(-1, count)
             bar.update()
 
         with progress("Neighbours", len(starts)) as bar:
@@ -60,17 +90,18 @@ class AnswerScorer(Scorer):
     """For answers, the score is the similarity over the root of the two self-similarities."""
 
     def __init__(self, matrix: Matrix) -> None:
-        self.matrix, self.roots = matrix, np.sqrt(matrix.own())
+        self.matrix, self.roots = matrix, np.sqrt(matrix.self_similarities())
         codes = np.arange(len(self.roots))
-        self.members = Lists.of(codes, codes, len(codes))
+        self.members = Csr.of_sorted(codes, codes, len(codes))
 
     def rows(self, chosen: Codes) -> Floats:
         normalised = self.matrix.rows(chosen) / np.outer(self.roots[chosen], self.roots)
         scores: Floats = np.minimum(normalised, 1).astype(np.float32)
         return scores
 
-    def _best_keys(self, patterns: Codes, count: int) -> nearest.Keys:
-        return np.partition(nearest.to_keys(self.rows(patterns)), -count)[:, -count:]
+    def _best_keys(self, classes: Codes, count: int) -> Keys:
+        bits = np.abs(self.rows(classes)).view(np.int32).astype(np.int64)
+        return np.partition(bits << 32 | LAST_CODE - np.arange(bits.shape[1]), -count)[:, -count:]
 
 
 class AgreementScorer(Scorer):
@@ -79,29 +110,155 @@ class AgreementScorer(Scorer):
     def __init__(
         self, role: int, codes: Sequence[Indices], embedded: Sequence[Doubles], threads: int
     ) -> None:
-        a, b = (other for other in (X, Y, Z) if other != role)
-        twins = Twins.of(codes[role], codes[a], codes[b], len(embedded[role]))
-        owners, first, second = twins.distinct(codes[role], codes[a], codes[b])
-        self.pattern, size = twins.pattern, len(twins.counts)
-        self.members = Lists.of_rows(self.pattern, np.arange(len(self.pattern)), size)
+        a, b = (other for other in range(3) if other != role)
+        size, twins = len(embedded[role]), (codes[role], codes[a], codes[b])
+        self.twin_class, (classes, first, second) = merge_twins(*twins, size)
+        n_classes = self.twin_class.max() + 1
+        self.members = Csr.of(self.twin_class, np.arange(size), n_classes)
         pair, keys = pd.factorize(first.astype(np.intp) * len(embedded[b]) + second)
-        pairs = Lists.of_rows(owners, pair, size)
+        by_class = Csr.of(classes, pair, n_classes)
+        self.partners = Partners(by_class, Csr.of(pair, classes, len(keys)))
         partners = zip(np.divmod(keys, len(embedded[b])), (embedded[a], embedded[b]), strict=True)
-        found = nearest.by_length(profiles(pairs, twins.counts, list(partners), threads))
-        self.inputs = found, pairs, Lists.of_rows(pair, owners, len(keys))
+        found = profiles(by_class, self.members.lengths, list(partners), threads)
+        lengths = np.sqrt(np.einsum("ij,ij->i", found, found))
+        order = np.argsort(-lengths, kind="stable")
+        padded = np.pad(found[order], [(0, AT_ONCE), (0, 0)])
+        self.profiles, self.row = Profiles(padded, lengths[order], order), np.argsort(order)
 
     def rows(self, chosen: Codes) -> Floats:
-        scores = np.empty((len(chosen), len(self.pattern)), np.float32)
-        for tile in _tiles(len(chosen)):
-            by_pattern = nearest.score_rows(*self.inputs, self.pattern[chosen[tile]])
-            scores[tile] = by_pattern.take(self.pattern, axis=1)
+        scores = np.empty((len(chosen), len(self.twin_class)), np.float32)
+        counts, no_heaps = np.zeros((2, len(self.row) + 1), np.uint32), np.empty((0, 0), np.int64)
+        for low in range(0, len(chosen), LANES):
+            classes = self.twin_class[chosen[low : low + LANES]]
+            lanes, _, block = self._in_lanes(classes)
+            found = np.empty((len(classes), len(self.row)), np.float32)
+            _profile_scores(lanes, self.profiles, block, found)
+            _by_agreement(classes, self.partners, self.members, counts, no_heaps, found)
+            scores[low : low + LANES] = found.take(self.twin_class, axis=1)
         scores[np.arange(len(chosen)), chosen] = 1
         return scores
 
-    def _best_keys(self, patterns: Codes, count: int) -> nearest.Keys:
-        tiles = (patterns[tile] for tile in _tiles(len(patterns)))
-        return np.vstack([nearest.best_keys(*self.inputs, self.members, t, count) for t in tiles])
+    def _best_keys(self, classes: Codes, count: int) -> Keys:
+        """Join the best by profile, the best by agreement and, with a score of 0, the first."""
+        by_profile = np.full((len(classes), count), LAST_CODE)
+        for low in range(0, len(classes), LANES):
+            lanes, reach, block = self._in_lanes(classes[low : low + LANES])
+            heaps = by_profile[low : low + LANES]
+            _best_by_profile(lanes, reach, self.profiles, self.members, block, heaps)
+        # Only an agreement above the least of those profile scores can matter.
+        by_agreement, floors = by_profile[:, :1].repeat(count, 1), _scores_of(by_profile[:, :1])
+        counts = np.zeros((2, len(self.row) + 1), np.uint32)
+        _by_agreement(classes, self.partners, self.members, counts, by_agreement, floors)
+        first = np.broadcast_to(LAST_CODE - np.arange(count), by_profile.shape)
+        keys = np.hstack([by_profile, by_agreement, first]).view(np.uint64)
+        # Swapping a key's halves sorts by object, so that each keeps only its higher score.
+        swapped = np.sort(keys << 32 | keys >> 32)
+        swapped[:, :-1][swapped[:, :-1] >> 32 == swapped[:, 1:] >> 32] = 0
+        return (swapped << 32 | swapped >> 32).view(np.int64)
+
+    def _in_lanes(self, classes: Codes) -> tuple[Singles, Singles, Singles]:
+        """Up to LANES weighted profiles as columns, their lengths, and space for their products."""
+        rows, width = self.row[classes], self.profiles.vectors.shape[1]
+        lanes = np.zeros((width + 1, LANES), np.float32)
+        lanes[:-1, : len(rows)] = PROFILE_WEIGHT * self.profiles.vectors[rows].T
+        lanes[-1, : len(rows)] = PROFILE_WEIGHT * self.profiles.lengths[rows]
+        return lanes[:-1], lanes[-1], np.zeros((AT_ONCE + 1, LANES), np.float32)
 
 
-def _tiles(count: int) -> Iterator[slice]:
-    return (slice(low, low + LANES) for low in range(0, count, LANES))
+def _scores_of(keys: Keys) -> Singles:
+    return (keys >> 32).astype(np.int32).view(np.float32)
+
+
+@kernel
+def _profile_scores(lanes: Singles, profiles: Profiles, block: Singles, scores: Singles) -> None:
+    """Write the inner products of the profiles in `lanes` with every profile."""
+    for row, twin_class in enumerate(profiles.twin_class):
+        if row % AT_ONCE == 0:
+            _products(vectors(lanes), profiles.vectors, row, vectors(block))
+        for lane in range(len(scores)):
+            scores[lane, twin_class] = block[row % AT_ONCE, lane]
+
+
+@kernel
+def _best_by_profile(
+    lanes: Singles, reach: Singles, profiles: Profiles, members: Csr, block: Singles, heaps: Keys
+) -> None:
+    """Fill a heap for each lane. Few scores enter one, so a whole vector is tested at once.
+
+    `reach` is the length of each lane's profile. The search ends when the other profiles are too
+    short to enter any heap. The last row of `block` holds the least score in each heap.
+    """
+    scores = vectors(block)
+    for first in range(0, len(profiles.lengths), AT_ONCE):
+        if not above(vectors(reach)[0] * (profiles.lengths[first] * (1 + SLACK)), scores[AT_ONCE]):
+            break
+        if above(_products(vectors(lanes), profiles.vectors, first, scores), scores[AT_ONCE]):
+            for row in range(AT_ONCE):
+                better = above(scores[row], scores[AT_ONCE])
+                while better:
+                    lane, better = lowest_bit(better), better & (better - 1)
+                    other = profiles.twin_class[first + row]
+                    least = _offer(heaps[lane], block[row, lane], other, members)
+                    block[AT_ONCE, lane] = least * (1 - SLACK)
+
+
+@kernel
+def _by_agreement(
+    chosen: Codes, partners: Partners, members: Csr, counts: Indices, heaps: Keys, scores: Singles
+) -> None:
+    """Raise each chosen class's row of `scores` to its agreement with every class.
+
+    If `heaps` has rows, offer them the agreements instead, down to the one score in each row.
+    """
+    (indptr, pairs), (pair_indptr, classes) = partners
+    repeats, met = counts[0], counts[1]  # the pairs shared with each class; the classes with any
+    for lane, this in enumerate(chosen):
+        n_met, degree = np.uint32(0), indptr[this + 1] - indptr[this]
+        for index in range(indptr[this], indptr[this + 1]):
+            for entry in range(pair_indptr[pairs[index]], pair_indptr[pairs[index] + 1]):
+                other = met[n_met] = classes[entry]
+                n_met = np.uint32(n_met + (repeats[other] == 0))
+                repeats[other] += 1
+        floor = scores[lane, 0] if len(heaps) else np.float32(0)
+        for index in range(n_met):
+            other = met[index]
+            k, n, repeats[other] = repeats[other], min(degree, indptr[other + 1] - indptr[other]), 0
+            # Wilson's bound is at most k / (n + z²), which is much quicker to test.
+            if k * 1.001 > floor * (n + NORMAL_QUANTILE**2):
+                score = np.float32(_wilson_end(np.float64(k), np.float64(n), -NORMAL_QUANTILE))
+                if len(heaps):
+                    floor = _offer(heaps[lane], score, np.intp(other), members)
+                elif score > scores[lane, other]:
+                    scores[lane, other] = score
+
+
+@inner
+def _products(lanes: Floats, profiles: Singles, first: int, out: Floats) -> Floats:
+    """The lanes' inner products with AT_ONCE profiles, at least 0. Returns the largest."""
+    a = b = c = d = zero(lanes)
+    for axis in range(profiles.shape[1]):
+        a += lanes[axis] * profiles[first, axis]
+        b += lanes[axis] * profiles[first + 1, axis]
+        c += lanes[axis] * profiles[first + 2, axis]
+        d += lanes[axis] * profiles[first + 3, axis]
+    out[0], out[1], out[2], out[3] = max(a, 0), max(b, 0), max(c, 0), max(d, 0)
+    largest: Floats = max(max(out[0], out[1]), max(out[2], out[3]))
+    return largest
+
+
+@inner
+def _offer(heap: Keys, score: np.float32, twin_class: int | np.intp, members: Csr) -> np.float32:
+    """Let a class's objects replace the least keys of a min-heap. Returns its least score."""
+    bits = np.int64(np.float32(score).view(np.int32)) << 32
+    for entry in range(members.indptr[twin_class], members.indptr[twin_class + 1]):
+        key, parent, child = bits | LAST_CODE - np.int64(members.indices[entry]), 0, 1
+        if key <= heap[0]:
+            break
+        while child < len(heap):
+            if child + 1 < len(heap):
+                child += heap[child + 1] < heap[child]
+            if heap[child] >= key:
+                break
+            heap[parent], parent, child = heap[child], child, 2 * child + 1
+        heap[parent] = key
+    return np.int32(heap[0] >> 32).view(np.float32)

@@ -11,9 +11,9 @@ import pandas as pd
 from trisim.consensus.poll import Poll
 from trisim.data.cells import as_text
 
-_LONGEST_TEXT = 2_000  # characters of a kept cell
-_MOST_UNPACKED = 30_000_000  # characters, which a browser reads in well under a second
-_ROW, _TASK = 10, 15  # characters that each takes, beside its texts
+_LONGEST_TEXT = 2_000  # A kept cell is cut to this many characters.
+_MOST_UNPACKED = 30_000_000  # A browser reads this many characters in well under a second.
+_ROW, _TASK = 10, 15  # Each takes this many characters, apart from its texts.
 
 
 def pack(poll: Poll, named: list[Any], room: int) -> tuple[str, int]:

@@ -1,6 +1,9 @@
-"""The numbers behind the heat maps, the map and the convergence plot, ready to draw."""
+"""The numbers behind the heat maps, the map and the convergence plot, and their labels."""
 
 import math
+from collections import Counter
+from collections.abc import Iterable
+from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -10,8 +13,9 @@ from trisim.data.ids import locate
 from trisim.similarity.confusion import confusion
 from trisim.similarity.estimators import TripletSimRank
 from trisim.similarity.evidence import Responses
-from trisim.similarity.pairs import scores_among
 from trisim.similarity.projection import project
+
+_SCORES_AT_ONCE = 2**24
 
 
 def heat_maps(model: TripletSimRank | None, responses: Responses) -> dict[str, Any]:
@@ -30,7 +34,7 @@ def heat_maps(model: TripletSimRank | None, responses: Responses) -> dict[str, A
     }
     if model is None:
         return charts
-    scores = model.scores("answer", labels)  # whose columns may have 1 for the label "1"
+    scores = model.scores("answer", labels)  # Its columns may have 1 for the label "1".
     scores = scores.iloc[:, locate(scores.columns, labels)].where(np.outer(given, given))
     # The shades leave out the diagonal, which would outshine the rest.
     others = np.where(np.eye(len(labels)), 0, np.nan_to_num(scores.to_numpy())).clip(min=0)
@@ -42,9 +46,12 @@ def heat_maps(model: TripletSimRank | None, responses: Responses) -> dict[str, A
 
 
 def worker_map(model: TripletSimRank, workers: pd.DataFrame, links: pd.DataFrame) -> dict[str, Any]:
-    """Dots in per cent of the frame, the largest first so that they hide none."""
+    """Place each worker's dot, in per cent of the frame. The largest come first, to hide none."""
     workers = workers.sort_values("tasks", ascending=False, kind="stable")
-    points = project(scores_among(model, workers.index).to_numpy(float))
+    ids, at_once = workers.index, max(32, _SCORES_AT_ONCE // len(model.rows("worker", []).columns))
+    blocks = (ids[low : low + at_once] for low in range(0, len(ids), at_once))
+    scores = pd.concat([model.scores("worker", block).reindex(columns=ids) for block in blocks])
+    points = project(scores.to_numpy(float))
     low, high = workers["accuracy"].quantile([0.05, 0.95])
     largest = np.interp(len(workers), [20, 150, 800], [9, 7.5, 5.5])
     dots = workers.assign(
@@ -82,3 +89,31 @@ def convergence(model: TripletSimRank) -> dict[str, Any]:
         "y_ticks": [(y(10.0**power), 10.0**power) for power in range(high, low - 1, -power_step)],
         "tolerance": y(model.tol),
     }
+
+
+def short_names(ids: Iterable[object], width: int) -> dict[str, str]:
+    """Shorten long ids to about `width` characters, where the short form is still unique."""
+    names = sorted(set(map(str, ids)))
+    alike: dict[str, list[str]] = {}
+    for name in names:
+        alike.setdefault(_ends(name, width), []).append(name)
+    short = {}
+    for form, group in alike.items():
+        if len(group) == 1:
+            short[group[0]] = form
+            continue
+        # They begin and end alike, so show where they differ, with a little of what is around it.
+        start = max(0, _shared(group) - 3)
+        end = max(0, _shared([name[::-1] for name in group]) - 3)
+        short |= {name: f"…{_ends(name[start : len(name) - end], width)}…" for name in group}
+    uses = Counter(short.values())
+    return {name: form for name, form in short.items() if uses[form] == 1 and len(name) > width}
+
+
+def _shared(names: list[str]) -> int:
+    return len(commonprefix(names))  # noqa: RUF071  (these are not paths)
+
+
+def _ends(name: str, width: int) -> str:
+    head = width // 3
+    return name if len(name) <= width else f"{name[:head]}…{name[head + 1 - width :]}"

@@ -18,24 +18,21 @@ from trisim.consensus.poll import DOUBTFUL, Poll
 from trisim.core.wording import count
 from trisim.report.page import templates
 from trisim.report.similarity.answers import pack
-from trisim.report.similarity.charts import convergence, heat_maps, worker_map
-from trisim.report.similarity.names import short_names
-from trisim.report.similarity.tables import best
+from trisim.report.similarity.charts import convergence, heat_maps, short_names, worker_map
 from trisim.report.text import MISSING, number
 from trisim.similarity.combiners import COMBINERS
 from trisim.similarity.estimators import TripletSimRank
-from trisim.similarity.evidence import worker_rates
-from trisim.similarity.pairs import best_pairs, ids_in, task_pairs
+from trisim.similarity.evidence import Responses, worker_rates
 
 MOST_ROWS = 100
 MOST_WORKERS = 1_000
-NEAREST = 5  # look-alikes of a worker who is looked up
+NEAREST = 5  # A worker who is looked up shows this many look-alikes.
 MOST_LINKS = 10
 MOST_ON_MAP = 800
 MOST_TO_LOOK_UP = 20_000
 MOST_LABELS = 30  # in the table of agreement
-MOST_BYTES = 8_500_000  # of data for the script, which leaves the page under 10 MB
-_IN_TABLES, _IN_CHARTS = 40, 16  # characters of an id
+MOST_BYTES = 8_500_000  # This much data for the script leaves the page under 10 MB.
+_IN_TABLES, _IN_CHARTS = 40, 16  # An id is shortened to this many characters.
 
 
 def render(
@@ -48,7 +45,7 @@ def render(
 ) -> str:
     """The page, from each role's `model.neighbours`. Without a model, `outcome` says why.
 
-    If there are several `questions`, they give the file of each one's page.
+    If the vote has several `questions`, that mapping gives the file of each one's page.
     """
     responses, crowd = poll.responses, poll.crowd
     counts, review = responses.worker_counts(), poll.to_review()
@@ -63,11 +60,12 @@ def render(
     doubtful = poll.to_relabel()
     pairs = nearest = responses.evidence("worker", copiers[["a", "b"]].head(0).assign(score=0.0))
     if model is not None:
-        pairs = responses.evidence("worker", best_pairs(neighbours["worker"], MOST_ROWS))
+        pairs = responses.evidence("worker", _best_pairs(neighbours["worker"]))
 
     # Where not all fit, the workers that the page names come first, and then the busiest.
     busiest = workers.sort_values("tasks", ascending=False, kind="stable").index
-    named = pd.Index(review["worker"].head(MOST_ROWS)).append(ids_in(pd.concat([copiers, pairs])))
+    paired = pd.concat([copiers, pairs])
+    named = pd.Index(pd.concat([review["worker"].head(MOST_ROWS), paired["a"], paired["b"]]))
     featured = named.append(busiest).unique()
     listed, table = featured[:MOST_TO_LOOK_UP], workers.loc[busiest[:MOST_WORKERS]]
     similar: dict[str, Any] = {"tasks": []}
@@ -75,7 +73,7 @@ def render(
         nearest = best(neighbours["worker"], len(workers), NEAREST)
         nearest = responses.evidence("worker", nearest[nearest["a"].isin(listed)])
         similar = {
-            "tasks": task_pairs(responses, neighbours["task"], MOST_ROWS).to_dict("records"),
+            "tasks": _task_pairs(responses, neighbours["task"]).to_dict("records"),
             "map": worker_map(model, workers.loc[featured[:MOST_ON_MAP]], pairs.head(MOST_LINKS)),
             "curve": convergence(model),
         }
@@ -96,7 +94,7 @@ def render(
     agreement = [(None, poll.coefficients.to_dict("index"))]
     labels, given = label_matrix(crowd)
     commonest = np.argsort(-given.sum(axis=0), kind="stable")[:MOST_LABELS]
-    if (n_labels := len(by_label) // len(poll.coefficients)) > 2:  # or each repeats the whole
+    if (n_labels := len(by_label) // len(poll.coefficients)) > 2:  # Two would repeat the whole.
         shown = by_label[by_label["label"].isin(commonest)].set_index("statistic").groupby("label")
         agreement += [(labels[rows["label"].iloc[0]], rows.to_dict("index")) for _, rows in shown]
 
@@ -148,8 +146,39 @@ def render(
     )
 
 
+def best(neighbours: pd.DataFrame, objects: int, count: int) -> pd.DataFrame:
+    """Each object's first `count` rows. Every object has the same number of rows."""
+    each = len(neighbours) // objects
+    if count >= each:
+        return neighbours.copy(deep=False)
+    return neighbours[neighbours.index % each < count].reset_index(drop=True)
+
+
+def _best_pairs(neighbours: pd.DataFrame) -> pd.DataFrame:
+    """The pairs with the highest scores, each listed once and with its lower id first."""
+    pairs = neighbours.nlargest(2 * MOST_ROWS, "score").query("score > 0")
+    pairs = pairs.sort_index().sort_values("score", ascending=False, kind="stable")
+    ordered = pairs["a"].astype(str) < pairs["b"].astype(str)
+    a, b = pairs["a"].where(ordered, pairs["b"]), pairs["b"].where(ordered, pairs["a"])
+    return pairs.assign(a=a, b=b).drop_duplicates(["a", "b"]).head(MOST_ROWS)
+
+
+def _task_pairs(responses: Responses, neighbours: pd.DataFrame) -> pd.DataFrame:
+    """The best pairs of tasks, with each task's commonest answer and its share of the answers."""
+    pairs = responses.evidence("task", _best_pairs(neighbours))
+    rows = responses.triplets
+    votes = pd.DataFrame({"task": rows.task, "answer": rows.answer}).value_counts().sort_index()
+    shares = (votes / votes.groupby("task").transform("sum")).reset_index(name="share")
+    leaders = shares.loc[shares.groupby("task")["share"].idxmax()]
+    for side in "ab":
+        leader = leaders.iloc[responses.codes("task", pairs[side])]
+        pairs[f"{side}_answer"] = rows.answers.take(leader["answer"].to_numpy())
+        pairs[f"{side}_share"] = leader["share"].to_numpy()
+    return pairs
+
+
 def _percent(share: float) -> str:
-    """Rounded half up as the script does, but 0% and 100% mean none and all."""
+    """Round half up, as the script does, but keep 0% and 100% for exactly none and all."""
     if math.isnan(share):
         return MISSING
     return f"{min(max(math.floor(100 * share + 0.5), int(share > 1e-9)), 99 + (share >= 1))}%"

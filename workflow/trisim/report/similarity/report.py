@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from trisim.consensus.poll import Poll
-from trisim.core.errors import InputError, spelling_parameters
+from trisim.core.errors import InputError, check_whole, spelling_parameters
 from trisim.core.wording import count
 from trisim.data.columns import ROLES
 from trisim.data.ids import locate
@@ -16,33 +16,40 @@ from trisim.data.table import TableLike
 from trisim.data.triplets import Triplets, as_triplets
 from trisim.io.ownership import check_own
 from trisim.io.write import write_outputs
-from trisim.report.similarity.page import render
-from trisim.report.similarity.tables import DEFAULT_TOP, best, kept_per_object, metadata
+from trisim.report.similarity.page import best, render
 from trisim.report.text import listing
+from trisim.similarity.base import check_neighbours_fit
 from trisim.similarity.estimators import TripletSimRank
 from trisim.similarity.evidence import Responses
 
 TABLE_FILES = {role: f"{role}s.parquet" for role in ROLES}
 PAGE_FILE = "report.html"
-MOST_IN_A_VOTE = 10_000  # workers and tasks. The similarities' time grows with their square.
+ALL_PAIRS_UP_TO = 1_000
+DEFAULT_TOP = 20
+MOST_IN_A_VOTE = 10_000  # With more workers and tasks, a vote's page leaves out the similarities.
+
+
+def kept_per_object(role: str, objects: int, top: int | None) -> int:
+    """How many others the table gives for each object. Refuses a table that cannot be held."""
+    check_whole("top", top, 1, optional=True)
+    kept = min(top or (objects if objects <= ALL_PAIRS_UP_TO else DEFAULT_TOP), objects - 1)
+    check_neighbours_fit(role, objects, kept)
+    return kept
 
 
 class SimilarityReport:
-    """What `trisim similarity` writes, for a model and the triplets that it was fitted to.
-
-    The tables rank each object's neighbours by `TripletSimRank.scores`. The page opens with what
-    the default `Consensus` finds to review, and adds the counts of `pair_evidence`.
+    """The tables and the page that `trisim similarity` writes.
 
     Parameters
     ----------
     model : TripletSimRank
         A fitted model.
     triplets : Triplets or table
-        What it was fitted to.
+        The data to which it was fitted.
     gold : table, optional
         The right answers (task, answer) of some or all tasks.
     top : int, optional
-        Keep this many others of each object. By default a role of up to 1,000 objects gets all
+        Keep this many neighbours of each object. By default a role of up to 1,000 objects gets all
         pairs, and a larger one the top 20.
     source : str
         What the page calls the data, such as its file's name.
@@ -81,7 +88,14 @@ class SimilarityReport:
             kept = kept_per_object(role, len(ids), top)
             self._nearest[role] = model.neighbours(role, max(kept, DEFAULT_TOP))  # for the page
             self.tables[role] = best(self._nearest[role], len(ids), kept)
-            self.tables[role].attrs = metadata(model, len(ids), kept)
+            self.tables[role].attrs = {  # These go into the Parquet file.
+                "version": 1,
+                "top": None if kept == len(ids) - 1 else kept,
+                "combiners": [int(number) for number in model.combiners],
+                "decay": pd.Series(model.decay, dtype=float).tolist(),
+                "steps": model.n_iter_,
+                "converged": model.converged_,
+            }
 
     @property
     def coverage(self) -> str:

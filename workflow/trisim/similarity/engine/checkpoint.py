@@ -10,64 +10,59 @@ from typing import Any
 import numpy as np
 
 from trisim.core.errors import InputError, writing
-from trisim.similarity.engine.equations import Equations, Stored
-from trisim.similarity.engine.schedules import State, Stride
+from trisim.similarity.engine.simd import zeros
+from trisim.similarity.engine.solvers import Solver, State
 
-FORMAT = 3
-SECONDS_BETWEEN_SAVES = 2  # so that quick steps are not slowed by the disk
+FORMAT = 4
+SECONDS_BETWEEN_SAVES = 2  # Quick steps are then not slowed by the disk.
 
 
 class Checkpoint:
     """One fit's file. A checkpoint of another fit is overwritten; any other file is refused."""
 
-    def __init__(self, path: str | Path, equations: Equations, schedule: str) -> None:
-        self.path, self.engine = Path(path), equations.engine
+    def __init__(self, path: str | Path, solver: Solver) -> None:
+        self.path, self.engine = Path(path), solver.engine
+        # The name is fixed, so that killed writes leave at most one partial file.
         self.partial = self.path.with_name(f"{self.path.name}.partial")
-        digest = hashlib.sha256(repr((FORMAT, equations.roles, equations.p, schedule)).encode())
+        settings = FORMAT, solver.roles, solver.p, type(solver).__name__
+        digest = hashlib.sha256(repr(settings).encode())
         for array in self.engine.index.codes:
             digest.update(np.ascontiguousarray(array).data)
         self.fingerprint, self.saved_at = digest.hexdigest(), time.monotonic()
 
-    def load(self) -> State | None:
+    def load(self, start: State) -> State:
+        """The saved state of this fit, or `start` if there is none."""
         if not self.path.exists():
-            return None
+            return start
         try:
             with np.load(self.path) as file:
                 facts = json.loads(str(file["trisim_checkpoint"]))
-                if facts["fingerprint"] != self.fingerprint:
-                    return None
+                if facts.pop("fingerprint") != self.fingerprint:
+                    return start
                 stored = []
-                for index, largest in enumerate(facts["largest"]):
-                    saved = file[f"matrix{index}"]
-                    matrix = self.engine.zeros(*saved.shape)
-                    matrix[:] = saved
-                    stored.append(Stored.of(self.engine, matrix, file[f"own{index}"], largest))
-                stride = Stride(facts["stride"], facts["changed_at"], file["direction"])
+                for number, largest in enumerate(facts.pop("stored")):
+                    like, diagonal = start.stored[number % 2], file[f"diagonal{number}"]
+                    stripes = zeros(self.engine.dtype, *like.stripes.shape)
+                    stripes[:] = file[f"stripes{number}"]
+                    stored.append(like.updated(self.engine, stripes, diagonal, largest))
+                facts |= {"changes": tuple(facts["changes"]), "direction": file["direction"]}
+                return State(tuple(stored), **facts)
         except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
             raise InputError(
                 f"{self.path} is not a readable trisim checkpoint. Move or delete it."
             ) from error
-        return State(tuple(stored), facts["x_mean"], stride, tuple(facts["changes"]))
 
     def save(self, state: State) -> None:
         if time.monotonic() - self.saved_at < SECONDS_BETWEEN_SAVES:
             return
-        facts = {
-            "fingerprint": self.fingerprint,
-            "largest": [stored.largest for stored in state.stored],
-            "x_mean": state.x_mean,
-            "stride": state.stride.length,
-            "changed_at": state.stride.changed_at,
-            "changes": state.changes,
-        }
-        arrays: dict[str, Any] = {"trisim_checkpoint": np.array(json.dumps(facts))}
-        arrays["direction"] = state.stride.direction
-        for index, stored in enumerate(state.stored):
-            arrays |= {f"matrix{index}": stored.matrix, f"own{index}": stored.own}
-        # One fixed name, so that interrupted writes leave at most one partial file.
+        facts = state._asdict() | {"fingerprint": self.fingerprint}
+        facts["stored"] = [matrix.largest for matrix in state.stored]
+        arrays: dict[str, Any] = {"direction": facts.pop("direction")}
+        for number, matrix in enumerate(state.stored):
+            arrays |= {f"stripes{number}": matrix.stripes, f"diagonal{number}": matrix.diagonal}
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with writing(self.path), self.partial.open("wb") as file:
-            np.savez(file, **arrays)
+            np.savez(file, trisim_checkpoint=json.dumps(facts), **arrays)
         self.partial.replace(self.path)
         self.saved_at = time.monotonic()
 

@@ -9,17 +9,27 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lu
 
 from trisim.core.arrays import Codes, Doubles
-from trisim.core.jit import compiled
+from trisim.core.jit import kernel
 from trisim.similarity.combiners import Combiner
-from trisim.similarity.engine.loops import Curve
 from trisim.similarity.engine.simd import Floats
 from trisim.similarity.formulas import centre, centre_slope, sigmoid, squash_line
 
-FEW_VALUES = 256  # matrices up to this many entries are interpolated at their own values
-IDENTITY = Curve()
-ONE = Curve(squashes=True, offset=-100)
+FEW_VALUES = 256  # A matrix of up to this many entries is interpolated at its own values.
+
+
+class Curve(NamedTuple):
+    """An optional `centre`, then an optional sigmoid(slope * value - offset)."""
+
+    centres: float = False
+    centre_slope: float = 0
+    mean: float = 0
+    squashes: float = False
+    slope: float = 0
+    offset: float = 0
+    at_one: float = 1  # the curve's value on the diagonal
 
 
 class Summary(NamedTuple):
@@ -35,11 +45,8 @@ class Expansion(NamedTuple):
     weights: Callable[[Floats, slice], Floats]  # some terms' weights for each entry of a matrix
 
 
-def curve_table(*curves: Curve) -> Doubles:
-    return np.array(curves, np.float64).reshape(-1, len(Curve._fields))
-
-
-PRODUCT = Expansion(curve_table(IDENTITY), lambda values, terms: values[None][terms])
+IDENTITY, ONE = Curve(), Curve(squashes=True, offset=-100)
+PRODUCT = Expansion(np.array([IDENTITY], np.float64), lambda values, terms: values[None][terms])
 
 
 def expand(
@@ -59,22 +66,21 @@ def expand(
     slope *= combiner.gain
     u, v = _samples(a, centres_a, slope, steepness), _samples(b, centres_b, slope, steepness)
     table = sigmoid(slope * u[:, None] * v - offset)
-    rows, nodes = _cross_pivots(table, error * mean)
+    pivots = np.empty((2, min(table.shape)), np.intp)
+    rows, nodes = pivots[:, : _cross_pivots(table.copy(), error * mean, pivots)]
     # The pivots' matrix is nearly singular. Its two factors, applied in turn, lose no accuracy.
-    lower, upper = _inverse_factors(table[rows][:, nodes])
+    lower, upper = np.linalg.inv(lu(table[rows][:, nodes], permute_l=True, check_finite=False))
 
     def weights(values: Floats, terms: slice) -> Floats:
         flat = values.ravel().astype(np.float64)
         flat = centre(flat, b.mean, steepness) if centres_b else flat
         at_rows = sigmoid(slope * u[rows, None] * flat - offset)
-        solved = upper[terms] @ (lower @ at_rows)
+        solved: Doubles = upper[terms] @ (lower @ at_rows)
         return solved.astype(values.dtype).reshape(-1, *values.shape)
 
-    curves = [
-        Curve(centres_a, centre_slope(a.mean, steepness), a.mean, True, slope * node, offset)
-        for node in v[nodes]
-    ]
-    return Expansion(curve_table(*curves), weights)
+    centring = centres_a, centre_slope(a.mean, steepness), a.mean
+    curves = [Curve(*centring, True, slope * v[node], offset, table[-1, node]) for node in nodes]
+    return Expansion(np.array(curves, np.float64), weights)
 
 
 def _bilinear(of_both: float, of_a: float, of_b: float) -> Expansion:
@@ -82,13 +88,13 @@ def _bilinear(of_both: float, of_a: float, of_b: float) -> Expansion:
         return PRODUCT
     lines = [(of_both, of_a), (of_b, 0.0)][: 1 + bool(of_b)]  # each weight's slope and intercept
     return Expansion(
-        curve_table(IDENTITY, ONE)[: len(lines)],
+        np.array([IDENTITY, ONE], np.float64)[: len(lines)],
         lambda values, terms: np.stack([slope * values + at_0 for slope, at_0 in lines[terms]]),
     )
 
 
 def _samples(side: Summary, centred: bool, slope: float, steepness: float) -> Doubles:
-    """Points that stand for every value of one side: Chebyshev points, and the diagonal."""
+    """Points that stand for every value of one side: Chebyshev points, and last the diagonal."""
     if side.values is not None:
         values = np.unique(side.values).astype(np.float64)
         return centre(values, side.mean, steepness) if centred else values
@@ -102,46 +108,21 @@ def _samples(side: Summary, centred: bool, slope: float, steepness: float) -> Do
     return samples
 
 
-@compiled
-def _inverse_factors(matrix: Doubles) -> tuple[Doubles, Doubles]:
-    """Triangular matrices with upper @ lower @ matrix = I, by elimination in the order given."""
-    size, rest = len(matrix), matrix.copy()
-    lower, upper = np.zeros_like(rest), np.zeros_like(rest)
-    for k in range(size):
-        lower[k, k] = 1
-        for i in range(k + 1, size):
-            factor = rest[i, k] / rest[k, k]
-            for j in range(size):
-                rest[i, j] -= factor * rest[k, j]
-                lower[i, j] -= factor * lower[k, j]
-    for k in range(size - 1, -1, -1):
-        upper[k, k] = 1 / rest[k, k]
-        for i in range(k + 1, size):
-            for j in range(size):
-                upper[k, j] -= rest[k, i] / rest[k, k] * upper[i, j]
-    return lower, upper
-
-
-@compiled
-def _cross_pivots(table: Doubles, tolerance: float) -> tuple[Codes, Codes]:
-    """The pivots of Gaussian elimination with full pivoting, until the rest is within tolerance."""
-    height, width = table.shape
-    rows, columns = np.empty(width, np.intp), np.empty(width, np.intp)
-    pivot_row, rest = np.zeros(width), table.copy()
-    rank = row = column = 0
-    while rank < min(height, width):
-        largest, previous = -1.0, column
-        for i in range(height):
-            factor = rest[i, previous]
-            for j in range(width):
-                rest[i, j] -= factor * pivot_row[j]
-            for j in range(width):
+@kernel
+def _cross_pivots(rest: Doubles, tolerance: float, pivots: Codes) -> int:
+    """Eliminate with full pivoting until the rest is within tolerance. Returns the rank reached."""
+    for rank in range(pivots.shape[1]):
+        largest, row, column = -1.0, 0, 0
+        for i in range(len(rest)):
+            for j in range(rest.shape[1]):
                 if abs(rest[i, j]) > largest:
                     largest, row, column = abs(rest[i, j]), i, j
         if rank and largest <= tolerance:
-            break
-        rows[rank], columns[rank] = row, column
-        rank += 1
-        for j in range(width):
-            pivot_row[j] = rest[row, j] / rest[row, column]
-    return rows[:rank], columns[:rank]
+            return rank
+        pivots[0, rank], pivots[1, rank] = row, column
+        for offset in range(1, len(rest) + 1):  # The pivot's own row is cleared last.
+            i = (row + offset) % len(rest)
+            factor = rest[i, column] / rest[row, column]
+            for j in range(rest.shape[1]):
+                rest[i, j] -= factor * rest[row, j]
+    return int(pivots.shape[1])

@@ -1,217 +1,167 @@
-"""Triplets indexed for the engine's inner loops.
+"""The triplets, indexed for the kernels.
 
-The roles are called x, y and z from the one with the most objects to the one with the fewest.
-A *tile* is LANES consecutive x objects, one in each lane, and a *span* is a few tiles. A *group*
-is the triplets with the same x and z, and a *slot* is the first, second, ... group of each object
-in a tile. A *square* is one slot's sums for one stripe of a y matrix.
-Twins share a rank, and the loops take them as one.
+The roles are called x, y and z, from the one with the most objects to the one with the fewest.
+A *tile* is LANES consecutive x objects, one in each SIMD lane, and a *span* is a few tiles. A
+*group* is the triplets with the same x and z. A tile's first *slot* holds the first group of each
+of its objects, and so on. A *stripe* is LANES columns of the y matrix.
 """
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from trisim.core.arrays import Codes, Doubles, Singles
-from trisim.similarity.engine.lists import (
-    Indices,
-    Lists,
-    Whole,
-    largest,
-    paired,
-    run_starts,
-    sorted_rows,
-    starts_of,
-)
+from trisim.core.arrays import Codes, Doubles
+from trisim.core.resources import share_out
+from trisim.similarity.engine import sparse
 from trisim.similarity.engine.simd import LANES, padded
-from trisim.similarity.engine.twins import Twins
+from trisim.similarity.engine.sparse import Csr, Dcsr, Indices, max_by_key, run_starts, sorted_rows
 
-SPAN_SLOTS = 64  # so that a span's squares for one stripe stay in a core's own cache
-SPAN_CELLS = 2**17  # slots times y objects; a span is the least that is held in memory
-CACHED_ROWS = 2**13  # of a tile, which that cache holds
-RAREST_COST = 200  # in triplets, of keeping every y object in use; 100 to 400 do as well
-
-
-class Tiles(NamedTuple):
-    objects: Codes  # which x objects, by rank
-    first_tile: Codes  # per span
-    first_slot: Codes  # per tile
-    z: NDArray[np.int32]  # per slot and lane; -1 where that lane has no group
-    stripes: Codes  # per tile: how many it needs, which is the same in a span and never rises
-    first_square: Codes  # per tile, in the first stripe
-    stride: Codes  # per tile: the squares from one stripe to the next, which are its span's slots
-
-
-class Sums(NamedTuple):
-    """Each span's sums, as target[place] = the sum of source[pick].
-
-    The longest come first, so that the processor can predict where each one ends.
-    """
-
-    first_sum: Indices  # per span
-    place: Indices  # per sum
-    picks: Lists
-
-    @classmethod
-    def of(cls, span: Whole, place: Whole, picks: Lists, spans: int) -> Self:
-        lengths = picks.lengths
-        span, _, order = sorted_rows(span, lengths.max(initial=0) - lengths, np.arange(len(span)))
-        return cls(*Lists.of(span, place[order], spans), picks.select(order))
+SPAN_SLOTS = 64  # A span's sums for one stripe then stay in a core's level 2 cache.
+SPAN_CELLS = 2**17  # This limits slots times y objects, because a whole span is held in memory.
+BAND = 8 * LANES  # So many rows of a tile stay in the level 1 cache.
+RAREST_COST = 200  # An x object that has the rarest y object costs as much as this many triplets.
 
 
 class Tiling(NamedTuple):
-    tiles: Tiles
-    of_rows: Sums  # for each group, whose place is slot * LANES + lane within its span
+    """Some x objects, laid out in tiles."""
+
+    tile_slot: Codes  # each tile's first slot, and the end of the last
+    span_tile: Codes  # each span's first tile, and the end of the last
+    stripes: Codes  # how many stripes each span needs, which never rises
+    z: Indices  # the z of the group in each slot and lane, or n_z where there is no group
+    inverse_degree: Doubles  # of the object in each tile and lane, or 0
+    groups: Dcsr  # for each span, the y objects in each of its slots and lanes
 
 
 class Columns(NamedTuple):
-    """The sparse matrix with a row for each x and a column for each (y, z) that occurs.
+    """B, the sparse matrix with a row for each x and a column for each (y, z) that occurs."""
 
-    A *run* is the columns with one stripe and z, in falling order of their last tile. The pairs are
-    numbered after all the columns.
-    """
-
-    of_object: Lists
-    objects: Lists  # of each column and pair, last first, among the last CACHED_ROWS
-    z: Lists  # of each stripe's runs
-    lanes: Lists  # of each run's columns: their y, within the stripe
-    last: Indices  # per column and pair: the last tile that has it
-    pairs: Indices
-    share: Doubles  # per rank: one over its number of triplets
-    twin_counts: Singles  # per rank: its number of objects
+    by_x: Csr
+    transposed: Dcsr  # for each BAND of x objects
+    by_stripe: Dcsr  # The rows are z, the indices are y within the stripe, and entry i is column i.
+    last_tile: Indices  # that has each column. It falls along each row of `by_stripe`.
+    addends: Indices  # of the shared sums, which are numbered after the columns
 
 
 class TripletIndex:
-    """A set of (x, y, z) codes. The last x objects have few triplets, all with busy y objects.
+    """A set of (x, y, z) codes, with the x and y objects ranked so as to save work.
 
-    Each pair of x objects is computed once, at a cost proportional to the later one's number of
-    triplets. The y objects are ranked by the last tile that has them, so a late tile needs only the
-    first few. On long-tailed data the two save far more than half the work.
+    Twins share a rank. Each pair of x ranks is computed once, at a cost proportional to the later
+    one's degree (its number of triplets), so the ranks go from busy to quiet. The y objects are
+    ranked by the last tile that has them, so that a late tile needs only the first few stripes.
     """
 
-    def __init__(self, x: Codes, y: Codes, z: Codes, sizes: tuple[int, int, int]) -> None:
+    def __init__(self, codes: list[Codes], sizes: list[int], threads: int) -> None:
         self.sizes = n_x, n_y, n_z = sizes
-        xs, zs, ys = sorted_rows(x, z, y)
-        self.codes, self.n_triplets = (xs, ys, zs), len(xs)
-        y_counts, z_counts = np.bincount(ys, minlength=n_y), np.bincount(zs, minlength=n_z)
-        self.twins = Twins.of(xs, ys, zs, n_x)
-        (xs, ys, zs), n_x = self.twins.distinct(xs, ys, zs), len(self.twins.counts)
+        x, z, y = sorted_rows(codes[0], codes[2], codes[1])
+        self.codes = x, y, z
+        y_degree, z_degree = np.bincount(y, minlength=n_y), np.bincount(z, minlength=n_z)
+        self.twin_class, (x, y, z) = sparse.merge_twins(x, y, z, n_x)
+        n_ranks = self.twin_class.max() + 1
 
-        groups, objects = Lists(run_starts(xs, zs), ys), Lists.of(xs, ys, n_x)
-        first = groups.starts[:-1]
-        self._groups = Lists.of(xs[first], np.arange(len(first)), n_x)  # by pattern
-        self._group_z = zs[first]
-        # From rank to pattern.
-        self.order = _by_cost(xs, ys, objects.lengths, self._groups.lengths, y_counts)
-        rank = np.argsort(self.order)
-        self.rank, ranks = rank[self.twins.pattern], objects.for_entries(rank)
+        by_class, group_starts = Csr.of_sorted(x, y, n_ranks), run_starts(x, z)
+        n_groups = np.bincount(x[group_starts[:-1]], minlength=n_ranks)
+        self.order = _by_cost(x, y, by_class.lengths, n_groups, y_degree)  # each rank's class
+        class_rank = np.argsort(self.order)
+        self.rank, x = class_rank[self.twin_class], by_class.per_entry(class_rank)
+        self.twin_counts = np.bincount(self.rank)
 
-        y_last = largest(ys, ranks, n_y) // LANES
-        self.y_order = np.lexsort((-y_counts, -y_last))
+        last_tile = max_by_key(y, x, n_y) // LANES
+        self.y_order = np.lexsort((-y_degree, -last_tile))
         self.y_rank = np.argsort(self.y_order)
-        y_ranks = self.y_rank.astype(np.uint32).take(ys)
-        counts = objects.lengths[self.order], y_counts[self.y_order], z_counts
-        x_share, self.y_share, self.z_share = (1 / np.maximum(count, 1) for count in counts)
+        y = self.y_rank.astype(np.uint32).take(y)
+        degrees = by_class.lengths[self.order], y_degree[self.y_order], z_degree
+        self.inverse_degrees = [1 / np.maximum(degree, 1) for degree in degrees]
+        in_use = np.bincount(last_tile, minlength=padded(n_ranks) // LANES)[::-1].cumsum()[::-1]
 
-        picks = sorted_rows(groups.for_entries(np.arange(len(first))), y_ranks)[1]
-        self._rows, self.y_pairs, _ = paired(
-            Lists(groups.starts, picks), picks, padded(n_y), np.ones(len(first))
-        )
-        in_use = np.bincount(y_last, minlength=padded(n_x) // LANES)[::-1].cumsum()[::-1]
-        self.tiling = self.tiling_of(np.arange(n_x), -(-in_use // LANES))
-        self.of_groups = _reversed(self.tiling.of_rows)
-        self.columns = _columns(
-            ranks, y_ranks, zs, (n_x, n_y, n_z), x_share, self.twins.counts[self.order]
-        )
+        # In a complete matrix, where each x has each y once, an object's groups add up to all of y.
+        # The groups of the commonest z are then replaced by that total, which is the same for all.
+        complete = n_y > LANES and len(x) == n_ranks * n_y
+        complete = complete and np.bincount(x.astype(np.intp) * n_y + y).max() == 1
+        self.implied_z = int(z_degree.argmax()) if complete else None
 
-        slots = int(self._groups.lengths.max())
-        # The height of each array in `loops.Scratch`.
-        paired_rows = padded(n_y) + len(self.y_pairs) if len(self.y_pairs) else 0
-        self.scratch_rows = [n_x, min(n_x, CACHED_ROWS), len(self.columns.last), paired_rows]
-        self.scratch_rows += [(SPAN_SLOTS + slots) * LANES, n_z * slots, n_z * slots]
+        def index_groups() -> None:
+            self._index_groups(x, y, z)
+            self.tiling = self.tiling_of(np.arange(n_ranks), -(-in_use // LANES))
+            self.transposed_groups = self.tiling.groups.transposed()
+
+        def index_columns() -> None:
+            self.columns = _columns(x, y, z, n_ranks, n_y, n_z)
+
+        share_out(lambda build, _: build(), [index_columns, index_groups], min(threads, 2))
+
+    def _index_groups(self, x: Indices, y: Indices, z: Indices) -> None:
+        n_ranks, n_y = len(self.order), self.sizes[1]
+        if self.implied_z is not None:  # Each of its groups gets one entry, to stand for the total.
+            explicit = np.flatnonzero(z != self.implied_z)
+            x = np.append(x.take(explicit), np.arange(n_ranks, dtype=np.uint32))
+            y = np.append(y.take(explicit), np.zeros(n_ranks, np.uint32))
+            z = np.append(z.take(explicit), np.full(n_ranks, self.implied_z, np.uint32))
+        x, z, y = sorted_rows(x, z, y)
+        starts = run_starts(x, z)
+        self._group_z = z[starts[:-1]]
+        self._groups_by_x = Csr.of_sorted(x[starts[:-1]], np.arange(len(starts) - 1), n_ranks)
+        uses = np.ones(len(starts) - 1)
+        self._groups, self.y_addends = sparse.share_sums(Csr(starts, y), y, padded(n_y), uses)
+        if self.implied_z is not None:  # The total is the last of a chain of shared sums.
+            chain = padded(n_y) + len(self.y_addends) + np.arange(n_y - 1)
+            links = np.column_stack([np.append(0, chain[:-1]), np.arange(1, n_y)])
+            self.y_addends = np.vstack([self.y_addends, links]).astype(np.uint32)
+            totals = self._groups.indptr[:-1][self._group_z == self.implied_z]
+            self._groups.indices[totals] = chain[-1]
+        self.most_slots = int(self._groups_by_x.lengths.max())  # of a tile
 
     def tiling_of(self, ranks: Codes, stripes: Codes | None = None) -> Tiling:
-        """Some x objects in tiles, which by default cover every stripe."""
-        n_y, groups = self.sizes[1], self._groups.select(self.order[ranks])
+        """Lay out some x ranks in tiles. By default, each tile needs all the `stripes`."""
+        (_, n_y, n_z), groups = self.sizes, self._groups_by_x.take(ranks)
         slots = np.maximum.reduceat(groups.lengths, np.arange(0, len(ranks), LANES))
-        first_slot = starts_of(slots)
+        tile_slot = np.append(0, slots.cumsum())
         span_slots = max(1, min(SPAN_SLOTS, SPAN_CELLS // n_y))
-        _, first_tile, span = np.unique(
-            first_slot[:-1] // span_slots, return_index=True, return_inverse=True
+        _, span_tile, span = np.unique(
+            tile_slot[:-1] // span_slots, return_index=True, return_inverse=True
         )
         if stripes is None:
             stripes = np.full(len(slots), padded(n_y) // LANES)
-        stripes = stripes[first_tile][span]
-
-        ends = np.append(first_tile, len(slots))
-        strides, in_span = np.diff(first_slot[ends]), first_slot[:-1] - first_slot[first_tile][span]
-        span_squares = starts_of(strides * stripes[first_tile])
-        first_square = np.append(span_squares[span] + in_span, span_squares[-1])
-
         owner = np.arange(len(ranks)).repeat(groups.lengths)
-        (tile, lane), slot = np.divmod(owner, LANES), np.arange(len(owner)) - groups.starts[owner]
-        z = np.full((first_slot[-1], LANES), -1, np.int32)
-        z[first_slot[tile] + slot, lane] = self._group_z[groups.entries]
-        place = (in_span[tile] + slot) * LANES + lane
-        return Tiling(
-            Tiles(ranks, ends, first_slot, z, stripes, first_square, strides[span]),
-            Sums.of(span[tile], place, self._rows.select(groups.entries), len(first_tile)),
-        )
+        tile, lane = np.divmod(owner, LANES)
+        slot = tile_slot[tile] + np.arange(len(owner)) - groups.indptr[owner]
+        z = np.full((tile_slot[-1], LANES), n_z, np.uint32)
+        z[slot, lane] = self._group_z[groups.indices]
+        row = (slot - tile_slot[span_tile][span][tile]) * LANES + lane
+        by_span = Dcsr.of_rows(span[tile], row, self._groups.take(groups.indices), len(span_tile))
+        inverse_degree = np.append(self.inverse_degrees[0][ranks], np.zeros(-len(ranks) % LANES))
+        ends = np.append(span_tile, len(slots))
+        return Tiling(tile_slot, ends, stripes[span_tile], z, inverse_degree, by_span)
 
 
-def _by_cost(x: Indices, y: Indices, triplets: Codes, groups: Codes, y_counts: Codes) -> Codes:
-    """The x objects, from those that cost the earlier tiles most to those that cost them least.
+def _by_cost(x: Indices, y: Indices, degree: Codes, n_groups: Codes, y_degree: Codes) -> Codes:
+    """Order the x objects from those that cost the earlier tiles most to those that cost least.
 
-    Within a band of cost, like objects are together: tiles have few empty slots, and the processor
-    can predict where each object's list ends.
+    Objects of about the same cost are sorted by size. Tiles then have few empty slots, and the
+    processor can predict where each object's row ends.
     """
-    rarity = np.argsort(np.argsort(-y_counts, kind="stable")).astype(np.uint32)
-    rarest = largest(x, rarity.take(y), len(groups))
-    cost = triplets + RAREST_COST * (rarest + 1) // len(y_counts)
-    band = np.frexp(cost.astype(np.float64) ** 3)[1]  # a third of an octave
-    return np.lexsort((-rarest, -triplets, -groups, -band))
+    rarity = np.argsort(np.argsort(-y_degree, kind="stable")).astype(np.uint32)
+    rarest = max_by_key(x, rarity.take(y), len(degree))
+    cost = degree + RAREST_COST * (rarest + 1) // len(y_degree)
+    rough_cost = np.frexp(cost.astype(np.float64) ** 3)[1]  # in thirds of an octave
+    return np.lexsort((-rarest, -degree, -n_groups, -rough_cost))
 
 
-def _reversed(sums: Sums) -> Sums:
-    """The same additions, from the target to the source."""
-    spans = len(sums.first_sum) - 1
-    span = np.arange(spans, dtype=np.uint32).repeat(np.diff(sums.picks.starts[sums.first_sum]))
-    span, place, picks = sorted_rows(span, sums.picks.entries, sums.picks.for_entries(sums.place))
-    starts = run_starts(span, place)
-    return Sums.of(span[starts[:-1]], place[starts[:-1]], Lists(starts, picks), spans)
-
-
-def _columns(
-    x: Indices,
-    y: Indices,
-    z: Indices,
-    sizes: tuple[int, int, int],
-    share: Doubles,
-    twin_counts: Codes,
-) -> Columns:
-    n_x, n_y, n_z = sizes
+def _columns(x: Indices, y: Indices, z: Indices, n_x: int, n_y: int, n_z: int) -> Columns:
     x, y, z = sorted_rows(x, y, z)
     column, keys = pd.factorize(y * n_z + z)
-    last, (stripe, lane) = largest(column, x, len(keys)) // LANES, np.divmod(keys // n_z, LANES)
-    order = np.lexsort((lane, -last, keys % n_z, stripe))
-    stripe, z = stripe[order], keys[order] % n_z
-    runs = run_starts(stripe, z)
-    columns = Lists.of(x, np.argsort(order).astype(np.uint32).take(column), n_x)
-    # An object's list is read once by each tile up to its own.
+    last_tile = max_by_key(column, x, len(keys)) // LANES
+    stripe, lane = np.divmod(keys // n_z, LANES)
+    order = np.lexsort((lane, -last_tile, keys % n_z, stripe))
+    stripe, z, lane = stripe[order], keys[order] % n_z, lane[order]
+    starts = run_starts(stripe, z)
+    rows = Csr.of_sorted(stripe[starts[:-1]], z[starts[:-1]], padded(n_y) // LANES)
+    by_x = Csr.of_sorted(x, np.argsort(order).astype(np.uint32).take(column), n_x)
+    # An object's row is read once by each tile up to its own.
     uses = (np.arange(n_x) // LANES + 1) / (padded(n_x) // LANES)
-    columns, pairs, last_object = paired(columns, y, len(keys), uses)
-
-    late = np.arange(max(0, n_x - CACHED_ROWS), n_x)
-    ends = Lists(columns.starts[late[0] :], columns.entries[columns.starts[late[0]] :])
-    owners, from_end = sorted_rows(ends.entries, ends.for_entries(n_x - 1 - late))
-    return Columns(
-        columns,
-        Lists.of(owners, n_x - 1 - from_end, len(keys) + len(pairs)),
-        Lists.of(stripe[runs[:-1]], z[runs[:-1]], padded(n_y) // LANES),
-        Lists(runs, lane[order]),
-        np.append(last[order], last_object // LANES).astype(np.uint32),
-        pairs,
-        share,
-        twin_counts.astype(np.float32),
-    )
+    by_x, addends = sparse.share_sums(by_x, y, len(keys), uses)
+    band, in_band = (by_x.per_entry(part) for part in np.divmod(np.arange(n_x), BAND))
+    transposed = Dcsr.of(band, by_x.indices, in_band, -(-n_x // BAND))
+    by_stripe = Dcsr(*rows, starts, lane)
+    return Columns(by_x, transposed, by_stripe, last_tile[order].astype(np.uint32), addends)

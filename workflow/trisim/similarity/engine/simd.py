@@ -7,22 +7,25 @@ maps it to whatever vector registers the processor has.
 
 import math
 import operator
-from collections.abc import Callable, Iterator
-from typing import Any, cast
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
-from numba.extending import lower_builtin, models, overload, register_model, type_callable
+from numba.extending import models, type_callable
 from numpy.typing import DTypeLike, NDArray
 
 LANES = 32
 CACHE_LINE = 64
 
-Floats = NDArray[np.floating[Any]]  # single or double, as `equations.precision` chooses
+Floats = NDArray[np.floating[Any]]  # single or double, as `solvers.precision` chooses
 
-intrinsic = cast(Callable[[Callable[..., Any]], Any], extending.intrinsic)
+Decorator = Callable[[Callable[..., Any]], Any]
+intrinsic: Decorator = extending.intrinsic
+lower_builtin: Callable[..., Decorator] = extending.lower_builtin
+register_model: Callable[..., Decorator] = extending.register_model
 
 
 def padded(count: int) -> int:
@@ -66,6 +69,8 @@ class Vectors(types.Type):  # type: ignore[misc]
         super().__init__(f"Vectors({element})")
 
 
+@register_model(Vector)
+@register_model(Vectors)
 def _model(manager: Any, kind: Vector | Vectors) -> Any:
     if isinstance(kind, Vectors):
         pointer = manager.lookup(kind.vector).get_value_type().as_pointer()
@@ -74,42 +79,37 @@ def _model(manager: Any, kind: Vector | Vectors) -> Any:
     return models.PrimitiveModel(manager, kind, ir.VectorType(element, LANES))
 
 
-register_model(Vector)(_model)
-register_model(Vectors)(_model)
-
-
 @intrinsic
-def vectors(_: Any, array: Any, start: Any) -> Any:
-    """A C-ordered array's memory as vectors, from the one numbered `start`."""
+def vectors(_: Any, array: Any) -> Any:
+    """A pointer to the start of a C-ordered array. It can be indexed, and moved on with +."""
     kind = Vectors(array.dtype)
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = context.make_array(array)(context, builder, args[0]).data
-        return builder.gep(builder.bitcast(data, context.get_value_type(kind)), args[1:])
+        return builder.bitcast(data, context.get_value_type(kind))
 
-    return (kind(array, types.intp), build) if array.layout == "C" else None
-
-
-@intrinsic
-def _load(_: Any, source: Any, index: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(builder.gep(args[0], [args[1]]), align=4)
-
-    return source.vector(source, types.intp), build
+    return (kind(array), build) if array.layout == "C" else None
 
 
-@intrinsic
-def _store(_: Any, target: Any, index: Any, value: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.store(args[2], builder.gep(args[0], [args[1]]), align=4)
-        return context.get_dummy_value()
-
-    return types.void(target, types.intp, target.vector), build
+@lower_builtin(operator.add, Vectors, types.Integer)
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.gep(args[0], [context.cast(builder, args[1], signature.args[1], types.intp)])
 
 
-overload(operator.getitem)(lambda a, i: (lambda a, i: _load(a, i)) if type(a) is Vectors else None)
-overload(operator.setitem)(
-    lambda a, i, v: (lambda a, i, v: _store(a, i, v)) if type(a) is Vectors else None
+@lower_builtin(operator.getitem, Vectors, types.Integer)
+def _load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.load(_address(context, builder, signature, args), align=4)
+
+
+@lower_builtin(operator.setitem, Vectors, types.Integer, Vector)
+def _store(context: Any, builder: Any, signature: Any, args: Any) -> None:
+    builder.store(args[2], _address(context, builder, signature, args), align=4)
+
+
+type_callable(operator.add)(lambda _: lambda a, i: a if type(a) is Vectors else None)
+type_callable(operator.getitem)(lambda _: lambda a, i: a.vector if type(a) is Vectors else None)
+type_callable(operator.setitem)(
+    lambda _: lambda a, i, v: types.void if type(a) is Vectors else None
 )
 
 
@@ -130,7 +130,6 @@ def prefetch(_: Any, source: Any, index: Any) -> Any:
         function = builder.module.declare_intrinsic("llvm.prefetch", [start.type], kind)
         for line in range(0, source.vector.element.bitwidth // 8 * LANES, CACHE_LINE):
             builder.call(function, [builder.gep(start, [flag(line)]), flag(0), flag(2), flag(1)])
-        return context.get_dummy_value()
 
     return types.void(source, types.intp), build
 
@@ -213,37 +212,32 @@ def sigmoid(_: Any, x: Any) -> Any:
 
 
 @intrinsic
-def transpose(_: Any, source: Any, a: Any, a_step: Any, target: Any, b: Any, b_step: Any) -> Any:
-    """Write the transpose of LANES vectors `source[a::a_step]` to `target[b::b_step]`.
+def transpose(_: Any, source: Any, source_start: Any, target: Any, target_start: Any) -> Any:
+    """Transpose LANES vectors of `source` into `target`. The two must not overlap.
 
-    It takes blocks as wide as a cache line, which fit the registers, so the two must not overlap.
+    It takes square pieces as wide as a cache line, which fit the registers.
     """
     width = CACHE_LINE * 8 // source.vector.element.bitwidth
     half, picks = width // 2, [lane // 2 + lane % 2 * width for lane in range(width)]
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        piece, number = (
-            ir.VectorType(context.get_value_type(source.vector.element), width),
-            args[1].type,
-        )
+        piece = ir.VectorType(context.get_value_type(source.vector.element), width)
+        number, pieces = args[1].type, LANES // width
 
-        def pointers(down: Any, across: Any, data: Any, first: Any, step: Any) -> Iterator[Any]:
-            for row in range(width):
-                index = builder.add(builder.mul(down, number(width)), number(row))
-                vector = builder.gep(data, [builder.add(first, builder.mul(step, index))])
-                yield builder.gep(builder.bitcast(vector, piece.as_pointer()), [across])
+        def pointers(down: Any, across: Any, data: Any, start: Any) -> list[Any]:
+            top = builder.gep(data, [builder.add(start, builder.mul(down, number(width)))])
+            corner = builder.gep(builder.bitcast(top, piece.as_pointer()), [across])
+            return [builder.gep(corner, [number(row * pieces)]) for row in range(width)]
 
-        blocks = number(LANES // width)
-        with cgutils.loop_nest(builder, [blocks, blocks], number) as (i, j):
-            rows = [builder.load(pointer, align=4) for pointer in pointers(i, j, *args[:3])]
-            for _ in range(half.bit_length()):  # by repeated interleaving
+        with cgutils.loop_nest(builder, [number(pieces)] * 2, number) as (i, j):
+            rows = [builder.load(pointer, align=4) for pointer in pointers(i, j, *args[:2])]
+            for _ in range(half.bit_length()):  # Repeated interleaving transposes.
                 rows = [
                     _shuffle(builder, upper, lower, [pick + side for pick in picks])
                     for upper, lower in zip(rows[:half], rows[half:], strict=True)
                     for side in (0, half)
                 ]
-            for row, pointer in zip(rows, pointers(j, i, *args[3:]), strict=True):
+            for row, pointer in zip(rows, pointers(j, i, *args[2:]), strict=True):
                 builder.store(row, pointer, align=4)
-        return context.get_dummy_value()
 
-    return types.void(source, types.intp, types.intp, target, types.intp, types.intp), build
+    return types.void(source, types.intp, target, types.intp), build

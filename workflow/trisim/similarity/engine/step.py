@@ -1,14 +1,12 @@
 """One step of the similarity equations, without ever storing the largest matrix.
 
-The x matrix is a function of the y and z matrices. It is made a tile at a time and folded into
-the next y and z matrices. Tiles are taken in *waves* whose rows fit the memory budget.
+The x matrix is a function of the y and z matrices. It is made a tile at a time, and each tile is
+contracted into the next y and z matrices. The tiles are taken in batches that fit the memory.
 """
 
 import math
-import weakref
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,79 +14,86 @@ from numpy.typing import DTypeLike
 
 from trisim.core.arrays import Codes, Doubles
 from trisim.core.resources import share_out
-from trisim.similarity.engine import loops, totals
-from trisim.similarity.engine.expansion import IDENTITY, PRODUCT, Expansion, curve_table
-from trisim.similarity.engine.index import Tiles, Tiling, TripletIndex
+from trisim.similarity.engine import kernels
+from trisim.similarity.engine.expansion import PRODUCT, Expansion, Summary
+from trisim.similarity.engine.index import BAND, SPAN_SLOTS, Tiling, TripletIndex
+from trisim.similarity.engine.kernels import BLOCK, Tile
 from trisim.similarity.engine.simd import LANES, Floats, padded, striped, unstriped, zeros
+from trisim.similarity.engine.sparse import Dcsr
 
-SMALL_WAVE, LARGE_WAVE = 2**22, 2**27  # bytes for each thread; with less, threads wait on others
-PARTS_PER_THREAD = 4  # so that a thread that is done early finds more to do
+SMALL_BATCH, LARGE_BATCH = 2**22, 2**27  # bytes for each thread; with less, threads wait on others
+PARTS_PER_THREAD = 4  # A thread that is done early then finds more to do.
 
 
-class Streamed(NamedTuple):
-    """The x matrix, as the terms that make it."""
+class Implicit(NamedTuple):
+    """The x matrix, held as the terms from which its tiles are computed."""
 
     matrices: Floats  # the striped y matrix, or each term's curve of it
-    curves: Floats
+    curves: Doubles
     weights: Floats  # each term's z matrix
     decay: float
-    own: Floats  # self-similarities by rank, filled in as tiles are made
-    tiles: dict[int, Floats]  # those kept by `Engine.survey`
+    kept_tiles: dict[int, Floats]  # `Engine.summarise` keeps them for the rest of the step
 
 
-class Wave(NamedTuple):
-    spans: range
-    tiles: range
-    base: int  # the first square
-    size: int  # in squares
+class Batch(NamedTuple):
+    """Consecutive spans, whose blocks are in memory together."""
+
+    first_span: int
+    spans: tuple[Codes, Codes]  # each one's first slot within the batch, and its number of stripes
+    slots: slice
+    tiles: list[Tile]
+
+    def of(self, by_span: Dcsr) -> Dcsr:
+        return by_span._replace(first=by_span.first[self.first_span :])
+
+
+def scratch_heights(index: TripletIndex) -> list[int]:
+    """The number of vectors in each of a thread's working arrays."""
+    (_, n_y, n_z), columns = index.sizes, index.columns
+    return [
+        len(index.order),  # a tile
+        len(columns.last_tile) + len(columns.addends),  # the sums by column
+        n_z * index.most_slots,  # the weights of a tile's groups
+        padded(n_y) + len(index.y_addends) if len(index.y_addends) else 0,  # a stripe's shared sums
+        max(BAND, (SPAN_SLOTS + index.most_slots) * BLOCK),  # a span's groups, or a tile's band
+    ]
 
 
 class Engine:
-    """Runs the inner loops over one data set. Threads and budget do not change the result."""
+    """Runs the kernels over one data set. The threads and the budget do not change the result."""
 
     def __init__(self, index: TripletIndex, dtype: DTypeLike, threads: int, budget: int) -> None:
         """`budget` is the memory, in bytes, for working space beside the stored matrices."""
-        self.index, self.dtype, self.budget = index, np.dtype(dtype), budget
+        self.index, self.dtype, self.threads, self.budget = index, np.dtype(dtype), threads, budget
         self.n_x, self.n_y, self.n_z = index.sizes
-        self.ranks = len(index.order)  # of x, where twins share one
-        self.width = padded(self.n_y)
-        self.threads = threads
-        self.parts = PARTS_PER_THREAD * self.threads if self.threads > 1 else 1
+        self.n_ranks = len(index.order)
+        self._twins = np.append(index.twin_counts, np.zeros(LANES)).astype(dtype)
+        self._inverse_degree = index.inverse_degrees[0].astype(dtype)
         self._buffers: dict[str, Floats] = {}
-        self._lent: list[tuple[weakref.ref[Floats], Floats]] = []
-        # Called with each fraction of a step that is finished, for a progress bar.
+        # A progress bar sets this, to be called with each fraction of a step that is finished.
         self.advance: Callable[[float], object] | None = None
 
     def fresh(self) -> "Engine":
         """A copy that allocates its own working memory when it first needs any."""
         return Engine(self.index, self.dtype, self.threads, self.budget)
 
-    def zeros(self, *shape: int) -> Floats:
-        return zeros(self.dtype, *shape)
-
-    def stream(self, terms: Expansion, y: Floats, z: Floats, decay: float) -> Streamed:
+    def implicit(self, terms: Expansion, y: Floats, z: Floats, decay: float) -> Implicit:
         """The x matrix that follows from these y and z matrices."""
         matrices, curves = y[None], terms.curves
-        if curves.any() and len(curves) * y.nbytes <= self.budget // 4:
-            # Each row of y is read once per triplet, so curve it once beforehand.
-            matrices, curves = self.zeros(len(curves), *y.shape), np.zeros_like(curves)
+        if terms is not PRODUCT and len(curves) * y.nbytes <= self.budget // 4:
+            # Each row of y is read once per triplet, so apply the curves once beforehand.
+            matrices = zeros(self.dtype, len(curves), *y.shape)
+            curves = PRODUCT.curves.repeat(len(curves), axis=0)
 
             def work(stripe: int) -> None:
                 for term, curved in enumerate(matrices):
-                    loops.apply_curve(y[stripe], terms.curves, term, curved[stripe])
+                    kernels.apply_curve(y[stripe], terms.curves, term, curved[stripe])
 
-            self.by_stripe(work, y)
-        return Streamed(
-            matrices, curves, self._weigh_z(terms, z), decay, self.zeros(self.ranks), {}
-        )
-
-    def identity(self, y: Floats) -> Streamed:
-        """The x matrix that the iteration starts from."""
-        nothing = self.zeros(1, self.n_z, self.n_z)
-        return Streamed(y[None], curve_table(IDENTITY), nothing, 0.0, self.zeros(self.ranks), {})
+            self._by_stripe(work, y)
+        return Implicit(matrices, curves, self._z_weights(terms, z), decay, {})
 
     def scan(
-        self, x: Streamed, visit: Callable[[int, Floats], object], ranks: Codes | None = None
+        self, x: Implicit, visit: Callable[[int, Floats], object], ranks: Codes | None = None
     ) -> None:
         """Call `visit(first, tile)`, from several threads, for each tile of the x matrix.
 
@@ -97,132 +102,132 @@ class Engine:
         A rank with itself has the similarity of two twins, not 1.
         """
         tiling = self.index.tiling if ranks is None else self.index.tiling_of(ranks)
-        tiles = tiling.tiles
 
-        def work(wave: Wave, squares: Floats, tile: int, thread: int) -> None:
-            start = tile * LANES if ranks is None else 0
-            visit(tile * LANES, self._spread(x, tiles, wave, squares, tile, start, thread))
+        def work(blocks: Floats, tile: Tile, thread: int) -> None:
+            visit(tile.number * LANES, self._expand(x, tiling, tile, blocks, thread))
 
-        for wave in self._waves(tiles, len(x.curves)):
-            squares = self._gather("x", tiling, wave, x.matrices, x.curves)
-            share_out(partial(work, wave, squares), wave.tiles, self.threads)
+        for batch in self._batches(tiling, len(x.curves)):
+            blocks = self._gather("x", tiling, batch, x.matrices, x.curves)
+            share_out(partial(work, blocks), batch.tiles, self.threads)
 
-    def survey(self, x: Streamed) -> tuple[float, float]:
-        """The x matrix's mean and largest off-diagonal value. Keeps its tiles if they fit."""
-        tiles = range(0, self.ranks, LANES)
-        sums, largest = np.zeros(len(tiles)), np.zeros(len(tiles))
-        offsets = np.cumsum([0, *(self.ranks - first for first in tiles)])
+    def summarise(self, x: Implicit) -> Summary:
+        """Find the x matrix's mean and largest off-diagonal value. Keep its tiles if they fit."""
+        width, twins = padded(self.n_ranks), self.index.twin_counts
+        (sums, diagonal), largest = np.zeros((2, width)), np.zeros(width, self.dtype)
+        offsets = np.append(0, np.arange(self.n_ranks, 0, -LANES).cumsum())
         keep = self.dtype.itemsize * LANES * offsets[-1] <= self.budget // 4
         kept = self._buffer("tiles", offsets[-1] if keep else 0, LANES)
 
         def visit(first: int, tile: Floats) -> None:
-            index = first // LANES
             if keep:
-                x.tiles[first] = kept[offsets[index] : offsets[index + 1]]
-                x.tiles[first][:] = tile
-            sums[index], largest[index] = totals.tile_totals(
-                tile, self.index.columns.twin_counts[first:]
-            )
+                number = first // LANES
+                x.kept_tiles[number] = kept[offsets[number] : offsets[number + 1]]
+                x.kept_tiles[number][:] = tile
+            kernels.tile_totals(tile, self._twins[first:], sums[first:], largest[first:])
+            diagonal[first : first + min(LANES, len(tile))] = tile.diagonal()
 
         self.scan(x, visit)
-        return float((sums.sum() + self.n_x) / self.n_x**2), float(largest.max())
+        among_twins = diagonal[: len(twins)] * (twins > 1)
+        total = self.n_x + np.sum(twins * (2 * sums[: len(twins)] + (twins - 1) * among_twins))
+        return Summary(float(total / self.n_x**2), float(max(largest.max(), among_twins.max())))
 
-    def fold(
-        self, x: Streamed, y_terms: Expansion, z_terms: Expansion, y: Floats, z: Floats
+    def contract(
+        self, x: Implicit, y_terms: Expansion, z_terms: Expansion, y: Floats, z: Floats
     ) -> tuple[Floats, Floats]:
-        """Sums over half the pairs of triplets, for the next y and z matrices."""
-        y_sums, z_sums = self._new_y(y), np.zeros((self.n_z, self.n_z))
-        y_curves, weights = y_terms.curves, self._weigh_z(y_terms, z)
+        """The sums over half the pairs of triplets, for the next y and z matrices."""
+        y_sums, z_sums = zeros(self.dtype, *y.shape), np.zeros((self.n_z + 1, self.n_z))
+        y_curves, weights = y_terms.curves, self._z_weights(y_terms, z)
         # Each z term needs a weight matrix as large as y. Those that do not fit take another pass.
         at_once = max(1, self.budget // 4 // y.nbytes)
         for low in range(0, len(z_terms.curves), at_once):
             terms = slice(low, low + at_once)
-            z_curves = z_terms.curves[terms]
+            z_curves, matrices = z_terms.curves[terms], self._y_weights(z_terms, terms, y)
             shared = len(y_curves) > 0 and np.array_equal(y_curves[-1], z_curves[0])
             curves = np.concatenate([y_curves, z_curves[int(shared) :]])
-            self._fold_pass(x, curves, weights, self._weigh_y(z_terms, terms, y), y_sums, z_sums)
+            self._contract_pass(x, curves, weights, matrices, y_sums, z_sums)
             y_curves, weights = y_curves[:0], weights[:0]
-        x.tiles.clear()
-        return y_sums, striped(z_sums, self.dtype)
+        x.kept_tiles.clear()
+        if (implied := self.index.implied_z) is not None:  # Its row holds the total of all rows.
+            z_sums[implied] -= np.delete(z_sums[:-1], implied, axis=0).sum(axis=0)
+        return y_sums, striped(z_sums[:-1], self.dtype)
 
-    def finish(
-        self, sums: Floats, share: Doubles, decay: float, before: Floats
+    def normalise(
+        self, sums: Floats, inverse_degree: Doubles, decay: float, before: Floats
     ) -> tuple[Floats, float, float]:
-        """Turn `fold`'s sums into similarities in place.
+        """Turn the sums of `contract` into similarities, in place.
 
         Returns the self-similarities, the largest off-diagonal value and the largest change.
         """
-        own, found, shares = self.zeros(len(share)), [], self.zeros(sums.shape[1])
-        shares[: len(share)] = share
-        self.by_stripe(
-            lambda s: found.append(totals.finish(sums, shares, decay, before, own, s)), sums
+        size, (diagonal, scales) = len(inverse_degree), zeros(self.dtype, 2, sums.shape[1])
+        scales[:size] = math.sqrt(decay) * inverse_degree
+        scratch = zeros(self.dtype, len(sums), LANES + 2, LANES)
+        self._by_stripe(
+            lambda s: kernels.normalise(sums, s, scales, before, diagonal, scratch[s]), sums
         )
-        return own, max(pair[0] for pair in found), max(pair[1] for pair in found)
+        return diagonal[:size], float(scratch[:, -2].max()), float(scratch[:, -1].max())
 
     def row_sums(self, matrix: Floats) -> Doubles:
         sums = np.zeros((len(matrix), LANES))
-        self.by_stripe(lambda stripe: totals.column_sums(matrix[stripe], sums[stripe]), matrix)
+        self._by_stripe(lambda stripe: kernels.column_sums(matrix[stripe], sums[stripe]), matrix)
         return sums.ravel()
 
-    def by_stripe(self, work: Callable[[int], object], matrix: Floats) -> None:
-        threads = self.threads if len(matrix) > 8 else 1
-        share_out(lambda stripe, _: work(stripe), range(len(matrix)), threads)
-
-    def _fold_pass(
+    def _contract_pass(
         self,
-        x: Streamed,
-        curves: Floats,
+        x: Implicit,
+        curves: Doubles,
         weights: Floats,
         matrices: Floats,
         y_sums: Floats,
         z_sums: Doubles,
     ) -> None:
-        index, tiles = self.index, self.index.tiling.tiles
-        plain, in_place = curve_table(*[IDENTITY] * len(matrices)), len(curves) == 1
-        same = np.may_share_memory(matrices, x.matrices) and np.array_equal(plain, x.curves)
-        gathers_x = not (x.tiles or same)
+        index, tiling = self.index, self.index.tiling
+        plain, in_place = PRODUCT.curves.repeat(len(matrices), axis=0), len(curves) == 1
+        same_blocks = np.may_share_memory(matrices, x.matrices) and np.array_equal(plain, x.curves)
+        gathers_x = not (x.kept_tiles or same_blocks)
 
-        def fold_wave(wave: Wave) -> None:
-            base, (low, high) = wave.base, tiles.first_slot[[wave.tiles.start, wave.tiles.stop]]
-            squares = x_squares = self._gather("z", index.tiling, wave, matrices, plain)
+        def contract_batch(batch: Batch) -> None:
+            blocks = x_blocks = self._gather("z", tiling, batch, matrices, plain)
             if gathers_x:
-                x_squares = self._gather("x", index.tiling, wave, x.matrices, x.curves)
-            y_squares = squares[0] if in_place else self._buffer("y", *squares.shape[1:])
-            z_rows = self._buffer("z rows", (high - low) * LANES, self.n_z)
+                x_blocks = self._gather("x", tiling, batch, x.matrices, x.curves)
+            y_blocks = blocks[0] if in_place else self._buffer("y", *blocks.shape[1:])
+            z_blocks = self._buffer("z sums", blocks.shape[2], self.n_z, LANES)
 
-            def fold_tile(tile: int, thread: int) -> None:
-                values = x.tiles.get(tile * LANES)
+            def contract_tile(tile: Tile, thread: int) -> None:
+                values = x.kept_tiles.get(tile.number)
                 if values is None:
-                    values = self._spread(x, tiles, wave, x_squares, tile, tile * LANES, thread)
-                rows = z_rows[(tiles.first_slot[tile] - low) * LANES :]
-                outputs = y_squares, rows, self._scratch[thread]
-                loops.fold(
-                    tiles, index.columns, tile, values, curves, weights, squares, base, *outputs
-                )
+                    values = self._expand(x, tiling, tile, x_blocks, thread)
+                _, sums, mix, _, band = self._scratch[thread]
+                inputs = index.columns, tile, values, self._twins, curves, weights, blocks
+                kernels.contract_tile(*inputs, (y_blocks, z_blocks), (sums, mix, band))
 
-            def add_up(part: int, thread: int) -> None:
-                """A thread owns whole sums, so each has one fixed order."""
-                if part < 0:
-                    totals.add_rows(z_rows, tiles.z[low:high].ravel(), z_sums)
+            def add_up(stripes: Codes | None, thread: int) -> None:
+                """One thread makes the whole of a sum, so its order is fixed."""
+                if stripes is None:
+                    kernels.add_z_blocks(z_blocks, tiling.z[batch.slots], z_sums)
                 elif len(weights):
-                    where = (wave.spans.start, wave.spans.stop, part, self.parts), base
-                    scratch = self._scratch[thread]
-                    loops.scatter(
-                        tiles, index.of_groups, index.y_pairs, *where, y_squares, y_sums, scratch
-                    )
+                    inputs = batch.of(index.transposed_groups), index.y_addends, batch.spans
+                    kernels.scatter(*inputs, stripes, y_blocks, y_sums, self._scratch[thread][3:])
 
-            share_out(fold_tile, wave.tiles, self.threads)
-            share_out(add_up, range(-1, min(self.parts, len(y_sums))), self.threads)
+            share_out(contract_tile, batch.tiles, self.threads)
+            share_out(add_up, [None, *self._parts(len(y_blocks))], self.threads)
             if self.advance and len(weights):
-                self.advance(wave.size / tiles.first_square[-1])
+                self.advance(y_blocks[..., 0, 0].size / total_blocks)
 
-        for wave in self._waves(tiles, len(matrices) + gathers_x * len(x.curves) + (not in_place)):
-            fold_wave(wave)
+        copies = len(matrices) + gathers_x * len(x.curves) + (not in_place)
+        batches = list(self._batches(tiling, copies))
+        total_blocks = sum(slot[-1] * stripes[0] for slot, stripes in (b.spans for b in batches))
+        for batch in batches:
+            contract_batch(batch)
 
-    def _weigh_z(self, expansion: Expansion, z: Floats) -> Floats:
-        return np.ascontiguousarray(expansion.weights(unstriped(z, self.n_z), slice(None)))
+    def _z_weights(self, expansion: Expansion, z: Floats) -> Floats:
+        """Each term's weights for the z matrix, with a last row of zeros for the empty slots."""
+        weights = zeros(self.dtype, len(expansion.curves), self.n_z + 1, self.n_z)
+        weights[:, :-1] = expansion.weights(unstriped(z, self.n_z), slice(None))
+        if (implied := self.index.implied_z) is not None:  # Its groups also hold all the others.
+            weights[:, np.delete(np.arange(self.n_z), implied)] -= weights[:, [implied]]
+        return weights
 
-    def _weigh_y(self, expansion: Expansion, terms: slice, y: Floats) -> Floats:
+    def _y_weights(self, expansion: Expansion, terms: slice, y: Floats) -> Floats:
         """Some terms' weights for the y matrix, made in pieces that stay in cache."""
         if expansion is PRODUCT:
             return y[None]
@@ -233,76 +238,77 @@ class Engine:
                 rows = slice(low, min(low + 128, self.n_y))
                 weights[:, stripe, rows] = expansion.weights(y[stripe, rows], terms)
 
-        self.by_stripe(work, y)
+        self._by_stripe(work, y)
         return weights
 
-    def _spread(
-        self,
-        x: Streamed,
-        tiles: Tiles,
-        wave: Wave,
-        squares: Floats,
-        tile: int,
-        start: int,
-        thread: int,
+    def _expand(
+        self, x: Implicit, tiling: Tiling, tile: Tile, blocks: Floats, thread: int
     ) -> Floats:
-        scratch = self._scratch[thread]
-        inputs = squares, wave.base, x.weights, x.decay
-        loops.spread(tiles, self.index.columns, tile, start, *inputs, x.own, scratch)
-        return scratch.tile[: self.ranks - start]
+        first, (out, sums, mix, _, _) = tile.number * LANES, self._scratch[thread]
+        if tiling is self.index.tiling:  # Only the upper triangle is needed.
+            out = out[: self.n_ranks - first]
+        lane_scales = (x.decay * tiling.inverse_degree[first : first + LANES]).astype(self.dtype)
+        scales = lane_scales, self._inverse_degree
+        kernels.expand_tile(self.index.columns, tile, blocks, x.weights, scales, out, (sums, mix))
+        return out
 
-    def _waves(self, tiles: Tiles, copies: int) -> Iterator[Wave]:
-        """Runs of spans, long enough to use each stripe of y many times if the budget allows."""
-        size, starts = self.dtype.itemsize * copies, tiles.first_square[tiles.first_tile]
-        wanted = 3 * size * self.width * (self.width + len(self.index.y_pairs))
-        wanted = min(max(wanted, SMALL_WAVE * self.threads), LARGE_WAVE * self.threads)
-        room = min(self.budget // 4, wanted) // (size * LANES**2)
-        first = 0
-        while first < len(starts) - 1:
-            fitting = np.searchsorted(starts, starts[first] + room, "right") - 1
-            a_tile_each = np.searchsorted(tiles.first_tile, tiles.first_tile[first] + self.threads)
-            last = min(int(max(fitting, a_tile_each)), len(starts) - 1)
-            in_tiles = range(tiles.first_tile[first], tiles.first_tile[last])
-            yield Wave(range(first, last), in_tiles, starts[first], starts[last] - starts[first])
-            first = last
+    def _batches(self, tiling: Tiling, copies: int) -> Iterator[Batch]:
+        """Batches that are long enough to use each stripe of y many times, if the budget allows."""
+        tile_slot, span_tile, stripes = tiling.tile_slot, tiling.span_tile, tiling.stripes
+        size, width, span_slot = (
+            self.dtype.itemsize * copies,
+            padded(self.n_y),
+            tile_slot[span_tile],
+        )
+        wanted = 3 * size * width * (width + len(self.index.y_addends))
+        wanted = min(max(wanted, SMALL_BATCH * self.threads), LARGE_BATCH * self.threads)
+        room = min(self.budget // 4, wanted) // (size * BLOCK * LANES)
+        low = 0
+        while low < len(stripes):
+            base = int(span_slot[low])
+            fitting = np.searchsorted(span_slot, base + room // max(1, stripes[low]), "right") - 1
+            a_tile_each = np.searchsorted(span_tile, span_tile[low] + self.threads)
+            high = min(int(max(fitting, a_tile_each)), len(stripes))
+            tiles = [
+                Tile(t, int(tile_slot[t]) - base, needed, tiling.z[tile_slot[t] : tile_slot[t + 1]])
+                for span, needed in enumerate(stripes[low:high].tolist(), low)
+                for t in range(span_tile[span], span_tile[span + 1])
+            ]
+            spans = span_slot[low : high + 1] - base, stripes[low:high]
+            yield Batch(low, spans, slice(base, span_slot[high]), tiles)
+            low = high
 
     def _gather(
-        self, name: str, tiling: Tiling, wave: Wave, matrices: Floats, curves: Floats
+        self, name: str, tiling: Tiling, batch: Batch, matrices: Floats, curves: Doubles
     ) -> Floats:
-        squares, spans = self._buffer(name, len(curves), wave.size, LANES, LANES), wave.spans
-        across = min(self.parts, int(tiling.tiles.stripes[wave.tiles.start]))
-        down = min(self.parts // max(1, across), len(spans))
-        ends = pairwise(spans.start + len(spans) * part // down for part in range(down + 1))
-        parts = [(low, high, stripe, across) for low, high in ends for stripe in range(across)]
+        span_slot, needed = batch.spans
+        blocks = self._buffer(name, len(curves), needed[0], span_slot[-1], BLOCK, LANES)
+        inputs = batch.of(tiling.groups), self.index.y_addends, batch.spans
 
-        def work(part: tuple[int, int, int, int], thread: int) -> None:
-            scratch, pairs = self._scratch[thread], self.index.y_pairs
-            loops.gather(*tiling, pairs, part, wave.base, matrices, curves, squares, scratch)
+        def work(stripes: Codes, thread: int) -> None:
+            kernels.gather(*inputs, stripes, matrices, curves, blocks, self._scratch[thread][3:])
 
-        share_out(work, parts, self.threads)
-        return squares
+        share_out(work, self._parts(needed[0]), self.threads)
+        return blocks
+
+    def _parts(self, stripes: int) -> list[Codes]:
+        """Deal out the stripes in turn, because the early ones have more work."""
+        count = min(stripes, PARTS_PER_THREAD * self.threads if self.threads > 1 else 1)
+        return [np.arange(part, stripes, count) for part in range(count)]
+
+    def _by_stripe(self, work: Callable[[int], object], matrix: Floats) -> None:
+        threads = self.threads if len(matrix) > 8 else 1
+        share_out(lambda stripe, _: work(stripe), range(len(matrix)), threads)
 
     @cached_property
-    def _scratch(self) -> list[loops.Scratch]:
-        return [
-            loops.Scratch._make(self.zeros(rows, LANES) for rows in self.index.scratch_rows)
-            for _ in range(self.threads)
-        ]
-
-    def _new_y(self, y: Floats) -> Floats:
-        """Zeros like `y`, in the memory of an earlier step's matrix that nothing reads any more."""
-        unused = [index for index, (user, _) in enumerate(self._lent) if user() is None]
-        memory = self._lent.pop(unused[0])[1] if unused else self.zeros(y.size)
-        flat = np.frombuffer(memory.data, y.dtype)  # every view of it keeps this one alive
-        self._lent.append((weakref.ref(flat), memory))
-        matrix = flat.reshape(y.shape)
-        self.by_stripe(lambda stripe: matrix[stripe].fill(0), matrix)
-        return matrix
+    def _scratch(self) -> list[tuple[Floats, ...]]:
+        heights = scratch_heights(self.index)
+        return [tuple(zeros(self.dtype, n, LANES) for n in heights) for _ in range(self.threads)]
 
     def _buffer(self, name: str, *shape: int) -> Floats:
         """Reused working memory, since fresh pages cost as much as filling them."""
         size = math.prod(shape)
         if name not in self._buffers or self._buffers[name].size < size:
             self._buffers.pop(name, None)
-            self._buffers[name] = self.zeros(size)
+            self._buffers[name] = zeros(self.dtype, size)
         return self._buffers[name][:size].reshape(shape)
