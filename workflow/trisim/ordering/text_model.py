@@ -18,6 +18,7 @@ from trisim.ordering.tuning import Tuning
 from trisim.ordering.vectors import TOP, CsrArrays, dot, likeness, products, sum_rows
 
 _TOLERANCE = 2e-3  # the SVM's fit ends when no score is further than this from its optimum
+_MANY_LABELS = 10_000  # beyond this many labels, the tolerance grows in proportion
 _MOST_PASSES = 1000
 _GOLDEN_RATIO = (1 + 5**0.5) / 2  # the fractional parts of its multiples are evenly spread
 _LOW_END = 0.8  # how promising a column's low values are beside its high ones, at the start
@@ -117,6 +118,8 @@ def _descend(
     indptr, indices, data = rows
     order = np.arange(len(tasks) - 1, -1, -1)  # the newest label has the most to change
     active = len(order)  # a pass visits only this many, since most labels soon stop changing
+    # Among very many labels a few are always slightly off, and settling them is slow.
+    tolerance = _TOLERANCE * max(1, len(tasks) / _MANY_LABELS)
     state = 1  # of a random number generator
     for _ in range(_MOST_PASSES):
         settled, kept = True, 0
@@ -124,11 +127,11 @@ def _descend(
             place = order[position]
             task, kind, dual = tasks[place], int(labels[place]), duals[place]
             slope = prior[task] + dot(rows, task, weights) - (2 * kind - 1) + ridges[kind] * dual
-            if abs(slope) < _TOLERANCE / 4 or (dual == 0 and (slope > 0) == labels[place]):
+            if abs(slope) < tolerance / 4 or (dual == 0 and (slope > 0) == labels[place]):
                 continue
             order[position], order[kept] = order[kept], place
             kept += 1
-            if abs(slope) < _TOLERANCE:
+            if abs(slope) < tolerance:
                 continue
             settled = False
             entries = range(np.uint64(indptr[task]), np.uint64(indptr[task + 1]))
