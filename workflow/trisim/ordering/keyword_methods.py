@@ -42,7 +42,7 @@ class WeightedFeatures(Orderer):
         # Loops over the patterns are quicker if those of like length are next to each other.
         by_length = np.argsort(np.diff(matches.indptr)[examples], kind="stable")
         parts = matches[examples[by_length]][:, used], csr_array(np.ones((len(examples), 1)))
-        self.patterns = csr_array(hstack(parts, format="csr"))
+        self.patterns = csr_array(hstack(parts, format="csr")).astype(np.float64)
         self.pattern_of = np.argsort(by_length)[kinds]
         self._rows: CsrArrays = self.patterns.indptr, self.patterns.indices, self.patterns.data
 
@@ -166,7 +166,7 @@ class Logistic(WeightedFeatures):
             patterns = self.pattern_of[self.tasks]
             totals, positives = np.bincount(patterns), np.bincount(patterns, self.labels)
             seen = np.flatnonzero(totals)
-            outcomes = totals[seen], positives[seen]
+            outcomes: tuple[Codes, Doubles] = totals[seen], positives[seen].astype(float)
             self._weights = _fit(self._rows, seen, *outcomes, self._basis, self._weights)
         return self._weights
 
@@ -218,7 +218,7 @@ def _fit(
     for _ in range(100):
         chances = 1 / (1 + np.exp(-_margins(rows, seen, weights)))
         residual = _gradient(rows, seen, totals * chances - positives, weights, basis)
-        size = residual @ residual
+        size = float(residual @ residual)
         if size < _TOLERANCE**2:
             break
         # Conjugate gradients find the step, until the residual is a thirtieth of the gradient.
@@ -229,13 +229,13 @@ def _fit(
             product = _gradient(rows, seen, slopes, direction, basis)
             length = size / (direction @ product)
             step, residual = step + length * direction, residual - length * product
-            size, before = residual @ residual, size
+            size, before = float(residual @ residual), size
             if size < enough:
                 break
             direction = residual + size / before * direction
         # The curvature along the step grows by a factor of e at most as a margin moves by 1,
         # so this length is sure to descend, and it tends to 1 near the minimum.
-        largest = max(np.abs(_margins(rows, seen, step)).max(), 1e-9)
+        largest = np.abs(_margins(rows, seen, step)).max() + 1e-9
         weights = weights - math.log1p(largest) / largest * step
     return weights
 
@@ -265,8 +265,9 @@ class Bandit(WeightedFeatures):
 
     def _tallies(self) -> list[Doubles]:
         """Each feature's negatives, and its positives."""
-        patterns, classes = self.pattern_of[self.tasks], (1.0 - self.labels, 1.0 * self.labels)
-        return [sum_rows(self._rows, patterns, members, len(self.names)) for members in classes]
+        patterns, width = self.pattern_of[self.tasks], len(self.names)
+        classes = ~self.labels, self.labels
+        return [sum_rows(self._rows, patterns, members.astype(float), width) for members in classes]
 
     def scores(self) -> Doubles:
         indptr, indices, _ = self._rows

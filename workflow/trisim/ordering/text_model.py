@@ -61,7 +61,7 @@ class TextModel(Orderer):
 
     def scores(self) -> NDArray[np.floating]:
         if self._in_opening():
-            scores = self._hint + self._unhinted
+            scores: NDArray[np.floating] = self._hint + self._unhinted
             if self._matched.any():
                 # Negatives show which keywords to try next. But among the documents with no
                 # keyword they would favour the oddest, so those all move by the same amount.
@@ -99,8 +99,8 @@ class TextModel(Orderer):
             self._sums[changed] += added[changed]
             self._sum_roots[changed] = self._sums[changed] ** power
             direction = self._sum_roots * np.float32(len(positives) ** -power) - self._mean_roots
-            self._feedback = direction / max(float(np.linalg.norm(direction)), 1e-6)
-            self._positives = len(positives)
+            direction /= max(float(np.linalg.norm(direction)), 1e-6)
+            self._feedback, self._positives = direction.astype(np.float32), len(positives)
         return self._feedback
 
 
