@@ -21,14 +21,12 @@ def test_one_repeat_establishes_nothing():
     interval = paired_interval([1.0, np.nan], [3.0, 1.0])
     assert interval.mean == -2
     assert math.isnan(interval.low)
-    assert not interval.below_zero
     assert not interval.above_zero
 
 
 def test_identical_runs_differ_in_neither_direction():
     interval = paired_interval([1, 2, 3], [1, 2, 3])
     assert (interval.low, interval.high) == (0, 0)
-    assert not interval.below_zero
     assert not interval.above_zero
 
 

@@ -19,10 +19,6 @@ class Interval:
     high: float
 
     @property
-    def below_zero(self) -> bool:
-        return self.high < 0
-
-    @property
     def above_zero(self) -> bool:
         return self.low > 0
 

@@ -42,9 +42,9 @@ class WeightedFeatures(Orderer):
         # Loops over the patterns are quicker if those of like length are next to each other.
         by_length = np.argsort(np.diff(matches.indptr)[examples], kind="stable")
         parts = matches[examples[by_length]][:, used], csr_array(np.ones((len(examples), 1)))
-        self.patterns = csr_array(hstack(parts, format="csr")).astype(np.float64)
+        self.patterns = csr_array(hstack(parts, format="csr"))
         self.pattern_of = np.argsort(by_length)[kinds]
-        self._rows: CsrArrays = self.patterns.indptr, self.patterns.indices, self.patterns.data
+        self._rows = self.patterns.indptr, self.patterns.indices, np.ones(self.patterns.nnz)
 
     @abstractmethod
     def weights(self) -> Doubles:

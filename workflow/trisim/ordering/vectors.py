@@ -27,7 +27,6 @@ _PADDING = 8  # zeros fill each row to a multiple of this, which suits vector in
 # A large corpus has more word pairs than there are hashes, so its rarest ones are only collisions.
 _RAREST_PAIR = 1 / 5000  # as a share of the documents
 _SMOOTHING = 10  # imagined texts that hold a term once, so that rare terms do not seem repeated
-_ONE_TEXT = 1 << 32  # a term's tally counts texts in this unit, and occurrences in ones
 
 Integers = NDArray[np.int32]
 CsrArrays = tuple[Integers, NDArray[np.integer], NDArray[np.floating]]  # indptr, indices, data
@@ -129,15 +128,15 @@ def build_vectors(
 ) -> Vectors:
     documents = counts.shape[0]
     counted = counts.indptr, counts.indices, counts.data
-    tallies, lengths = np.zeros(counts.shape[1], np.int64), np.zeros(documents)
-    _tally(counted, tallies, lengths)
-    kept = np.flatnonzero(tallies >= 2 * _ONE_TEXT)
+    holders, repeats, lengths = _tally(counted, counts.shape[1])
+    kept = np.flatnonzero(holders >= 2)
     enough = max(tuning.pair_documents, _RAREST_PAIR * documents)
-    kept = kept[(kept < _FIRST_PAIR) | (tallies[kept] // _ONE_TEXT >= enough)]
-    columns = np.full(len(tallies), -1, np.int32)
+    kept = kept[(kept < _FIRST_PAIR) | (holders[kept] >= enough)]
+    columns = np.full(len(holders), -1, np.int32)
     columns[kept] = np.arange(len(kept))
     # The last weight is for the terms with no column, which count only towards a text's length.
-    frequencies, occurrences = np.divmod(np.append(tallies[kept], _ONE_TEXT + 1), _ONE_TEXT)
+    frequencies = np.append(holders[kept], 1)
+    occurrences = frequencies + np.append(repeats[kept], 0)
     idf = 1 + np.log((1 + documents) / (1 + frequencies))
     # A text repeats the terms that it is about, and has them in its title.
     repetition = (occurrences + _SMOOTHING) / (frequencies + _SMOOTHING)
@@ -188,16 +187,27 @@ def _scaled(scores: NDArray[np.floating], top: int) -> Doubles:
 
 
 @compiled
-def _tally(counted: CsrCounts, tallies: NDArray[np.int64], lengths: Doubles) -> None:
-    """Add up each hash's documents and occurrences, and each document's length in words."""
+def _tally(counted: CsrCounts, terms: int) -> tuple[Integers, Integers, Doubles]:
+    """Count each term's texts and its repeats within them, and each text's length in words."""
     ends, hashes, counts = counted
+    holders, repeats = np.zeros(terms, np.int32), np.zeros(terms, np.int32)
+    # Texts are counted in single bytes, which fit the processor's cache, and carried on overflow.
+    low, lengths = np.zeros(terms, np.uint8), np.zeros(len(ends) - 1)
     for entry in range(len(hashes)):
-        tallies[np.uint32(hashes[entry])] += _ONE_TEXT + counts[entry]
+        term = np.uint32(hashes[entry])
+        low[term] += 1
+        if low[term] == 0:
+            holders[term] += 256
+        if counts[entry] > 1:
+            repeats[term] += counts[entry] - 1
+    for term in range(terms):
+        holders[term] += low[term]
     for row in range(len(lengths)):
         length = 0
         for entry in range(np.uint64(ends[row]), np.uint64(ends[row + 1])):
             length += counts[entry] * (hashes[entry] < _FIRST_PAIR)
         lengths[row] = length
+    return holders, repeats, lengths
 
 
 @compiled
@@ -235,12 +245,12 @@ def _weigh(
             is_pair = hashes[entry] >= _FIRST_PAIR
             words += value * value * (not is_pair)
             pairs += value * value * is_pair
-            indices[size], data[size] = column, value
+            indices[np.uint64(size)], data[np.uint64(size)] = column, value
             size += column >= 0
         share = pair_share if pairs else 0.0
         scales = ((1 - share) / max(words, 1e-9)) ** 0.5, (share / max(pairs, 1e-9)) ** 0.5
-        for entry in range(indptr[row], size):
-            data[entry] *= scales[int(indices[entry] >= first_pair)]
+        for entry in range(np.uint64(indptr[row]), np.uint64(size)):
+            data[entry] *= scales[1] if indices[entry] >= first_pair else scales[0]
         for entry in range(match_ends[row], match_ends[row + 1]):
             indices[size] = len(weights) - 1 + matched[entry]
             data[size] = keyword_scale / (match_ends[row + 1] - match_ends[row]) ** 0.5
