@@ -200,8 +200,8 @@ def _tally(counted: CsrCounts, terms: int) -> tuple[Integers, Integers, Doubles]
             holders[term] += 256
         if counts[entry] > 1:
             repeats[term] += counts[entry] - 1
-    for term in range(terms):
-        holders[term] += low[term]
+    for each in range(terms):
+        holders[each] += low[each]
     for row in range(len(lengths)):
         length = 0
         for entry in range(np.uint64(ends[row]), np.uint64(ends[row + 1])):
