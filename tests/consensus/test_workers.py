@@ -101,3 +101,17 @@ def test_intervals_allow_for_a_vote_that_is_often_wrong():
     found = Consensus().fit(table).workers_
     assert actual.between(found["accuracy_low"], found["accuracy_high"]).mean() >= 0.9
     assert found["accuracy_low"].iloc[-1] > found["accuracy"].iloc[0]
+
+
+def test_a_copier_is_found_in_a_crowd_so_large_that_its_tasks_are_sampled():
+    table, _ = one_coin_crowd(MIXED, 24_000, 3, 5)
+    copy = table.query("worker == 0 and task % 2 == 1").assign(worker=99)
+    assert flags(Consensus().fit(pd.concat([table, copy]))) == {0: "copying", 99: "copying"}
+
+
+def test_workers_who_all_gave_two_answers_are_voted_on():
+    table, _ = one_coin_crowd(MIXED, 50, 3, 4)
+    with pytest.warns(match="further answer"):
+        model = Consensus().fit(pd.concat([table, table.eval("answer = (answer + 1) % 3")]))
+    assert model.answers_["confidence"].between(0, 1).all()
+    assert flags(model) == {}

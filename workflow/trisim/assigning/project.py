@@ -1,15 +1,21 @@
-"""What a vote shows of each task and worker, and the batch of answers that follows from it."""
+"""What a vote shows of each task and worker, and the batch of answers that follows from it.
 
+Answers are picked one at a time, each the most valuable for its cost given those picked before. An
+answer has two values. It settles its task, by the task's chance of being wrong times the worker's
+power. And if the task has another answer or gold, it shows how good the worker is.
+"""
+
+import heapq
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from trisim.assigning.greedy import pick
 from trisim.assigning.offer import Offer
 from trisim.consensus.poll import Poll
 from trisim.consensus.votes import checkable
 from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags
+from trisim.core.jit import compiled
 
 # `benchmarks/assign.py constants` chooses these three again, with each crowd left out.
 CURIOSITY = 0.024  # the worth of learning about a worker, for each task that they may yet take
@@ -22,6 +28,8 @@ _EXPERT = 0.9  # the skill that is presumed of a very dear worker
 _PILOT = 0.4  # Up to this many further answers a task are bought early, to find the good workers.
 _AUDITED = 20  # One answer in this many checks a lone answer, in case its worker has got worse.
 _MOST_ERROR, _LEAST_ERROR = 0.6, 1e-4
+_NEARLY = 0.9  # Values only fall, so a task that is nearly the best still is not compared again.
+_LAST_RESORT = 1e-6  # This scales the value of answers beyond the `further` ones.
 
 
 @dataclass(frozen=True)
@@ -126,7 +134,7 @@ class Project:
         limits = min(size, most), further if unanswered else size, window
         of_tasks = ends, self.worker, error, self.is_gold
         of_workers = power, curiosity, checked, load, offer.capacity
-        return pick(
+        return _pick(
             *(*limits, tasks, ranges, queue, offer.worker, 1 / cost, *of_tasks, *of_workers)
         )
 
@@ -145,3 +153,83 @@ def _most_promising(
     if len(old) > (enough := size + min(size, 1000)):
         old = old[np.sort(np.argpartition(-error[old], enough)[:enough])]
     return np.concatenate([new[:size], tasks[is_gold[tasks]][:size], old])
+
+
+@compiled
+def _pick(
+    size: int,
+    further: int,
+    window: int,
+    tasks: Codes,
+    ranges: Codes,
+    queue: Codes,
+    option_worker: Codes,
+    cheapness: Doubles,
+    ends: Codes,
+    answered_by: Codes,
+    error: Doubles,
+    is_gold: Flags,
+    power: Doubles,
+    curiosity: Doubles,
+    checked: Doubles,
+    load: Doubles,
+    capacity: Doubles,
+) -> tuple[Codes, Codes]:
+    """The task and the option of each of at most `size` answers, best first.
+
+    Parameters
+    ----------
+    further : how many of them may go to tasks with an answer, while others have none.
+    tasks, ranges, queue : the tasks to consider, and where each one's options lie in `queue`.
+    option_worker, cheapness : for each option, its worker, and 1 over its cost.
+    window : if all tasks share one range, only this many options are compared at a time. The next
+        one in the queue takes the place of a worker who is full.
+    ends, answered_by : where each task's rows end, and each row's worker.
+    error, is_gold : for each task.
+    power, curiosity, checked, load, capacity : for each worker. `checked` counts the answers that
+        show their skill, and `load` is how much each task in this batch lowers their value.
+    """
+    error, queue, n_workers = error.copy(), queue.copy(), len(power)
+    task, option, before = np.empty((3, size), np.intp)  # `before` links the picks of one task
+    latest, busy, given = np.full(len(ends), -1), np.full(n_workers, -1), np.zeros(n_workers)
+    settles, shows = power.copy(), curiosity / checked**1.5
+    heap = [(-np.inf, place) for place in range(len(tasks))]
+    picked, waiting = 0, window
+    while picked < size and heap:
+        place = heapq.heappop(heap)[1]
+        t = tasks[place]
+        start, earlier = ends[t - 1] if t else 0, latest[t]
+        for row in range(start, ends[t]):
+            busy[answered_by[row]] = t
+        held = ends[t] - start
+        while earlier >= 0:
+            busy[option_worker[option[earlier]]] = t
+            earlier, held = before[earlier], held + 1
+        has_answer = held > 0
+        # Many answers to one task show more, and above all show who errs together.
+        evidence = 3.0 if is_gold[t] else np.sqrt(held) * (held < 10)
+        best, slot, doubt = 0.0, -1, error[t]
+        for at in range(np.uintp(ranges[place, 0]), np.uintp(ranges[place, 1])):
+            offered = np.uintp(queue[at])  # unsigned indices are quicker
+            w, cheap = np.uintp(option_worker[offered]), cheapness[offered]
+            # A dear worker will also be asked less often, so is less worth getting to know.
+            value = (doubt * settles[w] + evidence * shows[w] * cheap) * cheap
+            if value > best and busy[w] != t and given[w] < capacity[w]:
+                best, slot = value, int(np.intp(at))
+        if slot < 0:
+            continue
+        if has_answer and further <= 0:
+            best *= _LAST_RESORT
+        if not heap or best >= -_NEARLY * heap[0][0]:
+            w = np.uintp(option_worker[queue[slot]])
+            task[picked], option[picked], before[picked] = t, queue[slot], latest[t]
+            latest[t], picked, further = picked, picked + 1, further - has_answer
+            given[w] += 1
+            settles[w] = power[w] / (1 + load[w] * given[w])
+            shows[w] = curiosity[w] / (checked[w] + given[w]) ** 1.5
+            error[t] *= 1 - min(power[w], 0.6)
+            best = np.inf  # An answer makes the next one better evidence, so the value may rise.
+            if given[w] >= capacity[w] and 0 < waiting < len(queue):
+                queue[slot], waiting = queue[waiting], waiting + 1
+        heapq.heappush(heap, (-best, place))
+    return task[:picked], option[:picked]

@@ -50,18 +50,16 @@ class Copies:
 
 def find_copies(crowd: Triplets) -> Copies:
     close, compared = close_pairs(crowd)
-    pairs, sample = np.column_stack([close["a"], close["b"]]), crowd
-    if not len(pairs):
+    if not len(pairs := np.column_stack([close["a"], close["b"]])):
         return Copies(pairs, np.zeros(0), crowd.share, crowd.share)
+    suspects = _Suspects.of(crowd, pairs)
     if (step := len(crowd) // 50_000) > 1:
-        # A sample of tasks is enough, if it keeps the gold and up to 2,000 of each suspect's tasks.
-        rows = np.flatnonzero(_is_in(crowd, pairs))
-        every = 1 + np.bincount(crowd.worker[rows])[crowd.worker[rows]] // 2000
+        # A sample of tasks is enough, if it keeps the gold and up to 2,000 of each pair's tasks.
+        every = 1 + np.bincount(suspects.pair)[suspects.pair] // 2000
         tasks = (np.arange(crowd.n_tasks) % step == 0) | (crowd.gold != UNKNOWN)
-        tasks[crowd.task[rows[crowd.task[rows] % every == 0]]] = True
-        sample = crowd.subset(tasks=tasks)
+        tasks[crowd.task[suspects.a[np.arange(len(every)) % every == 0]]] = True
+        suspects = _Suspects.of(crowd.subset(tasks=tasks), pairs)
     # At each of two stages, those who are cleared become witnesses, and the rest are judged again.
-    suspects = _Suspects.of(sample, pairs)
     while not (witnesses := _witnesses(suspects)).all():
         suspects = suspects.only(witnesses > 0)
     # Any of the pairs that were compared could have stood out by luck, so the bar rises with them.
@@ -72,7 +70,7 @@ def find_copies(crowd: Triplets) -> Copies:
     accused = tested.pairs[surest]
     taught = weight = _Suspects.of(crowd, accused).weight if len(accused) else crowd.share
     # The model takes so close a pair to be right. If it is, the others err independently around it.
-    is_busy = np.bincount(suspects.pair) >= sample.n_tasks / 10
+    is_busy = np.bincount(suspects.pair) >= suspects.crowd.n_tasks / 10
     unproven = suspects.pairs[is_busy & (witnesses < _ENOUGH_WITNESSES)]
     if len(unproven) and Workers.fit(crowd, weight).correlation > _DEPENDENT:
         taught = _Suspects.of(crowd, np.vstack([accused, unproven])).weight

@@ -102,8 +102,9 @@ def fit_model(crowd: Triplets, weight: Doubles, settled: float = SETTLED) -> Daw
 def untempered(model: DawidSkene | OneCoin, crowd: Triplets, weight: Doubles) -> Tally:
     """The model's own probability of each answer that was given, or gold where there is any."""
     votes = vote_shares(crowd)
+    gold = crowd.gold[votes.task]
     belief = model.posterior(crowd, weight, votes, np.ones((2, crowd.n_tasks)))
-    return replace(votes, support=belief, probabilities=True).settled(crowd.gold)
+    return replace(votes, support=np.where(gold == UNKNOWN, belief, gold == votes.answer))
 
 
 def _error_correlation(model: DawidSkene | OneCoin, crowd: Triplets, weight: Doubles) -> float:
