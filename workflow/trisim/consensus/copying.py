@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from trisim.consensus.dawid_skene import DawidSkene
 from trisim.consensus.tempered import Workers, fit_model, untempered
 from trisim.consensus.votes import Tally, rows_of, task_ends
 from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags
@@ -23,7 +24,7 @@ from trisim.data.triplets import Triplets
 from trisim.similarity.closeness import close_pairs
 
 _ENOUGH_WITNESSES = 5.5  # They are counted by their share of the work, so passers-by add little.
-_ERRORS = np.array([1, 0.5, 0.1])[:, None]  # parts of a suspect's fitted error rate
+_ERRORS = np.array([1, 0.7, 0.5, 0.3, 0.1])[:, None]  # parts of a suspect's fitted error rate
 _COPIED = 0.96  # the share of another's answers that a copier is taken to repeat
 _DOUBT = 0.02  # Even gold, or a unanimous crowd, is sometimes wrong.
 _DEPENDENT = 0.025  # a correlation between errors that independent workers seldom show
@@ -227,17 +228,21 @@ def _by_the_witnesses(suspects: _Suspects, rows: Codes) -> tuple[Doubles, Double
     # Copiers would vouch for one another, so they share a vote in the model that judges them.
     crowd, weight = suspects.crowd, suspects.weight
     model = fit_model(crowd, weight, settled=0.01)
-    truths = untempered(model, crowd, weight)
-    place, candidate = rows_of(truths, crowd.task[rows])
-    row, truth = rows[place], truths.answer[candidate]
-    gives = model.likelihood(crowd.worker[row], crowd.answer[row], truth)
-    cell = pd.factorize(suspects.ring[row] * crowd.n_answers + truth)[0]
-    odds = truths.support[candidate] / np.exp(np.bincount(cell, weight[row] * np.log(gives)))[cell]
-    # The truth may also be a label that nobody gave.
+    if isinstance(model, DawidSkene):
+        truths = Tally.of_matrix(model.belief)
+    else:
+        truths = untempered(model, crowd, weight)
     worker, answer = crowd.worker[rows], crowd.answer[rows]
-    unseen = (1 - np.bincount(place, truths.support[candidate])).clip(min=1e-12)
-    unseen_odds = unseen / model.slip_rate(worker, answer)
-    is_wrong = truth != crowd.answer[row]
+    # Pair each row with each label that may be its task's truth.
+    place, candidate = rows_of(truths, crowd.task[rows])
+    truth, belief = truths.answer[candidate], truths.support[candidate]
+    own = weight[rows][place] * model.evidence(worker[place], answer[place], truth)
+    cell = pd.factorize(suspects.ring[rows][place] * crowd.n_answers + truth)[0]
+    odds, is_wrong = belief / np.exp(np.bincount(cell, own))[cell], truth != answer[place]
+    gives = model.likelihood(worker[place], answer[place], truth)
+    # The rest of the belief is in labels that nobody gave. Any wrong label can stand for those.
+    rest = (1 - np.bincount(place, belief)).clip(min=1e-12)
+    rest_odds = rest / model.likelihood(worker, answer, (answer + 1) % crowd.n_answers)
     right, wrong = np.bincount(place, odds * ~is_wrong), np.bincount(place, odds * is_wrong)
-    slip = (np.bincount(place, odds * is_wrong * gives) + unseen) / (wrong + unseen_odds)
-    return right / (right + wrong + unseen_odds), model.likelihood(worker, answer, answer), slip
+    slip = (np.bincount(place, odds * is_wrong * gives) + rest) / (wrong + rest_odds)
+    return right / (right + wrong + rest_odds), model.likelihood(worker, answer, answer), slip

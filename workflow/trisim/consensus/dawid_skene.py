@@ -81,10 +81,9 @@ class DawidSkene:
         """The chance that each worker gives that answer, if that label is the truth."""
         return self.confusion[worker, answer, truth]
 
-    def slip_rate(self, worker: Codes, answer: Codes) -> Doubles:
-        """The same chance, averaged over the labels other than the answer."""
-        slips = np.einsum("wgk->wg", self.confusion) - np.einsum("wkk->wk", self.confusion)
-        return np.asarray(slips[worker, answer] / (slips.shape[1] - 1))
+    def evidence(self, worker: Codes, answer: Codes, truth: Codes) -> Doubles:
+        """What each answer adds to the log-odds that that label is the truth."""
+        return self._log_likelihood[worker, answer, truth]
 
     def posterior(self, crowd: Triplets, weight: Doubles, votes: Tally, powers: Doubles) -> Doubles:
         """The probability of each candidate in `votes`.
@@ -119,7 +118,7 @@ class DawidSkene:
         mistakes = (np.einsum("wgk->gk", counts) + len(counts)) * (1 - same)
         mistakes /= np.maximum(mistakes.sum(axis=0), 1)
         simple = mistakes + accuracy[:, None, None] * (same - mistakes) + 1e-12
-        if step & (step + 1) == 0:  # at steps 0, 1, 3, 7 and so on, so that the fit can settle
+        if revises_priors(step):
             self._strength = _likeliest_strength(counts, simple, self._strength)
         strength = self._strength / 4  # Too strong a prior costs more accuracy than too weak a one.
         self.confusion: Doubles = (counts + strength * simple) / (seen[:, None] + strength)
@@ -152,9 +151,10 @@ class AnchoredDawidSkene(DawidSkene):
     def _m_step(self, counts: Doubles, labels: Doubles, step: int) -> None:
         if step == 0:
             self._voted_counts, self._voted_labels = ANCHOR * counts, ANCHOR * labels
+        counts = (1 - ANCHOR) * counts + self._voted_counts
+        if revises_priors(step):
             right, answered = np.einsum("wkk->w", counts), np.einsum("wgk->w", counts)
             self._accuracy_strength = accuracy_strength(right, answered)
-        counts = (1 - ANCHOR) * counts + self._voted_counts
         super()._m_step(counts, (1 - ANCHOR) * labels + self._voted_labels, step)
         self._follow_batches(np.einsum("wgk->wk", counts), step)
 
@@ -242,6 +242,11 @@ def _revise_and_count(
                     counts[np.uintp(cell[row]), k] += share[row] * value
         start = end
     return counts, change
+
+
+def revises_priors(step: int) -> bool:
+    """True at steps 0, 1, 3, 7 and so on, so that the fit can settle in between."""
+    return step & (step + 1) == 0
 
 
 def shrunk_rate(right: Doubles, answered: Doubles, strength: float) -> Doubles:

@@ -46,10 +46,11 @@ class OneCoin:
                 break
 
     def likelihood(self, worker: Codes, answer: Codes, truth: Codes) -> Doubles:
-        return np.asarray(self.skill[worker] * (answer == truth) + self.slip_rate(worker, answer))
+        skill = self.skill[worker]
+        return np.asarray(skill * (answer == truth) + (1 - skill) * self._guessed[answer])
 
-    def slip_rate(self, worker: Codes, answer: Codes) -> Doubles:
-        return np.asarray((1 - self.skill[worker]) * self._guessed[answer])
+    def evidence(self, worker: Codes, answer: Codes, truth: Codes) -> Doubles:
+        return np.log(self.likelihood(worker, answer, truth))
 
     def posterior(self, crowd: Triplets, weight: Doubles, votes: Tally, powers: Doubles) -> Doubles:
         # An answer's first vote cancels its prior, so the two take the same power here.
