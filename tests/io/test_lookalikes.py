@@ -89,7 +89,34 @@ def test_several_columns_for_each_worker(read, columns):
     assert read(wide(*[c for c in columns if "fear" in c or "label" in c], id=ROW)).shape == (60, 3)
 
 
-def test_a_column_beside_headed_raters_stops_unless_it_is_named_as_a_judge(read):
+def test_a_person_beside_headed_raters_is_a_worker_unless_unrelated_to_them(read):
+    frame = wide("rater1", "rater2", "Maria", id=ROW)
+    assert len(read(frame)) == 90
+    unrelated = frame.assign(Maria=1 + ROW // 10)
+    with pytest.raises(InputError, match=r"'Maria' .* answer=\['rater1', 'rater2'\]"):
+        read(unrelated)
+    assert len(read(unrelated, layout="wide")) == 90
+    assert len(read(unrelated.rename(columns={"Maria": "expert"}))) == 90
+
+
+@pytest.mark.parametrize("name", ["difficulty", "Confidence (1-3)", "text_length", "Order"])
+def test_a_property_of_the_task_beside_peoples_names_stops(read, name):
+    with pytest.raises(InputError, match=r"answer=\['Ann', 'Bob'\]"):
+        read(frame := wide("Ann", "Bob", name, id=ROW))
+    assert len(read(frame, layout="wide", answer=["Ann", "Bob", name])) == 90
+    assert len(read(wide("Ann round 1", "Bob round 1", id=ROW))) == 60
+
+
+@pytest.mark.parametrize("email", ["anonymous", [f"{n}@example.org" for n in ROW]])
+def test_a_forms_numbered_responses_are_not_taken_for_tasks(read, email):
+    times = dict.fromkeys(["Start time", "Completion time"], pd.date_range("2024", periods=30))
+    frame = wide("Q1", "Q2", ID=ROW, **times, Email=email)
+    with pytest.raises(InputError, match="worker='ID'"):
+        read(frame)
+    assert set(read(frame, layout="wide", worker="ID")["task"]) == {"Q1", "Q2"}
+
+
+def test_a_property_beside_headed_raters_stops_even_if_it_agrees_with_them(read):
     frame = wide("rater1", "rater2", "difficulty", id=ROW)  # it agrees with them
     with pytest.raises(InputError, match=r"'difficulty' .* answer=\['rater1', 'rater2'\]"):
         read(frame)
@@ -180,13 +207,12 @@ def test_a_line_of_an_abstract_does_not_close_its_record(save):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "labels"),
-    [("cp1250", "kočka pes kůň"), ("cp1254", "hayır evet")],  # noqa: RUF001
+    ("encoding", "label"),
+    [("cp1254", "hayır")]  # noqa: RUF001
+    + [("cp1252", word) for word in ("négatif", "£5", "sì", "très", "Muñoz", "Søren", "não")],
 )
-def test_other_latin_encodings_are_read(save, encoding, labels):
-    def saved(labels, encoding):
-        rows = "".join(f"w,t{n},{label}\n" for n, label in enumerate(labels.split() * 5))
-        return save("worker,task,answer\n" + rows, encoding=encoding)
-
-    assert set(read_triplets(saved(labels, encoding))["answer"]) == set(labels.split())
-    assert read_triplets(saved("négatif positif", "cp1252"))["answer"][0] == "négatif"
+@pytest.mark.parametrize("times", [1, 5])
+def test_a_file_with_few_accents_keeps_them(save, encoding, label, times):
+    rows = "".join(f"w,t{n},{text}\n" for n, text in enumerate([label, "evet"] * times))
+    read = read_triplets(save("worker,task,answer\n" + rows, encoding=encoding))
+    assert set(read["answer"]) == {label, "evet"}

@@ -188,6 +188,52 @@ def test_a_sheet_is_read_however_well_its_workers_agree(save, header, labels, ac
     assert size(load_answers(path).data) == (180, 3, 60)
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        '{"schema": {"fields": ["a"]}, "data": [{"a": 1}]}',
+        "task,answer\na,x\nb,y\n",
+    ],
+)
+def test_inspect_offers_no_sheet_of_one_row_or_column(save, look, content):
+    status, shown = look(save(content))
+    assert status == 2
+    assert "--layout wide" not in shown.partition("Try this")[2].partition("trisim: error")[0]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '"worker" "task" "answer"\n"1" "v" 7 "a b"\n"2" "w" 7 "c"\n"3" "x" 7 NA\n',
+        '"worker"\t"task"\t"answer"\n"4"\t"v"\t7\t"a b"\n"9"\t"w"\t7\t"c"\n',
+        "| worker | task | answer |\n|---|:--|--:|\n| v | 7 | a b |\n| w | 7 | c |\n",
+        "worker,task,answer\n------,----,------\nv,7,a b\nw,7,c\n",
+    ],
+)
+def test_rs_row_names_and_a_rule_under_the_header_are_not_data(save, content):
+    assert trisim.read_triplets(save(content)).to_numpy().tolist() == [
+        ["v", "7", "a b"],
+        ["w", "7", "c"],
+    ]
+
+
+@pytest.mark.parametrize("mark", ["NA", "#N/A", "NULL", "nan", "\\N"])
+def test_a_programs_missing_mark_among_words_is_a_label_with_a_warning(save, mark):
+    path = save(f"worker,task,answer\nv,a,cat\nw,a,{mark}\n")
+    with pytest.warns(trisim.InputWarning, match="as a label .*missing="):
+        assert len(trisim.read_triplets(path)) == 2
+    for missing, rows in (mark, 1), ("", 2):
+        assert not any(note.risky for note in load_answers(path, missing=missing).data.notes)
+        assert len(trisim.read_triplets(path, missing=missing)) == rows
+
+
+def test_a_folders_readme_is_no_worker(tmp_path):
+    (tmp_path / "README.md").write_text("# Labels\n\nOne file for each person.\n")
+    for name in "ann", "bob":
+        (tmp_path / f"{name}.csv").write_text("task,answer\na,cat\n")
+    assert list(load_answers(tmp_path).data.workers) == ["ann", "bob"]
+
+
 def test_an_empty_answer_has_its_platforms_meaning(save):
     assert majority(load("label_studio_nothing_ticked.json"))[:3] == ["(none)"] * 3
     expected = ["sport", "money + sport", "sport", "law", "money + sport"]

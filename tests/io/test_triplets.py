@@ -23,8 +23,8 @@ from trisim.io.workers import read_pairs
 
 pytestmark = pytest.mark.filterwarnings("ignore::trisim.InputWarning")
 
-TEXT = "worker,task,answer\nJosé,007,cat\nJosé,7,NA\nZoë,007,big dog\n"
-ROWS = [["José", "007", "cat"], ["José", "7", "NA"], ["Zoë", "007", "big dog"]]
+TEXT = "worker,task,answer\nJosé,007,cat\nJosé,7,None\nZoë,007,big dog\n"
+ROWS = [["José", "007", "cat"], ["José", "7", "None"], ["Zoë", "007", "big dog"]]
 FRAME = pd.DataFrame(ROWS, columns=["worker", "task", "answer"])
 
 

@@ -120,11 +120,12 @@ def _working_options(
             parsed = table if attempt["header_row"] == given["header_row"] else None
             if not parsed and "-" in files:  # standard input cannot be read again
                 return attempt
-            questions_in(parsed or read_table(files, reading), reading)
+            read, *_ = questions_in(parsed or read_table(files, reading), reading).values()
         except InputError as further:
             waiting.extendleft(attempt | dict(more) for more in reversed(further.attempts[:4]))
-        else:
-            return attempt
+        else:  # almost any table can be read as a sheet with one column or one row
+            if reading.layout != "wide" or min(read.data.n_workers, read.data.n_tasks) > 1:
+                return attempt
     return None
 
 

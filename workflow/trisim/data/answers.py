@@ -32,6 +32,7 @@ FEW_LEVELS = 10  # numbers with more values than this may be quantities
 NO_LABEL, EMPTY_LIST, _AND = "(none)", "[]", " + "
 Sets = Mapping[str, tuple[str, ...]]  # the labels of each answer that has none, or several
 Lists = dict[Any, list[str]]  # the labels in each spelling that is a list, by the spelling's index
+_WRITTEN_FOR_NONE = ("NA", "<NA>", "#N/A", "NaN", "nan", "NULL", "null", r"\N")  # by programs
 _MAYBE_THOUSANDS = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 _GROUPED = r"[+-]?[1-9][0-9]{0,2}(?:[.,'’ \x{202F}][0-9]{3})+(?:[.,][0-9]+)?"  # noqa: RUF001
 # A number whose spelling says no more than its value, unlike 0110, 1.10 and 1E3.
@@ -54,6 +55,10 @@ def number_answers(
         skipped = count(uses[marked].sum(), "answer")
         notes.add(f"skipped {skipped} marked as missing, such as {spellings[marked].min()!r}")
     spellings = spellings[~marked & (spellings != "") & (uses > 0)]
+    if is_file and not (reading.ratings or reading.missing or reading.levels):
+        for mark in sorted(spellings[spellings.isin(_WRITTEN_FOR_NONE)]):
+            doubt = f"if it means no answer, pass {parameters(missing=mark)}"
+            notes.add(f"took {mark} as a label ({doubt})", risky=True)
 
     known = values.attrs.get("sets", {})  # `Triplets.to_frame` leaves these
     lists = _lists_in(spellings, reading.sets, known)

@@ -76,14 +76,21 @@ COMMENT = _names(
 # Columns that are neither answers nor, in a wide sheet, workers.
 REMARK = TEXT | TITLE | TASK_FALLBACK | TIME | COMMENT | _names(
     "second duration leadtime worktime timespent description index unnamed0 "
-    "mean average median total majority consensus agreement confidence",
+    "mean average median total majority consensus agreement confidence "
+    "starttime completiontime lastmodifiedtime",
     "s",
 )  # fmt: skip
 # What people add to a wide sheet's answers: in rows below them, and in columns beside them.
 TOTAL = _names("total grandtotal sum mean average avg median count 合計 平均", "s")
 DERIVED = TOTAL | ANSWER_FALLBACK | _names("agree disagree match mode sd std batch no row number")
 DERIVED |= _names("final majority consensus adjudicated", "label", "answer", "vote", "decision")
-# Words that mark a wide sheet's column as a worker's, even beside rater1 and rater2.
+# Words that suggest that a wide sheet's column describes the task, whatever its values.
+PROPERTY = _names(
+    "difficulty difficult confidence certainty length word count batch order round priority weight "
+    "level year version split conflict disagreement resolved discuss flag flagged done available",
+    "s",
+)
+# Words that mark a wide sheet's column as a worker's, however little it agrees with the others.
 JUDGE = WORKER | _names("expert human author adjudicator model llm ai gpt claude gemini llama")
 KNOWN = frozenset().union(
     WORKER, TASK, TASK_FALLBACK, ANSWER, ANSWER_FALLBACK, GOLD, ID, TEXT, TITLE, ABSTRACT, KEYWORD

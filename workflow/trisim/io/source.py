@@ -26,11 +26,11 @@ Source = str | Path
 Sources = Source | Sequence[Source]  # files, folders and zips that together are one input
 ZIP = b"PK\x03\x04"
 STANDARD_INPUT = "-"
-# With every encoding that chardet knows, small files are often taken for rare ones.
+# With every encoding that chardet knows, small files are often taken for rare ones. cp1250 is left
+# out because chardet prefers it for half of the Western files that have few accents.
 DETECTED = (
     "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "iso8859-1",
-    "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp932", "euc-jp", "gb18030", "big5hkscs",
-    "cp949",
+    "cp1251", "cp1252", "cp1253", "cp1254", "cp932", "euc-jp", "gb18030", "big5hkscs", "cp949",
 )  # fmt: skip
 _SUPERSETS = {"ascii": "utf-8", "iso8859-1": "cp1252"}
 _BACKUP = re.compile(r"(~|#|\.(bak|backup|old|orig|swp|tmp|xlk)\d*)$", re.IGNORECASE)
@@ -84,8 +84,8 @@ def _walk(folder: Path, seen: set[Path], notes: Notes) -> Iterator[Path]:
 
 
 def _wanted(names: list[str], notes: Notes) -> list[str]:
-    """Drop the files that an operating system, an editor or an open spreadsheet leaves behind."""
-    hidden = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
+    """Drop a README, and the files that an operating system or an editor leaves behind."""
+    hidden = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini", "README.", "readme.")
     shown = sorted(n for n in names if not any(p.startswith(hidden) for p in Path(n).parts))
     if backups := list(filter(_BACKUP.search, shown)):
         notes.add(f"skipped {count(len(backups), 'backup')}, such as {backups[0]}")

@@ -153,6 +153,8 @@ def _take_header(table: Table, headed: bool, header: Sequence[str] | None) -> No
         table.cells = grid.set_axis(labels[: len(first)], axis=1)
         return
     body = grid.iloc[1:]
+    if len(body) and body.iloc[0].str.fullmatch(r"\s*(:?--+:?)?\s*").all():  # Markdown, SQL
+        body = body.iloc[1:]
     again = body[body[0] == grid.iloc[0, 0]]  # where files were joined
     if len(again) and len(first) > 1 and len(again := again[(again == grid.iloc[0]).all(axis=1)]):
         table.notes.add_count("skipped {}", len(again), "repeated header")

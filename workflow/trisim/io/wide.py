@@ -1,6 +1,6 @@
 """Read a wide sheet, which has a column for each worker or for each task.
 
-Columns are judged by their names and by which values they use, never by who agrees with whom.
+Columns are chosen by their names and by which values they use. Disagreement can only cause a stop.
 """
 
 import re
@@ -17,6 +17,7 @@ from trisim.data.reading import Reading
 from trisim.data.table import Table, written_name
 
 _SAMPLE, _TELLING = 1000, 10  # rows that are enough to judge columns by, and the fewest that are
+_AGREEING = 0.3  # the correlation among raters above which an unrelated column stands out
 _TEXTS = names.TEXT | names.TITLE
 
 
@@ -33,6 +34,9 @@ def propose_wide(table: Table, reading: Reading) -> Reading | None:
     if repeats and repeats > cells.duplicated().sum():
         return None
     spare = [name for name in cells.columns if name not in (*reading.columns, *reading.keep)]
+    if not (told or reading.worker) and {"Start time", "Completion time"} <= {*spare}:
+        problem = "this seems to come from Microsoft Forms. If each row is a worker"
+        raise table.unclear(problem, layout="wide", worker=corner)
     if not reading.answer:
         top = cells[[name for name in spare if not _is_aside(name)]].head(_SAMPLE)
         if not (columns := _answer_columns(table, top, reading)):
@@ -114,7 +118,8 @@ def _answer_columns(table: Table, top: pd.DataFrame, reading: Reading) -> list[s
     if unsure and top.shape[1] - len(odd - raters) < 2:
         return []
     if reading.worker:  # each column is a question, and may have its own labels if they repeat
-        return [name for name in top.columns if name not in odd or not top[name].is_unique]
+        questions = (name for name in top.columns if names.plain(name) != "email")
+        return [name for name in questions if name not in odd or not top[name].is_unique]
     if len(raters) > 1:
         # The first column may number the subjects, and so look like scores.
         ids = {top.columns[0]} if not reading.task and top.iloc[:, 0].is_unique else set()
@@ -122,14 +127,15 @@ def _answer_columns(table: Table, top: pd.DataFrame, reading: Reading) -> list[s
         # A harsh or a lazy rater's column is odd too, but holds numbers or just one answer.
         is_plain = (labels.nunique() == 1) | (numbers.count() == labels.count())
         odd = {name for name in odd if not is_plain[name]}
-        # Values cannot tell `difficulty` from a further rater, so only a name like `expert` does.
-        odd |= {name for name in top.columns if not _is_rater(name, names.JUDGE)}
+        odd |= _unrelated_columns(numbers.fillna(labels)) if unsure else set()
     elif unsure and not reading.task and (odd or _could_be_another_table(table.cells, top)):
         return []
     else:
         ignored = {name for name in odd if _describes_the_task(top[name])}
     columns = [name for name in top.columns if name not in ignored]
     _refuse_one_workers_columns(table, columns)
+    properties = {name for name in columns if _is_property(name)}
+    odd |= properties if len(properties) < len(columns) else set()
     if doubtful := [name for name in columns if name in odd and (table.cells[name] != "").any()]:
         raise table.unclear(
             f"the column {doubtful[0]!r} has values such as {top[doubtful[0]].max()[:40]!r}, and "
@@ -161,6 +167,21 @@ def _is_rater(column: str, people: frozenset[str] = names.WORKER) -> bool:
     """Whether a name, such as rater1, Coder A or label_2, is surely a worker's."""
     first, *rest = names.words(written_name(column)) or [""]
     return first in people or (first in names.ANSWER and "".join(rest).isdecimal())
+
+
+def _is_property(column: str) -> bool:
+    """Whether a name, such as difficulty or text_length, may describe the task."""
+    return bool(names.PROPERTY & {*names.words(column)}) and not _is_rater(column, names.JUDGE)
+
+
+def _unrelated_columns(values: pd.DataFrame) -> set[str]:
+    """Find the columns that are not named like a judge, and are unrelated to raters who agree."""
+    raters = [name for name in values.columns if _is_rater(name)][:_TELLING]
+    others = [name for name in values.columns if not _is_rater(name, names.JUDGE)]
+    correlations = values[[*raters, *others]].corr(min_periods=_TELLING)
+    alike = correlations.mask(np.eye(len(correlations), dtype=bool))[raters].mean(axis=1)
+    usual = alike[raters].mean()
+    return {name for name in others if usual > _AGREEING and alike[name] < usual / 3}
 
 
 def is_form(cells: pd.DataFrame) -> bool:
@@ -207,7 +228,7 @@ def _coded(cells: pd.DataFrame) -> list[pd.DataFrame]:
     """Return the cells twice: as codes of their labels, and as numbers. NaN stands for none."""
     codes, spellings = _stacked(cells)
     numbers = to_numbers(texts := spellings.str.strip())
-    labels = caseless(texts).map(lambda text: names.plain(text) or text).factorize()[0]
+    labels = caseless(texts).map(lambda text: names.plain(text) or text).factorize(sort=True)[0]
     labels = np.where((texts == "") | (is_missing(texts) & numbers.notna().any()), np.nan, labels)
     return [pd.DataFrame(x[codes.T], columns=cells.columns) for x in (labels, numbers.to_numpy())]
 

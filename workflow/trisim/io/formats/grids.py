@@ -141,7 +141,19 @@ def _normalised(text: bytes, separator: str) -> tuple[bytes, str]:
         text = text.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
     elif len(separator.encode()) > 1 or separator in '"\r\n':
         text, separator = text.replace(separator.encode(), b"\t"), "\t"
+    if _lacks_corner(text, separator):
+        text = f'""{separator}'.encode() + text
     return _mend_quotes(text, separator) if b'"' in text else text, separator
+
+
+def _lacks_corner(text: bytes, separator: str) -> bool:
+    """Whether the rows begin with names that have no heading, as R's write.table leaves them."""
+    sep, quoted = re.escape(separator), '"[^"\n]*"'
+    if not (header := re.match(rf"{quoted}(?:{sep}{quoted})+\n".encode(), text)):
+        return False
+    width = header[0].count(b'"') // 2
+    row = rf'"\d+"(?:{sep}(?:{quoted}|[^"{sep}\n]+)){{{width}}}\n'
+    return bool(re.compile(f"(?:{row}){{2}}".encode()).match(text, header.end()))
 
 
 def _mend_quotes(text: bytes, separator: str) -> bytes:
@@ -217,8 +229,8 @@ def parse_workbook(
     longer = [name for name in sheets if hits[name] and len(sheets[name]) > len(sheets[best])]
     if (rivals := [n for n in sheets if hits[n] >= min(hits[best], 3) or n in longer])[1:]:
         raise InputError(
-            f"the table could be in any of the sheets {str(rivals)[1:-1]}. Save the one that you "
-            f"need as a file of its own or, for answers, choose it with {parameter('sheet')}.",
+            f"the table could be in any of the sheets {str(rivals)[1:-1]}. Save each that you "
+            f"need as a file of its own or, for answers, choose one with {parameter('sheet')}.",
             *({"sheet": name} for name in rivals),
         )
     if len(sheets) > 1:
