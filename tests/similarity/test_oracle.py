@@ -14,6 +14,7 @@ from trisim import TripletSimRank
 from trisim.similarity import base
 from trisim.similarity.combiners import COMBINERS, PAPER_COMBINERS
 from trisim.similarity.engine import index, sparse
+from trisim.similarity.engine.gram import Gram
 from trisim.similarity.formulas import combine
 
 ALL_COMBINATIONS = list(product(COMBINERS, repeat=3))
@@ -100,6 +101,19 @@ def test_a_complete_matrix_implies_its_commonest_answer(combiners, shares, monke
     assert model._index.implied_z is not None
     assert_matches(model, oracle.similarities(triplets, combiners, 4))
     np.testing.assert_allclose(model.rows("task", model.tasks_.index), model.tasks_, 1e-4, 1e-6)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_linear_step_for_few_columns(shape, monkeypatch):
+    triplets = SHAPES[shape](seed=7)
+    by_tiles = TripletSimRank().fit(triplets)
+    monkeypatch.setattr(Gram, "is_faster", lambda index: True)
+    assert_matches(
+        TripletSimRank().fit(triplets), [by_tiles.workers_, by_tiles.tasks_, by_tiles.answers_]
+    )
+    settings = {"iterations": 4, "decay": (0.9, 0.5, 0.7)}
+    expected = oracle.similarities(triplets, (1, 1, 1), **settings)
+    assert_matches(TripletSimRank(**settings).fit(triplets), expected)
 
 
 def test_a_repeated_cell_does_not_make_up_for_a_missing_one():

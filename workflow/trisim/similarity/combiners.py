@@ -34,8 +34,12 @@ class Combiner(NamedTuple):
     def squashes(self) -> bool:
         return self.gain != 0
 
+    @property
+    def multiplies(self) -> bool:
+        return not (self.squashes or self.adds or self.floor)
+
     def coefficients(self, p: float) -> tuple[float, float, float]:
-        """Of y * z, y and z, in a combiner that does not squash."""
+        """The coefficients of y * z, y and z, in a combiner that does not squash."""
         return (0, p, 1 - p) if self.adds else (1 - self.floor, self.floor, 0)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from trisim.core.arrays import Doubles
 from trisim.similarity.combiners import Combiner
 from trisim.similarity.engine.expansion import PRODUCT, Expansion, Summary, expand
+from trisim.similarity.engine.gram import Gram
 from trisim.similarity.engine.index import TripletIndex
 from trisim.similarity.engine.kernels import BLOCK
 from trisim.similarity.engine.matrices import ImplicitMatrix, Matrix, StoredMatrix
@@ -58,6 +59,7 @@ class Solver:
     def __init__(self, engine: Engine, roles: Sequence[Role], p: float) -> None:
         """The roles are in the order x, y, z."""
         self.engine, self.roles, self.p = engine, roles, p
+        self.gram = Gram(engine.index) if self._uses_gram(engine.index, roles) else None
 
     @classmethod
     def least_memory(cls, index: TripletIndex, roles: Sequence[Role], threads: int) -> int:
@@ -74,7 +76,13 @@ class Solver:
         slots += np.diff(tiling.tile_slot[tiling.span_tile]).max()
         batch = int(slots) * BLOCK * ((x_terms + 2) * padded(n_y) + n_z)
         scratch = threads * LANES * sum(scratch_heights(index))
-        return np.dtype(precision(roles)).itemsize * (stored + batch + scratch)
+        gram = cls._uses_gram(index, roles) * (48 * (n_y * n_z) ** 2 + 64 * len(index.codes[0]))
+        return np.dtype(precision(roles)).itemsize * (stored + batch + scratch) + gram
+
+    @classmethod
+    def _uses_gram(cls, index: TripletIndex, roles: Sequence[Role]) -> bool:
+        products = all(role.combiner.multiplies for role in roles)
+        return cls is not Directed and products and Gram.is_faster(index)
 
     def start(self) -> State:
         engine = self.engine
@@ -88,7 +96,7 @@ class Solver:
         return self.engine.implicit(terms, y.stripes, z.stripes, self.roles[X].decay)
 
     def step(self, state: State, x: Implicit) -> State:
-        updated, x_mean, change = self._update(x, *state.stored)
+        updated, x_mean, change = self._update(state, x)
         if self.roles[X].combiner.squashes:  # Then x depends on its own mean.
             change = max(change, abs(x_mean - state.x_mean) / x_mean)
         changes, moves = (*state.changes, change), list(zip(state.stored, updated, strict=True))
@@ -107,17 +115,19 @@ class Solver:
     def matrices(self, state: State, x: Implicit) -> tuple[Matrix, StoredMatrix, StoredMatrix]:
         return ImplicitMatrix(self.engine.fresh(), x), state.stored[0], state.stored[1]
 
-    def _update(
-        self, x: Implicit, y: StoredMatrix, z: StoredMatrix
-    ) -> tuple[list[StoredMatrix], float, float]:
+    def _update(self, state: State, x: Implicit) -> tuple[list[StoredMatrix], float, float]:
         """The next y and z matrices, the mean of x, and the largest relative change."""
-        engine, y_summary, z_summary = self.engine, y.summary, z.summary
+        engine, (y, z) = self.engine, state.stored[:2]
+        y_summary, z_summary = y.summary, z.summary
         # The x matrix's mean takes a pass of its own, which only the sigmoids need.
         squashes = any(role.combiner.squashes for role in self.roles)
         x_summary = engine.summarise(x) if squashes else Summary(1 / engine.n_x, 1)
         y_terms = self._expand(Y, y_summary.mean, x_summary, z_summary)
         z_terms = self._expand(Z, z_summary.mean, x_summary, y_summary)
-        y_sums, z_sums = engine.contract(x, y_terms, z_terms, y.stripes, z.stripes)
+        if self.gram:
+            y_sums, z_sums = self.gram.sums(x.decay, *state.stored[-2:], y, z)
+        else:
+            y_sums, z_sums = engine.contract(x, y_terms, z_terms, y.stripes, z.stripes)
         updated, residual = [], 0.0
         for role, sums, before in (Y, y_sums, y), (Z, z_sums, z):
             scale = engine.index.inverse_degrees[role], self.roles[role].decay
@@ -155,7 +165,7 @@ class Simultaneous(Solver):
         return self.engine.implicit(PRODUCT, y.stripes, z.stripes, decay=0.0)  # the identity
 
     def step(self, state: State, x: Implicit) -> State:
-        updated, x_mean, change = self._update(x, *state.stored[:2])
+        updated, x_mean, change = self._update(state, x)
         stored = *updated, *state.stored[:2]
         return State(stored, x_mean, (*state.changes, change), state.direction)
 
