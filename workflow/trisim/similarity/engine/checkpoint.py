@@ -31,7 +31,7 @@ class Checkpoint:
         self.fingerprint, self.saved_at = digest.hexdigest(), time.monotonic()
 
     def load(self, start: State) -> State:
-        """The saved state of this fit, or `start` if there is none."""
+        """Read this fit's saved state into the memory of `start`, or return `start` as it is."""
         if not self.path.exists():
             return start
         try:
@@ -42,7 +42,8 @@ class Checkpoint:
                 stored = []
                 for number, largest in enumerate(facts.pop("stored")):
                     like, diagonal = start.stored[number % 2], file[f"diagonal{number}"]
-                    stripes = zeros(self.engine.dtype, *like.stripes.shape)
+                    shape, dtype = like.stripes.shape, self.engine.dtype
+                    stripes = like.stripes if number < 2 else zeros(dtype, *shape)
                     stripes[:] = file[f"stripes{number}"]
                     stored.append(like.updated(self.engine, stripes, diagonal, largest))
                 facts |= {"changes": tuple(facts["changes"]), "direction": file["direction"]}

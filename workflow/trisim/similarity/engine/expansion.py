@@ -9,7 +9,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lu
 
 from trisim.core.arrays import Codes, Doubles
 from trisim.core.jit import kernel
@@ -66,10 +65,13 @@ def expand(
     slope *= combiner.gain
     u, v = _samples(a, centres_a, slope, steepness), _samples(b, centres_b, slope, steepness)
     table = sigmoid(slope * u[:, None] * v - offset)
-    pivots = np.empty((2, min(table.shape)), np.intp)
-    rows, nodes = pivots[:, : _cross_pivots(table.copy(), error * mean, pivots)]
+    most = min(table.shape)
+    left, right = np.empty((most, len(u))), np.empty((most, len(v)))
+    pivots = np.empty((2, most), np.intp)
+    rank = _cross_approximation(table.copy(), error * mean, left, right, pivots)
+    rows, nodes = pivots[:, :rank]
     # The pivots' matrix is nearly singular. Its two factors, applied in turn, lose no accuracy.
-    lower, upper = np.linalg.inv(lu(table[rows][:, nodes], permute_l=True, check_finite=False))
+    lower, upper = np.linalg.inv([left[:rank, rows].T, right[:rank, nodes]])
 
     def weights(values: Floats, terms: slice) -> Floats:
         flat = values.ravel().astype(np.float64)
@@ -109,9 +111,11 @@ def _samples(side: Summary, centred: bool, slope: float, steepness: float) -> Do
 
 
 @kernel
-def _cross_pivots(rest: Doubles, tolerance: float, pivots: Codes) -> int:
-    """Eliminate with full pivoting until the rest is within tolerance. Returns the rank reached."""
-    for rank in range(pivots.shape[1]):
+def _cross_approximation(
+    rest: Doubles, tolerance: float, left: Doubles, right: Doubles, pivots: Codes
+) -> int:
+    """Factor a table as left.T @ right by elimination with full pivoting. Returns the rank."""
+    for rank in range(len(left)):
         largest, row, column = -1.0, 0, 0
         for i in range(len(rest)):
             for j in range(rest.shape[1]):
@@ -120,9 +124,10 @@ def _cross_pivots(rest: Doubles, tolerance: float, pivots: Codes) -> int:
         if rank and largest <= tolerance:
             return rank
         pivots[0, rank], pivots[1, rank] = row, column
-        for offset in range(1, len(rest) + 1):  # The pivot's own row is cleared last.
-            i = (row + offset) % len(rest)
-            factor = rest[i, column] / rest[row, column]
+        for j in range(rest.shape[1]):
+            right[rank, j] = rest[row, j]
+        for i in range(len(rest)):
+            left[rank, i] = factor = rest[i, column] / right[rank, column]
             for j in range(rest.shape[1]):
-                rest[i, j] -= factor * rest[row, j]
-    return int(pivots.shape[1])
+                rest[i, j] -= factor * right[rank, j]
+    return len(left)
