@@ -21,7 +21,7 @@ def source_name(files: tuple[str, ...]) -> str:
 
 
 def _size(text: str) -> int:
-    """Bytes. A bare number is refused: Slurm would read it as megabytes, and Python as bytes."""
+    """Convert a size to bytes. A bare number is refused, as Slurm reads it as megabytes."""
     found = re.fullmatch(r"(\d*\.?\d+) *([KMGT])(I?B)?", text.strip().upper())
     if not found or not float(found[1]):
         raise ValueError(f"give a size and a unit, such as 8G, not {text!r}.")
@@ -32,7 +32,7 @@ def _size(text: str) -> int:
     epilog=options.example(EXAMPLE), short_help="Find similar workers, tasks and answers."
 )
 @click.option(
-    "--out", required=True, type=options.LOCAL_PATH, metavar="DIR", help="Where to write."
+    "--out", required=True, type=options.LOCAL_PATH, metavar="DIR", help="The folder to write to."
 )
 @options.count_option(
     "--top",
@@ -40,10 +40,15 @@ def _size(text: str) -> int:
     metavar="K",
 )
 @options.combiners_option
-@click.option("--decay", type=float, metavar="C", help="Between 0 and 1.  [default: 0.8]")
+@click.option(
+    "--decay",
+    type=float,
+    metavar="C",
+    help="The fraction of a similarity that is left after each step.  [default: 0.8]",
+)
 @options.iterations_option
 @options.count_option("--max-iter", "Give up after N steps.  [default: 300]")
-@options.count_option("--threads", "[default: OMP_NUM_THREADS, or every core]")
+@options.count_option("--threads", "Use N threads.  [default: OMP_NUM_THREADS, or every core]")
 @click.option(
     "--memory",
     type=_size,
