@@ -2,12 +2,11 @@
 
 python benchmarks/recommend.py accuracy [CASE]... [--validation] [--without-baselines]
 python benchmarks/recommend.py ablation [CASE]...
-python benchmarks/recommend.py removal [CASE]... [--without SIGNAL,SIGNAL]...
 python benchmarks/recommend.py scale ROWS
 
 A case is DATA:SPLIT, such as music:date. The logs are read from the folder in TRISIM_LOGS, as
-NAME.csv.gz; docs/results/recommending.md says where they come from. The ablation, the removal
-and --validation split the training rows again and leave the test rows unseen.
+NAME.csv.gz; docs/results/recommending.md says where they come from. The ablation and
+--validation split the training rows again and leave the test rows unseen.
 """
 
 import argparse
@@ -16,7 +15,6 @@ import resource
 import time
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 from unittest.mock import patch
 
 import joblib
@@ -28,6 +26,7 @@ import trisim
 from trisim.core.statistics import paired_interval
 from trisim.ratings.lists import baselines, ranker
 from trisim.ratings.lists.log import wanted
+from trisim.ratings.lists.products import blocks
 from trisim.ratings.lists.signals import Signals
 from trisim.ratings.metrics import ndcg
 from trisim.studies.archives import checked_file
@@ -38,19 +37,11 @@ REAL = """gowalla:published beauty:last-untimed beauty:last citeulike:random las
 music:random music:date movielens:random movielens:latest insteval:random
 movietweetings:random movietweetings:latest"""
 SIMULATED = "tail:random few:random repeats:latest fashions:date noise:latest noise:latest-untimed"
-GROUPS = {
-    "walk": ["walk"],
-    "cosine": ["cosine"],
-    "EASE": ["ease", "liked ease"],
-    "neighbours": ["neighbours", "liked neighbours"],
-    "factors": ["factors"],
-    "popularity": ["popularity", "likes"],
-    "worker": ["activity", "mainstream"],
-    "order": ["follows", "precedes"],
-    "fashion": ["fashion then", "fashion now"],
-}
-WEAKEST = ["walk", "cosine", *GROUPS["worker"]]
-REMOVALS = [*WEAKEST, ",".join(GROUPS["worker"]), ",".join(WEAKEST)]
+ABLATED = """gowalla:published beauty:last-untimed beauty:last citeulike:random lastfm:random
+movielens:random insteval:dense music:latest music:latest-untimed movietweetings:latest-untimed"""
+GROUPS = """walk,strong links,links,coherence; second step; cosine; ease; sharp ease;
+neighbours,liked neighbours; factors,projection; popularity,share liked; density,closest; audience;
+activity,mainstream; predicted; follows,precedes; fashion then,fashion now"""
 
 
 def simulated(kind, workers=3000, tasks=3000, each=20, clubs=30, skew=2.0):
@@ -98,7 +89,7 @@ def table_of(name):
 
 
 def split(log, how, seed):
-    if how in ("random", "latest"):
+    if how in ("random", "dense", "latest"):
         return (log if how == "latest" else replace(log, time=None)).hold_out(seed)
     if how == "last":
         held = np.diff(log.worker, append=-1) != 0
@@ -112,7 +103,10 @@ def prepared(case, validation):
     how, _, untimed = how.partition("-")
     log, liked, _, _ = trisim.Recommender()._read(table_of(name))
     kept, held = split(log, how, SEED)
-    if validation:
+    if validation and how == "dense":  # hold out little, so that the rows stay dense
+        chosen = np.random.default_rng(SEED + 1).random(len(kept.task)) < 1 / 16
+        kept, held = kept[~chosen], kept[chosen]
+    elif validation:
         kept, held = split(kept, "random" if how == "published" else how, SEED + 1)
     if untimed or how == "published":
         kept = replace(kept, time=None)
@@ -147,67 +141,35 @@ def accuracy(cases, validation, compare):
             print(" ", *notes, flush=True)
 
 
-def ablation(cases):
-    """The change in NDCG when the network sees zeros for a group of signals, or gains one."""
-    of_candidates = Signals.of_candidates
+def ablation(case):
+    """The change in NDCG when the network is trained without a group of signals, over two seeds."""
+    kept, held, liked, top, _ = prepared(case, True)
+    with patch.object(ranker, "train", wraps=ranker.train) as spy:
+        tables = ranker.fit(kept, liked, "auto", 0)
+    examples, names = spy.call_args_list[0].args[0], tables["new signals"].tolist()
+    workers, right = wanted(kept, held, liked, False)
+    candidates = []
+    for rows in (workers[block] for block in blocks(len(workers), 256)):
+        signals = Signals(tables, kept.of_workers(rows), rows, rows < 0)
+        tasks, values = signals.of_candidates(top, None, False)
+        candidates.append((tasks, ranker._stacked([values[name] for name in names])))
 
-    def without(names):
-        def patched(*arguments):
-            tasks, values = of_candidates(*arguments)
-            return tasks, {name: found * (name not in names) for name, found in values.items()}
+    def gains(without, seed):
+        used = np.array([name not in without for name in names], np.float32)
+        found = ranker.train([(n, signals * used, *rest) for n, signals, *rest in examples], seed)
+        network, lists = ranker.Network(*(found[part] for part in ranker.Network._fields)), []
+        for tasks, signals in candidates:
+            scores = np.where(tasks < 0, -np.inf, network.scores(signals * used))
+            lists.append(np.take_along_axis(tasks, np.argsort(-scores)[:, :top], 1))
+        return ndcg(np.vstack(lists), right)
 
-        return patch.object(Signals, "of_candidates", patched)
-
-    for case in cases:
-        kept, _, liked, *_ = setting = prepared(case, True)
-        whole, changes = our_gains(*setting, "none")[0].mean(), {}
-        used = set(ranker.fit(kept, liked, "none", 0)["new signals"])
-        for group, names in GROUPS.items():
-            if used & set(names):
-                with without(names):
-                    changes[f"no {group}"] = our_gains(*setting, "none")[0].mean()
-        for method in ("kernel_cosine", "kernel") if "likes" in used else ():
-            changes[method] = our_gains(*setting, method)[0].mean()
-        print(
-            case,
-            f"{whole:.4f}",
-            *(f"| {k} {v / whole - 1:+.1%}" for k, v in changes.items()),
-            flush=True,
-        )
-
-
-def removal(case, removals):
-    """The change in NDCG when the network lacks some signals, over three seeds of its training."""
-    setting, fitted, found = prepared(case, True), {}, {}
-    make_tables, train = ranker._tables, ranker.train
-
-    # The tables and the signals' values are the same in every trial, so each is made once.
-    def tables_once(log, *arguments):
-        if (key := log.task.tobytes()) not in fitted:
-            fitted[key] = make_tables(log, *arguments)
-        return fitted[key]
-
-    def gains(names, seed):
-        def fewer_signals(tables, log, own, new):
-            def of_candidates(*request):
-                if (key := (id(tables["counts"]), own.tobytes(), request)) not in found:
-                    found[key] = Signals(tables, log, own, new).of_candidates(*request)
-                tasks, values = found[key]
-                return tasks, {name: it for name, it in values.items() if name not in names}
-
-            return SimpleNamespace(of_candidates=of_candidates, reasons=lambda tasks: tasks)
-
-        parts = {"_tables": tables_once, "Signals": fewer_signals}
-        with patch.multiple(ranker, **parts, train=lambda *given: train(*given[:-1], seed)):
-            return our_gains(*setting)[0]
-
-    whole = np.mean([gains([], seed) for seed in range(3)], axis=0)
+    whole = (gains([], 0) + gains([], 1)) / 2
     print(f"{case}: {whole.mean():.4f}")
-    for names in removals:
-        fewer = np.mean([gains(names.split(","), seed) for seed in range(3)], axis=0)
-        gap = paired_interval(fewer, whole)
-        change = (x / whole.mean() for x in (gap.mean, gap.low, gap.high))
-        print("  {:+.1%} ({:+.1%} to {:+.1%}) without".format(*change), names, flush=True)
+    for group in (text.strip().split(",") for text in GROUPS.split(";")):
+        if set(group) & set(names):
+            gap = paired_interval((gains(group, 0) + gains(group, 1)) / 2, whole)
+            change = (x / whole.mean() for x in (gap.mean, gap.low, gap.high))
+            print("  {:+.1%} ({:+.1%} to {:+.1%}) without".format(*change), group, flush=True)
 
 
 def scale(rows):
@@ -227,19 +189,17 @@ def scale(rows):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("job", choices=["accuracy", "ablation", "removal", "scale"])
-    parser.add_argument("cases", nargs="*", default=f"{REAL} {SIMULATED}".split())
+    parser.add_argument("job", choices=["accuracy", "ablation", "scale"])
+    parser.add_argument("cases", nargs="*")
     parser.add_argument("--validation", action="store_true")
     parser.add_argument("--without-baselines", action="store_true")
-    parser.add_argument("--without", action="append", help="signals to remove together")
     args = parser.parse_intermixed_args()
     trisim.Recommender().fit(simulated("noise", 50, 60)).recommend()  # load the compiled code
     if args.job == "accuracy":
-        accuracy(args.cases, args.validation, not args.without_baselines)
+        cases = args.cases or f"{REAL} {SIMULATED}".split()
+        accuracy(cases, args.validation, not args.without_baselines)
     elif args.job == "ablation":
-        ablation(args.cases)
-    elif args.job == "removal":
-        for case in args.cases:
-            removal(case, args.without or REMOVALS)
+        for case in args.cases or ABLATED.split():
+            ablation(case)
     else:
         scale(int(float(args.cases[0])))

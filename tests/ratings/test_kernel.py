@@ -6,7 +6,7 @@ import pytest
 
 from trisim import RatingPredictor
 from trisim.ratings.kernel import factors
-from trisim.ratings.kernel.ridge import Cells, Design, Ridge, ValidationLoss
+from trisim.ratings.kernel.model import Cells, Design, Ridge, ValidationLoss
 from trisim.ratings.methods import KERNEL_METHODS
 
 

@@ -80,6 +80,8 @@ def test_parts_of_a_product_are_those_of_the_dense_one(seed):
     expected = np.sort(np.maximum(whole * ~excluded * allowed, 0))[:, -seed - 1 :]
     np.testing.assert_array_equal(np.sort(values), expected)
     np.testing.assert_array_equal(products.entries(*sparse, columns), values)
+    cubes = products.entries(*sparse, np.tile(np.arange(20), (9, 1)), power=3)
+    np.testing.assert_array_equal(cubes, left @ right**3)
     sums = np.add.reduceat(products.terms(*sparse, columns), sparse[0].indptr[:-1])
     np.testing.assert_array_equal(sums, values)
 
@@ -118,9 +120,11 @@ def test_times_show_what_comes_next():
     shuffled = Recommender().fit(pd.concat([table, table[:99]]).sample(frac=1, random_state=0))
     assert shuffled.recommend(1).equals(lists)
     newcomers = {"worker": list("aabb"), "task": [7, 30, 7, 30], "time": [1, 2, 2, 1]}
-    assert shuffled.recommend(1, ratings=newcomers)["because"].tolist() == [30, 7]
-    newcomers["time"] = [1, None, None, 1]  # a new row with no time is the latest
-    assert shuffled.recommend(1, ratings=newcomers)["because"].tolist() == [30, 7]
+    scores = shuffled.recommend(2, ratings=newcomers).set_index(["worker", "task"])["score"]
+    # Each gets the sequels of both tasks, and having a task last favours its sequel.
+    assert scores["a", 31] - scores["a", 8] > scores["b", 31] - scores["b", 8] + 0.5
+    untimed, latest = (newcomers | {"time": [1, last, last, 1]} for last in (None, 99))
+    assert shuffled.recommend(ratings=untimed).equals(shuffled.recommend(ratings=latest))
 
 
 @pytest.mark.parametrize("time", [5, np.nan])
@@ -213,6 +217,12 @@ def test_a_saved_model_gives_the_same_lists(method, tmp_path):
     assert loaded.get_params() == model.get_params()
     with np.load(tmp_path / "model", allow_pickle=False) as arrays:
         assert all(arrays[name].dtype != object for name in arrays)
+
+
+@pytest.mark.parametrize("shape", [(240, 30), (24, 120)])
+def test_a_small_table_is_not_projected_onto_itself(shape):
+    tables = Recommender().fit(clubs(0, *shape, each=3))._tables
+    assert tables["factors"].shape[1] <= min(shape) / 2
 
 
 def test_a_model_of_version_1_opens_and_gives_the_lists_it_gave():
@@ -326,7 +336,10 @@ def test_a_known_workers_new_ratings_join_the_old_ones(model):
 def test_new_pairs_are_likes_and_new_ratings_keep_to_the_scale(model):
     liked = model.recommend(ratings=[("new", 2, 5)])
     assert model.recommend(ratings=[("new", 2)]).equals(liked)
-    assert not model.recommend(ratings=[("new", 2, 1)]).equals(liked)
+    for high, low in (2, 44), (44, 2):
+        best = model.recommend(1, ratings=[("new", high, 5), ("new", low, 1)])
+        assert best["because"].tolist() == [high]
+        assert best["task"][0] // 20 == high // 20
     with pytest.warns(InputWarning, match="0 to 5"):
         assert model.recommend(ratings=[("new", 2, 10)]).equals(liked)
 
@@ -366,6 +379,13 @@ def test_evaluation_finds_a_real_lead(estimator):
     assert scores.index[0] in ("trisim", "kernel")
     assert (scores["lead_low"][1:].drop(["EASE", "RP3beta"], errors="ignore") > 0).all()
     assert not hasattr(estimator, "notes_")
+
+
+def test_evaluation_leads_every_baseline_where_there_is_more_to_learn():
+    """On `clubs`, tuned EASE finds nearly every held-out like, so nothing can lead it there."""
+    scores = Recommender().evaluate(serials())
+    assert {"EASE", "RP3beta"} < set(scores["method"])
+    assert (scores["lead_low"][1:] > 0).all()
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ _BASES = {
 evaluate_option = click.option(
     "--evaluate",
     is_flag=True,
-    help="Hold out a fifth of FILE, and print the score on it beside simple baselines. "
+    help="Hold out a fifth of FILE, and print the score on it beside baselines. "
     "No other option is then needed.",
 )
 

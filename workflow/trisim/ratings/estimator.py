@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
 from sklearn.base import RegressorMixin, clone
 
 from trisim.core.arrays import UNKNOWN, Doubles
@@ -16,8 +17,8 @@ from trisim.data.table import TableLike
 from trisim.data.triplets import Triplets, as_triplets
 from trisim.ratings.bipartite import LeftAsWorkers, answer_edges
 from trisim.ratings.methods import DEFAULT, METHODS
-from trisim.ratings.metrics import check_enough, hold_out, with_leads
-from trisim.ratings.predict import learn, predict_with_basis
+from trisim.ratings.metrics import check_enough, with_leads
+from trisim.ratings.predict import BASES, learn, predict, predict_with_basis
 from trisim.ratings.query import Query, as_pairs
 
 if TYPE_CHECKING:
@@ -27,26 +28,22 @@ if TYPE_CHECKING:
 class RatingPredictor(RegressorMixin, Estimator):  # type: ignore[misc]
     """Predict the rating that a worker would give to a task.
 
-    The default is kernel ridge regression under ``sum of weight * (K_worker ⊗ K_task)``. The
-    kernels come from the similarities of workers, tasks and answers, and the weights are tuned on
-    a held-out part of the ratings given to `fit`.
+    The default is kernel ridge regression on the similarities of workers, tasks and answers. It
+    tunes itself.
 
     Parameters
     ----------
     method : str
-        "kernel"; its ablations "kernel_cosine" and "kernel_identity"; "triplet", the method of
-        Yamakawa and Tajima (equation 52); or the baselines "pearson", "item_cosine", "bipartite"
-        and "constant".
+        One of the methods in docs/prediction.md, such as "kernel", or the paper's "triplet".
     similarity : TripletSimRank or SimRank, optional
-        For "triplet" and "bipartite" respectively. A copy of it is fitted.
+        The similarity that "triplet" or "bipartite" uses. A copy of it is fitted.
     seed : int
-        For the kernel methods' validation split and factorisations.
+        The seed of the kernel methods' validation split and factorisations.
 
     Attributes
     ----------
     weights_ : DataFrame
-        For the kernel methods, the weight of each product of a worker kernel (rows) and a task
-        kernel (columns), as its variance over that of the noise.
+        For the kernel methods, the weight of each worker kernel (row) with each task kernel.
     similarity_ : TripletSimRank or SimRank
         For "triplet" and "bipartite", the fitted similarity.
     notes_ : list of str
@@ -114,7 +111,7 @@ class RatingPredictor(RegressorMixin, Estimator):  # type: ignore[misc]
                     stacklevel=2,
                 )
         prediction, basis = predict_with_basis(query, self._method, self._model)
-        return table.assign(prediction=prediction, basis=basis)
+        return table.assign(prediction=prediction, basis=BASES[basis])
 
     def evaluate(self, X: TableLike) -> pd.DataFrame:
         """Hold out a fifth of the ratings, and predict them from the rest beside simple baselines.
@@ -123,11 +120,16 @@ class RatingPredictor(RegressorMixin, Estimator):  # type: ignore[misc]
         MAE, over the held-out ratings. The model itself is unchanged.
         """
         check_whole("seed", self.seed)
-        kept, held = hold_out(_rated(X).ratings, self.seed)
+        cells = _rated(X).ratings.tocoo()
+        chosen = np.random.default_rng(self.seed).permutation(cells.nnz) < cells.nnz // 5
+        kept, held = (
+            csr_array((cells.data[part], (cells.row[part], cells.col[part])), cells.shape)
+            for part in (~chosen, chosen)
+        )
         check_enough(held.nnz, "ratings are held out")
         query = Query(kept, pairs := as_pairs(held))
         found = {self.method: clone(self).fit(kept).predict(pairs)}
-        found["biases"] = predict_with_basis(query, "kernel_identity", None)[0]
+        found["biases"] = predict(query, "kernel_identity")
         # The code UNKNOWN picks the overall mean, at the end.
         found["worker's mean"] = np.append(query.worker_means, query.mean)[query.codes[0]]
         found["task's mean"] = np.append(query.task_means, query.mean)[query.codes[1]]

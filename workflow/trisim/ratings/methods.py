@@ -22,7 +22,7 @@ Predictor = Callable[["Query", Any], "Doubles"]
 
 @dataclass(frozen=True)
 class RatingMethod(Method[Predictor]):
-    """Its model is a fitted `similarity`, or what `learner` makes of (query, seed), or None."""
+    """A predictor, which may need a fitted `similarity`, or a model that `learner` fits."""
 
     similarity: Literal["triplet", "bipartite"] | None = None
     learner: Callable[["Query", int], object] | None = None

@@ -38,17 +38,6 @@ def recall(lists: Codes, wanted: csr_array) -> float:
     return float((lists[rows] == tasks[:, None]).any(axis=1).mean())
 
 
-def hold_out(ratings: csr_array, seed: int) -> tuple[csr_array, csr_array]:
-    """The ratings less a random fifth, and that fifth."""
-    cells = ratings.tocoo()
-    held = np.random.default_rng(seed).permutation(cells.nnz) < cells.nnz // 5
-    kept, fifth = (
-        csr_array((cells.data[part], (cells.row[part], cells.col[part])), ratings.shape)
-        for part in (~held, held)
-    )
-    return kept, fifth
-
-
 def check_enough(number: int, what: str) -> None:
     if number < MIN_TO_EVALUATE:
         raise InputError(

@@ -3,11 +3,12 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from trisim.core.arrays import Doubles, Flags
+from trisim.core.arrays import Codes, Doubles
 from trisim.ratings.methods import METHODS
 from trisim.ratings.query import Query
+
+BASES = np.array(["both", "worker", "task", "overall"])
 
 
 def learn(query: Query, method: str, seed: int = 0) -> Any:
@@ -21,18 +22,12 @@ def predict(query: Query, method: str, model: Any = None) -> Doubles:
 
     Without evidence it is the worker's mean, else the task's, else the mean of all ratings.
     """
-    return _estimate(query, method, model)[0]
+    return predict_with_basis(query, method, model)[0]
 
 
-def predict_with_basis(query: Query, method: str, model: Any) -> tuple[Doubles, NDArray[np.str_]]:
-    """The predictions, and whose ratings each rests on: both, worker, task or overall."""
-    predictions, missing = _estimate(query, method, model)
-    workers, tasks = query.codes
-    sides = [query.known & ~missing, workers >= 0, tasks >= 0]
-    return predictions, np.select(sides, ["both", "worker", "task"], "overall")
-
-
-def _estimate(query: Query, method: str, model: Any) -> tuple[Doubles, Flags]:
+def predict_with_basis(query: Query, method: str, model: Any) -> tuple[Doubles, Codes]:
+    """The predictions, and the place in `BASES` of the ratings that each rests on."""
     estimates = METHODS[method].load()(query, learn(query, method) if model is None else model)
-    missing = np.isnan(estimates)
-    return np.where(missing, query.fallback, estimates).clip(*query.limits), missing
+    missing, (workers, tasks) = np.isnan(estimates), query.codes
+    bases = np.select([query.known & ~missing, workers >= 0, tasks >= 0], [0, 1, 2], 3)
+    return np.where(missing, query.fallback, estimates).clip(*query.limits), bases

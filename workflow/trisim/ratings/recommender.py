@@ -1,51 +1,54 @@
 """Recommender: each worker's best tasks."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
 from typing import Any, Self
+from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from trisim.core.arrays import UNKNOWN, Codes, Flags
+from trisim.core.atomic import atomic_path
 from trisim.core.errors import InputError, check_whole, parameter
 from trisim.core.estimator import Estimator
+from trisim.core.outputs import local_path
 from trisim.core.resources import one_blas_thread, require_memory
 from trisim.core.wording import count
 from trisim.data.cells import as_text
 from trisim.data.notes import Notes
 from trisim.data.table import TableLike
 from trisim.data.triplets import as_triplets
-from trisim.ratings.lists import ranker, stored
+from trisim.ratings.lists import ranker
 from trisim.ratings.lists.catalogue import Tables
 from trisim.ratings.lists.log import Log, wanted
 from trisim.ratings.methods import DEFAULT_RECOMMENDER, RECOMMENDERS
 from trisim.ratings.metrics import check_enough, ndcg, recall, with_leads
 
-BYTES_A_ROW = 150  # of the lists, while they are made and written
+# Every later release must open a saved model. A change to what a table means needs a new VERSION,
+# and a conversion in `_load`.
+FORMAT, VERSION = "trisim recommender", 1
+BYTES_A_ROW = 150  # the memory that a row of the lists takes while they are made and written
 _EVENTS = "worker", "task", "rating", "time"
-_Ids = tuple[pd.Index, pd.Index]  # of the workers, and of the tasks
+_Ids = tuple[pd.Index, pd.Index]  # the workers' ids and the tasks'
 
 
 class Recommender(Estimator):
     """Recommend to each worker the tasks that they are likeliest to choose and like.
 
-    Links between tasks, similar workers and, if there are times, order and fashion propose
-    candidates from the whole catalogue. A small network, tuned on held-out rows, ranks them.
-
     Parameters
     ----------
     method : str
-        What predicts the rating, as a further signal: "kernel", "kernel_cosine" or
-        "kernel_identity", as in `RatingPredictor`, or "none". "auto" is "kernel_cosine" with at
-        least 20 ratings a worker and at most a million in all, and otherwise "none".
+        The kernel method of `RatingPredictor` whose predicted rating helps to rank the tasks, or
+        "none". "auto" chooses by the size of the data.
     liked : float, optional
-        The lowest rating that counts as liking a task. By default it is 80% of the top rating, or
-        less if under a tenth of the ratings reach that. Quantities that are mostly 1 all count.
+        The lowest rating that counts as liking a task. It is usually 80% of the top rating.
     seed : int
-        For the validation split, the factorisations and the network.
+        The seed of the validation splits, the factorisations and the network.
 
     Attributes
     ----------
@@ -145,10 +148,9 @@ class Recommender(Estimator):
     def evaluate(self, X: TableLike, top: int = 10, *, repeat: bool = False) -> pd.DataFrame:
         """Hold out a fifth of the rows, and score lists made from the rest beside tuned baselines.
 
-        With times, that is each worker's latest fifth. A row has a `method`, its `ndcg` and
-        `recall` of the held-out tasks that were liked, and the 95% interval of this model's lead
-        in NDCG, over the workers. `attrs["notes"]` gives the split, the baselines' settings, and
-        the reason for any that is left out. The model itself is unchanged.
+        With times, that is each worker's latest fifth. Each row of the result has a `method`, its
+        `ndcg` and `recall`, and the 95% interval of this model's lead in NDCG. `attrs["notes"]`
+        describes the split and the baselines. The model itself is unchanged.
         """
         from trisim.ratings.lists.baselines import baselines
 
@@ -181,12 +183,12 @@ class Recommender(Estimator):
         header = {"settings": {"method": self.method, "liked": given, "seed": int(self.seed)}}
         facts = {"workers": ids[0], "tasks": ids[1], "liked": self.liked_, "notes": self.notes_}
         events = {f"log {n}": it for n in _EVENTS if (it := getattr(self._log, n)) is not None}
-        stored.write(path, header | facts, self._tables | events)
+        _write(path, header | facts, self._tables | events)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        """The model that `save` wrote."""
-        header, tables = stored.read(path)
+        """Read a model that `save` wrote."""
+        header, tables = _load(path)
         workers, tasks = pd.Index(header["workers"]), pd.Index(header["tasks"])
         worker, task, rating, time = (tables.pop(f"log {name}", None) for name in _EVENTS)
         log = Log(worker, task, rating, time, (len(workers), len(tasks)))
@@ -265,6 +267,44 @@ class Recommender(Estimator):
         return ids, own, old.extended(Log(rows, tasks, values, times, old.shape)[usable]), new
 
 
+def _write(path: str | Path, header: dict[str, Any], tables: Tables) -> None:
+    arrays, shapes = dict[str, Any](), {}
+    for name, table in tables.items():
+        if isinstance(table, csr_array):
+            shapes[name] = [int(size) for size in table.shape]
+            arrays[f"{name}/columns"] = table.indices.astype(np.min_scalar_type(table.shape[1]))
+            arrays |= {f"{name}/starts": table.indptr, f"{name}/values": table.data}
+        else:
+            arrays[name] = table
+    text = json.dumps({"format": FORMAT, "version": VERSION, "sparse": shapes, **header})
+    with atomic_path(path) as partial, partial.open("wb") as file:
+        np.savez(file, header=np.frombuffer(text.encode(), np.uint8), **arrays)
+
+
+def _load(path: str | Path) -> tuple[dict[str, Any], Tables]:
+    try:
+        with local_path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+            header = json.loads(archive["header"].tobytes())
+            if header["format"] != FORMAT:
+                raise ValueError(header["format"])
+            if header["version"] > VERSION:
+                raise InputError(f"{path} was saved by a later trisim. Upgrade trisim to open it.")
+            tables: Tables = {name: archive[name] for name in archive if name != "header"}
+        for name, shape in header["sparse"].items():
+            columns, starts = (tables.pop(f"{name}/{part}") for part in ("columns", "starts"))
+            parts = tables.pop(f"{name}/values"), columns.astype(np.int32), starts
+            tables[name] = csr_array(parts, tuple(shape))
+            tables[name].check_format()  # the compiled loops do not check their indices
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot read the model {path}: {error.strerror or error}.") from None
+    except (BadZipFile, EOFError, KeyError, TypeError, ValueError, NotImplementedError):
+        problem = f"{path} is not a saved recommender, or is damaged"
+        raise InputError(f"{problem}. Make one with `trisim recommend --save`.") from None
+    return header, tables
+
+
 def _threshold(values: np.ndarray, counts: Codes, liked: float | None) -> float:
     """The lowest rating that is a like, given the distinct ratings in order and their counts."""
     if liked is not None:
@@ -292,7 +332,7 @@ def _distinct(name: str, ids: Iterable[Any] | None, advice: str = "") -> pd.Inde
 
 
 def _find(known: pd.Index, ids: pd.Index) -> Codes:
-    """Failing an exact match, "7.0" is "7": a column of numbers with a gap is saved that way."""
+    """The ids' codes. "7.0" also finds "7", since numbers in a column with gaps are saved so."""
     texts = _texts(ids)
     codes, others = known.get_indexer(texts), (texts + ".0").str.removesuffix(".0.0")
     return np.where(codes == UNKNOWN, known.get_indexer(others), codes)

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, hstack
 
 from trisim.core.arrays import Codes, Doubles, Singles
+from trisim.core.jit import compiled_fastmath
 
 MAX_LEVELS = 12  # ratings with more values are binned, for the answer similarity only
 # The number of ratings at which an object's bias, and its taste, are shrunk by half.
@@ -46,7 +47,7 @@ class Side:
 
     @cached_property
     def overlap(self) -> Singles:
-        """Who rated what: a step in which all answers are alike."""
+        """The kernel of who rated what, which is a step in which all answers are alike."""
         return self.normalised(self.compressed(self.matrix(np.ones(len(self.own)))))
 
     def matrix(self, values: Doubles) -> csr_array:
@@ -75,12 +76,12 @@ class Side:
         return scaled
 
     def agreement(self, answers: Sequence[Doubles]) -> Singles:
-        """Similar answers to the same objects. `answers` are a factor of the answer similarity."""
+        """The kernel of similar answers to the same objects, given the answers' own factor."""
         factor = csr_array(hstack([self.matrix(column) for column in answers]))
         return self.normalised(self.compressed(factor), TASTE_EVIDENCE)
 
     def propagated(self, answers: Doubles, others: Singles) -> Singles:
-        """Similar answers to similar objects. `others` is a factor of their similarity."""
+        """The kernel of similar answers to similar objects, given those objects' factor."""
         means = self.matrix(answers) @ others / (self.counts + 2 * TASTE_EVIDENCE)[:, None]
         size = np.sqrt(np.average((means**2).sum(axis=1), weights=self.counts))
         return np.asarray(means / max(size, 1e-3), np.float32)
@@ -96,7 +97,7 @@ Kernels = Callable[[Sides, Doubles], list[Factors]]
 
 
 def identity(sides: Sides, ratings: Doubles) -> list[Factors]:
-    """No object is like another, beyond having about as many ratings."""
+    """Kernels in which objects are alike only in having about as many ratings."""
     factors = []
     for side in sides:
         activity = np.log1p(side.counts)
@@ -107,7 +108,7 @@ def identity(sides: Sides, ratings: Doubles) -> list[Factors]:
 
 
 def cosine(sides: Sides, ratings: Doubles) -> list[Factors]:
-    """Adds the cosines of who rated what, and of the ratings less their biases."""
+    """The identity kernels, with the cosines of who rated what and of the unbiased ratings."""
     residuals = without_biases(sides, ratings)
     return [
         factors | {"overlap": side.overlap, "agreement": side.agreement([residuals])}
@@ -116,7 +117,7 @@ def cosine(sides: Sides, ratings: Doubles) -> list[Factors]:
 
 
 def triplet(sides: Sides, ratings: Doubles) -> list[Factors]:
-    """Adds triplet similarity, in which each role's kernel is made from the other two."""
+    """The identity kernels, with triplet similarity: each role's is made from the other two."""
     answers = [without_biases(sides, column) for column in answer_factor(sides, ratings)]
     overlaps = [side.overlap for side in sides]
     agreements = [side.agreement(answers) for side in sides]
@@ -192,6 +193,18 @@ def _left_vectors(tall: Singles) -> Singles:
     squares, axes = np.linalg.eigh(exact.T @ exact)
     scale = (squares > 1e-8 * squares[-1]) / np.sqrt(np.maximum(squares, 1e-30))
     return np.asarray(exact @ (axes * scale)[:, ::-1], np.float32)
+
+
+@compiled_fastmath
+def dots(left: Singles, rows: Codes, right: Singles, columns: Codes) -> Singles:
+    """`np.take_along_axis(left[rows] @ right.T, columns, 1)`, without the rest of the product."""
+    found = np.empty(columns.shape, np.float32)
+    for line, place in np.ndindex(columns.shape):
+        one, other, total = left[rows[line]], right[columns[line, place]], np.float32(0)
+        for k in range(len(one)):
+            total += one[k] * other[k]
+        found[line, place] = total
+    return found
 
 
 def without_biases(sides: Sides, values: Doubles) -> Doubles:

@@ -1,32 +1,49 @@
-"""The kernel model as a method: fit it to a query's ratings, and predict the query's pairs."""
+"""Ridge regression under a weighted sum of Kronecker products of kernels.
+
+With factors X of the row objects and Y of the column objects, a rating is
+
+    P[row] · Y[column] + X[row] · Q[column] + X[row] M Y[column]ᵀ
+
+which are the terms identity ⊗ kernel, kernel ⊗ identity and kernel ⊗ kernel. The coefficients P,
+Q and M lie in one vector. Each block of them has its own prior variance: the term's *weight*.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
+from scipy.linalg import block_diag
+from scipy.optimize import minimize
+from scipy.sparse import coo_array, csr_array
 
-from trisim.core.arrays import Codes, Doubles
+from trisim.core.arrays import Codes, Doubles, Singles
+from trisim.core.jit import compiled_fastmath
+from trisim.core.progress import progress
 from trisim.core.resources import one_blas_thread
-from trisim.ratings.kernel import factors
-from trisim.ratings.kernel.ridge import Cells, Design, Ridge, ValidationLoss, dots
+from trisim.ratings.kernel.factors import PRIORS, Factors, Kernels, Side, dots
 from trisim.ratings.query import Query
 
 VALIDATION_SHARE = 0.15
-MIN_TO_TUNE = 50  # ratings
+MIN_TO_TUNE = 50  # with fewer ratings, the weights stay at their starting values
+TUNING_STEPS, SOLVING_STEPS = 15, 200
+
+
+class Cells(NamedTuple):
+    rows: Codes
+    columns: Codes
 
 
 class KernelModel:
-    """A rating is the dot product of a worker's vector and a task's, from the matrix `ratings`.
+    """A model of the matrix `ratings`, in which a rating is the dot product of two vectors.
 
-    `workers` holds the former, with a last row for anyone unseen. `weights` holds each term's
-    variance over that of the noise, by worker and task kernel: the priors, unless `tune`.
+    `workers` and `tasks` hold the vectors, with a last row for an unseen id. `weights` holds each
+    term's variance over that of the noise. Without `tune`, the weights keep their starting values.
     """
 
-    def __init__(
-        self, ratings: csr_array, kernels: factors.Kernels, seed: int, tune: bool = True
-    ) -> None:
+    def __init__(self, ratings: csr_array, kernels: Kernels, seed: int, tune: bool = True) -> None:
         known = ratings.tocoo()
-        self._flipped = known.shape[0] < known.shape[1]
-        cells = self._cells(known.row.astype(np.intp), known.col.astype(np.intp))
+        flipped = known.shape[0] < known.shape[1]  # the design's rows are the larger role
+        cells = Cells(*np.array(known.coords[::-1] if flipped else known.coords, np.intp))
         order = np.lexsort(cells[::-1])  # so that the larger role is read in sequence
         cells, values = Cells(cells.rows[order], cells.columns[order]), known.data[order]
         self.mean, self.unit = values.mean(), np.ptp(values) or 1.0
@@ -37,11 +54,9 @@ class KernelModel:
 
         def ridge(chosen: Codes, rank: int) -> Ridge:
             rows, columns = cells.rows[chosen], cells.columns[chosen]
-            sides = (
-                factors.Side(rows, columns, shape, rank, seed),
-                factors.Side(columns, rows, shape[::-1], rank, seed),
-            )
-            design = Design(*kernels(sides, values[chosen]))
+            by_row = Side(rows, columns, shape, rank, seed)
+            by_column = Side(columns, rows, shape[::-1], rank, seed)
+            design = Design(*kernels((by_row, by_column), values[chosen]))
             return Ridge(design, Cells(rows, columns), values[chosen].astype(np.float32))
 
         # One thread: more would not speed up such narrow products, and would change the rounding.
@@ -52,7 +67,7 @@ class KernelModel:
                 held, kept = map(np.sort, np.split(shuffled, [int(VALIDATION_SHARE * len(values))]))
                 held_cells = Cells(cells.rows[held], cells.columns[held])
                 held_values = values[held].astype(np.float32)
-                # With few ratings an object, fewer columns give as good weights, much sooner.
+                # On sparse data, narrower factors give weights as good, and much sooner.
                 trial = ridge(kept, min(rank, max(16, 4 * len(values) // sum(shape))))
                 weights = ValidationLoss(trial, held_cells, held_values).best_weights()
                 del trial
@@ -60,22 +75,221 @@ class KernelModel:
             weights = final.design.priors if weights is None else weights
             penalties = final.design.to_coefficients(1 / weights)
             vectors = final.design.vectors(final.solve(penalties, final.target, 1e-3))
-        self.workers, self.tasks = vectors[::-1] if self._flipped else vectors
-        self.variances = final.design.variances(weights)[self._flipped]
-        terms = [term[::-1] if self._flipped else term for term in final.design.terms]
+        self.workers, self.tasks = vectors[::-1] if flipped else vectors
+        self.variances = final.design.variances(weights)[flipped]
+        terms = [term[::-1] if flipped else term for term in final.design.terms]
         names = pd.MultiIndex.from_tuples(terms, names=["worker", "task"])
         self.weights = pd.Series(weights, names).unstack()
 
-    def predict(self, workers: Codes, tasks: Codes) -> Doubles:
-        """The code UNKNOWN is one without ratings."""
-        found = dots(self.workers, workers, self.tasks, tasks)
-        ratings: Doubles = self.mean + self.unit * found.astype(np.float64)
-        return ratings
-
-    def _cells(self, workers: Codes, tasks: Codes) -> Cells:
-        return Cells(tasks, workers) if self._flipped else Cells(workers, tasks)
-
 
 def estimates(query: Query, model: KernelModel) -> Doubles:
+    """The rating of each of the query's pairs, or NaN if both of its ids are unseen."""
     workers, tasks = query.codes
-    return np.where((workers >= 0) | (tasks >= 0), model.predict(workers, tasks), np.nan)
+    found = dots(model.workers, workers, model.tasks, tasks[:, None])[:, 0].astype(np.float64)
+    return np.where((workers >= 0) | (tasks >= 0), model.mean + model.unit * found, np.nan)
+
+
+class Design:
+    """The linear map from coefficients to ratings. It is fastest with more rows than columns."""
+
+    def __init__(self, rows: Factors, columns: Factors) -> None:
+        self.x, self.y = (np.hstack(list(side.values())) for side in (rows, columns))
+        # Which kernel each column of a factor belongs to, as 0/1 matrices.
+        self._of_x, self._of_y = (
+            block_diag(*(np.ones((factor.shape[1], 1), np.float32) for factor in side.values()))
+            for side in (rows, columns)
+        )
+        (x_alone, x_paired), (y_alone, y_paired) = (
+            np.array([PRIORS[name] for name in side]).T for side in (rows, columns)
+        )
+        self.priors = np.r_[y_alone, x_alone, np.outer(x_paired, y_paired).ravel()]
+        self.terms = [
+            *(("identity", name) for name in columns),
+            *((name, "identity") for name in rows),
+            *((row, column) for row in rows for column in columns),
+        ]
+        self._scratch = np.empty((len(self.y), self.x.shape[1]), np.float32)
+        self._p_end = len(self.x) * self.y.shape[1]
+        self._q_end = self._p_end + len(self.y) * self.x.shape[1]
+        self.size = self._q_end + self.x.shape[1] * self.y.shape[1]
+
+    def ratings(self, coefficients: Singles, cells: Cells) -> Singles:
+        rows, columns = self.vectors(coefficients)
+        return dots(rows, cells.rows, columns, cells.columns[:, None])[:, 0]
+
+    def vectors(self, coefficients: Singles) -> tuple[Singles, Singles]:
+        """A vector for each row object and each column object. A rating is their dot product."""
+        p, q, m = self._parts(coefficients)
+        return np.hstack([p, self.x]), np.hstack([self.y, q + self.y @ m.T])
+
+    def variances(self, weights: Doubles) -> tuple[Doubles, Doubles]:
+        """The prior variance of each entry of `vectors` that is its object's own, and else 0."""
+        for_p, for_q, _ = self._by_part(weights)
+        own_p, own_q = self._of_y @ for_p, self._of_x @ for_q
+        return np.r_[own_p, 0 * own_q], np.r_[0 * own_p, own_q]
+
+    def normal(self, coefficients: Singles, cells: Cells, out: Singles) -> None:
+        """Set `out` to `transposed(ratings(coefficients))`, in one pass over the cells."""
+        (p, q, m), (out_p, out_q, out_m) = self._parts(coefficients), self._parts(out)
+        np.matmul(self.y, m.T, out=self._scratch)
+        self._scratch += q
+        out[:] = 0
+        _there_and_back(out_p, out_q, p, self._scratch, self.x, self.y, *cells)
+        np.matmul(out_q.T, self.y, out=out_m)
+
+    def transposed(self, values: Singles, cells: Cells, power: int = 1) -> Singles:
+        """The transpose of `ratings`, with each entry of the map raised to `power`."""
+        matrix = coo_array((values, cells), (len(self.x), len(self.y)))
+        p, q = matrix @ self.y**power, matrix.T @ self.x**power
+        return np.concatenate([p, q, q.T @ self.y**power], axis=None, dtype=np.float32)
+
+    def to_coefficients(self, by_term: Doubles) -> Singles:
+        """Each term's value, repeated for all of its coefficients."""
+        out = np.empty(self.size, np.float32)
+        p, q, m = self._parts(out)
+        for_p, for_q, for_m = self._by_part(by_term)
+        p[:], q[:] = self._of_y @ for_p, self._of_x @ for_q
+        m[:] = self._of_x @ for_m.reshape(len(for_q), -1) @ self._of_y.T
+        return out
+
+    def to_terms(self, values: Singles) -> Doubles:
+        """The sum of `values` over each term's coefficients."""
+        p, q, m = self._parts(values)
+        sums = p.sum(0) @ self._of_y, q.sum(0) @ self._of_x, self._of_x.T @ m @ self._of_y
+        return np.concatenate(sums, axis=None, dtype=np.float64)
+
+    def _by_part(self, by_term: Doubles) -> list[Doubles]:
+        return np.split(by_term, np.cumsum([len(self._of_y.T), len(self._of_x.T)]))
+
+    def _parts(self, vector: Singles) -> tuple[Singles, Singles, Singles]:
+        return (
+            vector[: self._p_end].reshape(len(self.x), -1),
+            vector[self._p_end : self._q_end].reshape(len(self.y), -1),
+            vector[self._q_end :].reshape(self.x.shape[1], -1),
+        )
+
+
+class Ridge:
+    """The normal equations of some ratings, for any weights."""
+
+    def __init__(self, design: Design, cells: Cells, ratings: Singles) -> None:
+        self.design, self.cells = design, cells
+        self.target = design.transposed(ratings, cells)
+        self.diagonal = design.transposed(np.ones_like(ratings), cells, power=2)
+
+    def solve(
+        self, penalties: Singles, target: Singles, tol: float, start: Singles | None = None
+    ) -> Singles:
+        """Conjugate gradients, preconditioned by the diagonal.
+
+        SciPy's would take twice as long, in temporary copies of these long vectors.
+        """
+        scale, product = 1 / (self.diagonal + penalties), np.empty_like(target)
+        solution, residual = np.zeros_like(target), target.copy()
+        if start is not None:
+            self.design.normal(start, self.cells, product)
+            solution += start
+            residual -= product + penalties * start
+        direction = scale * residual
+        size, goal = float(direction @ residual), tol**2 * float((scale * target) @ target)
+        for _ in range(SOLVING_STEPS):
+            if size <= goal:
+                break
+            self.design.normal(direction, self.cells, product)
+            size = _descend(solution, residual, direction, product, penalties, scale, size)
+        return solution
+
+
+class ValidationLoss:
+    """The negative log posterior of the weights, given ratings that `ridge` has not seen.
+
+    Its argument moves the log weights away from `PRIORS` and has a standard normal prior, so a
+    few ratings move them little. One more solve gives the gradient for all of them at once.
+    """
+
+    def __init__(self, ridge: Ridge, cells: Cells, ratings: Singles, tol: float = 3e-3) -> None:
+        self._ridge, self._cells, self._ratings, self._tol = ridge, cells, ratings, tol
+        # One step for each weight, one for all of them (the noise level), one for all but biases.
+        interactions = [float("constant" not in term) for term in ridge.design.terms]
+        self._moves = np.c_[np.eye(len(interactions)), np.ones(len(interactions)), interactions]
+        self.size = self._moves.shape[1]
+        self._solution: Singles | None = None
+        self._adjoint: Singles | None = None
+
+    def weights(self, steps: Doubles) -> Doubles:
+        weights: Doubles = self._ridge.design.priors * np.exp(np.clip(self._moves @ steps, -9, 9))
+        return weights
+
+    def __call__(self, steps: Doubles) -> tuple[float, Doubles]:
+        ridge, design = self._ridge, self._ridge.design
+        penalties = design.to_coefficients(1 / self.weights(steps))
+        self._solution = ridge.solve(penalties, ridge.target, self._tol, self._solution)
+        errors = design.ratings(self._solution, self._cells) - self._ratings
+        pulls = design.transposed(errors, self._cells)
+        self._adjoint = ridge.solve(penalties, pulls, 10 * self._tol, self._adjoint)
+        variance = float(np.mean(errors**2, dtype=np.float64)) + 1e-6
+        slopes = design.to_terms(self._adjoint * self._solution * penalties) / variance
+        return (len(errors) * np.log(variance) + steps @ steps) / 2, slopes @ self._moves + steps
+
+    def best_weights(self) -> Doubles:
+        with progress("Weighing the kernels", TUNING_STEPS + 2) as bar:
+
+            def counted(steps: Doubles) -> tuple[float, Doubles]:
+                bar.update()
+                return self(steps)
+
+            start = np.zeros(self.size)
+            best = minimize(
+                counted, start, jac=True, method="L-BFGS-B", options={"maxfun": TUNING_STEPS}
+            )
+        return self.weights(best.x)
+
+
+@compiled_fastmath
+def _there_and_back(
+    out_p: Singles,
+    out_q: Singles,
+    p: Singles,
+    q: Singles,
+    x: Singles,
+    y: Singles,
+    rows: Codes,
+    columns: Codes,
+) -> None:
+    """Predict each cell and add it back to both sides, while its vectors are in the cache."""
+    for i in range(len(rows)):
+        row, column, rating = rows[i], columns[i], np.float32(0)
+        for k in range(y.shape[1]):
+            rating += p[row, k] * y[column, k]
+        for k in range(x.shape[1]):
+            rating += x[row, k] * q[column, k]
+        for k in range(y.shape[1]):
+            out_p[row, k] += rating * y[column, k]
+        for k in range(x.shape[1]):
+            out_q[column, k] += rating * x[row, k]
+
+
+@compiled_fastmath
+def _descend(
+    solution: Singles,
+    residual: Singles,
+    direction: Singles,
+    product: Singles,
+    penalties: Singles,
+    scale: Singles,
+    size: float,
+) -> float:
+    """One step of conjugate gradients, in place. `size` is the scaled residual's square."""
+    curvature = new_size = 0.0
+    for i in range(len(solution)):
+        product[i] += penalties[i] * direction[i]
+        curvature += direction[i] * product[i]
+    step = np.float32(size / curvature)
+    for i in range(len(solution)):
+        residual[i] -= step * product[i]
+        new_size += scale[i] * residual[i] * residual[i]
+    turn = np.float32(new_size / size)
+    for i in range(len(solution)):
+        solution[i] += step * direction[i]
+        direction[i] = scale[i] * residual[i] + turn * direction[i]
+    return new_size

@@ -9,9 +9,9 @@ from scipy.sparse import csr_array
 
 from trisim.core.arrays import UNKNOWN, Codes, Singles
 from trisim.core.search import climb
-from trisim.ratings.lists.catalogue import blocks, inverse_gram, links, without_zeros
+from trisim.ratings.lists import products
 from trisim.ratings.lists.log import Log, wanted
-from trisim.ratings.lists.products import as_matrix, first_unused, scaled, strongest, with_values
+from trisim.ratings.lists.products import as_matrix, blocks, scaled, strongest
 from trisim.ratings.metrics import ndcg
 
 MAX_EASE = 8000  # workers or tasks, whichever are fewer; it inverts a dense square of that size
@@ -28,7 +28,7 @@ def ease(
     """Steck 2019, exactly. With fewer workers than tasks, it is solved over the workers."""
     over_workers = matrix.shape[0] < matrix.shape[1]
     side = matrix.T.tocsr() if over_workers else matrix
-    inverse = inverse_gram(side, np.ones(side.shape[0]), penalty, 0)
+    inverse = products.inverse_gram(side, np.ones(side.shape[0]), penalty, 0)
     diagonal, step = inverse.diagonal(), max(1, 2**22 // matrix.shape[1])
     if over_workers:  # by Woodbury's identity
         parts = (
@@ -55,8 +55,8 @@ def rp3beta(
         for m in (matrix.T.tocsr(), matrix)
     )
     popularity = np.maximum(np.bincount(matrix.indices, None, matrix.shape[1]), 1)
-    walks = links(forth, scaled(back, None, popularity ** -settings["beta"]), settings["links"])
-    return strongest(matrix[workers], walks, top, seen)
+    back = scaled(back, None, popularity ** -settings["beta"])
+    return strongest(matrix[workers], products.links(forth, back, settings["links"]), top, seen)
 
 
 METHODS: dict[str, tuple[Method, dict[str, Sequence[Any]]]] = {
@@ -117,8 +117,8 @@ class _Lists:
         values = means.data - min(0, means.data.min())
         self.inputs = {"ones": rated}
         if np.ptp(log.rating):
-            self.inputs |= {"values": with_values(means, values / (values.max() or 1))}
-            self.inputs |= {"likes": without_zeros(means, means.data >= np.float32(liked))}
+            self.inputs["values"] = products.with_values(means, values / (values.max() or 1))
+            self.inputs["likes"] = products.without_zeros(means, means.data >= np.float32(liked))
 
     def by(self, method: Method, **settings: Any) -> Codes:
         matrix = self.inputs[settings.pop("input")]
@@ -133,7 +133,7 @@ class _Lists:
         if log.time is not None and latest < 1:
             liked = liked & (log.time >= np.quantile(log.time, 1 - latest))
         order = np.argsort(-np.bincount(log.task[liked], None, log.shape[1]), kind="stable")
-        return first_unused(order, self._top, self._seen if used is None else used)
+        return products.first_unused(order, self._top, self._seen if used is None else used)
 
     def _filled(self, tasks: Codes, scores: Singles) -> Codes:
         tasks = np.where(scores > 0, tasks, UNKNOWN)

@@ -14,7 +14,7 @@ from trisim.data.triplets import Triplets
 from trisim.ratings.lists.products import with_values
 
 Integers = NDArray[np.integer]
-SAMPLE, ENOUGH = 1_000_000, 20  # to judge the times: the most rows, and the fewest tasks or pairs
+SAMPLE, ENOUGH = 1_000_000, 20  # judging the times reads this many rows, and needs this many tasks
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Log:
         return type(self)(worker, part.task, part.rating, part.time, (len(workers), self.shape[1]))
 
     def extended(self, more: Self) -> Self:
-        """With further events. Their ratings replace older ones, and with no time they are last."""
+        """This log with `more` events, which replace older ratings and are last if untimed."""
         old, new = (
             part.worker.astype(np.int64) * self.shape[1] + part.task for part in (self, more)
         )
@@ -94,6 +94,12 @@ class Log:
         events = self.total(np.ones(len(self.task), bool))
         means = with_values(events, self.total(self.rating).data / events.data)
         return with_values(events, np.ones_like(events.data)), events, means
+
+    def steps(self, gap: int) -> csr_array:
+        """How often a worker's event with each task is `gap` events before one with each other."""
+        same = self.worker[gap:] == self.worker[:-gap]
+        cells = self.task[:-gap][same], self.task[gap:][same]
+        return csr_array((np.ones(len(cells[0]), np.float32), cells), (self.shape[1],) * 2)
 
     def n_distinct(self) -> int:
         """The number of events, where repeats count once unless their times tell them apart."""
@@ -135,9 +141,10 @@ class Log:
     def hold_out(
         self, seed: int, most: int | None = None, repeat: bool = False
     ) -> tuple[Self, Self]:
-        """The events kept, and a fifth of those of `most` workers: their latest, or any.
+        """Split into kept and held-out events. Up to `most` workers each hold out a fifth.
 
-        Without times, a worker's events with one task stay together, unless `repeat` is sought.
+        That is their latest fifth if there are times. Otherwise it is random, and a worker's
+        events with one task stay together unless `repeat` is set.
         """
         rng, sizes = np.random.default_rng(seed), np.diff(self.starts)
         apart = self._changes(self.task) | (repeat or self.time is not None)

@@ -1,10 +1,13 @@
 """Parts of the product of two sparse matrices, which would be too large to hold whole."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csr_array
+from scipy.linalg import lapack
+from scipy.sparse import csr_array, eye_array
 
-from trisim.core.arrays import UNKNOWN, Codes, Flags, Singles
+from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags, Singles
 from trisim.core.jit import compiled, compiled_fastmath
 
 _Rows = tuple[NDArray[np.int32], NDArray[np.int32], Singles]  # starts, columns and values
@@ -25,9 +28,15 @@ def strongest(
     return _strongest(_rows(left), _rows(right), count, _rows(excluded), allowed)
 
 
-def entries(left: csr_array, right: csr_array, columns: Codes) -> Singles:
-    """`np.take_along_axis(left @ right, columns, 1)`, with 0 for UNKNOWN."""
-    return _entries(_rows(left), _rows(right), right.shape[1], columns)
+def links(left: csr_array, right: csr_array, count: int) -> csr_array:
+    """The largest entries in each row of a square product, off its diagonal."""
+    size = left.shape[0]
+    return as_matrix(*strongest(left, right, min(count, size), identity(size)), size)
+
+
+def entries(left: csr_array, right: csr_array, columns: Codes, power: int = 1) -> Singles:
+    """`np.take_along_axis(left @ right.power(power), columns, 1)`, with 0 for UNKNOWN."""
+    return _entries(_rows(left), _rows(right), right.shape[1], columns, power)
 
 
 def terms(left: csr_array, right: csr_array, columns: Codes) -> Singles:
@@ -43,6 +52,26 @@ def first_unused(order: Codes, count: int, used: csr_array) -> Codes:
     return strongest(csr_array(np.ones((used.shape[0], 1))), merits, count, used)[0]
 
 
+def inverse_gram(matrix: csr_array, weights: Doubles, penalty: float, per_count: float) -> Singles:
+    """The inverse of X'WX, after `penalty` and `per_count` times itself join its diagonal."""
+    left, every = scaled(matrix, weights).T.tocsr(), np.arange(matrix.shape[1])
+    parts = (left[block] for block in blocks(len(every), 256))
+    gram = np.vstack([entries(it, matrix, np.tile(every, (it.shape[0], 1))) for it in parts])
+    gram[np.diag_indices_from(gram)] += penalty + per_count * gram.diagonal()
+    upper = lapack.spotri(lapack.spotrf(gram.T, overwrite_a=True)[0], overwrite_c=True)[0]
+    inverse: Singles = np.add(upper, upper.T, order="C")
+    np.fill_diagonal(inverse, upper.diagonal())
+    return inverse
+
+
+def blocks(size: int, step: int) -> Iterator[slice]:
+    return (slice(start, start + step) for start in range(0, size, step))
+
+
+def identity(size: int) -> csr_array:
+    return csr_array(eye_array(size, dtype=np.float32, format="csr"))
+
+
 def as_matrix(columns: NDArray[np.integer], values: ArrayLike, width: int) -> csr_array:
     """The sparse matrix with these columns in each row, apart from any that is UNKNOWN."""
     real = columns != UNKNOWN
@@ -53,6 +82,12 @@ def as_matrix(columns: NDArray[np.integer], values: ArrayLike, width: int) -> cs
 
 def with_values(matrix: csr_array, values: ArrayLike) -> csr_array:
     return csr_array((np.asarray(values, np.float32), matrix.indices, matrix.indptr), matrix.shape)
+
+
+def without_zeros(matrix: csr_array, values: ArrayLike) -> csr_array:
+    result = with_values(matrix, values).copy()
+    result.eliminate_zeros()
+    return result
 
 
 def scaled(
@@ -122,7 +157,7 @@ def _strongest(
 
 
 @compiled
-def _entries(left: _Rows, right: _Rows, width: int, wanted: Codes) -> Singles:
+def _entries(left: _Rows, right: _Rows, width: int, wanted: Codes, power: int) -> Singles:
     (starts, inner, factors), (firsts, columns, values) = left, right
     found, sums = np.empty(wanted.shape, np.float32), np.zeros(width + 1, np.float32)
     for row in range(len(wanted)):
@@ -133,7 +168,8 @@ def _entries(left: _Rows, right: _Rows, width: int, wanted: Codes) -> Singles:
             if factor == 0:
                 continue
             for other in range(np.uint64(firsts[middle]), np.uint64(firsts[middle + 1])):
-                sums[np.uint32(columns[other])] += factor * values[other]
+                value = values[other] if power == 1 else values[other] ** power
+                sums[np.uint32(columns[other])] += factor * value
         for place, column in enumerate(wanted[row]):
             found[row, place] = sums[column]
     return found

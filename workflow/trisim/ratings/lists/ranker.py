@@ -1,4 +1,7 @@
-"""Put each worker's candidates in order, with a network that is tuned on held-out events."""
+"""Order each worker's candidates with a small network that is trained on held-out events."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -6,54 +9,88 @@ from trisim.core.arrays import UNKNOWN, Codes, Flags, Singles
 from trisim.core.progress import progress
 from trisim.core.resources import one_blas_thread
 from trisim.ratings.lists import catalogue
-from trisim.ratings.lists.catalogue import Tables, blocks, identity
+from trisim.ratings.lists.catalogue import Tables
 from trisim.ratings.lists.log import Log, wanted
-from trisim.ratings.lists.network import Network, train
-from trisim.ratings.lists.products import entries
+from trisim.ratings.lists.products import blocks, entries, identity
 from trisim.ratings.lists.signals import SHORT_LIST, Signals
-from trisim.ratings.methods import DEFAULT_RECOMMENDER, RECOMMENDERS
+from trisim.ratings.methods import DEFAULT_RECOMMENDER
 
-VALIDATION_WORKERS = 6000
-# By default, ratings are predicted only with so many a worker, and no more in all. With fewer the
-# prediction adds nothing, and with more it would take most of the time.
+TRAINING_WORKERS = 12_000  # the most workers who hold out events in one split
+# A small log gives the network too few examples, so it is split again while that stays cheap.
+MAX_SPLITS, EVENTS_IN_ALL_SPLITS = 3, 500_000
+# By default, ratings are predicted only with this many for each worker, and no more in all. With
+# fewer the prediction adds nothing, and with more it would take most of the time.
 PREDICTED_FROM, PREDICTED_UP_TO = 20, 1_000_000
-BLOCK = 512  # workers whose short lists are made at once
+BLOCK = 512  # the number of workers whose short lists are made at once
+HIDDEN, STEPS, BATCH, LEARNING_RATE = 32, 1500, 32, 0.02
+# The pull of the direct weights towards `PRIORS`, and of the others towards 0, counted in lists.
+DIRECT_PRECISION, HIDDEN_PRECISION = 10, 5
 
-# Each signal's weight before tuning, if it is not 0.
+# Each signal's weight before training, if it is not 0.
 PRIORS = {
     "walk": 0.2,
-    "ease": 0.3,
+    "ease": 0.4,
     "neighbours": 0.4,
-    "liked ease": 0.4,
-    "likes": 0.3,
+    "sharp ease": 0.3,
+    "share liked": 0.3,
     "predicted": 0.7,
     "follows": 0.1,
 }
 
 
+class Network(NamedTuple):
+    """A task's score is a weighted sum of its signals, plus one hidden layer over them."""
+
+    direct: Singles
+    hidden: Singles
+    biases: Singles
+    output: Singles
+
+    def scores(self, signals: Singles) -> Singles:
+        active = np.maximum(signals @ self.hidden + self.biases, 0)
+        # Unlike a matrix product, these sums do not depend on a task's place among the candidates.
+        sums = np.einsum("wts,s->wt", signals, self.direct)
+        scores: Singles = sums + np.einsum("wth,h->wt", active, self.output)
+        return scores
+
+
+# The signals' names, their values for some workers' candidates, which of the candidates are
+# real, and the weight of each that was held out and liked.
+Examples = tuple[list[str], Singles, Flags, Singles]
+
+
 def fit(log: Log, liked: float, method: str, seed: int) -> Tables:
-    """The catalogue's tables, with a network for new tasks, and one for any repeats."""
+    """The catalogue's tables, a network for new tasks, and another if workers repeat tasks."""
     pays = PREDICTED_FROM * log.shape[0] <= log.n_distinct() <= PREDICTED_UP_TO
     method = "none" if method == DEFAULT_RECOMMENDER and not pays else method
-    with one_blas_thread(), progress("Fitting", 2) as bar:
-        kept, held = log.hold_out(seed, VALIDATION_WORKERS)
-        trial = _tables(kept, liked, method, seed)
-        tuned = _tuned(trial, kept, held, liked, seed, "new")
-        kept, held = log.hold_out(seed, VALIDATION_WORKERS, repeat=True)
-        if wanted(kept, held, liked, True)[1].nnz > wanted(kept, held, liked, False)[1].nnz:
-            if log.time is None:  # only then do the two splits differ
-                trial = _tables(kept, liked, method, seed)
-            tuned |= _tuned(trial, kept, held, liked, seed, "repeat")
-        del kept, trial
-        bar.update()
-        return _tables(log, liked, method, seed) | tuned
+    examples: dict[str, list[Examples]] = {"new": []}
+    kept, held = log.hold_out(seed, TRAINING_WORKERS, repeat=True)
+    if wanted(kept, held, liked, True)[1].nnz > wanted(kept, held, liked, False)[1].nnz:
+        examples["repeat"] = []
+    at_random = log.time is None  # with times, every split would hold out the same events
+    splits = np.clip(EVENTS_IN_ALL_SPLITS // len(log.task), 1, MAX_SPLITS) if at_random else 1
+    with one_blas_thread(), progress("Fitting", int(splits) + 1) as bar:
+        for split in range(splits):
+            for kind in examples:
+                if at_random or kind == "new":
+                    kept, held = log.hold_out(seed + split, TRAINING_WORKERS, kind == "repeat")
+                    tables = catalogue.tables(kept, liked, method, seed)
+                examples[kind] += _examples(tables, kept, held, liked, kind == "repeat")
+            bar.update()
+        del kept, tables
+        networks = {
+            f"{kind} {name}": part
+            for kind in list(examples)
+            for name, part in train(examples.pop(kind), seed).items()
+        }
+        return catalogue.tables(log, liked, method, seed) | networks
 
 
 def top(
     tables: Tables,
     log: Log,
     own: Codes,
-    new: Flags,
+    changed: Flags,
     count: int,
     allowed: Flags | None = None,
     repeat: bool = False,
@@ -67,9 +104,9 @@ def top(
     with one_blas_thread(), progress("Recommending", len(workers)) as bar:
         for block in blocks(len(workers), max(1, BLOCK * SHORT_LIST // max(count, SHORT_LIST))):
             rows = workers[block]
-            signals = Signals(tables, log.of_workers(rows), own[rows], new[rows])
+            signals = Signals(tables, log.of_workers(rows), own[rows], changed[rows])
             tasks, values = signals.of_candidates(count, allowed, repeat)
-            found = network.scores(_stacked(values, tables[f"{kind} signals"], tasks))
+            found = network.scores(_stacked([values[name] for name in tables[f"{kind} signals"]]))
             found[tasks == UNKNOWN] = -np.inf
             cells = np.arange(len(rows))[:, None], np.argsort(-found, kind="stable")[:, :count]
             best[rows], scores[rows] = tasks[cells], found[cells]
@@ -78,40 +115,70 @@ def top(
     return best, scores, reasons
 
 
-def _tables(log: Log, liked: float, method: str, seed: int) -> Tables:
-    tables = catalogue.tables(log, liked, seed)
-    if "liked ease" in tables and (kernels := RECOMMENDERS[method].load()):
-        from trisim.ratings.kernel.model import KernelModel
+def train(examples: list[Examples], seed: int) -> Tables:
+    """The network whose softmax over each worker's candidates picks the held-out likes.
 
-        model = KernelModel(log.matrices()[2].astype(np.float64), kernels, seed, tune=False)
-        tables |= {"worker vectors": model.workers, "task vectors": model.tasks}
-        tables |= {"variances": model.variances, "mean and unit": np.r_[model.mean, model.unit]}
-    return tables
+    Adam finds it, starting from the plain sum with the weights `PRIORS`. The result also holds
+    the signals' names, and the score's mean slope in each.
+    """
+    # One split may lack a signal, such as when all of its ratings happen to be the same.
+    names = max((part[0] for part in examples), key=len)
+    alike = (part[1:] for part in examples if part[0] == names)
+    signals, real, hits = map(np.concatenate, zip(*alike, strict=True))
+    rng, lists, width = np.random.default_rng(seed), len(signals), len(names)
+    priors = np.array([PRIORS.get(name, 0) for name in names], np.float32)
+    start = rng.standard_normal((width, HIDDEN), np.float32) * np.float32(0.5 / width**0.5)
+    network = Network(priors.copy(), start, *np.zeros((2, HIDDEN), np.float32))
+    if not lists:
+        return network._asdict() | {"signals": np.array(names), "slopes": priors}
+    direct, hidden, biases, output = network
+    signals -= (centre := signals[:1000][real[:1000]].mean(axis=0))
+    hits /= hits.sum(axis=1).mean()
+    means, squares = ([np.zeros_like(part) for part in network] for _ in range(2))
+    steps = min(STEPS, 2 * lists)
+    for step in range(1, steps + 1):
+        batch = rng.integers(lists, size=BATCH)
+        inputs = signals[batch].reshape(-1, width)
+        active = np.maximum(inputs @ hidden + biases, 0)
+        scores = np.where(real[batch], (inputs @ direct + active @ output).reshape(BATCH, -1), -1e4)
+        chances = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -40))
+        chances *= (hits[batch].sum(axis=1) / chances.sum(axis=1))[:, None]
+        errors = (chances - hits[batch]).ravel() / BATCH
+        passed = (active > 0) * errors[:, None]
+        slopes = (
+            errors @ inputs + DIRECT_PRECISION / lists * (direct - priors),
+            inputs.T @ passed * output + HIDDEN_PRECISION / lists * hidden,
+            np.ones_like(errors) @ passed * output,
+            errors @ active + HIDDEN_PRECISION / lists * output,
+        )
+        rate = LEARNING_RATE * (1 - step / steps) * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
+        for part, slope, mean, square in zip(network, slopes, means, squares, strict=True):
+            mean += 0.1 * (slope - mean)
+            square += 0.01 * (slope**2 - square)
+            part -= rate * mean / (np.sqrt(square) + 1e-8)
+    biases -= centre @ hidden
+    mean_slopes = direct + hidden @ (output * (active[real[batch].ravel()] > 0).mean(axis=0))
+    return network._asdict() | {"signals": np.array(names), "slopes": mean_slopes}
 
 
-def _tuned(tables: Tables, kept: Log, held: Log, liked: float, seed: int, kind: str) -> Tables:
-    workers, liked_tasks = wanted(kept, held, liked, kind == "repeat")
+def _examples(
+    tables: Tables, kept: Log, held: Log, liked: float, repeat: bool
+) -> Iterator[Examples]:
+    workers, liked_tasks = wanted(kept, held, liked, repeat)
     if not len(workers):  # one worker's signals are still needed, for their names
         workers = kept.worker[:1].astype(np.intp)
         liked_tasks = 0 * kept.of_workers(workers).matrices()[0]
-    parts = []
     for block in blocks(len(workers), BLOCK):
         rows, right = workers[block], liked_tasks[block]
         signals = Signals(tables, kept.of_workers(rows), rows, np.zeros(len(rows), bool))
-        tasks, values = signals.of_candidates(0, None, kind == "repeat")
+        tasks, values = signals.of_candidates(0, None, repeat)
         hits = entries(identity(len(rows)), right, tasks)
         hits /= np.sqrt(np.diff(right.indptr))[:, None]  # or the busiest would decide alone
-        useful, names = hits.any(axis=1), np.array(list(values))
-        parts.append([p[useful] for p in (_stacked(values, names, tasks), tasks != UNKNOWN, hits)])
-    priors = np.array([PRIORS.get(name, 0) for name in names], np.float32)
-    stacked, real, hits = map(np.concatenate, zip(*parts, strict=True))
-    network, slopes = train(priors, stacked, real, hits, seed)
-    found = network._asdict() | {"signals": names, "slopes": slopes}
-    return {f"{kind} {name}": part for name, part in found.items()}
+        useful, stacked = hits.any(axis=1), _stacked(list(values.values()))
+        yield list(values), stacked[useful], tasks[useful] != UNKNOWN, hits[useful]
 
 
-def _stacked(values: dict[str, Singles], names: np.ndarray, tasks: Codes) -> Singles:
-    stacked = np.empty((len(tasks), len(names), tasks.shape[1]), np.float32)
-    for place, name in enumerate(names):
-        stacked[:, place] = values[name]
+def _stacked(signals: list[Singles]) -> Singles:
+    """The signals as one array, by worker, candidate and signal."""
+    stacked = np.stack(np.broadcast_arrays(*signals), axis=1, dtype=np.float32)
     return np.ascontiguousarray(stacked.transpose(0, 2, 1))

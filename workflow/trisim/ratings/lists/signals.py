@@ -1,82 +1,109 @@
-"""The tasks worth ranking for some workers, and what speaks for each."""
+"""The tasks worth ranking for some workers, and the evidence for each of those candidates."""
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import log_expit
 
 from trisim.core.arrays import UNKNOWN, Codes, Flags, Singles
+from trisim.ratings.kernel.factors import dots
 from trisim.ratings.lists import products
-from trisim.ratings.lists.catalogue import PERIODS, Tables, identity, liking, periods
+from trisim.ratings.lists.catalogue import PERIODS, Tables, liking, periods
 from trisim.ratings.lists.log import Log
-from trisim.ratings.lists.products import as_matrix, entries, scaled, strongest, with_values
+from trisim.ratings.lists.products import as_matrix, entries, identity, scaled, strongest
 
-RECENT = 40  # of a worker's events; older ones say little about what comes next
+RECENT = 40  # a worker's events before this many say little about what comes next
 # How many candidates each signal proposes, without times and with them.
 PROPOSALS = {"walk": 45, "ease": 30, "neighbours": 25}
-TIMED_PROPOSALS = {"follows": 25, "recent": 35, "ease": 20, "neighbours": 10, "fashion": 10}
-REPEATS = 30  # of the worker's own tasks
+TIMED_PROPOSALS = {"follows": 25, "walk": 35, "ease": 20, "neighbours": 10, "fashion": 10}
+REPEATS = 30  # this many of a worker's own tasks are candidates, if repeats are wanted
 SHORT_LIST = 20  # a longer list needs more candidates
+TRAITS = "popularity", "share liked", "density", "closest", "audience"  # the same for all workers
 
 
 class Signals:
-    """The signals of the workers in `log`.
+    """The signals of the workers in `log`. docs/methods/ratings.md defines them.
 
-    `own` is each worker's row in the fit, or UNKNOWN, and `new` marks any whose events differ
-    from those. A signal in `_products` is a row for each worker times a table.
+    `own` is each worker's row in the fit, or UNKNOWN. `changed` marks the workers whose events
+    differ from those that were fitted.
     """
 
-    def __init__(self, tables: Tables, log: Log, own: Codes, new: Flags) -> None:
-        self._tables, self._own, self._new = tables, own, new
+    def __init__(self, tables: Tables, log: Log, own: Codes, changed: Flags) -> None:
+        self._tables, self._own, self._changed = tables, own, changed
         self._rated, self._events, self._means = rated, _, means = log.matrices()
         self._recent = log.total(1 / (1 + (ages := log.ages())))
         voters = tables["voters"]
         themselves = as_matrix(own[:, None], 1, voters.shape[0])
         shared = scaled(rated, None, tables["counts"] ** -0.5)
-        nearest, cosines = strongest(
-            shared, tables["raters"], int(tables["neighbours"][0]), themselves
-        )
-        closeness = cosines / (cosines.max(axis=1, keepdims=True) + 1e-9)
-        votes = as_matrix(nearest, closeness**2, voters.shape[0])
-        self._products = {name: (rated, tables[name]) for name in ("walk", "cosine", "ease")}
+        nearest = strongest(shared, tables["raters"], int(tables["n neighbours"]), themselves)
+        votes = _votes(*nearest, voters.shape[0])
+        # Each of these signals is the product of a row for each worker and a table.
+        self._products = {name: (rated, tables[name]) for name in ("walk", "cosine")}
+        self._products["ease"] = liking(means, tables["scale"]), tables["ease"]
         self._products["neighbours"] = votes, voters
-        if "liked ease" in tables:
-            self._products["liked ease"] = liking(means, tables["scale"]), tables["liked ease"]
-            self._products["liked neighbours"] = votes, with_values(voters, tables["liked voters"])
-        self._sources = {"ease": self._products.get("liked ease", self._products["ease"])}
+        if "liked voters" in tables:
+            liked_voters = products.with_values(voters, tables["liked voters"])
+            self._products["sharp ease"] = rated, tables["sharp ease"]
+            self._products["liked neighbours"] = votes, liked_voters
+        self._sources = dict(self._products)  # the products that may propose candidates
         self._proposals, self._period = PROPOSALS, None
         if log.time is not None:
             recent = log.total((ages < RECENT) / (1 + ages))
             self._period = periods(tables["edges"], log.time[log.starts[1:] - 1])
             self._products |= {name: (recent, tables[name]) for name in ("follows", "precedes")}
-            self._sources["recent"] = recent, tables["walk"]
+            self._sources |= {name: (recent, tables[name]) for name in ("walk", "follows")}
             self._sources["fashion"] = identity(PERIODS)[self._period], tables["leading"]
             self._proposals = TIMED_PROPOSALS
-        self._sources = self._products | self._sources
         self._sizes: dict[str, Singles] = {}
 
     def of_candidates(
         self, top: int, allowed: Flags | None, repeat: bool
     ) -> tuple[Codes, dict[str, Singles]]:
         """Each worker's candidates, of which any may be UNKNOWN, and each signal's values."""
-        tasks = usual = self._propose(self._rated, None, 0)
-        width = self._rated.shape[1]
+        tables, rated, width = self._tables, self._rated, self._rated.shape[1]
+        usual, reached = self._propose(rated, None, 0)
+        tasks, workers = usual, np.arange(len(usual))
         if allowed is not None or top > SHORT_LIST:
-            more = self._propose(self._rated + as_matrix(usual, 1, width), allowed, top)
+            more, _ = self._propose(rated + as_matrix(usual, 1, width), allowed, top)
             tasks = np.hstack([tasks, more])
         if repeat:
-            rows, nothing = identity(len(tasks)), csr_array(self._rated.shape)
+            rows, nothing = identity(len(tasks)), csr_array(rated.shape)
             again, _ = strongest(rows, self._recent, max(top, REPEATS), nothing, allowed)
             tasks = np.hstack([tasks, again])
-        signals = {}
+
         sums = {name: entries(*product, tasks) for name, product in self._products.items()}
+        sums["second step"] = entries(reached, tables["walk"], tasks)
+        sums["strong links"] = np.sqrt(entries(rated, tables["walk"], tasks, power=4))
+        # `factors` compares directions alone. `projection` rebuilds the worker's row from the
+        # leading singular vectors, and so it favours the tasks that they describe well.
+        factors, lengths = tables["factors"], tables["factor lengths"]
+        roots = np.sqrt(tables["counts"])
+        tastes, projected = (scaled(rated, None, 1 / it) @ factors for it in (lengths, roots))
+        tastes /= np.linalg.norm(tastes, axis=1, keepdims=True) + 1e-9
+        sums["projection"] = dots(projected, workers, factors, tasks) * roots[tasks]
+        signals = {"factors": 3 * dots(tastes, workers, factors, tasks) / lengths[tasks]}
         for name, values in sums.items():
             # The usual candidates set the scale, so that a task's score ignores the request.
             size = np.sqrt(np.mean(values[:, : usual.shape[1]] ** 2, axis=1, keepdims=True))
             self._sizes[name] = np.maximum(size, 1e-6)
             signals[name] = np.arcsinh(2 * values / self._sizes[name])
-        signals |= self._of_tasks(tasks) | self._of_workers()
+        signals["links"] = np.log1p(entries(rated, tables["walk"], tasks, power=0))
+        signals |= {name: tables[name][tasks] for name in TRAITS if name in tables}
+
+        # These three are the same for all of a worker's candidates, and adjust the other signals.
+        activity = np.diff(rated.indptr)[:, None]
+        signals["activity"] = np.log(activity / tables["mean activity"])
+        signals["mainstream"] = rated @ tables["popularity"][:, None] / activity
+        signals["coherence"] = np.log(self._sizes["walk"] / np.sqrt(activity) + 1e-3) + 1
+        if self._period is not None:
+            expected = 3 / PERIODS * tables["counts"][tasks] + 0.3
+            for name, period in ("fashion then", self._period[:, None]), ("fashion now", -1):
+                signals[name] = np.log((tables["fashion"][period, tasks] + 0.3) / expected)
+        if "task vectors" in tables:
+            predicted = dots(self._vectors(), workers, tables["task vectors"], tasks)
+            mean, unit = tables["mean and unit"]
+            signals["predicted"] = log_expit(2 * (predicted + (mean - tables["scale"][1]) / unit))
         if repeat:
-            events, recent = (entries(rows, m, tasks) for m in (self._events, self._recent))
+            events, recent = (entries(rows, it, tasks) for it in (self._events, self._recent))
             signals |= {"seen": np.sign(events), "events": np.log1p(events)}
             signals["lately"] = np.log1p(10 * recent)
         return tasks if allowed is None else np.where(allowed[tasks], tasks, UNKNOWN), signals
@@ -84,11 +111,9 @@ class Signals:
     def reasons(self, tasks: Codes) -> Codes:
         """For each listed task, the worker's own task that adds most to its links, or UNKNOWN."""
         rated, shares = self._rated, np.zeros((self._rated.nnz, tasks.shape[1]), np.float32)
-        for name in "walk", "cosine", "liked ease", "follows":
-            name = name if name in self._products else name.removeprefix("liked ")
-            if name in self._products:
-                history, table = self._products[name]
-                shares += products.terms(scaled(history, 1 / self._sizes[name][:, 0]), table, tasks)
+        for name in filter(self._products.get, ("walk", "cosine", "ease", "follows")):
+            history, table = self._products[name]
+            shares += products.terms(scaled(history, 1 / self._sizes[name][:, 0]), table, tasks)
         rows = np.repeat(np.arange(len(tasks)), np.diff(rated.indptr))
         # A low rating is no reason. The worker's own mean tells it from a modest play count.
         usual = np.bincount(rows, self._means.data) / np.diff(rated.indptr)
@@ -100,51 +125,33 @@ class Signals:
         np.maximum.at(found, (rows[cells], places), rated.indices[cells])
         return found
 
-    def _propose(self, used: csr_array, allowed: Flags | None, least: int) -> Codes:
-        parts, order = [], self._tables["order"]
+    def _propose(
+        self, used: csr_array, allowed: Flags | None, least: int
+    ) -> tuple[Codes, csr_array]:
+        """Candidates that are not yet `used`, and the weights of those that the walk proposed."""
+        found, order = {}, self._tables["order"]
         for name, count in self._proposals.items():
-            parts.append(strongest(*self._sources[name], max(count, least), used, allowed)[0])
-            used = used + as_matrix(parts[-1], 1, len(order))
-        order = np.array(order if allowed is None else order[allowed[order]], np.intp)
-        count = max(least, SHORT_LIST)  # the most liked tasks, so that a list is always full
-        return np.hstack([*parts, products.first_unused(order, count, used)])
-
-    def _of_tasks(self, tasks: Codes) -> dict[str, Singles]:
-        tables = self._tables
-        counts, factors = tables["counts"][tasks], tables["factors"]
-        tastes = self._rated @ factors
-        tastes /= np.linalg.norm(tastes, axis=1, keepdims=True) + 1e-9
-        signals = {"factors": 3 * np.einsum("wtf,wf->wt", factors[tasks], tastes)}
-        signals["popularity"] = np.log(counts) - tables["usual"][1]
-        if "liked ease" in tables:
-            share = max(tables["likes"].sum(), 1) / tables["counts"].sum()
-            signals["likes"] = 2 * np.log((tables["likes"][tasks] / share + 3) / (counts + 3))
-        if self._period is not None:
-            expected = 3 / PERIODS * counts + 0.3
-            for name, period in ("fashion then", self._period[:, None]), ("fashion now", -1):
-                signals[name] = np.log((tables["fashion"][period, tasks] + 0.3) / expected)
-        if "task vectors" in tables:
-            predicted = np.einsum("wtf,wf->wt", tables["task vectors"][tasks], self._vectors())
-            mean, unit = tables["mean and unit"]
-            signals["predicted"] = log_expit(2 * (predicted + (mean - tables["scale"][1]) / unit))
-        return signals
-
-    def _of_workers(self) -> dict[str, Singles]:
-        """These are the same for all of a worker's candidates, and adjust the other signals."""
-        sizes, usual = np.diff(self._rated.indptr), self._tables["usual"]
-        mainstream = self._rated @ np.log(self._tables["counts"]) / sizes - usual[1]
-        signals = {"activity": np.log(sizes) - usual[0], "mainstream": mainstream}
-        return {name: values[:, None] for name, values in signals.items()}
+            found[name] = strongest(*self._sources[name], max(count, least), used, allowed)
+            used = used + as_matrix(found[name][0], 1, len(order))
+        order = order if allowed is None else order[allowed[order]]
+        most_liked = products.first_unused(order, max(least, SHORT_LIST), used)  # to fill any list
+        tasks = np.hstack([*(tasks for tasks, _ in found.values()), most_liked])
+        return tasks, _votes(*found["walk"], used.shape[1])
 
     def _vectors(self) -> Singles:
-        """Each worker's vector in the kernel model. A new one is the unseen worker's, refitted."""
+        """Each worker's vector in the kernel model. New ratings refit the unseen worker's."""
         tables = self._tables
-        vectors: Singles = tables["worker vectors"][np.where(self._new, UNKNOWN, self._own)]
+        vectors: Singles = tables["worker vectors"][np.where(self._changed, UNKNOWN, self._own)]
         (mean, unit), own = tables["mean and unit"], tables["variances"] > 0
-        for row in np.flatnonzero(self._new):
+        for row in np.flatnonzero(self._changed):
             cells = slice(*self._means.indptr[row : row + 2])
             tasks = tables["task vectors"][self._means.indices[cells]].astype(np.float64)
             errors = (self._means.data[cells] - mean) / unit - tasks @ vectors[row]
             gram = tasks[:, own].T @ tasks[:, own] + np.diag(1 / tables["variances"][own])
             vectors[row, own] += np.linalg.solve(gram, errors @ tasks[:, own])
         return vectors
+
+
+def _votes(columns: Codes, strengths: Singles, width: int) -> csr_array:
+    """Weights that favour the strongest few columns of each row."""
+    return as_matrix(columns, (strengths / (strengths.max(axis=1)[:, None] + 1e-9)) ** 2, width)
