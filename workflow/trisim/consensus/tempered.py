@@ -60,15 +60,16 @@ class Workers:
     ) -> Tally:
         """Decide any tasks that these workers answered, without looking at their gold.
 
-        On the `unclear` tasks, the vote moves all the way towards the majority.
+        The `unclear` tasks are left to the majority.
         """
         weight, model = crowd.share if weight is None else weight, self.model
         # The doubt is 0 for independent workers, and about 1 for the most dependent real crowds.
         doubt = OVERLAP * max(min(self.correlation, _CLEAR) + 0.01 + UNSEEN * model.peculiarity, 0)
         # Gold shows whose bias is the truth, so the more there is, the less the vote retreats.
         retreat = np.full(crowd.n_tasks, self.unmarked * max(self.correlation / _CLEAR - 1, 0))
+        most = 1 + retreat.clip(max=1) * (_COMPETENT - 1)  # No worker's skill counts above this.
         if unclear is not None:
-            retreat[unclear] = 1 / RETREAT
+            retreat[unclear], most[unclear] = 1 / RETREAT, _LEAST_SKILL
 
         # The power is one over a survey's design effect, 1 + doubt x (voters - 1). Each voter
         # counts by their squared skill, so a guesser neither adds evidence nor takes any away.
@@ -80,7 +81,6 @@ class Workers:
         # The prior is tempered too, or a rare label could never win.
         prior_power = power + min(doubt / 2, 1) * (1 - power)
 
-        most = 1 + retreat.clip(max=1) * (_COMPETENT - 1)
         cast = weight * np.minimum((skill**3)[crowd.worker], (most * most * most)[crowd.task])
         votes = Tally.count(crowd.task, crowd.answer, cast, crowd.n_tasks)
         chances = model.posterior(crowd, weight, votes, np.stack([power, prior_power]))
