@@ -1,7 +1,7 @@
 """`Recommender` beside tuned baselines, and its cost.
 
 python benchmarks/recommend.py accuracy [CASE]... [--validation] [--without-baselines]
-python benchmarks/recommend.py ablation [CASE]...
+python benchmarks/recommend.py ablation [CASE]... [--splits N] [--without SIGNAL,SIGNAL]...
 python benchmarks/recommend.py scale ROWS
 
 A case is DATA:SPLIT, such as music:date. The logs are read from the folder in TRISIM_LOGS, as
@@ -98,16 +98,16 @@ def split(log, how, seed):
     return log[~held], log[held]
 
 
-def prepared(case, validation):
+def prepared(case, validation, number=1):
     name, how = case.split(":")
     how, _, untimed = how.partition("-")
     log, liked, _, _ = trisim.Recommender()._read(table_of(name))
     kept, held = split(log, how, SEED)
     if validation and how == "dense":  # hold out little, so that the rows stay dense
-        chosen = np.random.default_rng(SEED + 1).random(len(kept.task)) < 1 / 16
+        chosen = np.random.default_rng(SEED + number).random(len(kept.task)) < 1 / 16
         kept, held = kept[~chosen], kept[chosen]
     elif validation:
-        kept, held = split(kept, "random" if how == "published" else how, SEED + 1)
+        kept, held = split(kept, "random" if how == "published" else how, SEED + number)
     if untimed or how == "published":
         kept = replace(kept, time=None)
         kept = kept[np.lexsort([kept.task, kept.worker])]
@@ -141,9 +141,21 @@ def accuracy(cases, validation, compare):
             print(" ", *notes, flush=True)
 
 
-def ablation(case):
-    """The change in NDCG when the network is trained without a group of signals, over two seeds."""
-    kept, held, liked, top, _ = prepared(case, True)
+def ablation(case, groups, splits):
+    """The change in NDCG without each group. With several splits, the interval is over those."""
+    runs = [ablated_gains(case, groups, number) for number in range(1, splits + 1)]
+    gains = runs[0] if splits == 1 else {g: np.array([r[g].mean() for r in runs]) for g in runs[0]}
+    whole = gains.pop("")
+    print(f"{case}: {whole.mean():.4f}")
+    for group, fewer in gains.items():
+        gap = paired_interval(fewer, whole)
+        change = (x / whole.mean() for x in (gap.mean, gap.low, gap.high))
+        print("  {:+.1%} ({:+.1%} to {:+.1%}) without".format(*change), group, flush=True)
+
+
+def ablated_gains(case, groups, number):
+    """Each worker's NDCG, over two seeds, when the network is trained without each group."""
+    kept, held, liked, top, _ = prepared(case, True, number)
     with patch.object(ranker, "train", wraps=ranker.train) as spy:
         tables = ranker.fit(kept, liked, "auto", 0)
     examples, names = spy.call_args_list[0].args[0], tables["new signals"].tolist()
@@ -155,7 +167,7 @@ def ablation(case):
         candidates.append((tasks, ranker._stacked([values[name] for name in names])))
 
     def gains(without, seed):
-        used = np.array([name not in without for name in names], np.float32)
+        used = np.array([name not in without.split(",") for name in names], np.float32)
         found = ranker.train([(n, signals * used, *rest) for n, signals, *rest in examples], seed)
         network, lists = ranker.Network(*(found[part] for part in ranker.Network._fields)), []
         for tasks, signals in candidates:
@@ -163,13 +175,8 @@ def ablation(case):
             lists.append(np.take_along_axis(tasks, np.argsort(-scores)[:, :top], 1))
         return ndcg(np.vstack(lists), right)
 
-    whole = (gains([], 0) + gains([], 1)) / 2
-    print(f"{case}: {whole.mean():.4f}")
-    for group in (text.strip().split(",") for text in GROUPS.split(";")):
-        if set(group) & set(names):
-            gap = paired_interval((gains(group, 0) + gains(group, 1)) / 2, whole)
-            change = (x / whole.mean() for x in (gap.mean, gap.low, gap.high))
-            print("  {:+.1%} ({:+.1%} to {:+.1%}) without".format(*change), group, flush=True)
+    present = [group for group in groups if set(group.split(",")) & set(names)]
+    return {group: (gains(group, 0) + gains(group, 1)) / 2 for group in ["", *present]}
 
 
 def scale(rows):
@@ -193,6 +200,8 @@ if __name__ == "__main__":
     parser.add_argument("cases", nargs="*")
     parser.add_argument("--validation", action="store_true")
     parser.add_argument("--without-baselines", action="store_true")
+    parser.add_argument("--splits", type=int, default=1)
+    parser.add_argument("--without", action="append", help="signals to remove together")
     args = parser.parse_intermixed_args()
     trisim.Recommender().fit(simulated("noise", 50, 60)).recommend()  # load the compiled code
     if args.job == "accuracy":
@@ -200,6 +209,6 @@ if __name__ == "__main__":
         accuracy(cases, args.validation, not args.without_baselines)
     elif args.job == "ablation":
         for case in args.cases or ABLATED.split():
-            ablation(case)
+            ablation(case, args.without or [g.strip() for g in GROUPS.split(";")], args.splits)
     else:
         scale(int(float(args.cases[0])))
