@@ -1,1 +1,1 @@
-"""Self-contained pages for people to read."""
+"""HTML reports, each of which is a single file that loads nothing else."""

@@ -1,10 +1,10 @@
-"""The templates of pages that hold their own style and pictures."""
+"""Loads the templates of the HTML pages, which embed their own styles and pictures."""
 
 import jinja2
 
 
 def templates(*packages: str) -> jinja2.Environment:
-    """The templates under this package and any others named. They escape every value."""
+    """Load the templates of this package and of `packages`. Every value in them is HTML-escaped."""
     loaders = [jinja2.PackageLoader(package, ".") for package in ("trisim.report", *packages)]
     return jinja2.Environment(
         loader=jinja2.ChoiceLoader(loaders),

@@ -1,4 +1,4 @@
-"""Numbers and lists as a reader wants them."""
+"""Formats numbers and lists for reports."""
 
 import math
 from collections.abc import Iterable
@@ -9,24 +9,24 @@ MISSING = "\N{EN DASH}"
 
 
 def number(value: float, spec: str = ".4f") -> str:
-    """`value` in the format `spec`, with a true minus sign, or a dash when it is missing."""
+    """Format `value` by `spec` with a true minus sign, or return a dash if it is NaN."""
     return MISSING if math.isnan(value) else format(value, spec).replace("-", "\N{MINUS SIGN}")
 
 
 def spread(mean: float, deviation: float, spec: str = ".4f") -> str:
-    """A mean ± its deviation or margin, or the mean alone when there was one repeat."""
+    """Format a value as "mean ± deviation", or as the mean alone if the deviation is NaN."""
     if math.isnan(deviation):
         return number(mean, spec)
     return f"{number(mean, spec)} ± {number(deviation, spec)}"
 
 
 def interval(value: Interval, spec: str = "+.4f") -> str:
-    """A mean and its limits, or the mean alone when there was one repeat."""
+    """Format an interval as "mean [low, high]", or as the mean alone if it has no limits."""
     mean, low, high = (number(end, spec) for end in (value.mean, value.low, value.high))
     return mean if math.isnan(value.low) else f"{mean} [{low}, {high}]"
 
 
 def listing(items: Iterable[str]) -> str:
-    """'a, b and c'."""
+    """Join the items as "a, b and c", or return "none" if there are none."""
     *others, last = list(items) or ["none"]
     return f"{', '.join(others)} and {last}" if others else last

@@ -28,9 +28,9 @@ from trisim.similarity.profiles import embed
 from trisim.similarity.scores import AgreementScorer, AnswerScorer, Scorer
 
 USUAL_STEPS = 7  # The progress bar assumes this many, until the residuals give a better estimate.
-WORK_PER_THREAD = 2**22  # With fewer triplets times objects, a thread costs more than it saves.
-FEW_OBJECTS = 500  # So small a matrix is made sooner than the free memory can be checked.
-BYTES_PER_NEIGHBOUR = 120  # at the peak of `neighbours`
+WORK_PER_THREAD = 2**22  # Each thread needs this much work (triplets times objects) to pay off.
+FEW_OBJECTS = 500  # A matrix this small takes less time to build than the memory check does.
+BYTES_PER_NEIGHBOUR = 120  # `neighbours` needs this much memory for each row that it returns.
 
 
 def check_neighbours_fit(role: str, objects: int, each: int) -> None:
@@ -41,12 +41,12 @@ def check_neighbours_fit(role: str, objects: int, each: int) -> None:
 
 
 def working_budget(spare: int, y_bytes: int) -> int:
-    """Half of the spare memory, up to the amount past which more would not be faster."""
+    """Return the bytes to work in: half of the spare memory, capped where more stops helping."""
     return min(spare // 2, max(2**31, 16 * y_bytes))
 
 
 class SimilarityEstimator(Estimator):
-    """A subclass defines `_solver`, which numbers the input and passes it to `_prepare`."""
+    """The estimators' base class. A subclass's `_solver` encodes its input and calls `_prepare`."""
 
     iterations: int | None
     tol: float
@@ -60,13 +60,13 @@ class SimilarityEstimator(Estimator):
     _notes: list[str]
 
     def fit(self, table: TableLike, y: None = None) -> Self:
-        """Compute the similarities. Warns if the step cap comes before convergence."""
+        """Compute the similarities, and warn if they have not converged in `max_iter` steps."""
         for _ in self.steps(table):
             pass
         return self
 
     def steps(self, table: TableLike) -> Iterator[Self]:
-        """Fit step by step, yielding this model as it stands after each."""
+        """Fit like `fit`, but yield the model after each step."""
         self._check()
         for fitted in "_result", "_frames", "_scorers", "notes_":
             self.__dict__.pop(fitted, None)
@@ -86,7 +86,7 @@ class SimilarityEstimator(Estimator):
                 self._frames: dict[str, pd.DataFrame] = {}
                 self._scorers: dict[str, Scorer] = {}
                 self._embedded: list[Doubles] = []
-                self.notes_ = self._notes  # only now is the model fitted
+                self.notes_ = self._notes  # Setting this attribute marks the model as fitted.
                 self.residuals_ = solver.residuals(state)
                 self.n_iter_ = bar.n = len(self.residuals_)
                 self.converged_ = bool(self.residuals_[-1] <= self.tol)
@@ -107,20 +107,20 @@ class SimilarityEstimator(Estimator):
             )
 
     def rows(self, role: str, ids: Iterable[Any]) -> pd.DataFrame:
-        """The similarity of each of `ids` to every object, without building the whole matrix.
+        """Return the similarity of each of `ids` to every object of `role`, such as "worker".
 
         An id that was not fitted has a row of zeros.
         """
         return self._labelled(role, ids, self._matrix(role).rows)
 
     def scores(self, role: str, ids: Iterable[Any]) -> pd.DataFrame:
-        """Like `rows`, but gives scores from 0 to 1, which are fair to busy and quiet objects."""
+        """Like `rows`, but return scores from 0 to 1, which do not favour objects with few rows."""
         return self._labelled(role, ids, self._scorer(role).rows)
 
     def neighbours(self, role: str, top: int | None = 20) -> pd.DataFrame:
-        """The `top` best-scoring others of each object, best first, or with None all of them.
+        """List each object's `top` best-scoring neighbours, or all of them if `top` is None.
 
-        The columns are a, b, similarity and score. The whole matrix is never built.
+        The columns are a, b, similarity and score.
         """
         check_whole("top", top, 1, optional=True)
         matrix, ids = self._matrix(role), self._ids[role]
@@ -132,7 +132,7 @@ class SimilarityEstimator(Estimator):
         return pd.DataFrame({"a": ids[a], "b": ids[b], **values}, copy=False)
 
     def self_similarity(self, role: str) -> "pd.Series[float]":
-        """What the formula gives each object with itself, before the diagonal is set to 1."""
+        """Return each object's similarity to itself, before the diagonal is set to 1."""
         return pd.Series(
             self._matrix(role).self_similarities(), self._ids[role], np.float32, "self_similarity"
         )
@@ -155,7 +155,7 @@ class SimilarityEstimator(Estimator):
         solver: type[Solver],
         p: float = 0.5,
     ) -> Solver:
-        """Order the roles by size and fit an engine to the memory. `ids` names the first roles."""
+        """Build a solver that fits in memory. `ids` holds the ids of the roles that users see."""
         order = sorted(range(3), key=lambda position: -sizes[position])
         self._ids, self._ranks = ids, {name: order.index(i) for i, name in enumerate(ids)}
         self._work, roles = len(codes[0]) * max(sizes), [roles[i] for i in order]
@@ -178,7 +178,7 @@ class SimilarityEstimator(Estimator):
         return min(useful, self.threads or default_threads()) if useful > 1 else 1
 
     def _expected_steps(self) -> int:
-        """The step at which the residuals would reach `tol`, at their latest rate of fall."""
+        """Estimate how many steps the fit will take, if the residuals keep falling as they are."""
         *_, before, last = [math.inf, *self.residuals_]
         if self.n_iter_ < 3 or not 0 < self.tol < last < before:
             return max(USUAL_STEPS, self.n_iter_ + 2)
@@ -207,7 +207,7 @@ class SimilarityEstimator(Estimator):
     ) -> pd.DataFrame:
         wanted = pd.Index([ids] if np.isscalar(ids) else list(ids), name=role, tupleize_cols=False)
         codes = self._ids[role].get_indexer(wanted)
-        if (codes < 0).any():  # 1 and "1" are the same id
+        if (codes < 0).any():  # Try the missing ids as text, because 1 and "1" are the same id.
             codes[codes < 0] = locate(self._ids[role], wanted[codes < 0])
         work = f"Making {len(wanted):,} rows of {len(self._ids[role]):,} values"
         require_memory(4 * len(wanted) * len(self._ids[role]), None, work, "Ask for fewer at once.")

@@ -1,7 +1,7 @@
-"""The pairs of workers who agree far more than they usually do, found without listing all pairs.
+"""Finds pairs of workers who agree far more than they usually do, without listing all pairs.
 
-The work follows the answers. Where tasks have many workers, a sample of each worker's tasks is
-compared, and a task with more than `MOST_VOTERS` is left out.
+To keep the time proportional to the number of answers, the search compares only a sample of each
+worker's tasks when tasks have many workers. It skips tasks with over `MOST_VOTERS` workers.
 """
 
 import numpy as np
@@ -16,14 +16,14 @@ MOST_VOTERS = 2000
 _FEWEST_SHARED = 15  # Two workers are compared only if they share this many tasks.
 _SAMPLED_TASKS = 64
 _CLOSE = 0.2  # A close pair disagrees this fraction as often as its members usually do.
-_LENIENCE = 3.0  # The bar is this many log-odds below Bonferroni's, because a later test decides.
+_LENIENCE = 3.0  # The log-odds threshold is this far below Bonferroni's, as a later test decides.
 _CLOSEST = 4
 
 
 def close_pairs(triplets: Triplets) -> tuple[pd.DataFrame, int]:
-    """The codes `a` < `b` of each worker's closest few, and how many pairs were compared.
+    """Return the unusually close pairs of workers, and the number of pairs that were compared.
 
-    `very_close` marks those who hardly disagree at all.
+    The columns `a` and `b` hold worker codes. `very_close` marks pairs who hardly ever disagree.
     """
     worker, task, answer = triplets.worker, triplets.task, triplets.answer
     if triplets.share.min() < 1 or triplets.voters.max() > MOST_VOTERS:
@@ -46,10 +46,10 @@ def close_pairs(triplets: Triplets) -> tuple[pd.DataFrame, int]:
     (a, b, shared, apart), differs = np.concatenate(parts).T, meetings[:, 1] / meetings[:, 0]
     usual = (differs[a] + differs[b]) / 2
     if len(a) and not sampled:
-        # Independent workers agree beyond chance by the product of their skills, which clears most
-        # experts. A ring's members raise one another's skill, so they must share little work.
+        # Skilled workers agree often without copying, so expect more agreement of them. Do so only
+        # if the pair shares few of its tasks, because copiers inflate each other's apparent skill.
         done, uses = np.bincount(worker, minlength=n_workers), np.bincount(answer)
-        chance = 1 - uses @ uses / len(worker) ** 2  # of disagreeing
+        chance = 1 - uses @ uses / len(worker) ** 2  # how often two random answers differ
         kappa = (1 - differs / max(float(chance), 1e-9)).clip(min=0)
         typical = max(float(np.average(kappa, weights=done)), 0.05)
         product = np.minimum(kappa[a], kappa[b]) ** 2 / typical
@@ -72,9 +72,9 @@ def close_pairs(triplets: Triplets) -> tuple[pd.DataFrame, int]:
 def _count_meetings(
     rows: Indices, voters: Codes, sampled: bool, tallies: Codes, meetings: Doubles, others: Indices
 ) -> None:
-    """Count the answers that each worker meets and disagrees with, given rows sorted by task.
+    """For each worker, count others' answers to the same tasks, and how many of those differ.
 
-    `others` gets the range of rows with which each row is to be compared.
+    `rows` must be sorted by task. `others` receives the range of rows to compare each row with.
     """
     end = 0
     for size in voters:
@@ -100,7 +100,7 @@ def _find_pairs(
     scratch: Codes,
     found: Codes,
 ) -> tuple[int, int, int]:
-    """Write the closer pairs' (a, b, tasks shared, disagreements), until `found` is nearly full.
+    """Write close pairs to `found` as (a, b, tasks shared, disagreements), while it has room.
 
     Returns the next worker to search from, and the numbers of pairs found and compared.
     """
@@ -131,7 +131,7 @@ def _find_pairs(
             if a != b and apart < shared * min(0.6 * usual, 1 / 3):
                 pair, n_found = found[n_found], n_found + 1
                 pair[0], pair[1], pair[2], pair[3] = a, b, shared, apart
-        if done * 128 > len(counts):  # Clearing all is then quicker than going back over the rows.
+        if done * 128 > len(counts):  # For a busy worker, it is quicker to clear every count.
             for b in range(len(counts)):
                 counts[b] = 0
             continue

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from trisim.core.errors import InputError, parameter
 from trisim.core.registry import Registry
 
-Combination = tuple[int, ...]  # the combiners of workers, tasks and answers
+Combination = tuple[int, ...]  # the numbers of the combiners for workers, tasks and answers
 
 
 class Combiner(NamedTuple):
@@ -28,7 +28,7 @@ class Combiner(NamedTuple):
     centres_z: bool = False
     adds: bool = False
     floor: float = 0.0
-    steepness: float = 3.0  # the paper's c: its sigmoids end within 10 ** -c of 0 and 1
+    steepness: float = 3.0  # The paper calls this c. The sigmoids end within 10 ** -c of 0 and 1.
 
     @property
     def squashes(self) -> bool:
@@ -39,7 +39,7 @@ class Combiner(NamedTuple):
         return not (self.squashes or self.adds or self.floor)
 
     def coefficients(self, p: float) -> tuple[float, float, float]:
-        """The coefficients of y * z, y and z, in a combiner that does not squash."""
+        """Return the coefficients of y * z, y and z. This is only for combiners with no sigmoid."""
         return (0, p, 1 - p) if self.adds else (1 - self.floor, self.floor, 0)
 
 
@@ -56,16 +56,15 @@ COMBINERS = Registry(
     },
 )
 PAPER_COMBINERS = (1, 2, 3, 4, 5)
-STEEPNESS_RANGE = 1, 6  # within which the engine is tested against the literal equations
+STEEPNESS_RANGE = 1, 6  # The tests check the engine against the equations only in this range.
 
 
 def combiner_choices() -> str:
-    """The combiners' numbers, for help and messages."""
     return ", ".join(map(str, COMBINERS))
 
 
 def check_combination(combiners: Any) -> Combination:
-    """The `combiners` parameter of an estimator, as a tuple."""
+    """Check an estimator's `combiners` parameter, and return it as a tuple."""
     numbers = tuple(combiners) if isinstance(combiners, Iterable) else ()
     if numbers not in product(COMBINERS, repeat=3):
         raise InputError(
@@ -76,17 +75,17 @@ def check_combination(combiners: Any) -> Combination:
 
 
 def parse_combination(text: str) -> Combination:
-    """(1, 3, 1) from "131", "1,3,1" or "(1, 3, 1)"."""
+    """Parse text such as "131", "1,3,1" or "(1, 3, 1)" into the tuple (1, 3, 1)."""
     return _matching(text, wildcard=False)[0]
 
 
 def expand_combinations(pattern: str) -> list[Combination]:
-    """The combinations that match a pattern such as "1xx", where x is any of the paper's five."""
+    """List the combinations that match a pattern such as "1xx", where x is any of 1 to 5."""
     return _matching(pattern, wildcard=True)
 
 
 def format_combination(combination: Iterable[int], separator: str = "") -> str:
-    """The short form, 131, that tables and file names use."""
+    """Write a combination as digits, such as "131", for tables and file names."""
     return separator.join(map(str, combination))
 
 

@@ -1,4 +1,4 @@
-"""Which answers are given in place of one another."""
+"""Finds the answers that workers confuse with one another."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -17,22 +17,22 @@ _SURE = 3.5  # A pair is listed if it exceeds chance by this many standard devia
 
 @dataclass(frozen=True)
 class Confusion:
-    """Answers counted against gold or, without gold, against others' answers to the task."""
+    """A confusion matrix of answers against gold or, without gold, against others' answers."""
 
-    counts: pd.DataFrame  # among the answers shown; a row is the gold or the first answer
-    totals: pd.Series  # of each row, over all answers
-    expected: pd.DataFrame  # the counts if mistakes were spread as the answers are overall
+    counts: pd.DataFrame  # A row is the gold answer, or else the first of the two answers.
+    totals: pd.Series  # each row's total, including the answers that `counts` leaves out
+    expected: pd.DataFrame  # the counts if mistakes followed the answers' overall frequencies
     repeats: float  # how many times one answer is counted, on average
 
     @property
     def lift(self) -> pd.DataFrame:
-        """Counts as a multiple of chance, drawn towards 1 where they are few."""
+        """Each count over the count expected by chance, shrunk towards 1 where counts are small."""
         return (self.counts + 2 * self.repeats) / (self.expected + 2 * self.repeats)
 
     def pairs(self) -> pd.DataFrame:
-        """The answers `a` and `b` that are mixed up clearly more than chance, most in excess first.
+        """List the answers `a` and `b` that are confused clearly more than by chance, worst first.
 
-        Of only two answers, every mistake is a mix-up of that pair, so it is not listed.
+        If there are only two answers, the list is empty, because no other mistake is possible.
         """
         a, b = np.triu_indices(len(self.counts), 1)
         seen, expected = (
@@ -78,7 +78,7 @@ def _count(rows: Codes, columns: Codes, shape: tuple[int, int]) -> csr_array:
 
 
 def _shown(counts: csr_array, answers: "pd.Index[Any]") -> list[int]:
-    """All answers or, if there are too many, those most often confused. Numbers are sorted."""
+    """Choose the answers to show: all of them or, if there are too many, the most confused."""
     shown = np.arange(len(answers))
     if len(answers) > MOST_ANSWERS:
         both = (counts + counts.T).tocoo()

@@ -1,4 +1,4 @@
-"""TripletSimRank and SimRank: tables in, labelled similarities out."""
+"""The two public estimators of similarity, TripletSimRank and SimRank."""
 
 from collections.abc import Sequence
 from numbers import Real
@@ -19,43 +19,39 @@ from trisim.similarity.engine.solvers import Directed, Role, Simultaneous, Solve
 
 
 class TripletSimRank(SimilarityEstimator):
-    """How alike the workers, the tasks and the answers of a set of triplets are.
+    """How alike the workers, the tasks and the answers in a table of triplets are.
 
     Two objects are alike when the other members of their triplets are alike (Yamakawa and Tajima).
-    `fit` takes `Triplets`, or a table of workers, tasks and answers.
 
     Parameters
     ----------
     combiners : three ints
-        The numbers of the formulas for workers, tasks and answers.
+        The formulas, by number, for workers, tasks and answers.
     decay : float or three floats
-        The fraction of a similarity that is left one step further from the data.
+        The factor by which each step shrinks a similarity.
     iterations : int, optional
-        Take exactly this many of the paper's simultaneous steps. By default, run to convergence.
+        Take exactly this many steps instead of converging.
     p, steepness : float
-        The weight of y in combiner 5, and the paper's c (from 1 to 6) in combiners 2 to 4.
+        The paper's p (for combiner 5) and c (from 1 to 6, for combiners 2 to 4).
     tol, max_iter : float, int
-        Stop when no similarity changes by more than `tol` times the largest, or with a warning
-        after `max_iter` steps.
+        Stop when the relative change falls to `tol`, or after `max_iter` steps.
     threads, memory : int, optional
-        The most threads and bytes to use. By default, the fit may use all that are available.
+        The most threads and bytes to use.
     checkpoint : path, optional
-        A file from which an interrupted fit resumes. It is removed when the fit ends.
+        A file from which an interrupted fit resumes.
 
     Attributes
     ----------
     workers_, tasks_, answers_ : DataFrame
-        The square matrices, sorted by id and built on first use.
+        The square similarity matrices.
     converged_, n_iter_, residuals_ : bool, int, list of float
-        Whether the fit converged, how many steps it took, and each step's change.
+        Whether the fit converged, its number of steps, and each step's change.
     notes_ : list of str
         What was guessed, dropped or merged in the input.
 
     Examples
     --------
     >>> model = trisim.TripletSimRank().fit(pd.read_csv("examples/answers.csv"))
-    >>> model.converged_, model.answers_.shape
-    (True, (4, 4))
     >>> model.neighbours("worker", top=1).set_index("a").loc["w04", "b"]
     'w11'
     """
@@ -115,22 +111,21 @@ class TripletSimRank(SimilarityEstimator):
 class SimRank(SimilarityEstimator):
     """SimRank (Jeh and Widom 2002) of a two-column table of edges.
 
-    For two nodes, ``s = decay * mean of s`` over the pairs of their neighbours.
+    Two nodes are alike when their neighbours are alike.
 
     Parameters
     ----------
     decay : float or two floats
         Between 0 and 1. A bipartite graph may have one for each side.
     directed : bool
-        By default the columns are the two sides of a bipartite graph. If true, they are sources
-        and targets in one set of nodes, and two nodes are alike when their sources are.
+        Read the columns as sources and targets, not as the sides of a bipartite graph.
     iterations, tol, max_iter, threads, memory, checkpoint
         As in `TripletSimRank`.
 
     Attributes
     ----------
     left_, right_, nodes_ : DataFrame
-        The similarities within each side of a bipartite graph, or among a directed graph's nodes.
+        The similarity matrix of each side, or of a directed graph's nodes.
     converged_, n_iter_, residuals_, notes_
         As in `TripletSimRank`.
 
@@ -171,7 +166,7 @@ class SimRank(SimilarityEstimator):
 
     def _solver(self, table: TableLike) -> Solver:
         if isinstance(table, pd.DataFrame):
-            table = table.reset_index(drop=True)  # a named index would count as a column
+            table = table.reset_index(drop=True)  # A named index would count as a third column.
         edges = Table.of(table, "the edges")
         if edges.cells.shape[1] != 2:
             raise edges.error(f"expected two columns, and found {edges.cells.shape[1]}.")
@@ -193,7 +188,7 @@ class SimRank(SimilarityEstimator):
             solver = Simultaneous if self.iterations else Solver
         self._notes = edges.notes.texts
         edges.notes.warn()
-        # A two-way problem is a three-way one whose third role has a single object.
+        # The engine needs three roles, so add a third that has a single object.
         roles = [Role(i, COMBINERS[1], decay) for i, decay in enumerate([*decays, 1.0])]
         return self._prepare(ids, [*codes, np.zeros_like(codes[0])], [*sizes, 1], roles, solver)
 

@@ -1,4 +1,4 @@
-"""What plain counting says about a pair, so that a reader can check a score."""
+"""Counts what two workers or two tasks have in common, so that a reader can check their score."""
 
 from typing import Any
 
@@ -29,17 +29,15 @@ def pair_evidence(
     pairs : table
         The ids to compare, in the columns `a` and `b`.
     gold : table, optional
-        The right answers (task, answer) of some or all tasks.
+        The right answers, as (task, answer) rows.
     role : {"worker", "task"}
         What `a` and `b` are. For tasks, `shared` counts workers.
 
     Returns
     -------
     DataFrame
-        `pairs` with `shared` (tasks that both did), `agreed` (those answered alike), `agreement`
-        (their ratio), `agreement_low` (its 95% Wilson lower bound) and `cosine` (of their sets of
-        task and answer). With gold, workers also get `either_wrong` and `same_wrong`.
-        ``attrs["notes"]`` lists what was guessed, dropped or merged in the input.
+        `pairs`, with the columns of evidence that docs/similarity.md explains. ``attrs["notes"]``
+        lists what was guessed, dropped or merged in the input.
 
     Examples
     --------
@@ -63,17 +61,17 @@ def pair_evidence(
 class Responses:
     """Each worker's *response* to each task: the set of answers that they gave to it.
 
-    Two responses agree when they are the same set. One is wrong when it holds any answer but the
-    gold one.
+    Two responses agree when they are the same set. A response is wrong when it holds any answer
+    other than the gold one.
     """
 
     def __init__(self, triplets: Triplets) -> None:
-        # Not `compact`, which would also drop the gold answers that nobody gave.
+        # `compact` is not used here, because it would drop the gold answers that nobody gave.
         self.triplets = rows = triplets.subset(
             workers=np.bincount(triplets.worker, minlength=triplets.n_workers) > 0,
             tasks=triplets.voters > 0,
         )
-        self.given = np.bincount(rows.answer, minlength=rows.n_answers) > 0  # by answer
+        self.given = np.bincount(rows.answer, minlength=rows.n_answers) > 0
         self.n_gold = int(np.count_nonzero(rows.gold != UNKNOWN))
         self.starts = np.flatnonzero(np.diff(rows.task * rows.n_workers + rows.worker, prepend=-1))
         self.worker, self.task = rows.worker[self.starts], rows.task[self.starts]
@@ -85,7 +83,7 @@ class Responses:
         self.wrong = self.checked & np.logical_or.reduceat(not_gold, self.starts)
 
     def evidence(self, role: str, pairs: pd.DataFrame) -> pd.DataFrame:
-        """See `pair_evidence`."""
+        """Return `pairs` with the columns of evidence that `pair_evidence` adds."""
         a, b = (self.codes(role, pairs[side]) for side in "ab")
         rows, size = self.triplets, len(self.triplets.ids(role))
         own, other = (rows.codes(name)[self.starts] for name in (role, _OTHER[role]))
@@ -113,7 +111,7 @@ class Responses:
         )
 
     def alike_among(self, rows: Flags, pairs: pd.DataFrame) -> Codes:
-        """How many of the flagged rows' (task, answer) each pair of workers has in common."""
+        """Count the identical answers of each pair of workers, among the rows marked in `rows`."""
         given = self.triplets
         answers = _pair_codes(given.task[rows], given.answer[rows])
         marks = _incidence(given.worker[rows], answers, given.n_workers)
@@ -126,7 +124,7 @@ class Responses:
         return codes
 
     def worker_counts(self) -> pd.DataFrame:
-        """For each worker, the number of `tasks`, of those `checked` by gold, and of those `wrong`.
+        """Count each worker's `tasks`, those `checked` against gold, and those that were `wrong`.
 
         `met` counts others' responses to the worker's tasks and `matched` those that agree;
         `met_wrong` and `matched_wrong` count them only where at least one of the two is wrong.
@@ -144,7 +142,7 @@ class Responses:
 
 
 def worker_rates(counts: pd.DataFrame) -> pd.DataFrame:
-    """From `worker_counts`: the rates of agreement, of right gold tasks and of shared mistakes."""
+    """Turn `worker_counts` into rates of agreement, of accuracy on gold and of shared mistakes."""
     return counts[["tasks", "checked"]].assign(
         peers=counts["matched"] / counts["met"],
         on_gold=1 - counts["wrong"] / counts["checked"],
@@ -162,7 +160,7 @@ def _incidence(rows: Codes, columns: Codes, height: int) -> csr_array:
 
 
 def _overlap(marks: csr_array, a: Codes, b: Codes) -> Codes:
-    """How many columns rows a[i] and b[i] both mark, a bounded number of entries at a time."""
+    """Count the columns that are set in both row a[i] and row b[i]. Batches limit the memory."""
     sizes = np.diff(marks.indptr).astype(np.int64)
     batch = np.cumsum(sizes[a] + sizes[b]) // _ENTRIES_AT_ONCE
     parts = np.split(np.arange(len(a)), np.flatnonzero(np.diff(batch)) + 1)

@@ -16,12 +16,12 @@ def sigmoid(x: Doubles) -> Doubles:
 
 
 def _log_odds(steepness: float) -> float:
-    """Where the sigmoid comes within 10 ** -steepness of 1."""
+    """Return the input at which the sigmoid comes within 10 ** -steepness of 1."""
     return math.log(10**steepness - 1)
 
 
 def centre_slope(mean: float, steepness: float) -> float:
-    """A role with one object has mean 1, and its centred similarity is 0."""
+    """Return the slope of `centre`'s sigmoid. It is 0 for a role with one object (mean 1)."""
     return _log_odds(steepness) / min(mean, 1 - mean) if mean < 1 else 0.0
 
 
@@ -31,7 +31,7 @@ def centre(values: Doubles, mean: float, steepness: float) -> Doubles:
 
 
 def squash_line(mean: float, steepness: float) -> tuple[float, float]:
-    """Slope and offset with which sigmoid(slope * f - offset) takes 0 to `mean`."""
+    """Return the slope and offset for which sigmoid(slope * f - offset) is `mean` at f = 0."""
     offset = math.log((1 - mean) / mean) if mean < 1 else 0.0
     return 2 * (_log_odds(steepness) + abs(offset)), offset
 

@@ -1,8 +1,8 @@
-"""A short vector for each object, saying what kinds of object its triplets meet.
+"""Builds each object's profile: a short vector that sums up the objects it occurs with.
 
-Each similarity matrix gives an embedding of its role. An object's profile is the mean embedding of
-its *partners*, the other two objects in each of its triplets. It keeps the directions in which
-objects really differ, shrunk by its uncertainty (the two-covariance model of Ioffe 2006).
+Each similarity matrix gives an embedding of its objects. A worker's profile is the mean embedding
+of their *partners*, the tasks and answers in their triplets. It keeps only the directions in which
+workers really differ, and is shrunk by its uncertainty (the two-covariance model of Ioffe 2006).
 """
 
 from collections.abc import Sequence
@@ -15,9 +15,9 @@ from trisim.core.resources import share_out
 from trisim.similarity.engine.matrices import StoredMatrix
 from trisim.similarity.engine.sparse import Csr, Indices
 
-# Chosen on other workers than those measured in benchmarks/neighbours.py.
+# These constants were tuned on workers that benchmarks/neighbours.py does not measure.
 DIMENSIONS = 16
-CROSSED_DIMENSIONS = 4  # Products of this many say which answers go with which kinds of task.
+CROSSED_DIMENSIONS = 4  # The two partners' first dimensions are also multiplied, pair by pair.
 BUSY_WEIGHT = 0.2  # an object's weight in the embedding is its triplet count to this power
 UNCERTAINTY_WEIGHT = 0.1  # how much of a profile's uncertainty counts against its length
 
@@ -28,7 +28,7 @@ ROWS_AT_ONCE = 2**11
 def embed(
     codes: Sequence[Indices], sizes: Sequence[int], y: StoredMatrix, z: StoredMatrix, threads: int
 ) -> list[Doubles]:
-    """The embeddings of x, y and z. An x object has the mean embedding of its y objects."""
+    """Embed the objects of all three roles. An x object gets the mean of its y objects' vectors."""
     y_embedding, for_partners = _eigenvectors(y, np.bincount(codes[1], minlength=sizes[1]), threads)
     z_embedding, _ = _eigenvectors(z, np.bincount(codes[2], minlength=sizes[2]), threads)
     partners = Csr.of_sorted(codes[0], codes[1], sizes[0])
@@ -37,7 +37,7 @@ def embed(
 
 
 def _eigenvectors(matrix: StoredMatrix, counts: Codes, threads: int) -> tuple[Doubles, Doubles]:
-    """Leading eigenvectors of a normalised matrix, scaled for its own role and for its partners.
+    """Return the normalised matrix's leading eigenvectors, scaled for its own role and for x.
 
     This is subspace iteration, by hand because the matrix may be too large to scale in a copy.
     """
@@ -56,9 +56,9 @@ def _eigenvectors(matrix: StoredMatrix, counts: Codes, threads: int) -> tuple[Do
 def profiles(
     pairs: Csr, twin_counts: Codes, partners: Sequence[tuple[Codes, Doubles]], threads: int
 ) -> Singles:
-    """Vectors of length at most 1, given each twin class's `pairs` of partners and its size.
+    """Return a profile, of length at most 1, for each class of objects with identical triplets.
 
-    `partners` has, for the two other roles, each pair's code and the role's embedding.
+    `pairs` lists each class's partner pairs. `partners` has each other role's codes and embedding.
     """
     uses = np.bincount(pairs.indices, pairs.per_entry(twin_counts)).astype(np.intp)
     total = uses.sum()
@@ -96,7 +96,7 @@ def profiles(
 
 
 def _standardised(embedding: Doubles, codes: Codes, uses: Codes) -> Doubles:
-    """Mean 0 and variance 1 over the triplets; drops dimensions that vary only by rounding."""
+    """Scale an embedding to mean 0 and variance 1 over the triplets. Drop constant dimensions."""
     weights = np.bincount(codes, uses, len(embedding)) / uses.sum()
     centred = embedding - weights @ embedding
     spread = np.sqrt(weights @ centred**2)

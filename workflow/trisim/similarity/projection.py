@@ -1,4 +1,4 @@
-"""A point on a plane for each object. Two are near when their score is high."""
+"""Places objects on a plane, so that pairs with a high score lie close together."""
 
 import numpy as np
 
@@ -9,11 +9,11 @@ from trisim.core.resources import one_blas_thread
 MOST_FOR_SCALING = 50
 PERPLEXITY = 15
 EXAGGERATION = 12
-STEPS = 250  # t-SNE takes this many with exaggeration, and as many again without.
+STEPS = 250  # t-SNE takes this many steps with early exaggeration, and as many again without.
 
 
 def project(scores: Doubles) -> Doubles:
-    """An (x, y) between 0 and 1 for each row of a square matrix of scores.
+    """Return a point (x, y) in the unit square for each row of a square matrix of scores.
 
     Classical scaling suits a few objects. With many it loses track of neighbours, so it then only
     gives t-SNE its starting points.
@@ -37,7 +37,7 @@ def project(scores: Doubles) -> Doubles:
 
 
 def _affinities(squares: Doubles) -> Singles:
-    """t-SNE's joint probabilities, from squared distances to the nearest few objects."""
+    """Compute t-SNE's joint probabilities from each object's smallest squared distances."""
     size = len(squares)
     nearest = np.argsort(squares, axis=1, kind="stable")[:, 1 : 3 * PERPLEXITY + 2]
     gaps = np.take_along_axis(squares, nearest, 1)
@@ -62,11 +62,11 @@ def _tsne(affinities: Singles, start: Doubles) -> Doubles:
     """
     points, forces = np.zeros(start.T.shape, np.float32), np.empty((5, len(start)), np.float32)
     for exaggeration, momentum in (EXAGGERATION, 0.5), (1, 0.8):
-        points += start.T  # This also parts points that exaggeration drew onto one spot.
+        points += start.T  # Adding the start again separates points that have merged.
         move, gains = np.zeros_like(points), np.ones_like(points)
         for _ in range(STEPS):
             _forces(affinities, points[0], points[1], forces)
-            total = forces[4].sum() - len(start)  # less each point's kernel with itself
+            total = forces[4].sum() - len(start)  # The sum must leave out each point with itself.
             gradient = 4 * (exaggeration * forces[:2] - forces[2:4] / total)
             gains = np.where(move * gradient < 0, gains + 0.2, gains * 0.8).clip(min=0.01)
             move = momentum * move - 50 * gains * gradient
@@ -76,7 +76,7 @@ def _tsne(affinities: Singles, start: Doubles) -> Doubles:
 
 @compiled_fastmath
 def _forces(affinities: Singles, x: Singles, y: Singles, forces: Singles) -> None:
-    """Write each point's attraction in x and y, its repulsion in x and y, and its kernels' sum."""
+    """Fill `forces` with each point's attraction (x, y), repulsion (x, y) and kernel sum."""
     for i in range(len(x)):
         pull_x = pull_y = push_x = push_y = kernels = np.float32(0)
         for j in range(len(x)):

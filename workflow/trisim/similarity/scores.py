@@ -1,11 +1,11 @@
-"""`score`: how alike two objects are, on one scale for busy and quiet ones.
+"""Computes the score, a measure of likeness that is fair to objects with many or few triplets.
 
 For workers and tasks it is the larger of two measures. *Agreement* is the Wilson lower
 bound on the share of the quieter object's triplets that the other repeats. *Profile* is the inner
 product of their profiles, which needs no shared triplet, and counts half.
 
-Twins are scored once, as a class. A *key* packs a score's bits and an object's code into one
-integer. A larger key is a better neighbour, and ties go to the lower code.
+*Twins*, which are objects with identical triplets, are scored once as a class. A *key* packs a
+score and an object's code into one integer, so that a larger key is a better neighbour.
 """
 
 from abc import ABC, abstractmethod
@@ -28,9 +28,9 @@ from trisim.similarity.profiles import profiles
 
 PROFILE_WEIGHT = 0.5
 NORMAL_QUANTILE = 1.96
-AT_ONCE = 4  # Products with this many profiles are summed together, so that none waits.
+AT_ONCE = 4  # This many inner products are computed together, to keep the processor busy.
 LAST_CODE = 2**32 - 1
-SLACK = 1e-5  # The quick tests allow this much, to let ties and rounding errors through.
+SLACK = 1e-5  # Candidates are pruned with this margin, so that rounding cannot drop a tie.
 
 Keys = NDArray[np.int64]
 
@@ -38,15 +38,15 @@ _wilson_end = inner(wilson_end)
 
 
 class Profiles(NamedTuple):
-    """Each class's profile, from the longest to the shortest."""
+    """The profile of each class of identical objects, sorted from the longest to the shortest."""
 
-    vectors: Singles  # with AT_ONCE rows of zeros at the end
+    vectors: Singles  # AT_ONCE rows of zeros pad the end, so that loops can overrun.
     lengths: Singles
     twin_class: Codes
 
 
 class Partners(NamedTuple):
-    """Which pairs of partners, such as a task and an answer, occur with each class."""
+    """Links each class of identical objects to its partner pairs, such as (task, answer)."""
 
     by_class: Csr
     by_pair: Csr
@@ -57,14 +57,14 @@ class Scorer(ABC):
 
     @abstractmethod
     def rows(self, chosen: Codes) -> Floats:
-        """The scores of the chosen objects with every object."""
+        """Return the scores of the chosen objects with every object."""
 
     @abstractmethod
     def _best_keys(self, classes: Codes, count: int) -> Keys:
-        """Each class's keys, which include those of its `count` best objects."""
+        """Return sort keys for each class's candidate neighbours, including its `count` best."""
 
     def best(self, count: int, threads: int) -> tuple[Codes, Floats]:
-        """Each object's `count` best others and their scores. Ties go to the lower code."""
+        """Return each object's `count` best neighbours and their scores. Lower codes win ties."""
         size, classes = len(self.members.indices), np.arange(len(self.members.indptr) - 1)
         others, scores = np.empty((size, count), np.intp), np.empty((size, count), np.float32)
         height = LANES * min(8, -(-len(classes) // (8 * LANES * threads)))
@@ -76,7 +76,7 @@ class Scorer(ABC):
             keys = keys[:, ::-1][:, : count + 1].repeat(members.lengths, axis=0)
             found = LAST_CODE - (keys & LAST_CODE)
             kept = found != members.indices[:, None]
-            kept[:, -1] &= ~kept.all(axis=1)  # The last is spare, unless the object itself came up.
+            kept[:, -1] &= ~kept.all(axis=1)  # Drop the object itself, or else the spare last one.
             others[members.indices] = found[kept].reshape(-1, count)
             scores[members.indices] = _scores_of(keys[kept]).reshape(-1, count)
             bar.update()
@@ -87,7 +87,7 @@ class Scorer(ABC):
 
 
 class AnswerScorer(Scorer):
-    """For answers, the score is the similarity over the root of the two self-similarities."""
+    """Scores two answers by their similarity over the geometric mean of their self-similarities."""
 
     def __init__(self, matrix: Matrix) -> None:
         self.matrix, self.roots = matrix, np.sqrt(matrix.self_similarities())
@@ -105,7 +105,7 @@ class AnswerScorer(Scorer):
 
 
 class AgreementScorer(Scorer):
-    """Scores within one role, given the distinct triplets and the embeddings of x, y and z."""
+    """Scores pairs of workers, or of tasks, by the larger of their agreement and profile scores."""
 
     def __init__(
         self, role: int, codes: Sequence[Indices], embedded: Sequence[Doubles], threads: int
@@ -139,25 +139,25 @@ class AgreementScorer(Scorer):
         return scores
 
     def _best_keys(self, classes: Codes, count: int) -> Keys:
-        """Join the best by profile, the best by agreement and, with a score of 0, the first."""
+        """Merge the best candidates by profile and by agreement. The lowest codes fill any gap."""
         by_profile = np.full((len(classes), count), LAST_CODE)
         for low in range(0, len(classes), LANES):
             lanes, reach, block = self._in_lanes(classes[low : low + LANES])
             heaps = by_profile[low : low + LANES]
             _best_by_profile(lanes, reach, self.profiles, self.members, block, heaps)
-        # Only an agreement above the least of those profile scores can matter.
+        # An agreement can matter only if it beats the lowest of the best profile scores.
         by_agreement, floors = by_profile[:, :1].repeat(count, 1), _scores_of(by_profile[:, :1])
         counts = np.zeros((2, len(self.row) + 1), np.uint32)
         _by_agreement(classes, self.partners, self.members, counts, by_agreement, floors)
         first = np.broadcast_to(LAST_CODE - np.arange(count), by_profile.shape)
         keys = np.hstack([by_profile, by_agreement, first]).view(np.uint64)
-        # Swapping a key's halves sorts by object, so that each keeps only its higher score.
+        # Sort by object, by swapping each key's halves, and keep only each object's higher score.
         swapped = np.sort(keys << 32 | keys >> 32)
         swapped[:, :-1][swapped[:, :-1] >> 32 == swapped[:, 1:] >> 32] = 0
         return (swapped << 32 | swapped >> 32).view(np.int64)
 
     def _in_lanes(self, classes: Codes) -> tuple[Singles, Singles, Singles]:
-        """Up to LANES weighted profiles as columns, their lengths, and space for their products."""
+        """Return the classes' weighted profiles as columns, their lengths, and a scratch array."""
         rows, width = self.row[classes], self.profiles.vectors.shape[1]
         lanes = np.zeros((width + 1, LANES), np.float32)
         lanes[:-1, : len(rows)] = PROFILE_WEIGHT * self.profiles.vectors[rows].T
@@ -183,7 +183,7 @@ def _profile_scores(lanes: Singles, profiles: Profiles, block: Singles, scores: 
 def _best_by_profile(
     lanes: Singles, reach: Singles, profiles: Profiles, members: Csr, block: Singles, heaps: Keys
 ) -> None:
-    """Fill a heap for each lane. Few scores enter one, so a whole vector is tested at once.
+    """Fill one heap for each profile in `lanes` with the objects whose profiles match it best.
 
     `reach` is the length of each lane's profile. The search ends when the other profiles are too
     short to enter any heap. The last row of `block` holds the least score in each heap.
@@ -206,12 +206,12 @@ def _best_by_profile(
 def _by_agreement(
     chosen: Codes, partners: Partners, members: Csr, counts: Indices, heaps: Keys, scores: Singles
 ) -> None:
-    """Raise each chosen class's row of `scores` to its agreement with every class.
+    """Raise each chosen class's `scores` to its agreement with each class, where that is higher.
 
-    If `heaps` has rows, offer them the agreements instead, down to the one score in each row.
+    If `heaps` has rows, fill those instead, skipping agreements below the row's single score.
     """
     (indptr, pairs), (pair_indptr, classes) = partners
-    repeats, met = counts[0], counts[1]  # the pairs shared with each class; the classes with any
+    repeats, met = counts[0], counts[1]  # counts of shared pairs; the classes that share any
     for lane, this in enumerate(chosen):
         n_met, degree = np.uint32(0), indptr[this + 1] - indptr[this]
         for index in range(indptr[this], indptr[this + 1]):
@@ -234,7 +234,7 @@ def _by_agreement(
 
 @inner
 def _products(lanes: Floats, profiles: Singles, first: int, out: Floats) -> Floats:
-    """The lanes' inner products with AT_ONCE profiles, at least 0. Returns the largest."""
+    """Write the lanes' inner products with AT_ONCE profiles, floored at 0. Return the largest."""
     a = b = c = d = zero(lanes)
     for axis in range(profiles.shape[1]):
         a += lanes[axis] * profiles[first, axis]
@@ -248,7 +248,7 @@ def _products(lanes: Floats, profiles: Singles, first: int, out: Floats) -> Floa
 
 @inner
 def _offer(heap: Keys, score: np.float32, twin_class: int | np.intp, members: Csr) -> np.float32:
-    """Let a class's objects replace the least keys of a min-heap. Returns its least score."""
+    """Push a class's objects into a fixed-size min-heap, and return the heap's lowest score."""
     bits = np.int64(np.float32(score).view(np.int32)) << 32
     for entry in range(members.indptr[twin_class], members.indptr[twin_class + 1]):
         key, parent, child = bits | LAST_CODE - np.int64(members.indices[entry]), 0, 1

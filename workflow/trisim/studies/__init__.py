@@ -1,1 +1,1 @@
-"""The papers' protocols, tables and figures: what the workflow's rules call."""
+"""The workflow's jobs, which rerun the two papers' experiments and make tables and figures."""

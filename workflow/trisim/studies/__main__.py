@@ -3,7 +3,7 @@
 import gc
 
 if __name__ == "__main__":
-    gc.disable()  # imports leave no garbage, and looking for it takes a sixth of their time
+    gc.disable()  # Garbage collection finds nothing in imports, but takes a sixth of their time.
     from trisim.studies.jobs import main
 
     main()

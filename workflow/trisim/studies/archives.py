@@ -18,7 +18,7 @@ def sha256_of(path: Path) -> str:
 
 @contextmanager
 def checked_file(path: Path, sha256: str | None, member: str | None = None) -> Iterator[Path]:
-    """Yield the file, or a temporary copy of one member, once any checksum given has passed."""
+    """Verify any checksum given, then yield the file or a temporary copy of its `member`."""
     if sha256 and (found := sha256_of(path)) != sha256:
         raise InputError(
             f"{path} has SHA-256 {found}, not {sha256}. Correct the config, or replace the file "

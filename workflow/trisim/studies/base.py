@@ -1,4 +1,4 @@
-"""The outline of a study, from which come its rules for tables and figures, and its report.
+"""The outline of a study: a list of its tables, figures and claims, by topic of the report.
 
 Snakemake imports every outline to plan the jobs, and does so again in each job on a cluster. To
 keep that quick, an outline only names its exhibits, and imports neither pandas nor matplotlib.
@@ -15,18 +15,18 @@ from typing import TYPE_CHECKING, Any, ClassVar
 if TYPE_CHECKING:
     from trisim.studies.verdicts import Check
 
-CAPPED = "†"  # marks a similarity that stopped at the step cap
+CAPPED = "†"  # This marks a result whose similarity fit reached `max_iter` without converging.
 
 
 @dataclass(frozen=True)
 class Exhibit:
-    """What the function `name` in one of the study's modules makes from the results.
+    """A table or figure, made by the function `name` in the study's tables.py or figures.py.
 
     The function's docstring is the caption, and `name` is also the name of the files.
     """
 
     name: str
-    title: str  # starts with "Table 2." or the like if the paper has its counterpart
+    title: str  # It starts with "Table 2." or the like if the paper has the same exhibit.
     collapsed: bool = False  # the report hides a table's rows until the reader asks for them
     module: ClassVar[str]
     suffixes: ClassVar[tuple[str, ...]]
@@ -42,7 +42,7 @@ class Figure(Exhibit):
 
 @dataclass(frozen=True)
 class Topic:
-    """What stands under one heading: `text`, a paragraph on each data set, claims and exhibits."""
+    """One heading of the report, with its text, its claims, and its tables and figures."""
 
     heading: str
     exhibits: Sequence[Exhibit]
@@ -55,11 +55,11 @@ class Topic:
 class Study:
     """How a study's stored results become tables, figures and a section of the report.
 
-    Its rules make `results/NAME/DATASET/INPUT.parquet` for each of `inputs`. Its `results.read` is
-    given one data set's name and title, then those tables and the named settings as keywords.
+    The study's rules make `results/NAME/DATASET/INPUT.parquet` for each of `inputs`. Its function
+    `results.read` gets a data set's name and title, those tables, and the settings named here.
     """
 
-    name: str  # also its key in the config, its target, its package and its rule file
+    name: str  # This also names the study's config key, Snakemake target, package and rule file.
     title: str
     paper: int
     inputs: Sequence[str]
@@ -70,15 +70,15 @@ class Study:
     figure_settings: Sequence[str] = ()
 
     def exhibits(self, module: str) -> list[Exhibit]:
-        """The study's "tables" or its "figures"."""
+        """Return the study's tables if `module` is "tables", or its figures if it is "figures"."""
         return [e for topic in self.topics for e in topic.exhibits if e.module == module]
 
     def files_of(self, exhibit: Exhibit) -> list[str]:
-        """The exhibit's file in each format, below results/."""
+        """Return the path of the exhibit's file in each format, relative to results/."""
         return [f"paper{self.paper}/{exhibit.name}.{suffix}" for suffix in exhibit.suffixes]
 
     def title_of(self, exhibit: Exhibit) -> str:
-        """Both papers have a Table 4 and a Table 5, so a title names its paper."""
+        """Prefix an exhibit's title with its paper, since both papers have a Table 4 and 5."""
         numbered = exhibit.title.startswith(("Table ", "Figure "))
         return f"Paper {self.paper}, {'' if numbered else 'supplement. '}{exhibit.title}"
 
@@ -95,7 +95,7 @@ class Study:
         return captions
 
     def read(self, files: list[Path], titles: dict[str, str], settings: Any) -> list[Any]:
-        """The results on every data set in `titles`, from the files of its `inputs`."""
+        """Load the results of every data set in `titles` from the study's Parquet files."""
         import pandas as pd
 
         results = []

@@ -1,4 +1,4 @@
-"""The typed settings of the three studies. Their defaults live in `config/config.yaml` alone."""
+"""The types of the three studies' settings. The defaults are only in `config/config.yaml`."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -29,7 +29,7 @@ from trisim.studies.settings import (
 from trisim.teams.methods import TEAM_METHODS
 
 STUDIES = {name: study_named(name) for name in ("ratings", "teams", "ordering")}
-MOST_STORED_WORKERS = 300  # a larger slice's matrices would take more disk than its predictions
+MOST_STORED_WORKERS = 300  # A slice with more workers stores predictions, not its large matrix.
 
 
 def _check_ranks(ranks: tuple[int, int]) -> tuple[int, int]:
@@ -62,7 +62,7 @@ class RatingDataset(AnswersDataset):
 
 
 class Slice(Settings):
-    """The ranks of the tasks and workers that a slice keeps. The text `all` keeps everything."""
+    """A subset of the ratings: ranges of tasks and of workers, ranked by number of ratings."""
 
     tasks: Ranks | Literal["all"]
     workers: Ranks | Literal["all"]
@@ -90,7 +90,7 @@ class Solver(Settings):
 
 
 class Thinned(Settings):
-    fill: Entries[Share]  # by the name of the slice
+    fill: Entries[Share]  # the share of cells that keep a rating, by slice name
     repeats: PositiveInt
     combinations: Combinations
 
@@ -121,7 +121,7 @@ class RatingSettings(StudySettings[RatingDataset]):
     ranking_slice: str
     sampling: Sampling
     combinations: Annotated[Combinations, Field(min_length=1)]
-    also: Annotated[Combinations, Field(max_length=15)]  # they all go into one file name
+    also: Annotated[Combinations, Field(max_length=15)]  # They all go into one file name.
     top: Annotated[int, Field(ge=1, le=40)]
     baselines: Annotated[list[str], choice_of(BASELINES, "baseline")]
     solver: Solver
@@ -142,7 +142,7 @@ class RatingSettings(StudySettings[RatingDataset]):
 
     @property
     def main_dataset(self) -> str:
-        """The data set whose ranking the teams study uses. Adding others does not change it."""
+        """The data set whose best combinations the teams study uses: MovieLens, if present."""
         return "movielens" if "movielens" in self.datasets else min(self.datasets)
 
 
@@ -271,12 +271,12 @@ class Config(Settings):
 
     @property
     def studies(self) -> list[Study]:
-        """The studies that the config has not dropped."""
+        """The studies that the config has not set to null."""
         return [study for name, study in STUDIES.items() if getattr(self, name)]
 
     @property
     def credits(self) -> dict[str, str]:
-        """Who made each data set, by its title."""
+        """The credit line of each data set that has one, keyed by the data set's title."""
         sets = (d for study in self.studies for d in getattr(self, study.name).datasets.items())
         return {dataset.title or name: dataset.credit for name, dataset in sets if dataset.credit}
 
@@ -286,27 +286,27 @@ class Config(Settings):
 
 
 def merged(defaults: str, overrides: Mapping[str, Any], files: Sequence[str]) -> dict[str, Any]:
-    """The defaults, updated with the `overrides` that Snakemake read from `files`."""
-    from snakemake.utils import update_config  # jobs import this module too, without Snakemake
+    """Return the defaults, updated with the `overrides` that Snakemake read from `files`."""
+    from snakemake.utils import update_config  # Importing it here keeps jobs from loading it.
 
     values: dict[str, Any] = {}
     update_config(values, yaml.safe_load(Path(defaults).read_bytes()))
     update_config(values, overrides)
     for file in *reversed(files), defaults:
-        with suppress(yaml.YAMLError):  # it is JSON, which has quotes
+        with suppress(yaml.YAMLError):  # Such a file is JSON, whose quotes already protect text.
             _respell(values, yaml.compose(Path(file).read_bytes(), yaml.SafeLoader))
     return values
 
 
 def _respell(value: Any, node: yaml.Node | None) -> Any:
-    """Give back the text that YAML took for something else, as with 2023_02, 1.10, 007 or `no`.
+    """Restore values as written where YAML read them as numbers or booleans, such as 007 or `no`.
 
-    The settings' types then decide what it is.
+    Pydantic then converts each to the type of its setting.
     """
     if isinstance(node, yaml.MappingNode) and isinstance(value, dict):
-        yaml.SafeLoader("").flatten_mapping(node)  # takes in any `<<: *anchor`
+        yaml.SafeLoader("").flatten_mapping(node)  # This expands any `<<: *anchor`.
         nodes = {_read(key): (key, entry) for key, entry in node.value}
-        for key in list(value):  # each is put back, so that their order stays
+        for key in list(value):  # Every key is reinserted, so that their order is kept.
             key_node, entry_node = nodes.get(key, (None, None))
             entry = _respell(value.pop(key), entry_node)
             value[key_node.value if key_node else key] = entry
@@ -323,7 +323,7 @@ def _read(node: yaml.ScalarNode) -> Any:
 
 
 def load_config(values: Mapping[str, Any], find_files: bool = True) -> Config:
-    """Validate Snakemake's merged config, naming every key at fault."""
+    """Validate Snakemake's merged config, or raise an error that names every faulty key."""
     try:
         config = Config.model_validate(values)
     except ValidationError as error:

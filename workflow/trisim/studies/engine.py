@@ -5,12 +5,12 @@ from typing import Any
 from trisim.similarity.combiners import parse_combination
 from trisim.similarity.estimators import SimRank, TripletSimRank
 
-# The engine's loops are compiled for each precision. Between them, these take every path.
+# Numba compiles each precision separately. These combinations reach all of the compiled code.
 _TO_COMPILE = {"single": ["111", "131", "555", "212"], "double": ["444"]}
 
 
 def estimator(combination: str, solver: dict[str, Any]) -> TripletSimRank:
-    """The model for a combination such as 131, with the settings of `ratings.solver`."""
+    """Return an unfitted model for a combination such as "131", with the `solver` settings."""
     return TripletSimRank(parse_combination(combination), **solver)
 
 

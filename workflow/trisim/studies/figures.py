@@ -15,13 +15,13 @@ from matplotlib.figure import Figure
 from trisim.core.atomic import atomic_path
 from trisim.studies.base import study_named
 
-# Okabe and Ito's palette, which colour-blind readers can tell apart, then four darker ones.
+# These are Okabe and Ito's colours, which colour-blind readers can tell apart, and four darker.
 COLOURS: tuple[str, ...] = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 COLOURS += ("#882255", "#999933", "#332288", "#8C510A")
 INK, GREY = "#222222", "#888888"
-WIDTH = 7.2  # inches: the two columns of a journal page
+WIDTH = 7.2  # inches, which is the full width of a two-column journal page
 _MARGIN = 0.04  # inches
-_PRINT_DPI = 450  # for the parts of a PDF that are drawn as pixels
+_PRINT_DPI = 450  # The parts of a PDF that are drawn as pixels get this resolution.
 
 
 def draw_figures(
@@ -32,7 +32,7 @@ def draw_figures(
     style: dict[str, Any],
     out: list[Path],
 ) -> None:
-    """Draw each of a study's figures to the files of its name."""
+    """Draw each of a study's figures, and save it to the paths in `out` that bear its name."""
     outline = study_named(study)
     results = outline.read(files, titles, settings)
     with house_style(**style):
@@ -42,8 +42,8 @@ def draw_figures(
 
 @contextmanager
 def house_style(font_size: float = 9, dpi: int = 200) -> Iterator[None]:
-    """Draw and save inside this. The user's matplotlibrc has no effect, and `$x$` stays text."""
-    with mpl.rc_context():  # the import registers a Japanese font, but also makes it the default
+    """Apply the figures' style in this context. It ignores matplotlibrc, and `$x$` stays text."""
+    with mpl.rc_context():  # This import adds a Japanese font, but must not change the default.
         import matplotlib_fontja  # noqa: F401
     settings = {
         "font.family": ["DejaVu Sans", "IPAexGothic"],
@@ -79,7 +79,7 @@ def house_style(font_size: float = 9, dpi: int = 200) -> Iterator[None]:
 def panels(
     titles: Sequence[str], columns: int, height: float, width: float = WIDTH
 ) -> tuple[Figure, list[Axes]]:
-    """A grid with a panel for each title, in rows `height` inches high."""
+    """Create a figure with a panel for each title, in rows that are `height` inches high."""
     if not titles:
         figure = Figure(figsize=(width, 0.5))
         figure.suptitle("Nothing to draw with these data sets and methods.")
@@ -94,7 +94,7 @@ def panels(
 
 
 def shared_legend(figure: Figure, columns: int) -> None:
-    """One legend above the panels, with each label that any of them uses."""
+    """Add one legend above the panels, with each label that any of them uses."""
     keys = {
         name: handle
         for axes in figure.axes
@@ -116,6 +116,6 @@ def save_figure(figure: Figure, paths: list[Path]) -> None:
         is_pdf = path.suffix == ".pdf"
         blank = dict.fromkeys(["CreationDate", "Creator", "Producer"] if is_pdf else ["Software"])
         with atomic_path(path) as partial, mpl.rc_context({"figure.constrained_layout.use": False}):
-            figure.set_layout_engine(None)  # even "none" would cost a trial drawing
+            figure.set_layout_engine(None)  # Even the engine "none" would draw the figure twice.
             dpi = _PRINT_DPI if is_pdf else None
             figure.savefig(partial, dpi=dpi, metadata=blank, bbox_inches=box)

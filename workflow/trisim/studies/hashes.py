@@ -13,19 +13,19 @@ from trisim.core.registry import LazyModule
 from trisim.studies.archives import sha256_of
 
 PACKAGE = Path(__file__).parents[1]
-# Some file systems keep times to two seconds, so a file this new could change again unseen.
+# Some file systems round times to two seconds, so a newer file could change again unnoticed.
 SETTLED_SECONDS = 2
 
 
 def content_hash(path: Path, memory: Path) -> str:
-    """The SHA-256 of a file, which is read only if it has changed since it was noted in `memory`.
+    """Return a file's SHA-256, which is cached in the folder `memory` until the file changes.
 
-    `mv`, `unzip` and `cp -p` can keep a file's size and date, but not its inode's time of change.
+    The cache key includes the ctime, because `mv`, `unzip` and `cp -p` can keep the size and mtime.
     """
     status = path.stat()
     version = path.absolute(), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
     folder = memory / hashlib.sha256(repr(version).encode()).hexdigest()
-    for note in folder.glob("*"):  # the hash is an empty file's name, so it is never half written
+    for note in folder.glob("*"):  # The hash is stored as a file name, so it is never partial.
         return note.name
     settled = time.time() - status.st_ctime > SETTLED_SECONDS
     digest = sha256_of(path)
@@ -78,7 +78,7 @@ def _source_file(module: str) -> Path | None:
 
 @cache
 def _imports(path: Path) -> set[str]:
-    """What a file imports at run time. `from a import b` gives both a and a.b."""
+    """Return the names that a file imports at run time. `from a import b` gives a and a.b."""
     package = ".".join(("trisim", *path.relative_to(PACKAGE).parts[:-1]))
     names, pending = set(), list[ast.AST](ast.parse(path.read_bytes()).body)
     while pending:

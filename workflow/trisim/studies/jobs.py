@@ -7,7 +7,7 @@ Most jobs take less time than their imports. So the settings, which Snakemake ha
 plain values, and pydantic is loaded only by the jobs that ask for one of its models.
 """
 
-import argparse  # not click, whose options cannot take a rule's list of files
+import argparse  # Click's options cannot take the list of files that a rule passes.
 import gc
 import inspect
 import json
@@ -30,7 +30,7 @@ def main() -> None:
         sys.exit("usage: python -m trisim.studies MODULE:FUNCTION [--help]")
     function = pkgutil.resolve_name(f"trisim.studies.{sys.argv[1]}")
     gc.freeze()
-    gc.enable()  # __main__ turned it off for the imports
+    gc.enable()  # __main__.py disabled garbage collection during the imports.
     options = parse(function, sys.argv[2:])
 
     console = logging.StreamHandler()
@@ -50,11 +50,11 @@ def main() -> None:
     except Exception:
         logging.exception("%s failed", function.__name__)
         sys.exit(1)
-    gc.freeze()  # spares the exit a walk through what the job has imported
+    gc.freeze()  # This stops Python from collecting garbage at exit, which is slow.
 
 
 def parse(function: Callable[..., object], words: list[str]) -> dict[str, Any]:
-    """The value of each option: from the command line, or else from the recipe."""
+    """Return the value of each of a job's options, from the command line or the --recipe file."""
     kinds = _kinds(function)
     if inspect.signature(function).return_annotation is not None:
         kinds["out"] = list[Path]
@@ -77,11 +77,11 @@ def parse(function: Callable[..., object], words: list[str]) -> dict[str, Any]:
 
 
 def built(kind: Any, value: Any) -> Any:
-    """An option's value, as the type that the job's parameter is annotated with."""
+    """Convert an option's value to the type with which the job's parameter is annotated."""
     if get_origin(kind) is list:
         return [built(get_args(kind)[0], each) for each in value]
     if kind is pd.DataFrame:
-        with pq.ParquetFile(value) as file:  # pd.read_parquet takes longer to import
+        with pq.ParquetFile(value) as file:  # pd.read_parquet would import more, and so be slower.
             return file.read(use_threads=False).to_pandas(use_threads=False)
     if isinstance(value, dict) and inspect.isclass(kind):
         return kind(**value)
@@ -93,5 +93,5 @@ def _kinds(function: Callable[..., object]) -> dict[str, Any]:
 
 
 def join(parts: list[pd.DataFrame]) -> pd.DataFrame:
-    """The job that joins the tables of parallel jobs. An empty part has no types, so is skipped."""
+    """Concatenate the tables of parallel jobs. Empty ones are skipped, as they have no dtypes."""
     return pd.concat([part for part in parts if len(part)] or [pd.DataFrame()])

@@ -1,4 +1,4 @@
-"""What the settings of all studies share."""
+"""The base classes and field types that the settings of all studies share."""
 
 import re
 from collections.abc import Collection
@@ -20,7 +20,7 @@ class Settings(BaseModel):
 
 
 def _none_if_dropped(entry: Any) -> Any:
-    # Values nested in `--config` arrive as text.
+    # Snakemake passes values nested in `--config` as text, so null may arrive as "null".
     return None if str(entry).lower() in ("none", "null", "false", "no", "off", "~") else entry
 
 
@@ -33,13 +33,13 @@ def _without_dropped(entries: Any) -> Any:
 
 
 def text_means(*keys: str) -> Any:
-    """A validator that lets plain text stand for a group of settings, by setting `keys` to it."""
+    """Make a validator that accepts one string for a group of settings, and sets `keys` to it."""
     return model_validator(mode="before")(
         lambda given: dict.fromkeys(keys, given) if isinstance(given, str) else given
     )
 
 
-# Names become file names.
+# The names of data sets and slices become file names, so their characters are limited.
 Name = Annotated[str, Field(pattern=r"^\w[\w-]*$")]
 # Snakemake merges config files, so a default entry is removed by setting it to null.
 Entries = Annotated[dict[Name, T], BeforeValidator(_without_dropped)]
@@ -67,7 +67,7 @@ class Source(Settings):
 
     @property
     def file(self) -> Path:
-        """Where the workflow reads the file: at its own path, or among the downloads."""
+        """The path that the workflow reads: the source's own path, or that of its download."""
         if self.path:
             return self.path.expanduser()
         name = re.sub(r"[^\w.-]+", "-", str(self).partition("?")[0].rpartition("/")[2])
@@ -78,7 +78,7 @@ class Source(Settings):
 
 
 def choice_of(known: Collection[str], kind: str) -> AfterValidator:
-    """A validator that refuses unknown names in a list, and sorts the rest as in `known`."""
+    """Make a validator that refuses names that are not in `known`, and sorts the rest like it."""
 
     def check(names: list[str]) -> list[str]:
         if unknown := [name for name in names if name not in known]:
@@ -95,7 +95,7 @@ class Dataset(Settings):
 
     @property
     def stands_in(self) -> str:
-        """What the data set uses in place of the real thing. It is shown beside each verdict."""
+        """A note on how this data differs from the paper's, shown beside each verdict."""
         return self.stand_in or ""
 
     @property
@@ -132,7 +132,7 @@ D = TypeVar("D", bound=Dataset)
 
 
 class StudySettings(Settings, Generic[D]):
-    """Every study has data sets. A subclass adds the study's own settings."""
+    """The base class of a study's settings, which always include its data sets."""
 
     datasets: Entries[D]
 

@@ -1,6 +1,6 @@
-"""A study's tables and its section of the report.
+"""Writes a study's tables and its section of the report.
 
-A table is written as CSV for programs, and as Markdown and LaTeX for readers. Text stays text.
+Each table is written as CSV for programs, and as Markdown and LaTeX for readers.
 """
 
 import json
@@ -40,7 +40,7 @@ _LATEX = str.maketrans(
         "\N{EN DASH}": "--",
     }
 )
-_WIDE = 90  # characters in a row that still fit the text block at \small
+_WIDE = 90  # A LaTeX table with more characters in a row than this gets a smaller font.
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Cells:
     data: pd.DataFrame | list[dict[str, Any]]
     labels: int = 2  # how many leading columns are words; the rest are numbers
     groups: int = 1  # a line is drawn wherever the first `groups` columns change
-    note: str = ""  # added to the caption
+    note: str = ""  # This text is appended to the caption.
 
     @property
     def blocks(self) -> list[list[list[str]]]:
@@ -80,7 +80,7 @@ def tables_and_section(
     stand_ins: dict[str, str],
     settings: dict[str, Any],
 ) -> tuple[str, ...]:
-    """Each of a study's tables in its three formats, and last its section of the report as JSON."""
+    """Return each table as CSV, Markdown and LaTeX, and then the study's report section as JSON."""
     outline = study_named(study)
     results, texts = outline.read(files, titles, settings), list[str]()
 
@@ -113,9 +113,9 @@ def tables_and_section(
 
 
 def with_paper(data: Any, printed: Iterable[Any], columns: list[str]) -> pd.DataFrame:
-    """Our records with a paper's figures beside them, matched by the `columns` that both have.
+    """Join the paper's `printed` numbers to our `data`, on the `columns` that both have.
 
-    A figure that matches no row gets a row of its own, at the end.
+    A printed number that matches none of our rows gets a row of its own, at the end.
     """
     data, theirs = pd.DataFrame(data), pd.DataFrame(printed, columns=columns)
     keys = dict.fromkeys([column for column in columns if column in data], object)
@@ -125,7 +125,7 @@ def with_paper(data: Any, printed: Iterable[Any], columns: list[str]) -> pd.Data
 
 
 def to_markdown(table: Cells, title: str, caption: str) -> str:
-    """A GitHub-flavoured table, padded so that it also reads as plain text."""
+    """Format a table as GitHub Markdown, padded so that it also reads well as plain text."""
     rows = [[_markdown(cell) for cell in row] for row in [table.header, *table.rows]]
     widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
     pads = [str.ljust if side == "l" else str.rjust for side in table.sides]
@@ -139,7 +139,7 @@ def to_markdown(table: Cells, title: str, caption: str) -> str:
 
 
 def to_latex(table: Cells, title: str, caption: str) -> str:
-    """A `longtable` to \\input."""
+    """Format a table as a LaTeX `longtable`, which a document can include with \\input."""
 
     def line(row: list[str]) -> str:
         return " & ".join(map(_latex, row)) + " \\\\\n"
@@ -167,7 +167,7 @@ def _markdown(text: str) -> str:
 
 
 def _latex_heading(text: str, side: str) -> str:
-    """A heading broken into short lines, so that it does not widen its column."""
+    """Break a column's heading into short lines, so that it does not widen the column."""
     lines = "\\\\".join(map(_latex, textwrap.wrap(text, 12, break_long_words=False)))
     return f"\\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{lines}\\end{{tabular}}"
 

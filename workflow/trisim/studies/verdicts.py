@@ -1,4 +1,4 @@
-"""From results to a verdict on a claim, by one rule for every study."""
+"""Decides whether the results support a claim, by the same rule in every study."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -24,26 +24,26 @@ Outcome = tuple[Verdict, str]  # a verdict, and the evidence for it
 
 
 class Comparison(NamedTuple):
-    name: str  # of the gain, for the evidence
-    gain: Interval  # above zero favours the claim
+    name: str  # what the report calls this gain
+    gain: Interval  # A gain above zero favours the claim.
     claimed: float = 0.0  # the gain that the paper reports, if it gives one
 
 
 class Unit(NamedTuple):
-    """What gains are measured in."""
+    """The unit in which a gain is measured, and how such a gain is printed."""
 
     least: float  # the smallest gain that counts, which is the last digit in the papers' tables
     spec: str  # the format of a gain
-    words: str = ""  # what follows a gain in the evidence
+    words: str = ""  # the text printed after a gain, such as " points"
 
     def side(self, gain: Interval, claimed: float = 0) -> int:
-        """1 if a gain is for the claim, -1 if it is against, and otherwise 0."""
+        """Return 1 if a gain supports the claim, -1 if it contradicts it, and otherwise 0."""
         if gain.mean >= self.least:
             return int(gain.above_zero)
         return -int(gain.high <= max(claimed, 0))
 
     def judge(self, comparisons: Iterable[Comparison], more: str = "", most: int = 2) -> Outcome:
-        """Apply the `RULE`. The evidence gives each gain, or the extremes of more than `most`."""
+        """Return the verdict under `RULE`, with evidence. Past `most` gains, it quotes only two."""
         shown = list(comparisons)
         sides = [self.side(each.gain, each.claimed) for each in shown]
         in_favour, against, count = sides.count(1), sides.count(-1), len(sides)
@@ -65,8 +65,8 @@ class Unit(NamedTuple):
         return verdict, " ".join(sentences) + more
 
 
-ERROR = Unit(0.001, "+.4f")  # of a predicted rating
-POINTS = Unit(0.1, "+.2f", " points")  # of accuracy, precision or recall, in per cent
+ERROR = Unit(0.001, "+.4f")  # the unit for errors in predicted ratings
+POINTS = Unit(0.1, "+.2f", " points")  # the unit for accuracy, precision and recall
 
 RULE = [
     "A claim is tested by one or more comparisons. Each is a mean gain with its 95% interval, "
@@ -90,13 +90,13 @@ class UntestedError(Exception):
 
 
 def require(condition: object, needed: str) -> None:
-    """Unless the condition holds, the claim being decided is "not tested" for want of `needed`."""
+    """Mark the current claim as "not tested" unless `condition` holds. `needed` says why."""
     if not condition:
         raise UntestedError(f"Needs {needed}.")
 
 
 def outcome(decide: Callable[..., Outcome], *arguments: Any) -> Outcome:
-    """What `decide` returns, or "not tested" if it requires something that is missing."""
+    """Call `decide`, and give the verdict "not tested" if the results lack what it requires."""
     try:
         return decide(*arguments)
     except UntestedError as error:
@@ -104,7 +104,7 @@ def outcome(decide: Callable[..., Outcome], *arguments: Any) -> Outcome:
 
 
 def otherwise(choice: str, decide: Callable[..., Outcome], *arguments: Any) -> str:
-    """A sentence with the verdict that another `choice` would give, if that can be tested."""
+    """Return a sentence giving the verdict under another `choice`, or "" if that was not run."""
     verdict, _ = outcome(decide, *arguments)
     return (
         "" if verdict == Verdict.UNTESTED else f" With {choice}, the verdict would be: {verdict}."
@@ -115,18 +115,18 @@ def otherwise(choice: str, decide: Callable[..., Outcome], *arguments: Any) -> s
 class Check:
     """A paper's claim, and its test. Each function is given the results on one data set."""
 
-    statement: str  # must make sense to a reader who has read nothing else
+    statement: str  # The report prints this alone, so it must make sense without context.
     source: str
-    test: str  # what is compared
+    test: str  # a sentence that says what is compared
     decide: Callable[[Any], Outcome]
-    stand_in: str = ""  # what the test uses in place of the real thing
+    stand_in: str = ""  # any substitute that the test relies on, such as "thinned data"
     # The few claims that open the report have a question, and a plain sentence that answers it.
     question: str = ""
     answer: Callable[[Any], str] = lambda _: ""
     ours: ClassVar[bool] = False
 
     def on(self, study: Sequence[Any], stand_ins: dict[str, str]) -> dict[str, Any]:
-        """The claim as the report shows it. `stand_ins` marks data sets unlike the paper's."""
+        """Test the claim on each data set. `stand_ins` says how each differs from the paper's."""
         findings = []
         for results in study:
             verdict, evidence = outcome(self.decide, results)
@@ -147,7 +147,7 @@ class OurCheck(Check):
 
 
 def best_elsewhere(scores: Doubles) -> Doubles:
-    """In each repeat (column), the score of the candidate (row) that is highest in the others.
+    """For each repeat (column), return the score of the row that did best in the other repeats.
 
     Choosing on the same repeat would reward a candidate merely for being noisy.
     """

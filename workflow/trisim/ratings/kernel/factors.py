@@ -1,4 +1,4 @@
-"""Kernels on workers and on tasks, each held as a factor F, of few columns, with kernel F Fᵀ.
+"""Builds the kernels on workers and on tasks. Each is stored as a narrow F, and equals F Fᵀ.
 
 With combiner 1, a step of triplet similarity is P (S_other ⊗ S_answer) Pᵀ for the incidence P of
 objects by (other, answer) pairs. Given factors of the two inner matrices, the step's own factor is
@@ -15,11 +15,12 @@ from scipy.sparse import csr_array, diags_array, hstack
 from trisim.core.arrays import Codes, Doubles, Singles
 from trisim.core.jit import compiled_fastmath
 
-MAX_LEVELS = 12  # ratings with more values are binned, for the answer similarity only
-# The number of ratings at which an object's bias, and its taste, are shrunk by half.
+MAX_LEVELS = 12  # Ratings with more distinct values are binned to compute the answer similarity.
+# With this many ratings, an object's estimated bias and taste are each shrunk by half.
 BIAS_EVIDENCE, TASTE_EVIDENCE = 4, 30
 
-# Each kernel's weight before tuning: (times the other role's identity, times its kernels).
+# Each kernel has two starting weights: one for its product with the other role's identity matrix,
+# and one for its products with the other role's kernels.
 PRIORS = {
     "constant": (0.2, 0.55),
     "activity": (0.003, 0.02),
@@ -33,7 +34,7 @@ Factors = dict[str, Singles]
 
 @dataclass(frozen=True)
 class Side:
-    """The ratings as one role sees them. An extra last object stands for any unseen id."""
+    """The ratings, indexed by worker or by task. An extra last object stands for any unseen id."""
 
     own: Codes
     other: Codes
@@ -47,14 +48,14 @@ class Side:
 
     @cached_property
     def overlap(self) -> Singles:
-        """The kernel of who rated what, which is a step in which all answers are alike."""
+        """The kernel that compares objects by who rated what, ignoring the ratings' values."""
         return self.normalised(self.compressed(self.matrix(np.ones(len(self.own)))))
 
     def matrix(self, values: Doubles) -> csr_array:
         return csr_array((values.astype(np.float32), (self.own, self.other)), self.shape)
 
     def compressed(self, factor: csr_array) -> Singles:
-        """The leading components of the cosine between rows, each weighted by its ratings."""
+        """Return a low-rank factor of the cosines between rows. Busier rows weigh more."""
         norms = np.sqrt(factor.multiply(factor).sum(axis=1) + 1e-9)
         unit = diags_array(1 / norms) @ factor
         weighted = diags_array(np.sqrt(self.counts, dtype=np.float32)) @ unit
@@ -66,7 +67,7 @@ class Side:
         shares = (self.counts / len(self.own)).astype(np.float32)
         centred = factor - shares @ factor
         squares = np.einsum("ij,ij->i", centred, centred)
-        if shares @ squares < 1e-8:  # all objects are the same, but for rounding
+        if shares @ squares < 1e-8:  # All objects are the same, apart from rounding errors.
             return np.zeros_like(factor)
         scale = 1 / np.sqrt(squares + 0.1 * (shares @ squares))
         if evidence:
@@ -76,12 +77,12 @@ class Side:
         return scaled
 
     def agreement(self, answers: Sequence[Doubles]) -> Singles:
-        """The kernel of similar answers to the same objects, given the answers' own factor."""
+        """Build the kernel of similar ratings, as between workers who rate the same tasks alike."""
         factor = csr_array(hstack([self.matrix(column) for column in answers]))
         return self.normalised(self.compressed(factor), TASTE_EVIDENCE)
 
     def propagated(self, answers: Doubles, others: Singles) -> Singles:
-        """The kernel of similar answers to similar objects, given those objects' factor."""
+        """Build the kernel of similar tastes, as between workers who rate similar tasks alike."""
         means = self.matrix(answers) @ others / (self.counts + 2 * TASTE_EVIDENCE)[:, None]
         size = np.sqrt(np.average((means**2).sum(axis=1), weights=self.counts))
         return np.asarray(means / max(size, 1e-3), np.float32)
@@ -97,7 +98,7 @@ Kernels = Callable[[Sides, Doubles], list[Factors]]
 
 
 def identity(sides: Sides, ratings: Doubles) -> list[Factors]:
-    """Kernels in which objects are alike only in having about as many ratings."""
+    """Build the baseline kernels, which compare objects only by their numbers of ratings."""
     factors = []
     for side in sides:
         activity = np.log1p(side.counts)
@@ -108,7 +109,7 @@ def identity(sides: Sides, ratings: Doubles) -> list[Factors]:
 
 
 def cosine(sides: Sides, ratings: Doubles) -> list[Factors]:
-    """The identity kernels, with the cosines of who rated what and of the unbiased ratings."""
+    """Build the baseline kernels, plus cosines of who rated what and of the debiased ratings."""
     residuals = without_biases(sides, ratings)
     return [
         factors | {"overlap": side.overlap, "agreement": side.agreement([residuals])}
@@ -117,7 +118,7 @@ def cosine(sides: Sides, ratings: Doubles) -> list[Factors]:
 
 
 def triplet(sides: Sides, ratings: Doubles) -> list[Factors]:
-    """The identity kernels, with triplet similarity: each role's is made from the other two."""
+    """Build the baseline kernels, plus those that come from steps of triplet similarity."""
     answers = [without_biases(sides, column) for column in answer_factor(sides, ratings)]
     overlaps = [side.overlap for side in sides]
     agreements = [side.agreement(answers) for side in sides]
@@ -139,7 +140,7 @@ def triplet(sides: Sides, ratings: Doubles) -> list[Factors]:
 
 
 def answer_factor(sides: Sides, ratings: Doubles) -> list[Doubles]:
-    """Columns of a factor of the centred answer similarity, with an entry for each rating.
+    """Describe each rating by one or two numbers, whose products say how alike two ratings are.
 
     Two values are alike when a worker gives them to similar tasks, or a task gets them from
     similar workers. The first column is the rating. The second is the strongest likeness that its
@@ -176,9 +177,9 @@ def answer_factor(sides: Sides, ratings: Doubles) -> list[Doubles]:
 
 
 def leading_axes(matrix: csr_array, rank: int, seed: int) -> Singles:
-    """The first right singular vectors, by a randomised SVD. Those beyond the rank are 0.
+    """Return the first `rank` right singular vectors of `matrix`, by a randomised SVD.
 
-    scikit-learn's takes longer to import than this takes to run.
+    scikit-learn's version takes longer to import than this one takes to run.
     """
     rank = min(rank, *matrix.shape)
     basis = np.random.default_rng(seed).standard_normal((matrix.shape[1], rank + 10), np.float32)
@@ -188,7 +189,7 @@ def leading_axes(matrix: csr_array, rank: int, seed: int) -> Singles:
 
 
 def _left_vectors(tall: Singles) -> Singles:
-    """The left singular vectors, from the eigenvectors of the small Gram matrix."""
+    """Return the left singular vectors of a tall matrix, by way of its small Gram matrix."""
     exact = tall.astype(np.float64)
     squares, axes = np.linalg.eigh(exact.T @ exact)
     scale = (squares > 1e-8 * squares[-1]) / np.sqrt(np.maximum(squares, 1e-30))
@@ -197,7 +198,7 @@ def _left_vectors(tall: Singles) -> Singles:
 
 @compiled_fastmath
 def dots(left: Singles, rows: Codes, right: Singles, columns: Codes) -> Singles:
-    """`np.take_along_axis(left[rows] @ right.T, columns, 1)`, without the rest of the product."""
+    """Compute `np.take_along_axis(left[rows] @ right.T, columns, 1)` without the full product."""
     found = np.empty(columns.shape, np.float32)
     for line, place in np.ndindex(columns.shape):
         one, other, total = left[rows[line]], right[columns[line, place]], np.float32(0)
@@ -208,7 +209,7 @@ def dots(left: Singles, rows: Codes, right: Singles, columns: Codes) -> Singles:
 
 
 def without_biases(sides: Sides, values: Doubles) -> Doubles:
-    """`values` less a shrunken mean for each worker and each task."""
+    """Subtract each worker's and each task's mean, shrunk towards 0, from `values`."""
     biases = [np.zeros(len(values)), np.zeros(len(values))]
     for _ in range(5):
         for turn, side in enumerate(sides):

@@ -24,7 +24,7 @@ from trisim.ratings.kernel.factors import PRIORS, Factors, Kernels, Side, dots
 from trisim.ratings.query import Query
 
 VALIDATION_SHARE = 0.15
-MIN_TO_TUNE = 50  # with fewer ratings, the weights stay at their starting values
+MIN_TO_TUNE = 50  # With fewer ratings than this, the weights keep their starting values.
 TUNING_STEPS, SOLVING_STEPS = 15, 200
 
 
@@ -42,15 +42,15 @@ class KernelModel:
 
     def __init__(self, ratings: csr_array, kernels: Kernels, seed: int, tune: bool = True) -> None:
         known = ratings.tocoo()
-        flipped = known.shape[0] < known.shape[1]  # the design's rows are the larger role
+        flipped = known.shape[0] < known.shape[1]  # `Design` wants the larger role as its rows.
         cells = Cells(*np.array(known.coords[::-1] if flipped else known.coords, np.intp))
-        order = np.lexsort(cells[::-1])  # so that the larger role is read in sequence
+        order = np.lexsort(cells[::-1])  # Sorting makes the loops read memory in sequence.
         cells, values = Cells(cells.rows[order], cells.columns[order]), known.data[order]
         self.mean, self.unit = values.mean(), np.ptp(values) or 1.0
         self.unit *= np.std(values / self.unit) or 1.0
         values = (values - self.mean) / self.unit
         shape = max(known.shape) + 1, min(known.shape) + 1
-        rank = int(np.clip(2**21 // sum(shape), 8, 32))  # time and memory go as objects * rank
+        rank = int(np.clip(2**21 // sum(shape), 8, 32))  # Time and memory grow as objects * rank.
 
         def ridge(chosen: Codes, rank: int) -> Ridge:
             rows, columns = cells.rows[chosen], cells.columns[chosen]
@@ -59,7 +59,7 @@ class KernelModel:
             design = Design(*kernels((by_row, by_column), values[chosen]))
             return Ridge(design, Cells(rows, columns), values[chosen].astype(np.float32))
 
-        # One thread: more would not speed up such narrow products, and would change the rounding.
+        # Use one thread. More would not speed up such narrow products, and would change rounding.
         with one_blas_thread():
             weights = None
             if tune and len(values) >= MIN_TO_TUNE:
@@ -83,7 +83,7 @@ class KernelModel:
 
 
 def estimates(query: Query, model: KernelModel) -> Doubles:
-    """The rating of each of the query's pairs, or NaN if both of its ids are unseen."""
+    """Predict the rating of each pair in the query, or NaN if both of its ids are unseen."""
     workers, tasks = query.codes
     found = dots(model.workers, workers, model.tasks, tasks[:, None])[:, 0].astype(np.float64)
     return np.where((workers >= 0) | (tasks >= 0), model.mean + model.unit * found, np.nan)
@@ -94,7 +94,7 @@ class Design:
 
     def __init__(self, rows: Factors, columns: Factors) -> None:
         self.x, self.y = (np.hstack(list(side.values())) for side in (rows, columns))
-        # Which kernel each column of a factor belongs to, as 0/1 matrices.
+        # These 0/1 matrices say which kernel each column of `x` and of `y` belongs to.
         self._of_x, self._of_y = (
             block_diag(*(np.ones((factor.shape[1], 1), np.float32) for factor in side.values()))
             for side in (rows, columns)
@@ -118,12 +118,12 @@ class Design:
         return dots(rows, cells.rows, columns, cells.columns[:, None])[:, 0]
 
     def vectors(self, coefficients: Singles) -> tuple[Singles, Singles]:
-        """A vector for each row object and each column object. A rating is their dot product."""
+        """Return a vector for each row and each column, whose dot product is the rating."""
         p, q, m = self._parts(coefficients)
         return np.hstack([p, self.x]), np.hstack([self.y, q + self.y @ m.T])
 
     def variances(self, weights: Doubles) -> tuple[Doubles, Doubles]:
-        """The prior variance of each entry of `vectors` that is its object's own, and else 0."""
+        """Return the prior variance of each entry of `vectors`, or 0 for those that are fixed."""
         for_p, for_q, _ = self._by_part(weights)
         own_p, own_q = self._of_y @ for_p, self._of_x @ for_q
         return np.r_[own_p, 0 * own_q], np.r_[0 * own_p, own_q]
@@ -138,13 +138,13 @@ class Design:
         np.matmul(out_q.T, self.y, out=out_m)
 
     def transposed(self, values: Singles, cells: Cells, power: int = 1) -> Singles:
-        """The transpose of `ratings`, with each entry of the map raised to `power`."""
+        """Apply the transpose of the map `ratings`, with each of its entries raised to `power`."""
         matrix = coo_array((values, cells), (len(self.x), len(self.y)))
         p, q = matrix @ self.y**power, matrix.T @ self.x**power
         return np.concatenate([p, q, q.T @ self.y**power], axis=None, dtype=np.float32)
 
     def to_coefficients(self, by_term: Doubles) -> Singles:
-        """Each term's value, repeated for all of its coefficients."""
+        """Expand one value for each term into one value for each coefficient."""
         out = np.empty(self.size, np.float32)
         p, q, m = self._parts(out)
         for_p, for_q, for_m = self._by_part(by_term)
@@ -153,7 +153,7 @@ class Design:
         return out
 
     def to_terms(self, values: Singles) -> Doubles:
-        """The sum of `values` over each term's coefficients."""
+        """Sum `values`, which has one entry for each coefficient, within each term."""
         p, q, m = self._parts(values)
         sums = p.sum(0) @ self._of_y, q.sum(0) @ self._of_x, self._of_x.T @ m @ self._of_y
         return np.concatenate(sums, axis=None, dtype=np.float64)
@@ -170,7 +170,7 @@ class Design:
 
 
 class Ridge:
-    """The normal equations of some ratings, for any weights."""
+    """The normal equations of a ridge regression on some ratings, to solve under any penalties."""
 
     def __init__(self, design: Design, cells: Cells, ratings: Singles) -> None:
         self.design, self.cells = design, cells
@@ -180,9 +180,9 @@ class Ridge:
     def solve(
         self, penalties: Singles, target: Singles, tol: float, start: Singles | None = None
     ) -> Singles:
-        """Conjugate gradients, preconditioned by the diagonal.
+        """Solve the equations by conjugate gradients, preconditioned by the diagonal.
 
-        SciPy's would take twice as long, in temporary copies of these long vectors.
+        SciPy's solver would take twice as long, because it copies these long vectors.
         """
         scale, product = 1 / (self.diagonal + penalties), np.empty_like(target)
         solution, residual = np.zeros_like(target), target.copy()
@@ -209,7 +209,7 @@ class ValidationLoss:
 
     def __init__(self, ridge: Ridge, cells: Cells, ratings: Singles, tol: float = 3e-3) -> None:
         self._ridge, self._cells, self._ratings, self._tol = ridge, cells, ratings, tol
-        # One step for each weight, one for all of them (the noise level), one for all but biases.
+        # The optimiser can scale each weight alone, all weights together, or all but the biases.
         interactions = [float("constant" not in term) for term in ridge.design.terms]
         self._moves = np.c_[np.eye(len(interactions)), np.ones(len(interactions)), interactions]
         self.size = self._moves.shape[1]
@@ -279,7 +279,7 @@ def _descend(
     scale: Singles,
     size: float,
 ) -> float:
-    """One step of conjugate gradients, in place. `size` is the scaled residual's square."""
+    """Take one step of conjugate gradients in place. `size` is residual @ (scale * residual)."""
     curvature = new_size = 0.0
     for i in range(len(solution)):
         product[i] += penalties[i] * direction[i]

@@ -1,4 +1,4 @@
-"""The answers behind each task, packed so that a million of them fit in a page."""
+"""Compresses the answers to each task, so that a million of them fit in the report's page."""
 
 import base64
 import gzip
@@ -11,15 +11,15 @@ import pandas as pd
 from trisim.consensus.poll import Poll
 from trisim.data.cells import as_text
 
-_LONGEST_TEXT = 2_000  # A kept cell is cut to this many characters.
+_LONGEST_TEXT = 2_000  # A cell of a column that the user kept is cut to this many characters.
 _MOST_UNPACKED = 30_000_000  # A browser reads this many characters in well under a second.
-_ROW, _TASK = 10, 15  # Each takes this many characters, apart from its texts.
+_ROW, _TASK = 10, 15  # An answer and a task take about this many characters, besides their texts.
 
 
 def pack(poll: Poll, named: list[Any], room: int) -> tuple[str, int]:
-    """Gzipped JSON in base 64, of at most `room` characters, and how many tasks it holds.
+    """Return the answers as base-64 gzipped JSON, and the number of tasks that it holds.
 
-    Where not all fit, the `named` tasks come first, and then the least sure.
+    If `room` characters cannot hold all tasks, the `named` come first, then the least confident.
     """
     crowd, decision = poll.crowd, poll.decision
     texts = pd.DataFrame({"task": as_text(crowd.tasks).array})

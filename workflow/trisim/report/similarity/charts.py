@@ -36,7 +36,7 @@ def heat_maps(model: TripletSimRank | None, responses: Responses) -> dict[str, A
         return charts
     scores = model.scores("answer", labels)  # Its columns may have 1 for the label "1".
     scores = scores.iloc[:, locate(scores.columns, labels)].where(np.outer(given, given))
-    # The shades leave out the diagonal, which would outshine the rest.
+    # Shade without the diagonal, whose values of 1 would make all other cells look pale.
     others = np.where(np.eye(len(labels)), 0, np.nan_to_num(scores.to_numpy())).clip(min=0)
     return charts | {
         "scores": scores.to_numpy(),
@@ -46,7 +46,7 @@ def heat_maps(model: TripletSimRank | None, responses: Responses) -> dict[str, A
 
 
 def worker_map(model: TripletSimRank, workers: pd.DataFrame, links: pd.DataFrame) -> dict[str, Any]:
-    """Place each worker's dot, in per cent of the frame. The largest come first, to hide none."""
+    """Place each worker's dot, in per cent of the frame. Large dots go first, behind small ones."""
     workers = workers.sort_values("tasks", ascending=False, kind="stable")
     ids, at_once = workers.index, max(32, _SCORES_AT_ONCE // len(model.rows("worker", []).columns))
     blocks = (ids[low : low + at_once] for low in range(0, len(ids), at_once))
@@ -71,7 +71,7 @@ def worker_map(model: TripletSimRank, workers: pd.DataFrame, links: pd.DataFrame
 
 
 def convergence(model: TripletSimRank) -> dict[str, Any]:
-    """Each step's change on a log scale, in per cent of the frame. The first may have none."""
+    """Place each step's change on a log scale, in per cent of the frame. Skip infinite changes."""
     steps = [(n, change) for n, change in enumerate(model.residuals_, 1) if math.isfinite(change)]
     powers = [math.log10(v) for v in [1, model.tol, *(change for _, change in steps)] if v > 0]
     low, high = min(-1, math.floor(min(powers))), math.ceil(max(powers))
@@ -102,7 +102,7 @@ def short_names(ids: Iterable[object], width: int) -> dict[str, str]:
         if len(group) == 1:
             short[group[0]] = form
             continue
-        # They begin and end alike, so show where they differ, with a little of what is around it.
+        # These ids begin and end alike, so show the part where they differ, with a little context.
         start = max(0, _shared(group) - 3)
         end = max(0, _shared([name[::-1] for name in group]) - 3)
         short |= {name: f"…{_ends(name[start : len(name) - end], width)}…" for name in group}

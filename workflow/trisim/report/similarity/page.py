@@ -1,4 +1,4 @@
-"""What the page shows. Each part has a cap, so that its size does not grow with the data's."""
+"""Builds the crowd report's HTML page. Each part is capped, so that the page stays small."""
 
 import base64
 import hashlib
@@ -26,12 +26,12 @@ from trisim.similarity.evidence import Responses, worker_rates
 
 MOST_ROWS = 100
 MOST_WORKERS = 1_000
-NEAREST = 5  # A worker who is looked up shows this many look-alikes.
+NEAREST = 5  # Looking up a worker shows this many of the most similar workers.
 MOST_LINKS = 10
 MOST_ON_MAP = 800
 MOST_TO_LOOK_UP = 20_000
-MOST_LABELS = 30  # in the table of agreement
-MOST_BYTES = 8_500_000  # This much data for the script leaves the page under 10 MB.
+MOST_LABELS = 30  # The table of agreement lists at most this many labels.
+MOST_BYTES = 8_500_000  # Embedding at most this much data keeps the page under 10 MB.
 _IN_TABLES, _IN_CHARTS = 40, 16  # An id is shortened to this many characters.
 
 
@@ -43,9 +43,9 @@ def render(
     outcome: str,
     questions: Mapping[str, str],
 ) -> str:
-    """The page, from each role's `model.neighbours`. Without a model, `outcome` says why.
+    """Return the page's HTML. If `model` is None, `outcome` says why there are no similarities.
 
-    If the vote has several `questions`, that mapping gives the file of each one's page.
+    `questions` maps each question of a vote to the file of its page, so that the pages can link.
     """
     responses, crowd = poll.responses, poll.crowd
     counts, review = responses.worker_counts(), poll.to_review()
@@ -62,7 +62,7 @@ def render(
     if model is not None:
         pairs = responses.evidence("worker", _best_pairs(neighbours["worker"]))
 
-    # Where not all fit, the workers that the page names come first, and then the busiest.
+    # If not every worker fits on the page, prefer those whom it names, and then the busiest.
     busiest = workers.sort_values("tasks", ascending=False, kind="stable").index
     paired = pd.concat([copiers, pairs])
     named = pd.Index(pd.concat([review["worker"].head(MOST_ROWS), paired["a"], paired["b"]]))
@@ -94,7 +94,8 @@ def render(
     agreement = [(None, poll.coefficients.to_dict("index"))]
     labels, given = label_matrix(crowd)
     commonest = np.argsort(-given.sum(axis=0), kind="stable")[:MOST_LABELS]
-    if (n_labels := len(by_label) // len(poll.coefficients)) > 2:  # Two would repeat the whole.
+    # With only two labels, each label's row would repeat the overall agreement.
+    if (n_labels := len(by_label) // len(poll.coefficients)) > 2:
         shown = by_label[by_label["label"].isin(commonest)].set_index("statistic").groupby("label")
         agreement += [(labels[rows["label"].iloc[0]], rows.to_dict("index")) for _, rows in shown]
 
@@ -147,7 +148,7 @@ def render(
 
 
 def best(neighbours: pd.DataFrame, objects: int, count: int) -> pd.DataFrame:
-    """Each object's first `count` rows. Every object has the same number of rows."""
+    """Keep each object's first `count` neighbours. Every object must have equally many rows."""
     each = len(neighbours) // objects
     if count >= each:
         return neighbours.copy(deep=False)
@@ -155,7 +156,7 @@ def best(neighbours: pd.DataFrame, objects: int, count: int) -> pd.DataFrame:
 
 
 def _best_pairs(neighbours: pd.DataFrame) -> pd.DataFrame:
-    """The pairs with the highest scores, each listed once and with its lower id first."""
+    """Return the pairs with the highest scores, each listed once and with its lower id first."""
     pairs = neighbours.nlargest(2 * MOST_ROWS, "score").query("score > 0")
     pairs = pairs.sort_index().sort_values("score", ascending=False, kind="stable")
     ordered = pairs["a"].astype(str) < pairs["b"].astype(str)
@@ -164,7 +165,7 @@ def _best_pairs(neighbours: pd.DataFrame) -> pd.DataFrame:
 
 
 def _task_pairs(responses: Responses, neighbours: pd.DataFrame) -> pd.DataFrame:
-    """The best pairs of tasks, with each task's commonest answer and its share of the answers."""
+    """Return the best pairs of tasks, with each task's commonest answer and that answer's share."""
     pairs = responses.evidence("task", _best_pairs(neighbours))
     rows = responses.triplets
     votes = pd.DataFrame({"task": rows.task, "answer": rows.answer}).value_counts().sort_index()
@@ -178,7 +179,7 @@ def _task_pairs(responses: Responses, neighbours: pd.DataFrame) -> pd.DataFrame:
 
 
 def _percent(share: float) -> str:
-    """Round half up, as the script does, but keep 0% and 100% for exactly none and all."""
+    """Format a percentage as page.js does. Only exactly none is 0%, and only exactly all 100%."""
     if math.isnan(share):
         return MISSING
     return f"{min(max(math.floor(100 * share + 0.5), int(share > 1e-9)), 99 + (share >= 1))}%"
@@ -187,7 +188,7 @@ def _percent(share: float) -> str:
 def _lookup(
     workers: pd.DataFrame, listed: "pd.Index[Any]", nearest: pd.DataFrame
 ) -> dict[str, Any]:
-    """Columns for the script. `ids` starts with the listed workers; pairs hold positions in it."""
+    """Return the data for the page's worker search. Pairs name workers by position in `ids`."""
     nearest = nearest[nearest["score"] > 0]
     ids, known = listed.append(pd.Index(nearest["b"])).unique(), workers.loc[listed]
     columns = nearest.drop(columns=["similarity", "agreement"], errors="ignore").assign(

@@ -1,4 +1,4 @@
-"""A fitted model's three tables and its page, as one object."""
+"""Turns a fitted model into three tables of neighbours and an HTML page."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -26,11 +26,11 @@ TABLE_FILES = {role: f"{role}s.parquet" for role in ROLES}
 PAGE_FILE = "report.html"
 ALL_PAIRS_UP_TO = 1_000
 DEFAULT_TOP = 20
-MOST_IN_A_VOTE = 10_000  # With more workers and tasks, a vote's page leaves out the similarities.
+MOST_IN_A_VOTE = 10_000  # A vote's page omits the similarities above this many workers plus tasks.
 
 
 def kept_per_object(role: str, objects: int, top: int | None) -> int:
-    """How many others the table gives for each object. Refuses a table that cannot be held."""
+    """Return how many neighbours to list for each object, or raise if they exceed the memory."""
     check_whole("top", top, 1, optional=True)
     kept = min(top or (objects if objects <= ALL_PAIRS_UP_TO else DEFAULT_TOP), objects - 1)
     check_neighbours_fit(role, objects, kept)
@@ -47,17 +47,16 @@ class SimilarityReport:
     triplets : Triplets or table
         The data to which it was fitted.
     gold : table, optional
-        The right answers (task, answer) of some or all tasks.
+        The right answers, as (task, answer) rows.
     top : int, optional
-        Keep this many neighbours of each object. By default a role of up to 1,000 objects gets all
-        pairs, and a larger one the top 20.
+        How many neighbours of each object to keep.
     source : str
-        What the page calls the data, such as its file's name.
+        The page's name for the data.
 
     Attributes
     ----------
     tables : dict of DataFrame
-        For "worker", "task" and "answer": the columns a, b, similarity and score.
+        The neighbours of each "worker", "task" and "answer".
     notes_ : list of str
         What was guessed, dropped or merged in the input.
 
@@ -65,8 +64,8 @@ class SimilarityReport:
     --------
     >>> answers = pd.read_csv("examples/answers.csv")
     >>> report = trisim.SimilarityReport(trisim.TripletSimRank().fit(answers), answers)
-    >>> report.coverage
-    'The tables hold all pairs of workers, tasks and answers.'
+    >>> list(report.tables)
+    ['worker', 'task', 'answer']
     """
 
     def __init__(
@@ -86,9 +85,10 @@ class SimilarityReport:
         self.tables: dict[str, pd.DataFrame] = {}
         for role, ids in fitted.items():
             kept = kept_per_object(role, len(ids), top)
-            self._nearest[role] = model.neighbours(role, max(kept, DEFAULT_TOP))  # for the page
+            # The page needs DEFAULT_TOP neighbours, even if the tables keep fewer.
+            self._nearest[role] = model.neighbours(role, max(kept, DEFAULT_TOP))
             self.tables[role] = best(self._nearest[role], len(ids), kept)
-            self.tables[role].attrs = {  # These go into the Parquet file.
+            self.tables[role].attrs = {  # pandas saves these attributes in the Parquet file.
                 "version": 1,
                 "top": None if kept == len(ids) - 1 else kept,
                 "combiners": [int(number) for number in model.combiners],
@@ -99,7 +99,7 @@ class SimilarityReport:
 
     @property
     def coverage(self) -> str:
-        """Which pairs the tables hold, in words."""
+        """A sentence that says which pairs the tables hold."""
         held: dict[str, list[str]] = {}
         for role, table in self.tables.items():
             top = table.attrs["top"]
@@ -110,28 +110,25 @@ class SimilarityReport:
 
     @property
     def outcome(self) -> str:
-        """How the fit ended, in words."""
+        """A sentence that says whether the fit converged."""
         return _outcome(self.model)
 
     def html(self) -> str:
-        """The page: one file that loads nothing else."""
-        # The page's advice is about the vote, so it names the options of that command.
+        """Return the page as self-contained HTML."""
+        # The page's advice names options of `trisim vote`, so spell parameters as options.
         with spelling_parameters(lambda name: f"--{name}"):
             poll = Poll(self._triplets)
             return render(poll, self.model, self._nearest, self.source, self.outcome, {})
 
     def save(self, folder: str | Path) -> None:
-        """Write the tables and report.html. No file is replaced until all four are written.
-
-        A file of one of those names that trisim did not write is refused.
-        """
+        """Write the tables and report.html, all or none, replacing only files that trisim wrote."""
         tables = {Path(folder, name): self.tables[role] for role, name in TABLE_FILES.items()}
         check_own([*tables, Path(folder, PAGE_FILE)])
         write_outputs({**tables, Path(folder, PAGE_FILE): self.html()})
 
 
 def vote_pages(polls: Mapping[str, Poll], source: str, path: str) -> dict[str, str]:
-    """The same page for each question of a vote, by path: report.html, report-2.html and so on."""
+    """Return a page for each question of a vote, keyed by path: report.html, report-2.html, ..."""
     first = Path(path)
     further = [str(first.with_stem(f"{first.stem}-{n}")) for n in range(2, len(polls) + 1)]
     check_own(further)
@@ -169,7 +166,7 @@ def _outcome(model: TripletSimRank) -> str:
 
 
 def _with_ids(triplets: Triplets, fitted: dict[str, pd.Index]) -> Triplets:
-    """The triplets with the model's form of each id: it may have 1 where they have "1"."""
+    """Return the triplets with their ids typed as the model has them, such as 1 in place of "1"."""
     codes = {role: locate(ids, triplets.ids(role)) for role, ids in fitted.items()}
     for role, ids in fitted.items():
         if not np.array_equal(np.unique(codes[role][triplets.codes(role)]), np.arange(len(ids))):

@@ -1,4 +1,4 @@
-"""The solver's state on disk, so that a killed fit resumes where it was."""
+"""Saves the solver's state to disk, so that a killed fit can resume."""
 
 import hashlib
 import json
@@ -14,11 +14,11 @@ from trisim.similarity.engine.simd import zeros
 from trisim.similarity.engine.solvers import Solver, State
 
 FORMAT = 4
-SECONDS_BETWEEN_SAVES = 2  # Quick steps are then not slowed by the disk.
+SECONDS_BETWEEN_SAVES = 2  # Saving after every quick step would slow the fit down.
 
 
 class Checkpoint:
-    """One fit's file. A checkpoint of another fit is overwritten; any other file is refused."""
+    """A fit's checkpoint file. It replaces another fit's checkpoint, but no other kind of file."""
 
     def __init__(self, path: str | Path, solver: Solver) -> None:
         self.path, self.engine = Path(path), solver.engine
@@ -31,7 +31,7 @@ class Checkpoint:
         self.fingerprint, self.saved_at = digest.hexdigest(), time.monotonic()
 
     def load(self, start: State) -> State:
-        """Read this fit's saved state into the memory of `start`, or return `start` as it is."""
+        """Return the saved state, reusing the arrays of `start`, or `start` if none was saved."""
         if not self.path.exists():
             return start
         try:

@@ -20,7 +20,7 @@ FEW_VALUES = 256  # A matrix of up to this many entries is interpolated at its o
 
 
 class Curve(NamedTuple):
-    """An optional `centre`, then an optional sigmoid(slope * value - offset)."""
+    """A function of similarities: an optional centring, then an optional sigmoid."""
 
     centres: float = False
     centre_slope: float = 0
@@ -32,16 +32,16 @@ class Curve(NamedTuple):
 
 
 class Summary(NamedTuple):
-    """What an expansion must know about a similarity matrix."""
+    """The statistics of a similarity matrix that `expand` needs."""
 
     mean: float
-    largest: float  # off the diagonal; a bound will do
-    values: Floats | None = None  # if there are no more than FEW_VALUES
+    largest: float  # the largest value off the diagonal, or an upper bound on it
+    values: Floats | None = None  # the matrix itself, if it has at most FEW_VALUES entries
 
 
 class Expansion(NamedTuple):
     curves: Doubles  # one Curve in each row
-    weights: Callable[[Floats, slice], Floats]  # some terms' weights for each entry of a matrix
+    weights: Callable[[Floats, slice], Floats]  # maps a matrix to the chosen terms' weights
 
 
 IDENTITY, ONE = Curve(), Curve(squashes=True, offset=-100)
@@ -51,9 +51,9 @@ PRODUCT = Expansion(np.array([IDENTITY], np.float64), lambda values, terms: valu
 def expand(
     combiner: Combiner, a: Summary, b: Summary, *, a_is_y: bool, mean: float, p: float, error: float
 ) -> Expansion:
-    """Expand `combiner` for a role with this `mean`, between the matrices `a` and `b`.
+    """Write `combiner` as a sum of terms, curve(a) * weight(b), for the matrices `a` and `b`.
 
-    The expansion is exact, or right to within `error` times that mean.
+    `mean` is the mean of the matrix being computed. The sum is right to within `error * mean`.
     """
     if not combiner.squashes:
         of_both, of_y, of_z = combiner.coefficients(p)
@@ -96,7 +96,7 @@ def _bilinear(of_both: float, of_a: float, of_b: float) -> Expansion:
 
 
 def _samples(side: Summary, centred: bool, slope: float, steepness: float) -> Doubles:
-    """Points that stand for every value of one side: Chebyshev points, and last the diagonal."""
+    """Return sample values that span a matrix: Chebyshev points, then the diagonal's value."""
     if side.values is not None:
         values = np.unique(side.values).astype(np.float64)
         return centre(values, side.mean, steepness) if centred else values

@@ -1,4 +1,4 @@
-"""A step of (1,1,1) in time linear in the number of x objects, for data with few (y, z) pairs.
+"""A faster step for combiners (1,1,1), which suits data with few distinct (y, z) pairs.
 
 Let B be the 0/1 matrix of x by (y, z), S hold the inverse degrees, and K = kron(Y, Z). Off its
 diagonal, X = decay S B K B' S. The step needs only B' X B, which follows from G = B' S B.
@@ -28,13 +28,13 @@ class Gram:
 
     @staticmethod
     def is_faster(index: TripletIndex) -> bool:
-        """Compare the work of this step with that of the tiles, which take twins as one."""
+        """Estimate whether this step takes less work than the engine's usual, tiled step."""
         degrees, width = 1 / index.inverse_degrees[0], index.sizes[1] * index.sizes[2]
         own_work = 4 * width**3 + 100 * np.sum(index.twin_counts * degrees**2)
         return bool(width <= MOST_COLUMNS and own_work < len(degrees) * degrees.sum())
 
     def sums(self, decay: float, *stored: StoredMatrix) -> tuple[Floats, Floats]:
-        """As `Engine.contract`, given the y and z from which x is made, and the current y and z."""
+        """Return the sums of `Engine.contract`. `stored` is x's y and z, then the current two."""
         x_y, x_z, y, z = (unstriped(each.stripes, len(each.rank)) for each in stored)
         product = decay * np.kron(x_y, x_z).astype(np.float64, order="C")
         with one_blas_thread():
@@ -47,7 +47,7 @@ class Gram:
 
 @kernel
 def _restore_diagonal(by_x: Csr, product: Doubles, contracted: Doubles) -> None:
-    """Add to B' X B what comes of raising each self-similarity to 1."""
+    """Correct `contracted` for the x matrix's diagonal, which is 1 whatever the formula gives."""
     for x in range(len(by_x.indptr) - 1):
         columns, total = by_x.indices[by_x.indptr[x] : by_x.indptr[x + 1]], 0.0
         for a in columns:

@@ -1,4 +1,4 @@
-"""The triplets, indexed for the kernels.
+"""Sorts and indexes the triplets in the layout that the compiled loops read.
 
 The roles are called x, y and z, from the one with the most objects to the one with the fewest.
 A *tile* is LANES consecutive x objects, one in each SIMD lane, and a *span* is a few tiles. A
@@ -17,20 +17,20 @@ from trisim.similarity.engine import sparse
 from trisim.similarity.engine.simd import LANES, padded
 from trisim.similarity.engine.sparse import Csr, Dcsr, Indices, max_by_key, run_starts, sorted_rows
 
-SPAN_SLOTS = 64  # A span's sums for one stripe then stay in a core's level 2 cache.
+SPAN_SLOTS = 64  # With this many slots, a span's sums for one stripe fit a core's level 2 cache.
 SPAN_CELLS = 2**17  # This limits slots times y objects, because a whole span is held in memory.
-BAND = 8 * LANES  # So many rows of a tile stay in the level 1 cache.
+BAND = 8 * LANES  # This many rows of a tile fit the level 1 cache.
 RAREST_COST = 200  # An x object that has the rarest y object costs as much as this many triplets.
 
 
 class Tiling(NamedTuple):
-    """Some x objects, laid out in tiles."""
+    """The layout of some x objects in tiles, which the compiled loops process one at a time."""
 
     tile_slot: Codes  # each tile's first slot, and the end of the last
     span_tile: Codes  # each span's first tile, and the end of the last
-    stripes: Codes  # how many stripes each span needs, which never rises
-    z: Indices  # the z of the group in each slot and lane, or n_z where there is no group
-    inverse_degree: Doubles  # of the object in each tile and lane, or 0
+    stripes: Codes  # how many stripes each span needs; a later span never needs more
+    z: Indices  # the z code of the group in each slot and lane, or n_z where there is no group
+    inverse_degree: Doubles  # 1 / the number of triplets of each lane's object, or 0 if empty
     groups: Dcsr  # for each span, the y objects in each of its slots and lanes
 
 
@@ -38,18 +38,18 @@ class Columns(NamedTuple):
     """B, the sparse matrix with a row for each x and a column for each (y, z) that occurs."""
 
     by_x: Csr
-    transposed: Dcsr  # for each BAND of x objects
+    transposed: Dcsr  # the transpose of `by_x`, cut into bands of BAND x objects
     by_stripe: Dcsr  # The rows are z, the indices are y within the stripe, and entry i is column i.
-    last_tile: Indices  # that has each column. It falls along each row of `by_stripe`.
-    addends: Indices  # of the shared sums, which are numbered after the columns
+    last_tile: Indices  # the last tile that uses each column; it falls along a row of `by_stripe`
+    addends: Indices  # the two columns that each shared sum adds; the sums follow the columns
 
 
 class TripletIndex:
     """A set of (x, y, z) codes, with the x and y objects ranked so as to save work.
 
-    Twins share a rank. Each pair of x ranks is computed once, at a cost proportional to the later
-    one's degree (its number of triplets), so the ranks go from busy to quiet. The y objects are
-    ranked by the last tile that has them, so that a late tile needs only the first few stripes.
+    Objects with identical triplets share a rank. A pair of x ranks costs time in proportion to the
+    later one's number of triplets, so those with the fewest come last. The y objects are ranked by
+    the last tile that has them, so that a late tile needs only the first few stripes.
     """
 
     def __init__(self, codes: list[Codes], sizes: list[int], threads: int) -> None:
@@ -62,7 +62,8 @@ class TripletIndex:
 
         by_class, group_starts = Csr.of_sorted(x, y, n_ranks), run_starts(x, z)
         n_groups = np.bincount(x[group_starts[:-1]], minlength=n_ranks)
-        self.order = _by_cost(x, y, by_class.lengths, n_groups, y_degree)  # each rank's class
+        # `order` holds the twin class of each rank.
+        self.order = _by_cost(x, y, by_class.lengths, n_groups, y_degree)
         class_rank = np.argsort(self.order)
         self.rank, x = class_rank[self.twin_class], by_class.per_entry(class_rank)
         self.twin_counts = np.bincount(self.rank)
@@ -75,8 +76,8 @@ class TripletIndex:
         self.inverse_degrees = [1 / np.maximum(degree, 1) for degree in degrees]
         in_use = np.bincount(last_tile, minlength=padded(n_ranks) // LANES)[::-1].cumsum()[::-1]
 
-        # In a complete matrix, where each x has each y once, an object's groups add up to all of y.
-        # The groups of the commonest z are then replaced by that total, which is the same for all.
+        # If every x occurs once with every y, an object's groups together cover all y objects. The
+        # group of the commonest z then need not be summed, because it is the total less the rest.
         complete = n_y > LANES and len(x) == n_ranks * n_y
         complete = complete and np.bincount(x.astype(np.intp) * n_y + y).max() == 1
         self.implied_z = int(z_degree.argmax()) if complete else None
@@ -93,7 +94,7 @@ class TripletIndex:
 
     def _index_groups(self, x: Indices, y: Indices, z: Indices) -> None:
         n_ranks, n_y = len(self.order), self.sizes[1]
-        if self.implied_z is not None:  # Each of its groups gets one entry, to stand for the total.
+        if self.implied_z is not None:  # A group of the implied z gets one entry, for the total.
             explicit = np.flatnonzero(z != self.implied_z)
             x = np.append(x.take(explicit), np.arange(n_ranks, dtype=np.uint32))
             y = np.append(y.take(explicit), np.zeros(n_ranks, np.uint32))
@@ -104,16 +105,16 @@ class TripletIndex:
         self._groups_by_x = Csr.of_sorted(x[starts[:-1]], np.arange(len(starts) - 1), n_ranks)
         uses = np.ones(len(starts) - 1)
         self._groups, self.y_addends = sparse.share_sums(Csr(starts, y), y, padded(n_y), uses)
-        if self.implied_z is not None:  # The total is the last of a chain of shared sums.
+        if self.implied_z is not None:  # Compute the total over all y as a chain of shared sums.
             chain = padded(n_y) + len(self.y_addends) + np.arange(n_y - 1)
             links = np.column_stack([np.append(0, chain[:-1]), np.arange(1, n_y)])
             self.y_addends = np.vstack([self.y_addends, links]).astype(np.uint32)
             totals = self._groups.indptr[:-1][self._group_z == self.implied_z]
             self._groups.indices[totals] = chain[-1]
-        self.most_slots = int(self._groups_by_x.lengths.max())  # of a tile
+        self.most_slots = int(self._groups_by_x.lengths.max())  # No tile has more slots than this.
 
     def tiling_of(self, ranks: Codes, stripes: Codes | None = None) -> Tiling:
-        """Lay out some x ranks in tiles. By default, each tile needs all the `stripes`."""
+        """Lay out the given x ranks in tiles. `stripes` says how many stripes each tile needs."""
         (_, n_y, n_z), groups = self.sizes, self._groups_by_x.take(ranks)
         slots = np.maximum.reduceat(groups.lengths, np.arange(0, len(ranks), LANES))
         tile_slot = np.append(0, slots.cumsum())
@@ -136,7 +137,7 @@ class TripletIndex:
 
 
 def _by_cost(x: Indices, y: Indices, degree: Codes, n_groups: Codes, y_degree: Codes) -> Codes:
-    """Order the x objects from those that cost the earlier tiles most to those that cost least.
+    """Order the x objects by the work that each one causes, the most expensive first.
 
     Objects of about the same cost are sorted by size. Tiles then have few empty slots, and the
     processor can predict where each object's row ends.
@@ -144,7 +145,7 @@ def _by_cost(x: Indices, y: Indices, degree: Codes, n_groups: Codes, y_degree: C
     rarity = np.argsort(np.argsort(-y_degree, kind="stable")).astype(np.uint32)
     rarest = max_by_key(x, rarity.take(y), len(degree))
     cost = degree + RAREST_COST * (rarest + 1) // len(y_degree)
-    rough_cost = np.frexp(cost.astype(np.float64) ** 3)[1]  # in thirds of an octave
+    rough_cost = np.frexp(cost.astype(np.float64) ** 3)[1]  # There are three bins to a doubling.
     return np.lexsort((-rarest, -degree, -n_groups, -rough_cost))
 
 

@@ -1,10 +1,10 @@
 """The engine's compiled loops. docs/methods/similarity.md derives them; index.py defines the terms.
 
-`gather` takes a y matrix to *blocks*, `expand_tile` takes those to a tile of the x matrix,
-`contract_tile` takes that to blocks again, and `scatter` adds those to the next y matrix. A block
-belongs to one stripe and slot. It has a vector for each y of the stripe, with a lane for each x.
+`gather` sums rows of the y matrix into *blocks*, and `expand_tile` turns those into a tile of the x
+matrix. `contract_tile` turns the tile back into blocks, which `scatter` adds to the next y matrix.
+A block belongs to one stripe and slot, and has a vector for each y of the stripe.
 
-Memory is the limit, so each loop prefetches what it will need next.
+Memory access limits the speed, so each loop prefetches what it will need next.
 """
 
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from trisim.similarity.engine.simd import LANES, Floats, prefetch, sigmoid, tran
 from trisim.similarity.engine.sparse import Dcsr, Indices
 
 BLOCK = LANES + 1  # A block's spare vector keeps the blocks of a tile in different cache sets.
-AHEAD = 24  # A prefetch comes this many entries before its use.
+AHEAD = 24  # The loops prefetch data this many entries before they use it.
 CACHED_HEIGHT = 2**12  # A stripe of up to this height stays in the level 2 cache.
 
 
@@ -55,7 +55,7 @@ def _sum(source: Floats, indices: Indices, low: int, high: int) -> Floats:
 
 @inner
 def _compute_shared(sums: Floats, first: int, addends: Indices) -> None:
-    """Compute the shared sums, which are numbered from `first`."""
+    """Precompute the sums of two entries that many rows share, and store them from `first` on."""
     for shared in range(len(addends)):
         sums[first + shared] = sums[addends[shared, 0]] + sums[addends[shared, 1]]
 
@@ -160,14 +160,14 @@ def scatter(
 
 class Tile(NamedTuple):
     number: int
-    first_slot: int  # among the blocks
-    stripes: int  # how many it needs
-    z: Indices  # of the group in each slot and lane
+    first_slot: int  # the position of the tile's first slot in the batch's blocks
+    stripes: int  # how many stripes of the y matrix the tile needs
+    z: Indices  # the z code of the group in each slot and lane
 
 
 @inner
 def _fill_mix(weights: Floats, z: Indices, mix: Floats) -> None:
-    """mix[z2 * slots + slot, lane] = weights[z1, z2], for the z1 in that slot and lane."""
+    """Set mix[z2 * slots + slot, lane] to weights[z1, z2], where z1 is z[slot, lane]."""
     for slot in range(len(z)):
         for lane in range(LANES):
             for other in range(weights.shape[1]):
@@ -216,7 +216,7 @@ def expand_tile(
 def _sum_columns(
     columns: Columns, values: Floats, curve: Curve, twins: Floats, band: Floats, sums: Floats
 ) -> None:
-    """sums = B transposed @ curve(values), where each value counts for every pair of twins.
+    """Add up a tile's curved `values` for each (y, z) column, counting every pair of twins.
 
     An object's similarity to itself is 1. Pairs within the tile occur twice, and so count half.
     `twins` holds the size of each rank's class, and then LANES zeros.
@@ -255,7 +255,7 @@ def contract_tile(
     out: tuple[Floats, Floats],
     scratch: tuple[Floats, ...],
 ) -> None:
-    """Compute what a tile's `values` add to the next y matrix, and by group to the next z matrix.
+    """Compute what one tile of the x matrix, `values`, adds to the next y and z matrices.
 
     The first len(weights) curves are the y matrix's terms, and the last len(blocks) are the z
     matrix's. One curve may be both. If there is only one, the y blocks may overwrite `blocks`.
@@ -299,7 +299,7 @@ def contract_tile(
 
 @kernel
 def add_z_blocks(z_blocks: Floats, z: Indices, matrix: Doubles) -> None:
-    """Add each group's sums to the row of its z."""
+    """Add each group's sums in `z_blocks` to the row of `matrix` for that group's z object."""
     for slot in range(len(z)):
         for lane in range(LANES):
             for other in range(matrix.shape[1]):
@@ -320,7 +320,7 @@ def tile_totals(tile: Floats, twins: Floats, sums: Doubles, largest: Floats) -> 
 def normalise(
     half: Floats, stripe: int, scales: Floats, before: Floats, diagonal: Floats, scratch: Floats
 ) -> None:
-    """Turn sums over half the pairs into similarities, in a stripe's lower part and its mirror.
+    """Turn one stripe of sums over half the pairs into symmetric similarities, in place.
 
     The self-similarities go to `diagonal`. The two rows after the first LANES of `scratch` get each
     lane's largest off-diagonal value and largest change.

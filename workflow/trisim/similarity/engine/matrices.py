@@ -12,16 +12,16 @@ from trisim.similarity.engine.simd import LANES, Floats, padded, unstriped, zero
 from trisim.similarity.engine.sparse import Csr
 from trisim.similarity.engine.step import Engine, Implicit
 
-ROWS_AT_ONCE = 2**10  # BLAS multiplies so small a part of a stripe without first copying it.
+ROWS_AT_ONCE = 2**10  # BLAS multiplies this few rows of a stripe without first copying them.
 
 
 class StoredMatrix(NamedTuple):
-    """The y or the z matrix."""
+    """A similarity matrix that is held in memory, as those of the two smaller roles are."""
 
     rank: Codes  # each object's place in the arrays below
     stripes: Floats
-    diagonal: Floats  # the self-similarities, which the stripes replace by 1
-    largest: float  # off the diagonal
+    diagonal: Floats  # the self-similarities; `stripes` has 1 in their place
+    largest: float  # the largest value off the diagonal
     row_sums: Doubles
 
     @classmethod
@@ -59,7 +59,7 @@ class StoredMatrix(NamedTuple):
         return self.diagonal[self.rank]
 
     def times(self, vectors: Doubles, threads: int) -> Floats:
-        """The product of this matrix and another."""
+        """Multiply this matrix by `vectors`."""
         ranked = np.zeros((self.stripes.shape[1], vectors.shape[1]), self.stripes.dtype)
         ranked[self.rank] = vectors
         product = np.zeros((len(self.stripes), LANES, vectors.shape[1]), self.stripes.dtype)
@@ -74,7 +74,7 @@ class StoredMatrix(NamedTuple):
 
 
 class ImplicitMatrix(NamedTuple):
-    """The x matrix. Each reading takes a fresh engine, so that several threads may read at once."""
+    """The largest role's similarity matrix, which is computed on demand and never stored."""
 
     engine: Engine
     x: Implicit
@@ -96,7 +96,7 @@ class ImplicitMatrix(NamedTuple):
             matrix[index.order[first : first + count], first:n_ranks] = block.T
 
         self.engine.fresh().scan(self.x, fill)
-        # The columns are still by rank. The rows are by twin class, which never exceeds the code.
+        # Reorder the rows and columns by code. Going backwards overwrites no row that is needed.
         for low in reversed(range(0, size, LANES)):
             rows = slice(low, low + LANES)
             matrix[rows] = matrix[index.twin_class[rows]].take(index.rank, axis=1)
@@ -105,7 +105,7 @@ class ImplicitMatrix(NamedTuple):
     def rows(self, codes: Codes) -> Floats:
         rank = self.engine.index.rank
         rows = np.empty((len(codes), self.engine.n_x), np.float32)
-        order = np.argsort(rank[codes])  # Objects of like size then share a tile.
+        order = np.argsort(rank[codes])  # Sorting puts objects of similar size in the same tile.
 
         def fill(first: int, tile: Floats) -> None:
             members = order[first : first + LANES]
@@ -116,7 +116,7 @@ class ImplicitMatrix(NamedTuple):
         return rows
 
     def pairs(self, a: Codes, b: Codes) -> Floats:
-        """The similarity of each a[i] to b[i]. An object with itself gets its self-similarity."""
+        """Return the similarity of each a[i] to b[i], or the self-similarity if they are equal."""
         rank, values = self.engine.index.rank, np.empty(len(a), np.float32)
         tile_of = (rank // LANES).astype(np.uint32)
         tiles, positions = np.minimum(tile_of.take(a), tile_of.take(b)), np.arange(len(a))

@@ -1,4 +1,4 @@
-"""A Numba type for LANES floats that are computed on as one.
+"""A Numba type for a SIMD vector of LANES floats.
 
 LLVM's own vectoriser will not keep a sum in registers across a loop of indirect loads, nor
 transpose with shuffles. With this type the loops do both and still read as scalar code; LLVM
@@ -20,7 +20,7 @@ from numpy.typing import DTypeLike, NDArray
 LANES = 32
 CACHE_LINE = 64
 
-Floats = NDArray[np.floating[Any]]  # single or double, as `solvers.precision` chooses
+Floats = NDArray[np.floating[Any]]  # float32 or float64, as `solvers.precision` chooses
 
 Decorator = Callable[[Callable[..., Any]], Any]
 intrinsic: Decorator = extending.intrinsic
@@ -29,12 +29,12 @@ register_model: Callable[..., Decorator] = extending.register_model
 
 
 def padded(count: int) -> int:
-    """The next multiple of LANES."""
+    """Round `count` up to a multiple of LANES."""
     return -(-count // LANES) * LANES
 
 
 def zeros(dtype: DTypeLike, *shape: int) -> Floats:
-    """Zeros that start on a cache line, so that no vector straddles more lines than it fills."""
+    """Return an array of zeros that starts on a cache line, so that vector loads are aligned."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     spare = np.zeros(size + CACHE_LINE, np.uint8)
     skip = -spare.ctypes.data % CACHE_LINE
@@ -42,7 +42,7 @@ def zeros(dtype: DTypeLike, *shape: int) -> Floats:
 
 
 def striped(matrix: Floats, dtype: DTypeLike) -> Floats:
-    """A square matrix as the loops read it: padded, and cut into stripes LANES columns wide."""
+    """Pad a square matrix and cut it into stripes of LANES columns, as the compiled loops need."""
     width = padded(len(matrix))
     stripes = zeros(dtype, width // LANES, width, LANES)
     for stripe, low in zip(stripes, range(0, width, LANES), strict=True):
@@ -81,7 +81,7 @@ def _model(manager: Any, kind: Vector | Vectors) -> Any:
 
 @intrinsic
 def vectors(_: Any, array: Any) -> Any:
-    """A pointer to the start of a C-ordered array. It can be indexed, and moved on with +."""
+    """View a C-ordered array as a pointer to vectors, which can be indexed or advanced with +."""
     kind = Vectors(array.dtype)
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -115,7 +115,7 @@ type_callable(operator.setitem)(
 
 @intrinsic
 def zero(_: Any, source: Any) -> Any:
-    """A vector of zeros, of the kind that `source` holds."""
+    """Return a vector of zeros with the same element type as `source`."""
     return source.vector(source), lambda context, *_: context.get_constant_null(source.vector)
 
 
@@ -136,7 +136,7 @@ def prefetch(_: Any, source: Any, index: Any) -> Any:
 
 @intrinsic
 def above(_: Any, left: Any, right: Any) -> Any:
-    """A whole number with a bit for each lane, which is set where left > right."""
+    """Compare two vectors, and return a bit mask of the lanes in which left > right."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         bits = builder.bitcast(builder.fcmp_ordered(">", *args), ir.IntType(LANES))
@@ -155,7 +155,7 @@ def _shuffle(builder: Any, first: Any, second: Any, picks: list[int]) -> Any:
 
 
 def _define_arithmetic(instruction: str, *operators: Callable[..., Any]) -> None:
-    """Vector with vector, or with a number that is repeated in every lane."""
+    """Define an operator between two vectors, or between a vector and a number."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         (kind, right_kind), (left, right) = signature.args, args
@@ -181,7 +181,7 @@ _define_arithmetic("fmul", operator.mul, operator.imul)
 
 @intrinsic
 def sigmoid(_: Any, x: Any) -> Any:
-    """1 / (1 + e^-x), with e^-x = 2^whole * 2^rest and a series for the second factor."""
+    """Compute 1 / (1 + e^-x) in each lane, with e^-x as a power of 2 times a short series."""
     bits = x.element.bitwidth
     mantissa, series_terms = {32: (23, 8), 64: (52, 10)}[bits]
 
@@ -231,7 +231,7 @@ def transpose(_: Any, source: Any, source_start: Any, target: Any, target_start:
 
         with cgutils.loop_nest(builder, [number(pieces)] * 2, number) as (i, j):
             rows = [builder.load(pointer, align=4) for pointer in pointers(i, j, *args[:2])]
-            for _ in range(half.bit_length()):  # Repeated interleaving transposes.
+            for _ in range(half.bit_length()):  # Interleaving the rows repeatedly transposes them.
                 rows = [
                     _shuffle(builder, upper, lower, [pick + side for pick in picks])
                     for upper, lower in zip(rows[:half], rows[half:], strict=True)

@@ -1,4 +1,4 @@
-"""The three update rules, and the orders in which the solvers apply them."""
+"""The solvers, which repeat the engine's step and decide how each matrix is updated."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -18,18 +18,18 @@ from trisim.similarity.engine.step import Engine, Implicit, scratch_heights
 
 X, Y, Z = range(3)
 EXPANSION_ERROR = {"float32": 2e-7, "float64": 2e-8}
-MOST_TERMS = 40  # A sigmoid combiner's expansion has been seen with up to about 30.
+MOST_TERMS = 40  # The memory estimate assumes this many terms; sigmoids have needed about 30.
 DAMPING_FACTOR, SMALLEST_STEP_SIZE = 0.7, 0.1
 
 
 class Role(NamedTuple):
-    position: int  # among worker, task and answer; a combiner's y is the earlier role
+    position: int  # 0 for workers, 1 for tasks, 2 for answers; a combiner's y is the earlier role
     combiner: Combiner
     decay: float
 
 
 def precision(roles: Sequence[Role]) -> type[np.floating[Any]]:
-    """float32, unless the roles centre one another's similarities in a cycle.
+    """Choose float32, or float64 if the roles centre one another's similarities in a cycle.
 
     `centre` is steep, so such a cycle magnifies rounding errors in every step.
     """
@@ -41,29 +41,29 @@ def precision(roles: Sequence[Role]) -> type[np.floating[Any]]:
 
 
 class State(NamedTuple):
-    """All that the next step depends on."""
+    """Everything that a solver needs in order to take its next step."""
 
     stored: tuple[StoredMatrix, ...]  # y and z come first, and x is made from the last two
     x_mean: float  # the mean that x's combiner uses
     changes: tuple[float, ...]  # each step's largest undamped change, relative to the values
-    direction: Doubles  # of the last change in the row sums
+    direction: Doubles  # how the row sums moved in the last step, which reveals oscillation
     step_size: float = 1  # the fraction of each change that is made
     damped_at: int = 0  # the step in which the step size last fell
 
 
 class Solver:
-    """The default: make x from y and z, then y and z from that x, damped as far as they need."""
+    """The default solver. It makes x from y and z, then y and z from x, and damps oscillation."""
 
-    copies = 2  # of the y matrix, alive at once
+    copies = 2  # This many copies of the y matrix are in memory at once.
 
     def __init__(self, engine: Engine, roles: Sequence[Role], p: float) -> None:
-        """The roles are in the order x, y, z."""
+        """`roles` must run from the role with the most objects to the one with the fewest."""
         self.engine, self.roles, self.p = engine, roles, p
         self.gram = Gram(engine.index) if self._uses_gram(engine.index, roles) else None
 
     @classmethod
     def least_memory(cls, index: TripletIndex, roles: Sequence[Role], threads: int) -> int:
-        """The bytes that a step needs with the smallest batches."""
+        """Estimate the fewest bytes of memory in which a step can run."""
         (_, n_y, n_z), tiling = index.sizes, index.tiling
         x_terms, y_terms, z_terms = (
             MOST_TERMS if c.squashes else 1 + bool(c.adds or c.floor) for _, c, _ in roles
@@ -71,7 +71,7 @@ class Solver:
         x_terms, y_terms = (min(terms, n_z * (n_z - 1) // 2 + 2) for terms in (x_terms, y_terms))
         stored = (cls.copies + (z_terms > 1)) * padded(n_y) ** 2
         stored += (cls.copies + 2 + x_terms + y_terms) * padded(n_z) ** 2
-        # A batch has a tile for each thread, and ends with a whole span.
+        # The smallest batch has one tile for each thread, rounded up to a whole span of tiles.
         slots = np.sort(np.diff(tiling.tile_slot))[::-1][: threads - 1].sum()
         slots += np.diff(tiling.tile_slot[tiling.span_tile]).max()
         batch = int(slots) * BLOCK * ((x_terms + 2) * padded(n_y) + n_z)
@@ -97,11 +97,11 @@ class Solver:
 
     def step(self, state: State, x: Implicit) -> State:
         updated, x_mean, change = self._update(state, x)
-        if self.roles[X].combiner.squashes:  # Then x depends on its own mean.
+        if self.roles[X].combiner.squashes:  # A sigmoid uses x's mean, so that must settle too.
             change = max(change, abs(x_mean - state.x_mean) / x_mean)
         changes, moves = (*state.changes, change), list(zip(state.stored, updated, strict=True))
         direction = np.concatenate([_direction(*move) for move in moves])
-        # Damp steps that swing without settling. Damping a slow drift would only make it slower.
+        # Damp the steps only if they oscillate. Damping a slow drift would make it slower still.
         stalled = len(changes) - state.damped_at > 2 and changes[-1] > changes[-3] / 2
         step_size, damped_at = state.step_size, state.damped_at
         if stalled and direction @ state.direction < 0:
@@ -116,10 +116,10 @@ class Solver:
         return ImplicitMatrix(self.engine.fresh(), x), state.stored[0], state.stored[1]
 
     def _update(self, state: State, x: Implicit) -> tuple[list[StoredMatrix], float, float]:
-        """The next y and z matrices, the mean of x, and the largest relative change."""
+        """Return the next y and z matrices, the mean of x, and the largest relative change."""
         engine, (y, z) = self.engine, state.stored[:2]
         y_summary, z_summary = y.summary, z.summary
-        # The x matrix's mean takes a pass of its own, which only the sigmoids need.
+        # The x matrix's mean costs an extra pass, so compute it only if a sigmoid needs it.
         squashes = any(role.combiner.squashes for role in self.roles)
         x_summary = engine.summarise(x) if squashes else Summary(1 / engine.n_x, 1)
         y_terms = self._expand(Y, y_summary.mean, x_summary, z_summary)
@@ -142,7 +142,7 @@ class Solver:
         return expand(combiner, a, b, a_is_y=first < second, mean=mean, p=self.p, error=error)
 
     def _damped(self, before: StoredMatrix, after: StoredMatrix, step_size: float) -> StoredMatrix:
-        """Go part of the way from one matrix to the other, in the memory of `after`."""
+        """Move `step_size` of the way from `before` to `after`, overwriting `after`."""
         if step_size == 1:
             return after
         stripes = after.stripes
@@ -162,7 +162,7 @@ class Simultaneous(Solver):
         if state.changes:
             return super().x_of(state)
         y, z = state.stored
-        return self.engine.implicit(PRODUCT, y.stripes, z.stripes, decay=0.0)  # the identity
+        return self.engine.implicit(PRODUCT, y.stripes, z.stripes, decay=0.0)
 
     def step(self, state: State, x: Implicit) -> State:
         updated, x_mean, change = self._update(state, x)
@@ -186,7 +186,7 @@ class Directed(Solver):
         np.fill_diagonal(matrix, 1)
         matrix = striped(matrix, engine.dtype)
         largest = float(matrix.max(where=matrix < 1, initial=0))
-        change = float((matrix - nodes.stripes).max()) / largest if largest else 0.0  # never falls
+        change = float((matrix - nodes.stripes).max()) / largest if largest else 0.0
         stored = nodes.updated(engine, matrix, diagonal, largest), unit
         return state._replace(stored=stored, changes=(*state.changes, change))
 
@@ -195,5 +195,5 @@ class Directed(Solver):
 
 
 def _direction(before: StoredMatrix, after: StoredMatrix) -> Doubles:
-    """The relative change in row sums, a cheap stand-in for the change in the whole matrix."""
+    """Return the relative change in row sums, a cheap stand-in for the whole matrix's change."""
     return (after.row_sums - before.row_sums) / (float(np.linalg.norm(after.row_sums - 1)) or 1)

@@ -14,8 +14,8 @@ from trisim.core.arrays import Codes, Doubles, hash_rows, sort_rows
 Indices = NDArray[np.uint32]
 Integers = NDArray[np.integer[Any]]
 
-SHARING_ROUNDS = 4  # Each round doubles the entries that one shared sum can replace.
-LEAST_USES = 24  # A rarer shared sum costs more in cache than it saves in additions.
+SHARING_ROUNDS = 4  # Each round doubles the number of entries that a precomputed sum can replace.
+LEAST_USES = 24  # A sum that is used less often costs more in cache misses than it saves.
 LEAST_SAVING = 0.25  # Sums are shared only if that removes this fraction of the entries.
 
 
@@ -46,7 +46,7 @@ class Csr(NamedTuple):
     def take(self, rows: Integers) -> Self:
         lengths = self.lengths[rows]
         indptr = np.append(0, lengths.cumsum()).astype(np.uint32)
-        positions = (self.indptr[rows] - indptr[:-1]).repeat(lengths)  # wraps, and wraps back
+        positions = (self.indptr[rows] - indptr[:-1]).repeat(lengths)  # Any overflow cancels out.
         positions += np.arange(indptr[-1], dtype=np.uint32)
         return type(self)(indptr, self.indices.take(positions))
 
@@ -61,7 +61,7 @@ class Dcsr(NamedTuple):
 
     @classmethod
     def of_rows(cls, matrix: Integers, rows: Integers, entries: Csr, count: int) -> Self:
-        """List the longest rows first, so that the processor can predict where each one ends."""
+        """Build the matrices with their longest rows first, which helps branch prediction."""
         shortfall = entries.lengths.max(initial=0) - entries.lengths
         matrix, _, order = sorted_rows(matrix, shortfall, np.arange(len(rows)))
         return cls(*Csr.of_sorted(matrix, rows[order], count), *entries.take(order))
@@ -92,7 +92,7 @@ def share_sums(matrix: Csr, y: Indices, width: int, uses: Doubles) -> tuple[Csr,
     if np.count_nonzero(gap < 2**SHARING_ROUNDS) - len(uses) < LEAST_SAVING * len(y):
         return plain
     for bit in range(SHARING_ROUNDS):
-        # Join neighbours from the two halves of an aligned run of y objects, so that none overlap.
+        # Pair only entries from opposite halves of an aligned range of y, so that no pairs overlap.
         (indptr, indices), right = shorter, np.flatnonzero(gap >> bit == 1)
         keys = indices.take(right - 1).astype(np.int64) << 32 | indices.take(right)
         pair, keys = pd.factorize(keys)
@@ -129,12 +129,12 @@ def merge_twins(
 
 
 def sorted_rows(*columns: Integers) -> list[Indices]:
-    """The distinct rows of a table, in order."""
+    """Return the distinct rows of the table that `columns` form, sorted."""
     return sort_rows(columns, np.uint32, distinct=True)
 
 
 def run_starts(first: Integers, second: Integers) -> Indices:
-    """Where each run of equal rows starts, and where the last ends."""
+    """Return the position at which each run of equal rows starts, and then the number of rows."""
     edges = np.ones(len(first) + 1, bool)
     edges[1:-1] = (first[1:] != first[:-1]) | (second[1:] != second[:-1])
     return np.flatnonzero(edges).astype(np.uint32)

@@ -21,14 +21,14 @@ from trisim.similarity.engine.kernels import BLOCK, Tile
 from trisim.similarity.engine.simd import LANES, Floats, padded, striped, unstriped, zeros
 from trisim.similarity.engine.sparse import Dcsr
 
-SMALL_BATCH, LARGE_BATCH = 2**22, 2**27  # bytes for each thread; with less, threads wait on others
-PARTS_PER_THREAD = 4  # A thread that is done early then finds more to do.
+SMALL_BATCH, LARGE_BATCH = 2**22, 2**27  # bytes for each thread; smaller batches leave threads idle
+PARTS_PER_THREAD = 4  # Work is cut finer than the threads, so that none sits idle for long.
 
 
 class Implicit(NamedTuple):
-    """The x matrix, held as the terms from which its tiles are computed."""
+    """The largest role's matrix, held as the terms from which any part of it can be computed."""
 
-    matrices: Floats  # the striped y matrix, or each term's curve of it
+    matrices: Floats  # the striped y matrix, or a copy for each term with its curve applied
     curves: Doubles
     weights: Floats  # each term's z matrix
     decay: float
@@ -36,10 +36,10 @@ class Implicit(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """Consecutive spans, whose blocks are in memory together."""
+    """A run of consecutive tiles whose working data is held in memory at the same time."""
 
     first_span: int
-    spans: tuple[Codes, Codes]  # each one's first slot within the batch, and its number of stripes
+    spans: tuple[Codes, Codes]  # each span's first slot within the batch, and its stripe count
     slots: slice
     tiles: list[Tile]
 
@@ -48,7 +48,7 @@ class Batch(NamedTuple):
 
 
 def scratch_heights(index: TripletIndex) -> list[int]:
-    """The number of vectors in each of a thread's working arrays."""
+    """Return the number of vectors in each of a thread's scratch arrays."""
     (_, n_y, n_z), columns = index.sizes, index.columns
     return [
         len(index.order),  # a tile
@@ -60,7 +60,7 @@ def scratch_heights(index: TripletIndex) -> list[int]:
 
 
 class Engine:
-    """Runs the kernels over one data set. The threads and the budget do not change the result."""
+    """Runs the compiled loops on one data set. Threads and memory budget do not affect results."""
 
     def __init__(self, index: TripletIndex, dtype: DTypeLike, threads: int, budget: int) -> None:
         """`budget` is the memory, in bytes, for working space beside the stored matrices."""
@@ -74,11 +74,11 @@ class Engine:
         self.advance: Callable[[float], object] | None = None
 
     def fresh(self) -> "Engine":
-        """A copy that allocates its own working memory when it first needs any."""
+        """Return a copy of this engine that shares none of its working memory."""
         return Engine(self.index, self.dtype, self.threads, self.budget)
 
     def implicit(self, terms: Expansion, y: Floats, z: Floats, decay: float) -> Implicit:
-        """The x matrix that follows from these y and z matrices."""
+        """Describe the x matrix that follows from these y and z matrices, without computing it."""
         matrices, curves = y[None], terms.curves
         if terms is not PRODUCT and len(curves) * y.nbytes <= self.budget // 4:
             # Each row of y is read once per triplet, so apply the curves once beforehand.
@@ -97,9 +97,9 @@ class Engine:
     ) -> None:
         """Call `visit(first, tile)`, from several threads, for each tile of the x matrix.
 
-        `tile[other, lane]` belongs to the objects ranked `first + lane` and `first + other`: the
-        upper triangle. Given `ranks`, it belongs to `ranks[first + lane]` and `other`: whole rows.
-        A rank with itself has the similarity of two twins, not 1.
+        `tile[other, lane]` is the similarity of the ranks `first + lane` and `first + other`, so
+        the tiles cover one triangle. Given `ranks`, it is that of `ranks[first + lane]` and
+        `other`. The diagonal is not set to 1.
         """
         tiling = self.index.tiling if ranks is None else self.index.tiling_of(ranks)
 
@@ -134,7 +134,7 @@ class Engine:
     def contract(
         self, x: Implicit, y_terms: Expansion, z_terms: Expansion, y: Floats, z: Floats
     ) -> tuple[Floats, Floats]:
-        """The sums over half the pairs of triplets, for the next y and z matrices."""
+        """Return the unscaled next y and z matrices, summed over half the pairs of triplets."""
         y_sums, z_sums = zeros(self.dtype, *y.shape), np.zeros((self.n_z + 1, self.n_z))
         y_curves, weights = y_terms.curves, self._z_weights(y_terms, z)
         # Each z term needs a weight matrix as large as y. Those that do not fit take another pass.
@@ -147,7 +147,8 @@ class Engine:
             self._contract_pass(x, curves, weights, matrices, y_sums, z_sums)
             y_curves, weights = y_curves[:0], weights[:0]
         x.kept_tiles.clear()
-        if (implied := self.index.implied_z) is not None:  # Its row holds the total of all rows.
+        # The implied z's row holds the total of all rows, so subtract the others.
+        if (implied := self.index.implied_z) is not None:
             z_sums[implied] -= np.delete(z_sums[:-1], implied, axis=0).sum(axis=0)
         return y_sums, striped(z_sums[:-1], self.dtype)
 
@@ -201,7 +202,7 @@ class Engine:
                 kernels.contract_tile(*inputs, (y_blocks, z_blocks), (sums, mix, band))
 
             def add_up(stripes: Codes | None, thread: int) -> None:
-                """One thread makes the whole of a sum, so its order is fixed."""
+                """Add the batch to the sums. One thread makes each sum, so rounding is fixed."""
                 if stripes is None:
                     kernels.add_z_blocks(z_blocks, tiling.z[batch.slots], z_sums)
                 elif len(weights):
@@ -220,15 +221,16 @@ class Engine:
             contract_batch(batch)
 
     def _z_weights(self, expansion: Expansion, z: Floats) -> Floats:
-        """Each term's weights for the z matrix, with a last row of zeros for the empty slots."""
+        """Return each term's weights for the z matrix, with a row of zeros for empty slots."""
         weights = zeros(self.dtype, len(expansion.curves), self.n_z + 1, self.n_z)
         weights[:, :-1] = expansion.weights(unstriped(z, self.n_z), slice(None))
-        if (implied := self.index.implied_z) is not None:  # Its groups also hold all the others.
+        # A group of the implied z includes the other groups, so their weights must make up for it.
+        if (implied := self.index.implied_z) is not None:
             weights[:, np.delete(np.arange(self.n_z), implied)] -= weights[:, [implied]]
         return weights
 
     def _y_weights(self, expansion: Expansion, terms: slice, y: Floats) -> Floats:
-        """Some terms' weights for the y matrix, made in pieces that stay in cache."""
+        """Return the chosen terms' weights for the y matrix, computed in cache-sized pieces."""
         if expansion is PRODUCT:
             return y[None]
         weights = self._buffer("weights", len(expansion.curves[terms]), *y.shape)
@@ -253,7 +255,7 @@ class Engine:
         return out
 
     def _batches(self, tiling: Tiling, copies: int) -> Iterator[Batch]:
-        """Batches that are long enough to use each stripe of y many times, if the budget allows."""
+        """Split the tiles into batches, as long as is useful and the memory budget allows."""
         tile_slot, span_tile, stripes = tiling.tile_slot, tiling.span_tile, tiling.stripes
         size, width, span_slot = (
             self.dtype.itemsize * copies,
@@ -292,7 +294,7 @@ class Engine:
         return blocks
 
     def _parts(self, stripes: int) -> list[Codes]:
-        """Deal out the stripes in turn, because the early ones have more work."""
+        """Deal the stripes round-robin into parts, because the early stripes take more work."""
         count = min(stripes, PARTS_PER_THREAD * self.threads if self.threads > 1 else 1)
         return [np.arange(part, stripes, count) for part in range(count)]
 
@@ -306,7 +308,7 @@ class Engine:
         return [tuple(zeros(self.dtype, n, LANES) for n in heights) for _ in range(self.threads)]
 
     def _buffer(self, name: str, *shape: int) -> Floats:
-        """Reused working memory, since fresh pages cost as much as filling them."""
+        """Return a reusable array, because allocating new memory costs as much as filling it."""
         size = math.prod(shape)
         if name not in self._buffers or self._buffers[name].size < size:
             self._buffers.pop(name, None)

@@ -65,7 +65,7 @@ def _share(flags: "pd.Series[bool]") -> Interval:
 def _leads(
     methods: Sequence[str], rivals: Sequence[str], results: OrderingResults, last: float = _EARLY
 ) -> Outcome:
-    """Judge whether the methods have the higher precision, at each depth of Table 5 to `last`."""
+    """Judge whether `methods` are more precise than `rivals` at Table 5's depths up to `last`."""
     _require_runs(results, *methods, *rivals)
     depths = [n for n in results.precision_at if n <= last and n < results.documents]
     require(depths, "more documents")

@@ -63,7 +63,7 @@ def figure6(study: Sequence[OrderingResults], first: float = math.inf) -> Figure
             colour, dashes = _LINES.get(method, (GREY, "-."))
             band = (mean - margin).clip(0), (mean + margin).clip(max=1)
             axes.fill_between(tasks, *band, color=colour, alpha=0.15, linewidth=0)
-            # Until it switches, the switch is SFSelect, so it is drawn wider and beneath.
+            # The switch method equals SFSelect until it switches, so draw it wider and underneath.
             width, layer = {"switch": (3, 1.9), "sfselect": (1.2, 2.1)}.get(method, (1.2, 2))
             axes.plot(tasks, mean, dashes, c=colour, lw=width, zorder=layer, label=label(method))
         axes.set(xlabel="tasks done", ylabel="recall", xlim=(0, end), ylim=(0, None))

@@ -1,4 +1,4 @@
-"""The clean documents and keywords that the study starts from."""
+"""Reads the documents and keywords from which the ordering study starts."""
 
 import csv
 import json
@@ -16,7 +16,7 @@ from trisim.studies.ordering import FEATURE_PREFIX
 
 
 def ingest(dataset: CorpusDataset, files: list[Path]) -> tuple[pd.DataFrame, str]:
-    """The documents, and the keywords as a JSON list, from the files of the data set's sources."""
+    """Read a data set's files, and return its documents and a JSON list of its keywords."""
     parts = [_documents(files[0], dataset, member) for member in dataset.members or [None]]
     documents, words = pd.concat(parts, ignore_index=True), []
     if documents["label"].nunique() < 2:
@@ -29,7 +29,7 @@ def ingest(dataset: CorpusDataset, files: list[Path]) -> tuple[pd.DataFrame, str
 
 
 def _documents(file: Path, dataset: CorpusDataset, member: str | None) -> pd.DataFrame:
-    """A table of `id`, `text`, `label` and any features, whose names get a prefix."""
+    """Read documents as `id`, `text`, `label` and feature columns, marked by FEATURE_PREFIX."""
     with checked_file(file, dataset.source.sha256, member) as path:
         if dataset.format != "table":
             table = read_categorised(path, dataset.format)
@@ -42,7 +42,7 @@ def _documents(file: Path, dataset: CorpusDataset, member: str | None) -> pd.Dat
 
 
 def read_categorised(path: Path, layout: str) -> pd.DataFrame:
-    """Each document's `id`, `text` and list of `categories`, from an Orange or GoEmotions file."""
+    """Read each document's `id`, `text` and `categories` from an Orange or GoEmotions file."""
     table = pd.read_csv(
         path,
         sep="\t",
@@ -59,7 +59,7 @@ def read_categorised(path: Path, layout: str) -> pd.DataFrame:
 
 
 def read_empath(path: Path, categories: Sequence[str]) -> list[str]:
-    """The words of some categories. A line is a category and its words, with `_` for a space."""
+    """Read the words of the given categories from Empath's lexicon, where `_` means a space."""
     lines = (line.split("\t") for line in path.read_text(encoding="utf-8").splitlines())
     lexicon = {category: words for category, *words in lines}
     if unknown := [category for category in categories if category not in lexicon]:

@@ -23,15 +23,15 @@ class OrderingResults:
     name: str
     title: str
     documents: int
-    ranks: dict[str, Codes]  # when each positive was found: a row for each repeat
-    quality: pd.DataFrame  # of every keyword, even one that matches nothing
+    ranks: dict[str, Codes]  # by method, the rank at which each repeat found each positive
+    quality: pd.DataFrame  # a row for every keyword, even one that matches no document
     evolution: pd.DataFrame
-    keyword_tasks: int = 0  # what collecting the keywords is taken to cost
+    keyword_tasks: int = 0  # the assumed cost of collecting the keywords, in tasks
     precision_at: Sequence[int] = ()
-    switches: dict[int, Codes] = field(default_factory=dict)  # keyed by when ML took over
+    switches: dict[int, Codes] = field(default_factory=dict)  # ranks, by the time of the switch
     noisy: dict[str, Codes] = field(default_factory=dict)  # the ranks with noisy answers
     noise: dict[str, Any] | None = None
-    stops: dict[str, Codes] = field(default_factory=dict)  # documents read at each stop
+    stops: dict[str, Codes] = field(default_factory=dict)  # documents read, by stopping rule
 
     @property
     def positives(self) -> int:
@@ -43,7 +43,7 @@ class OrderingResults:
         return self.quality[self.quality["matches"] > 0]
 
     def found(self, method: str, tasks: ArrayLike) -> Codes:
-        """The positives found within so many tasks, by repeat."""
+        """Count the positives that `method` found in the first `tasks` tasks of each repeat."""
         return np.array([np.searchsorted(run, tasks, "right") for run in self.ranks[method]])
 
     def precision(self, method: str, tasks: int) -> Doubles:
@@ -56,7 +56,7 @@ class OrderingResults:
 
     @property
     def sweep(self) -> dict[str, Doubles]:
-        """Mean recall from ML alone, through each switch, to SFSelect alone. Empty without them."""
+        """Mean recall for ML alone, for each switching time, and for SFSelect alone, if all ran."""
         if not (self.switches and {"ml", "sfselect"} <= self.ranks.keys()):
             return {}
         switches = {f"{at:,}": ranks for at, ranks in sorted(self.switches.items())}
@@ -69,7 +69,7 @@ class OrderingResults:
 
     @property
     def with_noise(self) -> "OrderingResults":
-        """These results with the noisy runs as `ranks`, at the depths that those runs reach."""
+        """A copy of these results that holds the runs with noisy answers in place of the others."""
         depths = [n for n in self.precision_at if self.noise and n <= self.noise["tasks"]]
         return replace(self, ranks=self.noisy, precision_at=depths)
 

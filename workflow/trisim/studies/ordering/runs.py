@@ -18,11 +18,11 @@ from trisim.ordering.stopping import first_stops, judge_for
 from trisim.studies.ordering import FEATURE_PREFIX, NOISY, STOPS
 
 _SNAPSHOTS = 150
-_TRACED = {"sfselect": "states", "ml": "weights"}  # the method of each that `_snapshots` calls
+_TRACED = {"sfselect": "states", "ml": "weights"}  # `_snapshots` calls this method of each orderer.
 
 
 def prepare(corpus: pd.DataFrame, keywords: Path, features: Path) -> pd.DataFrame:
-    """Store the `features` and labels that every method reads, and return the keywords' quality."""
+    """Save the features and labels to the file `features`, and return each keyword's quality."""
     columns = corpus.filter(regex=f"^{FEATURE_PREFIX}")
     columns = columns.rename(columns=lambda column: column.removeprefix(FEATURE_PREFIX))
     documents = Corpus(pd.Index(corpus["id"]), corpus["text"], None if columns.empty else columns)
@@ -43,10 +43,10 @@ def run(
     noise: dict[str, Any] | None,
     seed: int,
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """When each positive was handed out; the same in further runs; and how the method evolved.
+    """Simulate a method. Return the positives' ranks, those of its variants, and its snapshots.
 
-    A further run's `variant` is NOISY, or the number of answers before its switch to ML. For the
-    text model, that table also holds the STOPS.
+    A `variant` is NOISY, or the number of answers before the switch to ML. For the text model, the
+    second table also holds the stopping points (STOPS).
     """
     with np.load(features) as arrays:
         built, labels = Features.from_arrays(arrays), arrays["labels"]
@@ -58,10 +58,10 @@ def run(
         orderer, missing = make_orderer(method, built, seed, **options), labels.sum()
         for batch in simulate(orderer, answers, budget, protocol["refit_each_until"]):
             missing -= np.count_nonzero(labels[orderer.tasks[-batch:]])
-            if not missing and method not in _TRACED:  # no later rank is kept
+            if not missing and method not in _TRACED:  # Only the positives' ranks are needed.
                 break
         if ORDERING_METHODS[method].reads_text and not budget:
-            # The stop depends on which negatives follow, and growing batches show that soon enough.
+            # The stopping rules also need the order of the remaining negatives, so finish quickly.
             list(simulate(orderer, answers, refit_each_until=0))
         return orderer.tasks
 
@@ -89,7 +89,7 @@ def run(
                 rows.append((method, name, repeat, stop.labelled, len(labels)))
     snapshots = pd.DataFrame(columns=["method", "answers", "feature", "value"])
     if orders and method in _TRACED:
-        # Show the median repeat, since in a few ML finds nothing for thousands of tasks.
+        # Show the median repeat, because in a few repeats ML finds nothing for thousands of tasks.
         by_speed = sorted(orders[""], key=lambda tasks: _ranks(tasks, labels).sum())
         snapshots = _snapshots(method, built, by_speed[len(by_speed) // 2], labels)
     table = pd.DataFrame(rows, columns=["method", "variant", "repeat", "rank", "documents"])
@@ -98,7 +98,7 @@ def run(
 
 
 def noisy_answers(labels: Flags, workers: int, kappa: float, seed: int) -> Flags:
-    """Simulated answers (workers x documents). Each is the truth, or a guess at the base rate.
+    """Simulate a workers x documents matrix of answers, each the truth or a base-rate guess.
 
     Two workers agree beyond chance only when both give the truth, so Fleiss' kappa is the square
     of the chance that one does.
@@ -108,13 +108,13 @@ def noisy_answers(labels: Flags, workers: int, kappa: float, seed: int) -> Flags
 
 
 def _ranks(tasks: Codes, labels: Flags) -> Codes:
-    """When each true positive came, from 1. One that never did is put after the last document."""
+    """Return each positive's place in `tasks`, from 1. A missing one ranks after all documents."""
     ranks = np.flatnonzero(labels[tasks]) + 1
     return np.pad(ranks, (0, labels.sum() - len(ranks)), constant_values=len(labels) + 1)
 
 
 def _snapshots(method: str, features: Features, order: Codes, labels: Flags) -> pd.DataFrame:
-    """SFSelect's states, or ML's weights, at times along one run."""
+    """Replay one run, and record SFSelect's states or ML's weights at intervals."""
     orderer: Any = make_orderer(method, features)
     snapshots = []
     for answers in np.unique(np.geomspace(1, len(order), _SNAPSHOTS).round().astype(int)):

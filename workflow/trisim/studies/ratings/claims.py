@@ -31,7 +31,7 @@ _SMALL_SPREAD = 0.02
 
 
 def _all_125(results: RatingResults) -> pd.DataFrame:
-    """The MAE of the paper's combinations (columns, the best first) in each repeat."""
+    """Return the MAE of the paper's 125 combinations (columns, best first) in each repeat."""
     ranking = list(filter(in_paper, results.sweep.combinations))
     require(len(ranking) == len(PAPER_COMBINERS) ** len(ROLES), "all of the paper's combinations")
     return results.sweep.mae[ranking]
@@ -73,7 +73,7 @@ def combinations_differ_little(results: RatingResults) -> Outcome:
 
 
 def _on_the_best_five(decide: Callable[..., Outcome], results: RatingResults) -> Outcome:
-    """Judge the paper's five best combinations, then say what this data's own would give."""
+    """Judge a claim on the paper's five best combinations, then on this data's own best."""
     require(results.ran(*BEST_FIVE), "the paper's five best combinations, run on every slice")
     verdict, evidence = decide(results, BEST_FIVE)
     choice = "the combinations that rank best on this data"
@@ -99,7 +99,7 @@ def trade_places(results: RatingResults, entries: list[str]) -> Outcome:
 
 
 def beat(baseline: str, results: RatingResults, entries: list[str]) -> Outcome:
-    # Our slices are not as full as the paper's, so only its least gain is asked of each.
+    # Our slices are filled differently from the paper's, so expect only its smallest gain of each.
     share = min(published.GAIN.values()) * (baseline == "pearson")
     comparisons = [
         Comparison(f"Gain on {t.slice}", _gain([t], baseline, entries), share * t.mean[baseline])
@@ -122,14 +122,14 @@ def beat_bipartite_when_sparse(results: RatingResults) -> Outcome:
 
 def gain_largest_when_sparse(results: RatingResults) -> Outcome:
     def claimed_on(slices: list[SliceScores]) -> float:
-        """The paper's gain over Pearson on the slices of these names, at our level of error."""
+        """Scale the paper's gain over Pearson on the slices of these names to our errors."""
         return float(np.mean([published.GAIN.get(s.slice, 0) * s.mean["pearson"] for s in slices]))
 
     sparse = results.thinned
     dense = [trial for trial in results.trials if trial.slice not in {s.slice for s in sparse}]
     require(sparse and dense, "both thinned slices and others")
     on_sparse, on_dense = (_gain(slices, "pearson") for slices in (sparse, dense))
-    # The two have separate repeats, so their margins add as independent errors do.
+    # The two gains come from separate repeats, so their margins add in quadrature.
     extra = on_sparse.mean - on_dense.mean
     margin = float(np.hypot(on_sparse.high - on_sparse.mean, on_dense.high - on_dense.mean))
     gain = Interval(extra, extra - margin, extra + margin)
@@ -142,7 +142,7 @@ def gain_largest_when_sparse(results: RatingResults) -> Outcome:
 
 
 def _gain(slices: list[SliceScores], baseline: str, entries: list[str] = BEST_FIVE) -> Interval:
-    """How far the entries' mean MAE is below the baseline's, averaged over these slices."""
+    """Return how far the entries' mean MAE is below the baseline's, averaged over the slices."""
     needed = [baseline, *entries]
     require(set(needed) <= slices[0].mean.keys(), text.listing(map(label, needed)))
     gains = [each.mae[baseline] - each.mae[entries].mean(axis=1) for each in slices]
@@ -167,7 +167,7 @@ def neighbours_most_alike(results: RatingResults) -> Outcome:
     for level in levels:
         has_it = np.array([level in pair for pair in means.index])
         sides = means[has_it & (apart == 1)], means[has_it & (apart > 1)]
-        if all(len(side) for side in sides):  # the middle of three ratings has only neighbours
+        if all(len(side) for side in sides):  # On a three-point scale, the middle has no far side.
             near, far = (100 * by_pair[side.idxmax()] / (means.mean() or 1) for side in sides)
             leads.append(Comparison(f"Rating {level:g}", paired_interval(near, far)))
     if set(means.index) == set(published.ANSWERS) and means.nunique() > 1:

@@ -26,7 +26,7 @@ def scores(predictions: list[pd.DataFrame]) -> pd.DataFrame:
 def experiment1(
     predictions: pd.DataFrame, similarities: list[Path], ranked: list[str], also: list[str]
 ) -> tuple[pd.DataFrame, str, pd.DataFrame]:
-    """The scores, the ranking, and the similarity of each pair of ratings.
+    """Return experiment 1's scores, its ranking, and the similarity of each pair of ratings.
 
     The ranking lists the `ranked` combinations, one a line, from the lowest mean MAE. The
     similarities are those under its winner and under the combinations in `also`.
@@ -47,7 +47,7 @@ def experiment1(
 
 
 def one_combination(split: pd.DataFrame, similarity: Path) -> pd.DataFrame:
-    """The scores of the predictions from one stored similarity."""
+    """Predict the held-out ratings from one stored similarity, and return their MAE and RMSE."""
     return scores([predict_held_out(split, [similarity], ["triplet"])])
 
 

@@ -34,7 +34,7 @@ _LOOKS = {
     "kernel_cosine": (COLOURS[8], "<"),
     "kernel_identity": (COLOURS[9], ">"),
 }
-_LEAST_REACH = 0.005  # of the MAE: a narrower colour scale would paint noise in full colour
+_LEAST_REACH = 0.005  # Colours span at least this share of the MAE, so that noise stays pale.
 _ANSWER_REACH = 2  # the colours run from half a panel's mean to twice it
 
 
@@ -246,17 +246,17 @@ def _error_bars(axes: Axes, places: Any, gaps: list[Interval], entry: str, **sty
 
 
 def _look(entry: str) -> dict[str, Any]:
-    """A method's colour and marker, in every figure. Other combinations share one."""
+    """Return the colour and marker that a method has in every figure."""
     return dict(zip(("color", "marker"), _LOOKS.get(entry, (COLOURS[1], "p")), strict=True))
 
 
 def _named(entry: str) -> str:
-    """An entry's name in a legend, where digits alone would not say what the method is."""
+    """Return a method's name for a legend, with "Triplet" before a combination's digits."""
     return "Triplet " * entry.isdigit() + label(entry)
 
 
 def _combiners_run(study: Sequence[RatingResults]) -> list[int]:
-    """The paper's combiners, and any others that the configuration names."""
+    """List the paper's combiners, and any others that experiment 1 ran."""
     digits = {int(digit) for results in study for digit in "".join(results.sweep.combinations)}
     return sorted(digits.union(PAPER_COMBINERS))
 

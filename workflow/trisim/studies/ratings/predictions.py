@@ -17,7 +17,7 @@ RUN = ["dataset", "slice", "repeat", "method", "combination", "converged", "step
 def predict_held_out(
     split: pd.DataFrame, similarities: list[Path], methods: list[str], seed: int = 0
 ) -> pd.DataFrame:
-    """A row for each held-out rating of each run. The columns in `RUN` say which run."""
+    """Predict each run's held-out ratings, one to a row. The columns in `RUN` identify the run."""
     repeats = {repeat.labels["repeat"]: repeat for repeat in repeats_of(split)}
     if not repeats:
         return pd.DataFrame(columns=[*RUN, "worker", "task", "answer", "prediction"])

@@ -2,7 +2,7 @@
 
 NAME = "Paper"
 
-# Table 1: tasks, workers, ratings, held-out ratings.
+# The paper's Table 1 gives each slice's tasks, workers, ratings and held-out ratings.
 SLICES = {
     "A": (109, 100, 5393, 1000),
     "B": (24, 91, 1365, 270),
@@ -13,7 +13,7 @@ SLICES = {
 }
 LEAST_DENSE = 0.49  # the share of cells filled in A, the sparsest of the dense slices A to C
 
-# Table 2: rank on slice F -> combination, MAE.
+# The paper's Table 2 gives the combination and MAE at each of these ranks on slice F.
 RANKING = {
     1: ("131", 0.7048),
     2: ("133", 0.7051),
@@ -44,7 +44,7 @@ PEARSON = {"A": 0.725, "B": 0.748, "C": 0.638, "D": 0.820, "E": 0.901}
 # The mean gain of the top five, as a share of Pearson's MAE.
 GAIN = {name: 1 - sum(mae) / len(mae) / PEARSON[name] for name, mae in TOP_FIVE.items()}
 
-# Table 4: similarity of two ratings under the winner on slice F.
+# The paper's Table 4 gives the similarity of two ratings under its winner on slice F.
 ANSWERS = {
     (1, 2): 0.0025249,
     (1, 3): 0.0015875,

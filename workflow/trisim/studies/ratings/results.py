@@ -1,4 +1,4 @@
-"""The evaluation files of one data set, in the shapes that tables, figures and claims share."""
+"""Loads one data set's rating results for the tables, figures and claims."""
 
 from collections.abc import Collection
 from typing import Any
@@ -15,7 +15,7 @@ PRODUCT = "111"
 
 
 def label(entry: str) -> str:
-    """What a reader sees for a combination's digits or a baseline's name."""
+    """Return the name that readers see for a combination, such as "(1,3,1)", or for a method."""
     return f"({','.join(entry)})" if entry.isdigit() else METHODS[entry].title
 
 
@@ -33,7 +33,8 @@ class SliceScores:
             capped=runs["converged"].eq(False),
         ).sort_values(["entry", "repeat"])
         self.slice = str(runs["slice"].iloc[0])
-        self.size = runs.iloc[0].filter(["ratings", "filled"])  # empty on an ordinary slice
+        # Only runs on thinned slices or on whole data sets record their size.
+        self.size = runs.iloc[0].filter(["ratings", "filled"])
         self.mae = runs.pivot(index="repeat", columns="entry", values="mae")
         self.rmse = runs.pivot(index="repeat", columns="entry", values="rmse")
         self.summary = runs.groupby("entry").agg(
@@ -62,7 +63,7 @@ class SliceScores:
         return paired_interval(self.mae[entry], self.mae[other])
 
     def marked(self, entry: str) -> str:
-        """The entry's label, with a dagger if any of its runs stopped at the step cap."""
+        """Return the entry's label, with a dagger if any of its runs failed to converge."""
         return label(entry) + CAPPED * bool(self.capped[entry])
 
 
@@ -86,12 +87,12 @@ class RatingResults:
         swept = combinations or set(filter(in_paper, self.sweep.combinations))
         self.ranking = [entry for entry in self.sweep.combinations if entry in swept]
         self.winner, self.finalists = self.ranking[0], self.ranking[:top]
-        # The paper's winner, if it ran, and then this data's.
+        # The leaders are the paper's best combination, if it ran, and then this data's best.
         self.leaders = list(filter(self.ran, dict.fromkeys([published.WINNER, self.winner])))
-        # What the default predictor is set against.
+        # The default predictor is compared with these entries.
         self.rivals = [method for method in KERNEL_METHODS if method != DEFAULT] + self.leaders
 
-        # The similarity of two ratings a < b: in each repeat, and then over the repeats.
+        # `pair_runs` has the similarity of two ratings a < b in each repeat; `pairs` has the means.
         pairs = tables["answers"].astype({"a": float, "b": float}).query("a < b")
         self.pair_runs = pairs.assign(capped=pairs["converged"].eq(False))
         keys = ["dataset", "slice", "combination", "a", "b"]
@@ -103,7 +104,7 @@ class RatingResults:
         )
 
     def pooled(self, metric: str) -> pd.DataFrame:
-        """The mae or rmse averaged over the slices, by repeat (rows) and entry (columns)."""
+        """Average "mae" or "rmse" over the slices, with a row per repeat and a column per entry."""
         frames: list[pd.DataFrame] = [getattr(scores, metric) for scores in self.every_slice]
         return pd.concat(frames, join="inner").groupby("repeat").mean()
 

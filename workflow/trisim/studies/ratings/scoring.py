@@ -17,7 +17,7 @@ from trisim.ratings.query import Query
 from trisim.studies.ratings.slices import Holdout, Repeat, mark_test_rows
 from trisim.studies.ratings.store import NO_SOLVER
 
-# The methods without a similarity neither load the engine nor rerun when it is edited.
+# A lazy import, so that jobs without a similarity neither load the engine nor rerun if it changes.
 similarities = LazyModule("trisim.studies.ratings.similarities")
 
 
@@ -37,7 +37,7 @@ def scores(
             error = predict(query, method, model) - repeat.test["answer"].to_numpy()
             measures = {"mae": abs(error).mean(), "rmse": (error**2).mean() ** 0.5}
             rows.append(labels | {"method": method} | measures)
-            del model  # or two would be in memory at once
+            del model  # Free this model before the next is fitted.
     return pd.DataFrame(rows)
 
 
@@ -48,7 +48,7 @@ def thinned(
     holdout: Holdout,
     solver: dict[str, Any],
 ) -> pd.DataFrame:
-    """The scores on each slice, once it is thinned to its share in `fill`."""
+    """Score the entries on each slice, after dropping ratings down to its density in `fill`."""
     repeats = (
         repeat
         for split, (name, share) in zip(splits, fill.items(), strict=True)
@@ -58,7 +58,7 @@ def thinned(
 
 
 def thin(ratings: pd.DataFrame, name: str, fill: float, holdout: Holdout) -> Iterator[Repeat]:
-    """Repeats that each keep a new random sample, which fills at most a share `fill` of cells."""
+    """Yield repeats, each with a new random sample that fills at most `fill` of the cells."""
     cells = ratings["worker"].nunique() * ratings["task"].nunique()
     for repeat, rng in holdout.draws(f"{name} thinned"):
         kept = ratings.iloc[rng.permutation(len(ratings))[: round(fill * cells)]]
@@ -75,7 +75,7 @@ def whole(
     holdout: Holdout,
     solver: dict[str, Any],
 ) -> pd.DataFrame:
-    """One entry's scores on a whole data set, when it learns from each share of the ratings."""
+    """Score one entry on a whole data set, training it on each of `shares` of the ratings."""
     table = scores(whole_repeats(ratings, dataset, shares, holdout), [entry], solver, holdout.seed)
     columns = "dataset slice share ratings repeat method combination mae rmse converged steps"
     return table[columns.split()]
@@ -84,7 +84,7 @@ def whole(
 def whole_repeats(
     ratings: pd.DataFrame, dataset: str, shares: list[float], holdout: Holdout
 ) -> Iterator[Repeat]:
-    """A repeat's shares are nested, and have the same test ratings as a slice called `all`."""
+    """Yield a split for each repeat and share. A repeat's shares have the same test ratings."""
     for repeat, rng in holdout.draws("all"):
         test = mark_test_rows(ratings, holdout.test_share, rng)
         if not test.any():
@@ -97,7 +97,7 @@ def whole_repeats(
 
 
 def rank(parts: list[pd.DataFrame]) -> pd.DataFrame:
-    """The scores on whole data, sorted by data set and then from the lowest MAE."""
+    """Join the scores on whole data sets, and sort them by data set and then by MAE."""
     if not parts:
         raise InputError("no data set in ratings.datasets has `whole: true`.")
     table = pd.concat(parts).drop(columns=["slice", "share", "repeat"])

@@ -20,7 +20,7 @@ predictor = LazyModule("trisim.ratings.predict")
 def fit(
     split: pd.DataFrame, models: list[str], solver: dict[str, Any], predicting: bool, out: Path
 ) -> None:
-    """Store the end result of each model: a combination such as 131, or `bipartite`.
+    """Fit each of `models`, such as "131" or "bipartite", and store the similarities in `out`.
 
     With `predicting`, the paper's predictions are stored in place of the workers' matrix.
     """
@@ -35,7 +35,7 @@ def fit(
 def trace(
     split: pd.DataFrame, models: list[str], solver: dict[str, Any], predicting: bool, out: Path
 ) -> None:
-    """Store what `fit` does, but after every step of the solver, and without the answers."""
+    """Like `fit`, but store a row after every step of the solver, without the answers' matrix."""
     rows = (
         _row(repeat, _labels(repeat, name, model), model, predicting, with_answers=False)
         for repeat in repeats_of(split)
@@ -46,13 +46,13 @@ def trace(
 
 
 def fitted(repeat: Repeat, name: str, solver: dict[str, Any]) -> tuple[dict[str, Any], Any]:
-    """The labels that describe a fit, and its model."""
+    """Fit the model `name` to a repeat. Return the labels that describe the fit, and the model."""
     if name != "bipartite":
         model = estimator(name, solver).fit(repeat.train)
         return _labels(repeat, name, model), model
     options = {key: value for key, value in solver.items() if key not in ("p", "steepness")}
     if isinstance(options.get("decay"), list):
-        options["decay"] = options["decay"][:2]  # the workers', and the tasks' for the other side
+        options["decay"] = options["decay"][:2]  # Bipartite SimRank has only two sides.
     graph = SimRank(**options).fit(answer_edges(repeat.train))
     return _labels(repeat, name, graph), LeftAsWorkers(graph)
 

@@ -21,7 +21,7 @@ def table(
     holdout: Holdout,
     solver: dict[str, Any],
 ) -> tuple[str, str, str]:
-    """Score the combinations on the slices, and on the whole `ratings` of the data sets named."""
+    """Tabulate the errors with combiner 6, on the slices and on the whole data sets `names`."""
     wholes = (whole_repeats(r, n, [1.0], holdout) for r, n in zip(ratings, names, strict=True))
     parts = {"Mean of the slices": chain(*map(repeats_of, splits)), "Whole": chain(*wholes)}
     runs = pd.concat(

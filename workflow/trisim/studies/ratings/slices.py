@@ -10,9 +10,9 @@ import pandas as pd
 from trisim.data.columns import ROLES
 from trisim.data.triplets import Triplets
 
-MIN_RATINGS = 5  # a smaller slice is listed with its size, but not run
+MIN_RATINGS = 5  # A slice with fewer ratings is listed with its size, but not run.
 
-Ranks = Sequence[int] | str  # the first and the last, or "all"
+Ranks = Sequence[int] | str  # the first and last rank to keep, or "all"
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Holdout:
     seed: int
 
     def draws(self, name: str) -> Iterator[tuple[int, np.random.Generator]]:
-        """Each repeat's number and generator, seeded by the slice's name and not its position."""
+        """Yield each repeat's number and a random generator, seeded by the slice's `name`."""
         for repeat in range(1, self.repeats + 1):
             yield repeat, np.random.default_rng([self.seed, repeat, *name.encode()])
 
@@ -33,14 +33,14 @@ class Repeat:
     """One split into training and test ratings. Its `labels` become columns of the results."""
 
     def __init__(self, labels: dict[str, Any], train: pd.DataFrame, test: pd.DataFrame) -> None:
-        # Ids stay in plain text order (10 before 9), on which the seeded results depend.
+        # Keep the ids in plain text order (10 before 9), because the seeded results depend on it.
         ordered = dict.fromkeys(["worker", "task"], pd.CategoricalDtype(ordered=True))
         self.train = Triplets.from_frame(train[list(ROLES)].astype(ordered), ratings=True)
         self.labels, self.test = labels, test[list(ROLES)]
 
 
 def cut(ratings: pd.DataFrame, workers: Ranks, tasks: Ranks, rank_tasks_among: str) -> pd.DataFrame:
-    """The ratings whose worker and task both rank in range by number of ratings."""
+    """Keep the ratings whose worker and task are in the given ranks by number of ratings."""
     chosen = ratings[ratings["worker"].isin(_ranked(ratings["worker"], workers))]
     pool = ratings if rank_tasks_among == "all" else chosen
     return chosen[chosen["task"].isin(_ranked(pool["task"], tasks))]
@@ -49,7 +49,7 @@ def cut(ratings: pd.DataFrame, workers: Ranks, tasks: Ranks, rank_tasks_among: s
 def _ranked(ids: pd.Series, ranks: Ranks) -> pd.Index:
     counts = ids.value_counts()
     first, last = (1, len(counts)) if isinstance(ranks, str) else ranks
-    return counts.index[counts.isin(counts.iloc[first - 1 : last])]  # ties included
+    return counts.index[counts.isin(counts.iloc[first - 1 : last])]  # Tied ids are all kept.
 
 
 def mark_test_rows(ratings: pd.DataFrame, share: float, rng: np.random.Generator) -> np.ndarray:
@@ -65,7 +65,7 @@ def mark_test_rows(ratings: pd.DataFrame, share: float, rng: np.random.Generator
 def split(
     ratings: pd.DataFrame, dataset: str, name: str, rule: dict[str, Any], holdout: Holdout
 ) -> pd.DataFrame:
-    """The slice that `cut` makes under `rule`, once for each repeat, with a column `test`."""
+    """Cut a slice by `rule`, and return a copy for each repeat, with its `test` rows marked."""
     chosen = cut(ratings, **rule).assign(dataset=dataset, slice=name)
     return pd.concat(
         chosen.assign(repeat=repeat, test=mark_test_rows(chosen, holdout.test_share, rng))
@@ -74,7 +74,7 @@ def split(
 
 
 def repeats_of(split: pd.DataFrame) -> Iterator[Repeat]:
-    """The repeats in a table made by `split`. A slice too small to hold anything out has none."""
+    """Yield the repeats in a table made by `split`, skipping any that has no test rows."""
     keys = ["dataset", "slice", "repeat"]
     for labels, rows in split.groupby(keys):
         if (test := rows["test"]).any():
@@ -82,7 +82,7 @@ def repeats_of(split: pd.DataFrame) -> Iterator[Repeat]:
 
 
 def summarise(splits: list[pd.DataFrame], names: list[str]) -> pd.DataFrame:
-    """The size of each slice."""
+    """Count each slice's tasks, workers, ratings and held-out ratings."""
     rows = []
     for name, table in zip(names, splits, strict=True):
         first = table.query("repeat == 1")

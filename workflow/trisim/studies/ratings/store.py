@@ -1,4 +1,4 @@
-"""The files of fitted similarities, which have one row for each fit.
+"""Reads and writes Parquet files of fitted similarities, which have one row for each fit.
 
 The workers and the answers have two columns each, such as `worker_ids` and `worker_similarity`. The
 second holds the square matrix, row after row. A large slice has `predictions` for its held-out
@@ -29,7 +29,7 @@ LABELS = {
     "residual": pa.float64(),
 }
 NO_SOLVER = {"combination": "", "converged": True, "steps": 0, "residual": np.nan}
-STORED_ROLES = "worker", "answer"  # nothing reads the tasks' matrix
+STORED_ROLES = "worker", "answer"  # The tasks' matrix is not stored, because no job reads it.
 SCHEMA = pa.schema(
     LABELS
     | {f"{role}_ids": pa.list_(pa.string()) for role in STORED_ROLES}
@@ -41,7 +41,7 @@ FITS_IN_MEMORY = 16
 
 @dataclass(frozen=True)
 class Fit:
-    """One row of a file. A predictor can use it in place of the fitted model."""
+    """One stored fit. A predictor can use it in place of the fitted model."""
 
     labels: dict[str, Any]
     cells: dict[str, Any]  # the row's Arrow scalars, by column
@@ -56,7 +56,7 @@ class Fit:
 
 
 def matrix_cells(role: str, matrix: pd.DataFrame) -> dict[str, Any]:
-    """The two cells that hold a role's matrix."""
+    """Return a role's ids and flattened matrix, keyed by their column names in the file."""
     ids = matrix.index.tolist()
     if role == "answer":
         ids = [np.format_float_positional(rating, trim="-") for rating in ids]

@@ -1,6 +1,6 @@
 """Paper 1's Tables 1-4 with our results beside the paper's, and tables of our own.
 
-The docstring of each public function is its table's caption.
+The docstring of each function that the report lists is its table's caption.
 """
 
 import math
@@ -19,7 +19,7 @@ from trisim.studies.ratings import published
 from trisim.studies.ratings.results import RatingResults, SliceScores, in_paper, label
 from trisim.studies.tables import Cells, with_paper
 
-_ENDS = 5  # the paper prints the best five and the worst five
+_ENDS = 5  # The paper's Table 2 prints this many of the best and of the worst.
 _PICKS = [*published.BEST_FIVE, published.ARGUED_FROM_LOGIC]
 GAP = (
     " Each Δ is the row's MAE minus that of the column's method on the same splits, in "
@@ -162,7 +162,7 @@ def whole(study: Sequence[RatingResults]) -> Cells:
 
 
 def _scores(blocks: list[tuple[RatingResults, SliceScores]], *other_entries: str) -> Cells:
-    """A row for each combination, baseline and other entry on each slice."""
+    """Build a table of errors, with a row for each combination or method on each slice."""
     baselines = list(dict.fromkeys(name for _, scores in blocks for name in scores.baselines))
     records, rows = [], []
     for results, scores in blocks:
@@ -227,7 +227,7 @@ def ablation(study: Sequence[RatingResults]) -> Cells:
 def gaps_from(
     runs: pd.DataFrame, entry: str, rivals: Sequence[str], metric: str = "mae"
 ) -> tuple[dict[str, float], list[str]]:
-    """The entry's error minus each rival's: as columns for the CSV, and as cells in thousandths."""
+    """Return the entry's error minus each rival's, as CSV columns and as text in thousandths."""
     columns: dict[str, float] = {}
     cells = []
     for rival in rivals:

@@ -12,8 +12,8 @@ from trisim.report.page import templates
 from trisim.similarity.estimators import TripletSimRank
 from trisim.studies.verdicts import RULE, Verdict
 
-_LEFT_OUT = {"url", "path", "credit"}  # the first two may hold a token or a user's name
-# (rater, film, stars) for the worked example. A and C share no film, but each agrees with B.
+_LEFT_OUT = {"url", "path", "credit"}  # The report omits these. A URL or path may hold a secret.
+# The report's example, as (rater, film, stars). A and C share no film, but each agrees with B.
 _EXAMPLE = [("A", 1, 5), ("B", 1, 5), ("B", 2, 5), ("C", 2, 5), ("C", 3, 1), ("D", 3, 4)]
 
 
@@ -42,7 +42,7 @@ def page(
 
 
 def _worked_example() -> dict[str, Any]:
-    """The ratings, the fitted model, and the terms of the similarity of raters A and C."""
+    """Fit the report's small example, and list the terms of the similarity of raters A and C."""
     model = TripletSimRank(tol=1e-6).fit(_EXAMPLE)
     terms = [
         (one, other, model.tasks_.loc[one[1], other[1]], model.answers_.loc[one[2], other[2]])

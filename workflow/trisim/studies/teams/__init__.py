@@ -1,3 +1,3 @@
 """The teams study (paper 1, sections 7-8)."""
 
-WEIGHTED = "weighted vote"  # the variant of a method whose teams weigh their members' votes
+WEIGHTED = "weighted vote"  # This variant of a method weights each member's vote by their skill.

@@ -9,7 +9,7 @@ _REPLAYS, _BATCHES, _MOST_A_TASK = 3, 20, 5
 
 
 def curves(crowd: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """The vote's accuracy after each batch. Gold is used only to score it."""
+    """Return the vote's accuracy after each batch of answers, for each policy and replay."""
     triplets = as_crowd(crowd)
     most = int(triplets.voters.clip(max=_MOST_A_TASK).sum())
     budgets = batches(triplets, most, max(most // _BATCHES, 1))

@@ -11,7 +11,7 @@ from trisim.studies.teams.published import ACCURACY, ARGUED, COMBINATIONS, DERIV
 from trisim.studies.teams.results import RANDOM, Entry, TeamResults, label
 from trisim.studies.verdicts import POINTS, Check, Comparison, OurCheck, Outcome, otherwise, require
 
-_COMPLETE = 0.9  # in the paper, every worker answered every task
+_COMPLETE = 0.9  # A crowd this full is comparable with the paper's, where all did every task.
 
 
 def dealt_beats_random(results: TeamResults) -> Outcome:

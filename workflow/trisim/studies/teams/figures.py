@@ -93,7 +93,7 @@ def answers_bought(study: Sequence[TeamResults]) -> Figure:
 def _a_row_each(
     study: Sequence[TeamResults], shown: list[list[Entry]], measure: str, keys: dict[str, Any]
 ) -> tuple[Figure, list[tuple[Axes, int, TeamResults, Entry]]]:
-    """A figure with a panel for each of the results, and the place of each entry that it shows."""
+    """Create a panel for each data set and team size, and assign a row to each method shown."""
     figure, grid = panels([textwrap.fill(results.title, 34) for results in study], 2, height=2.7)
     rows = []
     for axes, results, entries in zip(grid, study, shown, strict=True):

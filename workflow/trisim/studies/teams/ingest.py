@@ -1,4 +1,4 @@
-"""The clean table of a crowd's answers and gold that the study starts from: read, or simulated."""
+"""Reads or simulates the table of answers and gold from which the teams study starts."""
 
 import logging
 import zipfile
@@ -14,18 +14,18 @@ from trisim.io.triplets import load_answers
 from trisim.studies.archives import checked_file
 from trisim.studies.config import CrowdDataset
 
-_KINDS = 4  # of simulated worker
+_KINDS = 4  # The simulated crowd has this many kinds of worker, each with its own confusions.
 _CONFUSED_LABELS = 0.3  # the share of the labels that one kind of worker mistakes for another
 
 
 def ingest(dataset: CrowdDataset, files: list[Path], seed: int) -> pd.DataFrame:
-    """The answers to the tasks that have gold, from the files of the data set's sources."""
+    """Return a data set's answers to the tasks that have gold, read from `files` or simulated."""
     rng = np.random.default_rng(seed)
     if dataset.simulate:
         table = _as_rows(*simulate_crowd(**dataset.simulate.model_dump(), rng=rng))
     else:
         table = _read(files, dataset)
-    if dataset.sample:  # keep the workers with the most tasks, at random among equals
+    if dataset.sample:  # Keep the workers with the most tasks, breaking ties at random.
         tasks = table.groupby("worker")["task"].nunique()
         order = np.lexsort((rng.random(len(tasks)), -tasks.to_numpy()))
         table = table[table["worker"].isin(tasks.index[order[: dataset.sample]])]
@@ -42,7 +42,7 @@ def _read(files: list[Path], dataset: CrowdDataset) -> pd.DataFrame:
         if path.suffix == ".pt" and key:
             return _read_exam(path, key)
         loaded = load_answers(path, gold=key, **dataset.reading)
-    logging.warning("%s", loaded.summary)  # a job's log keeps nothing below a warning
+    logging.warning("%s", loaded.summary)  # A job's log records only warnings and errors.
     if loaded.gold is None:
         raise InputError("the study scores teams against gold answers. Name their file as `gold`.")
     triplets = loaded.triplets[["worker", "task", "answer"]]
@@ -50,7 +50,7 @@ def _read(files: list[Path], dataset: CrowdDataset) -> pd.DataFrame:
 
 
 def _read_exam(tensor: Path, key: Path) -> pd.DataFrame:
-    """IRTorch's candidates x questions tensor, read as bare floats so that no pickle is opened."""
+    """Read IRTorch's exam answers from a PyTorch file as raw floats, without unpickling it."""
     truth = np.array([int(digit) for digit in key.read_text() if digit.isdigit()]) - 1
     with zipfile.ZipFile(tensor) as archive:
         (name,) = (name for name in archive.namelist() if name.endswith("/data/0"))

@@ -2,10 +2,10 @@
 
 WORKERS, TASKS, REPEATS = 56, 800, 5
 
-# Section 7.2.4: from logic, for labelling, and the best three of experiment 1.
+# Section 7.2.4 picks one combination by logic, one for labelling, and three by experiment 1.
 COMBINATIONS = ("444", "331", "131", "133", "143")
 ARGUED = "331"
-DERIVED = "233"  # what section 4.3.2 derives for labelling, though section 7.2.4 prints ARGUED
+DERIVED = "233"  # Section 4.3.2 derives this for labelling, but section 7.2.4 uses ARGUED.
 IN_FIGURE = "111"
 
 # Table 5: accuracy in per cent, by method and combination.

@@ -1,4 +1,4 @@
-"""The scores of one data set at one team size, as the tables, figures and claims use them."""
+"""The team scores of one data set and team size, ready for the tables, figures and claims."""
 
 import pandas as pd
 
@@ -30,7 +30,7 @@ class TeamResults:
             (str(method), str(variant)): rows
             for (method, variant), rows in scores.groupby(["method", "variant"], sort=False)
         }
-        # The entries that change the voting rule come last.
+        # Entries with a weighted vote come last, because they change the voting rule.
         self.entries = sorted(self.teams, key=lambda entry: entry[1] == WEIGHTED)
         self.by_repeat = {entry: _by_repeat(rows) for entry, rows in self.teams.items()}
         # The share of the held-out tasks that a team's member has answered, on average.
@@ -40,18 +40,18 @@ class TeamResults:
         return float(self.by_repeat[entry].mean())
 
     def gain(self, entry: Entry, other: Entry = RANDOM) -> Interval:
-        """The entry's lead over the other, in points of accuracy, paired by repeat."""
+        """Return how many points more accurate `entry` is than `other`, paired by repeat."""
         return paired_interval(100 * self.by_repeat[entry], 100 * self.by_repeat[other])
 
     def ranked_team(self, entry: Entry, quantile: float) -> "pd.Series[float]":
-        """In each repeat, the accuracy of the worst (0), middle (0.5) or best (1) team."""
+        """Return each repeat's accuracy of the worst (0), middle (0.5) or best (1) team."""
         rows = self.teams[entry]
         draw = rows.groupby(["repeat", "team"]).cumcount()
         by_draw = rows["accuracy"].groupby([rows["repeat"], draw]).quantile(quantile)
         return by_draw.groupby(level=0).mean()
 
     def capped(self, entry: Entry) -> int:
-        """The number of repeats whose similarity stopped at the step cap."""
+        """Count the repeats whose similarity fit reached `max_iter` without converging."""
         return int(self.teams[entry].groupby("repeat")["capped"].any().sum())
 
     def marked(self, entry: Entry) -> str:
@@ -67,7 +67,7 @@ class TeamResults:
 
 
 def _by_repeat(rows: pd.DataFrame) -> "pd.Series[float]":
-    """The teams' mean accuracy. Each counts by its answers, for the reason in `mean_credit`."""
+    """Return the teams' mean accuracy in each repeat, weighting each team by its answers."""
     sums = rows.assign(right=rows["accuracy"] * rows["answers"]).groupby("repeat")
     return sums["right"].sum() / sums["answers"].sum()
 

@@ -19,7 +19,7 @@ from trisim.teams.methods import DEFAULT_TEAM_METHOD, TEAM_METHODS, form_teams
 from trisim.teams.scoring import mean_credit, team_credit, turnout
 from trisim.teams.trial import Trial, count_teams
 
-RANDOM_DRAWS = 10  # random teams are the baseline of every gain, so average out their luck
+RANDOM_DRAWS = 10  # Every gain is measured against random teams, so several draws are averaged.
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class _Fitted(Trial):
 
 
 def as_crowd(table: pd.DataFrame) -> Triplets:
-    """The answers and gold in a table made by `ingest`."""
+    """Convert a table made by `ingest` into triplets with gold answers."""
     crowd = Triplets.from_frame(table, "worker", "task", "answer")
     return crowd.with_gold(table.groupby("task")["gold"].first())
 
@@ -47,13 +47,13 @@ def as_crowd(table: pd.DataFrame) -> Triplets:
 def halves(
     crowd: Triplets, halving: Halving
 ) -> Iterator[tuple[dict[str, int], Triplets, Triplets]]:
-    """For each size and repeat: its labels, the answers to form teams from, and those to test."""
+    """For each team size and repeat, yield its labels, its training half and its test half."""
     if crowd.n_tasks < 2:
         raise InputError("at least two tasks need gold answers: one to form teams, one to test.")
     for size, repeat in product(halving.sizes, range(1, halving.repeats + 1)):
         count_teams(crowd.n_workers, size)
         rng = np.random.default_rng([halving.seed, size, repeat])
-        # Equal teams, as in the paper: the workers left over sit this repeat out.
+        # The paper's teams are all the same size, so leave out any workers who remain.
         pool = crowd.subset(workers=rng.permutation(crowd.n_workers) >= crowd.n_workers % size)
         first = rng.permutation(crowd.n_tasks) < crowd.n_tasks // 2
         labels = {"size": size, "repeat": repeat, "workers": crowd.n_workers, "tasks": len(first)}
@@ -63,7 +63,7 @@ def halves(
 def similarities(
     crowd: pd.DataFrame, combination: str, halving: Halving, solver: dict[str, Any]
 ) -> pd.DataFrame:
-    """The workers' similarity matrix for each size and repeat, which the paper's methods share."""
+    """Compute the workers' similarity matrix for each team size and repeat."""
     rows = []
     for labels, train, _ in halves(as_crowd(crowd), halving):
         trial = Trial(train.without_gold(), estimator(combination, solver))
@@ -75,7 +75,7 @@ def similarities(
 def scores(
     crowd: pd.DataFrame, method: str, halving: Halving, similarities: list[pd.DataFrame]
 ) -> pd.DataFrame:
-    """A row for each team. Its `variant` is a combination's digits, "no gold", WEIGHTED or ""."""
+    """Form teams by `method`, and return each team's accuracy on the held-out tasks."""
     rows = []
     for number, (labels, train, test) in enumerate(halves(as_crowd(crowd), halving)):
         weighted: dict[str, Voter] = {}
@@ -83,7 +83,7 @@ def scores(
             weighted[WEIGHTED] = Workers.fit(train, train.share).vote
         fits = [table.iloc[number] for table in similarities]
         for variant, trial, capped in _variants(train, method, fits):
-            # Seeded by name, so that no row depends on what else is configured.
+            # Seed by the method's name, so that adding another method changes no result.
             seed = [halving.seed, labels["size"], labels["repeat"], *f"{method} {variant}".encode()]
             rng = np.random.default_rng(seed)
             votes: dict[str, Voter] = {variant: majority, **({} if variant else weighted)}
@@ -101,7 +101,7 @@ def scores(
 
 
 def _variants(train: Triplets, method: str, fits: Sequence[Any]) -> list[tuple[str, Trial, bool]]:
-    """Each variant's name and trial, and whether its similarity stopped at the step cap."""
+    """List a method's variants as (name, trial, whether its similarity failed to converge)."""
     blind, shape = train.without_gold(), (train.n_workers, train.n_workers)
     if TEAM_METHODS[method].by_combination:
         return [
