@@ -200,7 +200,8 @@ def test_a_scale_can_name_its_question_as_the_advice_does(survey, capsys):
     assert scales_said(capsys) == ["", "ordinal", "interval"]
     assert vote(QUESTIONS, "--scale", "stars=nominal", "--scale", "ordinal") == 0
     assert scales_said(capsys) == ["", "", "ordinal"]
-    for wrong, cause in ("strs=ordinal", "'strs', which is no question"), ("stars=rank", "'rank'"):
+    unknown = "'strs', which is not a question"
+    for wrong, cause in ("strs=ordinal", unknown), ("stars=rank", "'rank'"):
         assert vote(QUESTIONS, "--scale", wrong) == 2
         assert cause in capsys.readouterr().err
 

@@ -1,1 +1,1 @@
-"""Which task needs another answer, and from whom."""
+"""Choose which tasks need another answer, and from which workers."""

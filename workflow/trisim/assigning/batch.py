@@ -1,4 +1,4 @@
-"""The next batch of answers to ask for, what it should add, and whether it is worth buying."""
+"""Choose the next batch of answers to ask for, and forecast whether it is worth buying."""
 
 from dataclasses import dataclass, replace
 from typing import Literal, Self
@@ -14,22 +14,22 @@ from trisim.core.arrays import Codes
 from trisim.core.errors import InputError, parameter
 from trisim.core.statistics import wilson
 
-WORTH = 0.01  # An answer is worth buying if it adds this part of a right label.
+WORTH = 0.01  # An answer is worth buying if it raises the expected number of right labels by this.
 GOLD_TO_STOP = 30  # It takes this many gold tasks to advise stopping, or to score a replay.
-_REALISED = 0.7  # the part of a worker's power that a task's second answer delivers
+_REALISED = 0.7  # A task's second answer removes this share of the doubt that `Project.power` says.
 _HARDNESS = 0.4  # A task that is still in doubt is a hard one, so each answer delivers less.
 
 
 @dataclass(frozen=True)
 class Forecast:
-    """What to expect of a batch. A task with no answer counts as wrong.
+    """The accuracy and gain to expect from a batch. A task with no answer counts as wrong.
 
     Attributes
     ----------
     accuracy : the share of all tasks whose label is probably right now.
     gain : what the batch should add to that share.
     worth_buying : how many of its first answers each add at least a hundredth of a right label.
-    by_gold : whether enough gold bears the accuracy out.
+    by_gold : whether there are enough gold tasks, and they confirm `accuracy`.
     """
 
     accuracy: float
@@ -39,12 +39,12 @@ class Forecast:
 
     @property
     def advice(self) -> Literal["buy", "stop", "check"]:
-        """Without gold it is "check": workers who share mistakes look just like accurate ones."""
+        """Say whether to buy the batch, stop, or check against gold before stopping."""
         return "buy" if self.worth_buying else "stop" if self.by_gold else "check"
 
     @classmethod
     def of(cls, project: Project, task: Codes, worker: Codes, poll: Poll | None) -> Self:
-        """The forecast for asking each `worker` for that `task`. Gold comes from `poll`."""
+        """Forecast the effect of asking each `worker` for the matching `task`."""
         now = np.nan_to_num(project.confidence)
         turn = pd.Series(task).groupby(task).cumcount().to_numpy()
         before = np.bincount(project.task, minlength=len(now))[task] + turn
@@ -58,7 +58,7 @@ class Forecast:
             paying = np.where(untried, np.maximum(gains, 2 * WORTH), gains)
         else:
             paying = gains
-        # Answers come best first, so the batch is cut where the rest no longer pay on the whole.
+        # Answers are sorted best first, so cut the batch where its total net gain is highest.
         worth = int(np.argmax(np.append(0, np.cumsum(paying - WORTH))))
         borne_out = False
         if poll and poll.n_gold >= GOLD_TO_STOP:
@@ -71,10 +71,10 @@ class Forecast:
 def next_batch(
     poll: Poll | None, offer: Offer, size: int, anyone: bool, seed: int
 ) -> tuple[pd.DataFrame, Forecast]:
-    """At most `size` answers to ask for, best first. `poll` is the vote on any answers so far."""
+    """Return at most `size` answers to ask for, best first, and their forecast."""
     if not len(offer.tasks):
         raise InputError(f"with no answers yet, list the tasks with {parameter('tasks')}.")
-    if anyone:  # Enough new workers, of the usual skill, take the place of the known ones.
+    if anyone:  # The platform picks the workers, so plan for unknown workers of average skill.
         offer = offer.to_strangers(10 + min(size // len(offer.tasks), 1000))
     if not len(offer.workers):
         raise InputError(
@@ -82,7 +82,7 @@ def next_batch(
             f"{parameter('anyone')}."
         )
     project = Project.of(poll, offer)
-    if anyone:  # Nobody is worth getting to know, as they cannot be asked again.
+    if anyone:  # These workers cannot be asked again, so learning their skill is worth nothing.
         project = replace(project, checked=np.full(len(offer.workers), np.inf))
 
     def plan(offer: Offer) -> tuple[Codes, Codes, Forecast]:
@@ -91,7 +91,7 @@ def next_batch(
 
     task, worker, forecast = plan(offer)
     if not forecast.worth_buying and len(task) and np.ptp(offer.cost):
-        # The cheap workers have nothing left to add, but the dear ones may have.
+        # The cheap workers have nothing left to add, but the expensive ones may have.
         at_any_cost = plan(replace(offer, cost=np.ones(len(offer.cost))))
         if at_any_cost[2].worth_buying:
             task, worker, forecast = at_any_cost

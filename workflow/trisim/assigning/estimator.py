@@ -18,17 +18,15 @@ from trisim.data.triplets import Triplets, as_triplets
 class Assigner(Estimator):
     """Choose which tasks need another answer, and from whom.
 
-    The least sure tasks go to the best workers for their cost. Flagged workers get no task.
-
     Parameters
     ----------
-    anyone : choose only the tasks, for a platform on which nobody chooses the worker.
-    scale : as for `Consensus`.
-    seed : settles the ties.
+    anyone : whether to choose only tasks, because the platform picks the workers.
+    scale : the kind of answer, as for `Consensus`.
+    seed : the random seed that settles ties.
 
     Attributes
     ----------
-    flagged_ : the ids of the workers who are left out.
+    flagged_ : the ids of the flagged workers, who get no tasks.
     notes_ : what was guessed, dropped or merged in the input.
 
     Examples
@@ -44,7 +42,7 @@ class Assigner(Estimator):
         self.seed = seed
 
     def fit(self, triplets: TableLike, gold: TableLike = None, tasks: TableLike = None) -> Self:
-        """`triplets` may be None or empty. `tasks` also lists the tasks with no answer yet."""
+        """Learn from the answers so far, which may be None. `tasks` adds unanswered tasks."""
         is_empty = triplets is None or (
             not isinstance(triplets, Triplets) and np.shape(triplets)[:1] == (0,)
         )
@@ -58,11 +56,10 @@ class Assigner(Estimator):
         return self
 
     def next(self, size: int, available: TableLike = None) -> pd.DataFrame:
-        """At most `size` answers to ask for, best first: `task`, `worker` and `confidence`.
+        """Return at most `size` answers to ask for, best first.
 
-        `available` is a list of workers, or a table with `worker` and optionally `capacity`, `cost`
-        and `task`. The result's `attrs["forecast"]` has the `accuracy` now, the batch's `gain`, how
-        many of its answers are `worth_buying`, and the `advice`: "buy", "stop" or "check".
+        `available` lists the workers to ask, or is a table like that of `--available`. The result's
+        `attrs["forecast"]` has `accuracy`, `gain`, `worth_buying` and `advice`.
         """
         self._check_fitted()
         if not isinstance(size, Integral) or size < 1:

@@ -1,4 +1,4 @@
-"""Who can be asked, for what, and at what cost."""
+"""Read which workers are available, for which tasks, and at what cost."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,19 +19,19 @@ from trisim.data.table import Table, TableLike
 from trisim.data.triplets import Triplets
 
 _CAPACITY, _COST = ("capacity", "max", "max_tasks", "limit"), ("cost", "price", "rate")
-_DEAREST = 20  # No answer counts as more than this many times the price of another.
+_DEAREST = 20  # Cheap answers are priced up, so that none costs over this many times another.
 
 
 @dataclass(frozen=True)
 class Offer:
-    """Each option is a worker, with a task if only certain pairs may be asked.
+    """The answers on sale. Each option is a worker or, if the user listed pairs, a worker and task.
 
     Attributes
     ----------
-    workers, tasks : the ids of those in the answers so far, and then of the new ones.
-    worker, task, cost : for each option. They are sorted by task, and `task` may be None.
-    capacity : for each of `workers`, the most tasks in one batch.
-    id_columns, own_columns : the columns that make up a task's id, and tables of its own columns.
+    workers, tasks : the ids found in the answers so far, followed by any new ones.
+    worker, task, cost : one entry for each option, sorted by task. `task` is None without pairs.
+    capacity : the most tasks that each of `workers` takes in one batch.
+    id_columns, own_columns : the columns that identify a task, and tables of other task columns.
     """
 
     workers: pd.Index
@@ -52,7 +52,7 @@ class Offer:
         id_columns: Sequence[str] = (),
         keep: Sequence[str] = (),
     ) -> Self:
-        """All that is in `crowd` and in the caller's lists. `keep` names columns of `tasks`."""
+        """Build the offer from `crowd` and the user's lists. `keep` names task columns to copy."""
         workers, known = (crowd.workers, crowd.tasks) if crowd else (pd.Index([]), pd.Index([]))
         id_columns = crowd.reading.task if crowd else id_columns
         own = [crowd.task_columns] if crowd else []
@@ -65,12 +65,12 @@ class Offer:
 
     @property
     def relative_cost(self) -> Doubles:
-        """Each option's cost over the cheapest. Even a free answer takes a place in the batch."""
+        """Each option's cost divided by the cheapest. Free answers get a small positive cost."""
         cost = np.maximum(self.cost, self.cost.max(initial=0) / _DEAREST or 1)
         return np.asarray(cost / cost.min(initial=np.inf))
 
     def to_strangers(self, number: int) -> Self:
-        """The same tasks, offered only to this many new workers."""
+        """Return an offer of the same tasks to `number` new workers, and to nobody else."""
         known, workers = len(self.workers), pd.RangeIndex(len(self.workers) + number)
         worker, _, cost, capacity = _everyone(len(workers))
         options = worker[known:], None, cost[known:], capacity
@@ -83,7 +83,7 @@ class Offer:
         return with_task_columns(batch, pd.concat(own).groupby(level=0).first(), self.id_columns)
 
     def _id_columns_in(self, table: Table, worker: str = "") -> list[str]:
-        """The columns that name a task in the answers, if a list has them all."""
+        """Return the columns that identify a task in the answers, or [] if `table` lacks any."""
         return [*self.id_columns] if {*self.id_columns} <= {*table.cells} - {worker} else []
 
     def _with_tasks(
@@ -96,12 +96,12 @@ class Offer:
         return replace(self, tasks=tasks, own_columns=[*self.own_columns, own]), task
 
     def _limited_to(self, table: Table) -> Self:
-        """With only the options in a list of the available workers."""
+        """Return an offer limited to the workers, or worker-task pairs, that `table` lists."""
         column = table.find("worker", names.WORKER, choosable=False)
         column = column or _only_column(table, "worker")
         limit, price = (table.find(n[0], n, choosable=False) for n in (_CAPACITY, _COST))
         if not (named := self._id_columns_in(table, column)):
-            # Beside workers, a column called "id" would be theirs, and "tasks" a count.
+            # In a list of workers, "id" would be the worker's id, and "tasks" would be a count.
             singular = [name for name in names.TASK if not name.endswith("s")]
             named = [*filter(None, [table.find("task", singular, choosable=False)])]
         used = column, limit, price, *named
@@ -133,7 +133,7 @@ def _everyone(workers: int) -> tuple[Codes, None, Doubles, Doubles]:
 
 
 def _as_table(data: TableLike, role: str) -> Table:
-    """A flat list of ids is a table of one column."""
+    """Convert `data` to a table. A flat list of ids becomes one column, named `role`."""
     is_flat = isinstance(data, pd.Series | pd.Index | list | tuple | range | np.ndarray)
     if is_flat and not any(np.ndim(item) or isinstance(item, dict) for item in list(data)[:1]):
         data = {role: data.array if isinstance(data, pd.Series) else data}
@@ -141,14 +141,14 @@ def _as_table(data: TableLike, role: str) -> Table:
 
 
 def _only_column(table: Table, role: str) -> str:
-    """The first line of such a list could be a header or an id, so it needs a known name."""
+    """Return a headerless list's only column. An unknown header is refused, as it may be an id."""
     if table.cells.shape[1] == 1 and not table.headed:
         return str(table.cells.columns[0])
     raise table.error(f"found no {role} column. Put a first line that names it {role!r}.")
 
 
 def _extended(known: pd.Index, ids: pd.Series, role: str) -> tuple[Codes, pd.Index]:
-    """The position of each id among the `known` ones, which the new ones then follow."""
+    """Append any new `ids` to `known`. Return each id's position, and the extended index."""
     codes, distinct = number_ids(ids, role)
     position = locate(known, distinct)
     new = distinct[position == UNKNOWN]
@@ -160,7 +160,7 @@ def _extended(known: pd.Index, ids: pd.Series, role: str) -> tuple[Codes, pd.Ind
 
 
 def _refuse_lookalikes(unlisted: pd.Index, new: pd.Index, role: str) -> None:
-    """Ann for ann, or 007 for 7, would be taken as new and asked for the same work again."""
+    """Refuse a new id like a known one (Ann and ann, 007 and 7), which could repeat work."""
     theirs, ours = (as_text(ids).str.lower().str.lstrip("0") for ids in (unlisted, new))
     if (alike := ours.isin(theirs).to_numpy()).any():
         twin = unlisted[(theirs == ours[alike].iloc[0]).to_numpy()][0]

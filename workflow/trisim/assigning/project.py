@@ -1,8 +1,8 @@
-"""What a vote shows of each task and worker, and the batch of answers that follows from it.
+"""Estimate each task's doubt and each worker's skill, and pick the next answers to ask for.
 
-Answers are picked one at a time, each the most valuable for its cost given those picked before. An
-answer has two values. It settles its task, by the task's chance of being wrong times the worker's
-power. And if the task has another answer or gold, it shows how good the worker is.
+Answers are picked one at a time, each with the most value for its cost given the earlier picks. An
+answer has value in two ways. It helps to settle its task, by the task's chance of being wrong times
+the worker's `power`. If the task has another answer or gold, it also shows the worker's skill.
 """
 
 import heapq
@@ -17,31 +17,31 @@ from trisim.consensus.votes import checkable
 from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags
 from trisim.core.jit import compiled
 
-# `benchmarks/assign.py constants` chooses these three again, with each crowd left out.
+# `benchmarks/assign.py constants` cross-validates these three, leaving out one crowd at a time.
 CURIOSITY = 0.024  # the worth of learning about a worker, for each task that they may yet take
 UNANSWERED = 0.22  # A task with no answer is as urgent as one with this chance of a wrong label.
-LOAD = 0.5  # A worker's value is divided by 1 + this when a batch doubles their work.
+LOAD = 0.5  # A worker's value is divided by 1 + LOAD if a batch doubles their work.
 
 _USUAL_SKILL, _SPREAD = 0.55, 0.05  # the mean and variance of workers' skills, before any answer
 _FUTURE_ANSWERS = 3  # A task is expected to get this many answers in the whole project.
-_EXPERT = 0.9  # the skill that is presumed of a very dear worker
-_PILOT = 0.4  # Up to this many further answers a task are bought early, to find the good workers.
-_AUDITED = 20  # One answer in this many checks a lone answer, in case its worker has got worse.
+_EXPERT = 0.9  # the skill that a very expensive worker is assumed to have
+_PILOT = 0.4  # Up to this many extra answers per task are bought early, to find the good workers.
+_AUDITED = 20  # One answer in this many rechecks a lone answer, in case its worker has got worse.
 _MOST_ERROR, _LEAST_ERROR = 0.6, 1e-4
-_NEARLY = 0.9  # Values only fall, so a task that is nearly the best still is not compared again.
-_LAST_RESORT = 1e-6  # This scales the value of answers beyond the `further` ones.
+_NEARLY = 0.9  # To save time, a task is picked if its value is at least this share of the best.
+_LAST_RESORT = 1e-6  # This scales down extra answers once the batch's allowance for them is spent.
 
 
 @dataclass(frozen=True)
 class Project:
-    """The answers so far, by the codes of an offer, which may add new workers and tasks.
+    """The state of a labelling project. Workers and tasks are numbered as in an `Offer`.
 
     Attributes
     ----------
-    worker, task : for each row.
-    confidence, is_gold : for each task. The confidence is NaN if it has no answer.
-    skill, checked, flagged : for each worker. `checked` counts the answers that show the skill.
-    labels : how many answers a task seems to choose from.
+    worker, task : the worker and the task of each answer so far.
+    confidence, is_gold : each task's confidence (NaN if unanswered), and whether it has gold.
+    skill, checked, flagged : each worker's skill, number of checkable answers, and flag.
+    labels : the number of possible answers that a task is assumed to have.
     """
 
     worker: Codes
@@ -55,7 +55,7 @@ class Project:
 
     @classmethod
     def of(cls, poll: Poll | None, offer: Offer) -> Self:
-        """The poll's workers and tasks must be the offer's first ones."""
+        """Build the state from a vote. The offer must list the poll's workers and tasks first."""
         confidence, is_gold = np.full(len(offer.tasks), np.nan), np.zeros(len(offer.tasks), bool)
         skill, checked = np.full(len(offer.workers), _USUAL_SKILL), np.zeros(len(offer.workers))
         flagged, none = np.zeros(len(skill), bool), np.empty(0, np.intp)
@@ -77,31 +77,31 @@ class Project:
 
     @property
     def accuracy(self) -> Doubles:
-        """Each worker's accuracy, if they know the answer as their skill says and else guess."""
+        """Each worker's accuracy, if they know the answer with chance `skill` and else guess."""
         return self.skill + (1 - self.skill) / self.labels
 
     @property
     def power(self) -> Doubles:
         """The part of a task's doubt that each worker's answer removes, in the long run.
 
-        It is 1 less the Bhattacharyya coefficient of their answers under two different truths.
+        It is 1 minus the Bhattacharyya coefficient of their answers under two different truths.
         """
         wrong = (1 - self.accuracy) / (self.labels - 1)
         return np.asarray(1 - 2 * np.sqrt(self.accuracy * wrong) - (self.labels - 2) * wrong)
 
     def choose(self, size: int, offer: Offer, rng: np.random.Generator) -> tuple[Codes, Codes]:
-        """The task and the offer's option for each of at most `size` answers, best first."""
+        """Pick at most `size` answers, best first. Return their tasks and the offer's options."""
         n_tasks, n_workers, power = len(self.confidence), len(self.skill), self.power
         options = np.flatnonzero((~self.flagged & (offer.capacity > 0))[offer.worker])
         if not len(options):
             return options, options
-        options = options[rng.permutation(len(options))]  # Equals are taken in this order.
+        options = options[rng.permutation(len(options))]  # Shuffling settles ties at random.
         worker, cost = offer.worker[options], offer.relative_cost
         is_new = np.isnan(self.confidence)
         error = (1 - self.confidence).clip(_LEAST_ERROR, _MOST_ERROR)
         error[is_new] = UNANSWERED
         future = np.bincount(worker, minlength=n_workers) / len(options) * n_tasks * _FUTURE_ANSWERS
-        # What is learnt helps only later batches, and after a large one there may be none.
+        # Learning about workers helps only later batches, and a large batch may be the last.
         future *= max(1 - size / n_tasks, 0.02)
         curiosity, checked = CURIOSITY * future, self.checked + 5
         # A worker's value falls as the batch adds to their work, and as they take more of it.
@@ -111,7 +111,7 @@ class Project:
         error[rng.permutation(lone)[: rng.binomial(min(size, n_tasks), 1 / _AUDITED)]] = _MOST_ERROR
 
         if offer.task is None:
-            # No table of workers by tasks is made: the most promising of each are compared.
+            # To avoid a table of all workers by all tasks, compare only the most promising ones.
             values = power[worker], (curiosity / checked**1.5)[worker] / cost[options]
             ranks = [np.argsort(np.argsort(-x / cost[options], kind="stable")) for x in values]
             queue = options[np.argsort(np.minimum(*ranks), kind="stable")]
@@ -124,8 +124,8 @@ class Project:
             queue, window = options[np.argsort(offer.task[options], kind="stable")], 0
             tasks = rng.permutation(np.unique(offer.task[queue]))
             ranges = np.searchsorted(offer.task[queue], np.column_stack([tasks, tasks + 1]))
-        # This may be the last batch, so it reaches every task if it can. Otherwise a part goes to
-        # tasks that have an answer, above all at first, so that the rest can go to good workers.
+        # This may be the last batch, so cover every unanswered task if it fits. If not, spend a
+        # part on answered tasks, mostly early on, to learn which workers should get the rest.
         unanswered = int(is_new.sum() if offer.task is None else is_new[tasks].sum())
         pilot = _PILOT * n_tasks - len(self.task) + np.sum(~is_new)
         further = int(np.clip(pilot, size // 10, size * 2 // 3))
@@ -147,7 +147,7 @@ def _most_promising(
     size: int,
     rng: np.random.Generator,
 ) -> Codes:
-    """Enough of the open tasks to fill a batch: new ones, gold ones, and the least sure."""
+    """Shortlist enough open tasks to fill a batch: the unanswered, the gold and the least sure."""
     tasks = rng.permutation(np.flatnonzero(is_open))
     new, old = tasks[is_new[tasks]], tasks[~is_new[tasks] & ~is_gold[tasks]]
     if len(old) > (enough := size + min(size, 1000)):
@@ -175,17 +175,17 @@ def _pick(
     load: Doubles,
     capacity: Doubles,
 ) -> tuple[Codes, Codes]:
-    """The task and the option of each of at most `size` answers, best first.
+    """Greedily pick at most `size` answers, best first. Return each one's task and option.
 
     Parameters
     ----------
-    further : how many of them may go to tasks with an answer, while others have none.
+    further : how many picks may go to tasks that have an answer, while other tasks have none.
     tasks, ranges, queue : the tasks to consider, and where each one's options lie in `queue`.
     option_worker, cheapness : for each option, its worker, and 1 over its cost.
     window : if all tasks share one range, only this many options are compared at a time. The next
         one in the queue takes the place of a worker who is full.
     ends, answered_by : where each task's rows end, and each row's worker.
-    error, is_gold : for each task.
+    error, is_gold : each task's chance of a wrong label, and whether it has gold.
     power, curiosity, checked, load, capacity : for each worker. `checked` counts the answers that
         show their skill, and `load` is how much each task in this batch lowers their value.
     """
@@ -206,13 +206,13 @@ def _pick(
             busy[option_worker[option[earlier]]] = t
             earlier, held = before[earlier], held + 1
         has_answer = held > 0
-        # Many answers to one task show more, and above all show who errs together.
+        # A task with more answers reveals more about a worker, such as whose errors they share.
         evidence = 3.0 if is_gold[t] else np.sqrt(held) * (held < 10)
         best, slot, doubt = 0.0, -1, error[t]
         for at in range(np.uintp(ranges[place, 0]), np.uintp(ranges[place, 1])):
             offered = np.uintp(queue[at])  # unsigned indices are quicker
             w, cheap = np.uintp(option_worker[offered]), cheapness[offered]
-            # A dear worker will also be asked less often, so is less worth getting to know.
+            # An expensive worker will be asked less often, so learning their skill is worth less.
             value = (doubt * settles[w] + evidence * shows[w] * cheap) * cheap
             if value > best and busy[w] != t and given[w] < capacity[w]:
                 best, slot = value, int(np.intp(at))

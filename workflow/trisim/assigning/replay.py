@@ -1,4 +1,4 @@
-"""Buy a finished project's answers again, batch by batch, revealing only those that were given."""
+"""Replay a finished project batch by batch, to see how few answers would have been enough."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ _AS_GOOD = 0.01  # An accuracy this close to the final one counts as enough.
 
 @dataclass(frozen=True)
 class Stage:
-    """A finished project, `crowd`, with only the `bought` rows in view, and none of its gold."""
+    """One moment in a replay. Only the `bought` rows of `crowd` are visible, and gold is hidden."""
 
     crowd: Triplets
     bought: Flags
@@ -48,14 +48,14 @@ class Stage:
     def offer(self) -> tuple[Project, Offer]:
         """The project so far, and an offer whose options are the rows that are `left`, in order."""
         crowd, rows = self.crowd, self.left
-        order = np.argsort(~self.answered, kind="stable")  # as the poll numbers the tasks
+        order = np.argsort(~self.answered, kind="stable")  # The poll numbers only answered tasks.
         task, unlimited = np.argsort(order)[crowd.task[rows]], np.full(crowd.n_workers, np.inf)
         ids = crowd.workers, crowd.tasks[order]
         offer = Offer(*ids, crowd.worker[rows], task, np.ones(len(rows)), unlimited)
         return Project.of(self.poll, offer), offer
 
     def right(self) -> Doubles:
-        """For each task with gold, whether the vote has it, or is near it. A tie shares credit."""
+        """Score the vote on each gold task, from 0 to 1. Tied answers share the credit."""
         crowd, credit = self.crowd, np.zeros(self.crowd.n_tasks)
         if self.poll:
             score = self.poll.decision.score(crowd.gold[self.answered])
@@ -63,7 +63,7 @@ class Stage:
         return credit.compress(crowd.gold != UNKNOWN)
 
 
-Policy = Callable[[Stage, int, np.random.Generator], Codes]  # gives the next rows to buy
+Policy = Callable[[Stage, int, np.random.Generator], Codes]  # It returns the next rows to buy.
 
 
 def assigned(stage: Stage, size: int, rng: np.random.Generator) -> Codes:
@@ -72,7 +72,7 @@ def assigned(stage: Stage, size: int, rng: np.random.Generator) -> Codes:
 
 
 def by_priority(priority: Callable[[Stage], Doubles | Codes]) -> Policy:
-    """Random workers, for the tasks that are lowest by `priority`. Each task waits its turn."""
+    """Make a policy that asks random workers, one per task in turn, lowest `priority` first."""
 
     def policy(stage: Stage, size: int, rng: np.random.Generator) -> Codes:
         rows = rng.permutation(stage.left)
@@ -88,7 +88,7 @@ def _bought(stage: Stage) -> Codes:
 
 
 def _lead(stage: Stage) -> Codes:
-    """Tasks wait by how far their leading answer is ahead, up to two, and then by their answers."""
+    """Rank tasks by the top answer's lead (at most two), and then by their number of answers."""
     crowd, lead = stage.crowd, np.zeros(stage.crowd.n_tasks, np.intp)
     given = pd.DataFrame({"task": crowd.task, "answer": crowd.answer})[stage.bought].value_counts()
     place = given.groupby("task").cumcount().to_numpy()
@@ -108,7 +108,7 @@ POLICIES: dict[str, Policy] = {
 def replay(
     crowd: Triplets, scale: str, policy: Policy, budgets: Codes, seed: int = 0
 ) -> Iterator[Stage]:
-    """The stage at each of the rising `budgets`, until the policy has nobody left to ask."""
+    """Yield the stage reached at each of the rising `budgets`, until nobody is left to ask."""
     rng, stage = np.random.default_rng(seed), Stage(crowd, np.zeros(len(crowd), bool), scale)
     for budget in budgets:
         if not len(rows := policy(stage, int(budget - stage.bought.sum()), rng)):
@@ -128,11 +128,11 @@ def batches(crowd: Triplets, most: int, size: int | None = None) -> Codes:
 
 
 def savings(poll: Poll | None, size: int | None, anyone: bool, seed: int) -> pd.DataFrame:
-    """The accuracy after each batch. `attrs["enough"]` says when it came within a point."""
+    """Tabulate the accuracy after each replayed batch, and the answers that were `enough`."""
     if not poll:
         raise InputError("a replay needs the answers of a finished project.")
     crowd, by_gold = poll.crowd, poll.n_gold >= GOLD_TO_STOP
-    # Without gold, a label that differs from the final one is right if that is wrong.
+    # Without gold, score against the final labels, allowing for the chance that those are wrong.
     sure: float | Doubles = 1.0
     if not by_gold:
         final = Poll(crowd.without_gold(), scale=poll.scale)

@@ -1,4 +1,4 @@
-"""The `trisim` command: its subcommands, and failures as one line with an exit status.
+"""The `trisim` command. It runs a subcommand, and reports any failure in one line.
 
 A subcommand imports NumPy and pandas inside its function, so that `--help` answers at once.
 """
@@ -49,7 +49,7 @@ def trisim() -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and give its exit status."""
-    if argv is None:  # the process is ours, and starts and ends sooner with less garbage collection
+    if argv is None:  # If trisim owns the process, less garbage collection makes it quicker.
         gc.set_threshold(1_000_000)
         atexit.register(gc.freeze)
         # Windows gives redirected output a legacy encoding, which cannot hold every text.
@@ -95,7 +95,7 @@ def _invoke(argv: list[str]) -> int:
         return BAD_INPUT
     except click.exceptions.Exit as stop:
         return stop.exit_code
-    except SystemExit as stop:  # how Snakemake ends
+    except SystemExit as stop:  # Snakemake ends by raising this.
         if isinstance(stop.code, str):
             raise InputError(stop.code) from None
         return stop.code or 0
@@ -103,7 +103,7 @@ def _invoke(argv: list[str]) -> int:
 
 
 def _as_typed(name: str) -> str:
-    """A library parameter as the running command spells it, if the command has it."""
+    """Return the running command's name for a library parameter, such as --max-iter."""
     context = click.get_current_context(silent=True)
     for option in context.command.params if context else ():
         if option.name == name:

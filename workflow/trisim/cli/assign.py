@@ -1,4 +1,4 @@
-"""`trisim assign`."""
+"""The `trisim assign` command, which chooses the next answers to ask for."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ EXAMPLE = "trisim assign examples/started.csv --size 20 --out next.csv"
 @click.option("--tasks", metavar="FILE", help="Every task, including those with no answer yet.")
 @click.option("--anyone", is_flag=True, help="Choose only the tasks, and not the workers.")
 @click.option("--replay", is_flag=True, help="Show how many of these answers were needed.")
-@click.option("--scale", type=click.Choice(list(SCALES)), help="As for vote.")
+@click.option("--scale", type=click.Choice(list(SCALES)), help="The kind of answer, as for vote.")
 @options.seed_option
 @options.gold_option
 @options.keep_option
@@ -130,7 +130,7 @@ def _outlook(forecast: Forecast, size: int, gold: int) -> list[str]:
         lines.append("The gold shows a lower accuracy than that, so do not rely on it to stop.")
     elif forecast.advice == "check":
         lines.append(
-            "These workers would add little more, but that is also how workers look who share "
+            "These workers would add little more, but they may only seem accurate by sharing "
             f"their mistakes. Before you stop, give --gold for {GOLD_TO_STOP} or more random tasks."
         )
     elif not forecast.by_gold:
@@ -145,6 +145,6 @@ def _savings(curve: pd.DataFrame) -> list[str]:
     reached = f"{ours:,} answers ({ours / every:.0%})" if ours else "more answers than there are"
     return [
         f"All {every:,} answers give {final:.1%} right, {judge}.",
-        f"To come within a point of that, assign needs {reached}, and random ones {theirs:,}.",
+        f"To come within a point of that, assign needs {reached}, and random choice {theirs:,}.",
         "This assumes that any worker who answered a task was free to be asked for it.",
     ]

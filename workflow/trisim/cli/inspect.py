@@ -1,4 +1,4 @@
-"""`trisim inspect`."""
+"""The `trisim inspect` command, which shows how a file of answers is read."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from trisim.data.table import Table
     from trisim.io.triplets import Answers
 
-_FIRST, _MOST = 5, 20  # triplets; workers or labels
+_FIRST, _MOST = 5, 20  # how many triplets are shown, and how many workers or labels
 _ATTEMPTS = 30
 
 
@@ -62,7 +62,7 @@ def _report(read: Answers) -> list[str]:
     import pandas as pd
 
     triplets, reading = read.data, read.data.reading
-    # The same columns of a large sheet are proposed again, so they need not be listed.
+    # A wide sheet's many answer columns would be detected again, so they need not be listed.
     is_long = "answer" in reading.proposed and len(reading.answer) > _MOST
     spelt = _spelt(reading, ratings=None, **({"answer": None} if is_long else {}))
     parts = [read.summary, f"These options read it the same way:\n  {spelt}"]
@@ -104,7 +104,7 @@ def _columns(table: Table) -> str:
 def _working_options(
     files: tuple[str, ...], table: Table | None, given: dict[str, Any], error: InputError
 ) -> dict[str, Any] | None:
-    """Follow the remedies of one error after another, until the file is read."""
+    """Try the options that each error suggests, and return the first set that reads the file."""
     from trisim.data.reading import Reading
     from trisim.io.table import read_table
     from trisim.io.triplets import questions_in
@@ -123,7 +123,7 @@ def _working_options(
             read, *_ = questions_in(parsed or read_table(files, reading), reading).values()
         except InputError as further:
             waiting.extendleft(attempt | dict(more) for more in reversed(further.attempts[:4]))
-        else:  # almost any table can be read as a sheet with one column or one row
+        else:  # Almost any table can be read as a wide sheet of one row or column, so refuse that.
             if reading.layout != "wide" or min(read.data.n_workers, read.data.n_tasks) > 1:
                 return attempt
     return None

@@ -22,7 +22,7 @@ LOCAL_PATH = click.types.FuncParamType(local_path)
 
 
 def example(*commands: str) -> str:
-    """A command's `epilog`. The \\b keeps click from rewrapping it."""
+    """Format example commands for the end of a help page. The \\b stops click rewrapping them."""
     return "\b\nExample:\n" + "\n".join(f"  {command}" for command in commands)
 
 
@@ -47,13 +47,13 @@ def method_option(methods: Iterable[str], default: str) -> Decorator:
 
 
 def out_option(help: str, required: bool = True) -> Decorator:
-    """--out, for a table with the columns or contents that `help` names."""
+    """Make the --out option. `help` says what the output table holds."""
     help = f"{help.rstrip('.')} (.csv, .parquet or .xlsx)."
     return click.option("--out", required=required, metavar="FILE", help=help)
 
 
 encoding_option = click.option(
-    "--encoding", metavar="NAME", help="Such as utf-8, cp1252 or shift-jis.  [default: detected]"
+    "--encoding", metavar="NAME", help="The text encoding, such as cp1252.  [default: detected]"
 )
 seed_option = count_option("--seed", "Fixes every random choice.", lowest=0, default=0)
 gold_option = click.option("--gold", metavar="FILE", help="Known right answers: task, answer.")
@@ -69,7 +69,7 @@ iterations_option = count_option(
 
 
 def files_argument(name: str = "FILE", required: bool = True) -> Decorator:
-    """`files`: one or more files, folders or zips, which together are one input."""
+    """Make the `files` argument: files, folders or zips that are read together as one input."""
     metavar = f"{name}..." if required else f"[{name}]..."
     return click.argument("files", metavar=metavar, nargs=-1, required=required)
 
@@ -83,7 +83,7 @@ def repeatable(name: str, help: str, metavar: str = "COLUMN", type: Any = str) -
     return click.option(name, multiple=True, metavar=metavar, help=help, type=type)
 
 
-# The attributes of a `Reading`. Pass them on to `read_answers`.
+# These options match the attributes of a `Reading`. Commands pass them on to `read_answers`.
 reading_options = together(
     repeatable("--worker", "The worker column.  [default: found by its name, as are the next two]"),
     repeatable("--task", "The task column. Repeat it if several together name a task."),
@@ -95,7 +95,7 @@ reading_options = together(
     ),
     click.option("--worker-from-file", is_flag=True, help="Each file is a worker."),
     click.option("--gold-column", metavar="COLUMN", help="Right answers inside FILE; '' for none."),
-    repeatable("--missing", "This value is no answer. May be repeated.", "TEXT"),
+    repeatable("--missing", "Treat this value as a missing answer. May be repeated.", "TEXT"),
     click.option("--sets", metavar="SEPARATOR", help="What joins a cell's labels; '' for nothing."),
     repeatable("--levels", "The order of worded answers. May be repeated.", "A,B,C", split_levels),
     encoding_option,
@@ -104,7 +104,7 @@ reading_options = together(
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook.  [default: detected]"),
 )
 answers_options = together(files_argument(), reading_options)
-# The further reading options for ratings, and for logs of clicks or purchases.
+# These extra options are for reading ratings, and logs of clicks or purchases.
 log_options = together(
     column_option("time", "When each row happened; '' for none.  [default: found by its name]"),
     click.option("--no-ratings", is_flag=True, help="Every row is one interaction."),
@@ -122,10 +122,10 @@ def read_answers(files: Sequence[str], **reading: Any) -> Triplets:
 
 
 def given(**options: Any) -> dict[str, Any]:
-    """The options that the user set. The library's defaults then apply to the rest."""
+    """Keep only the options that the user set, so that the library's defaults apply to the rest."""
     return {name: value for name, value in options.items() if value is not None}
 
 
 def say(message: str) -> None:
-    """Tell the user, on standard error, so that standard output holds results alone."""
+    """Print a message on standard error, which keeps standard output for results."""
     print(escaped(message), file=sys.stderr)

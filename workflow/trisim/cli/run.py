@@ -1,4 +1,4 @@
-"""`trisim run`: Snakemake, on the workflow that comes with the package."""
+"""The `trisim run` command, which runs Snakemake on the workflow that comes with the package."""
 
 import platform
 from collections.abc import Iterator
@@ -55,7 +55,7 @@ def run(context: click.Context) -> None:
 
 
 def with_bundled_files(argv: list[str]) -> Iterator[str]:
-    """The arguments, with the path of each bundled profile or config file that they name."""
+    """Yield the arguments, replacing the name of a bundled profile or config with its path."""
     finders = {"--profile": _profile, "--configfile": _config, "--configfiles": _config}
     find = None
     for word in argv:

@@ -1,4 +1,4 @@
-"""`trisim similarity`."""
+"""The `trisim similarity` command, which finds similar workers, tasks and answers."""
 
 import re
 from pathlib import Path
@@ -15,7 +15,7 @@ CHECKPOINT = ".checkpoint.npz"
 
 
 def source_name(files: tuple[str, ...]) -> str:
-    """What a page calls its data."""
+    """Name the input files for a report: the first three, then "..." if there are more."""
     names = [Path(file).name for file in files if file != "-"]
     return ", ".join(names[:3] + ["..."] * (len(names) > 3))
 
@@ -36,7 +36,7 @@ def _size(text: str) -> int:
 )
 @options.count_option(
     "--top",
-    "Keep the K best others of each object.  [default: all of up to 1,000, else 20]",
+    "Keep each object's K closest matches.  [default: all of up to 1,000, else 20]",
     metavar="K",
 )
 @options.combiners_option

@@ -1,4 +1,4 @@
-"""`trisim teams`."""
+"""The `trisim teams` command, which splits workers into teams."""
 
 from __future__ import annotations
 
@@ -16,14 +16,14 @@ if TYPE_CHECKING:
     from trisim.teams.estimator import VotingTeams
 
 EXAMPLE = "trisim teams examples/answers.csv --gold examples/gold.csv --size 5 --out teams.csv"
-_UNEVEN = 0.1  # mention a gap in accuracy this wide between the best and the worst team
-_SPARSE = 0.95  # mention it if a smaller share of the workers answered each task
+_UNEVEN = 0.1  # The summary warns if the best and worst teams' accuracies differ by more.
+_SPARSE = 0.95  # The summary warns if a smaller share of the workers answered each task.
 
 
 @click.command(
     epilog=options.example(EXAMPLE), short_help="Split workers into teams that vote accurately."
 )
-@options.count_option("--size", "Workers in a team.", required=True)
+@options.count_option("--size", "The number of workers in a team.", required=True)
 @options.out_option("Worker, team")
 @options.method_option(TEAM_METHODS, DEFAULT_TEAM_METHOD)
 @options.seed_option

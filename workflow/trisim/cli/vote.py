@@ -1,4 +1,4 @@
-"""`trisim vote`."""
+"""The `trisim vote` command, which chooses each task's answer."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from trisim.consensus.poll import Poll
 
 EXAMPLE = "trisim vote examples/answers.csv --out labels.csv --report report.html"
-_NAMED = 5  # This many workers to review, or tasks to give gold, are named.
+_NAMED = 5  # The summary names at most this many workers to review, or tasks that need gold.
 _ROUNDED = ("confidence", "accuracy", "accuracy_low", "accuracy_high", "value", "low", "high")
 
 
@@ -26,7 +26,7 @@ def _also(table: str, help: str) -> options.Decorator:
 
 
 def _scales(context: click.Context, option: click.Parameter, given: list[str]) -> dict[str, str]:
-    """The scale for each question. A scale that names no question has the key ""."""
+    """Parse the --scale options into a dict by question. One with no question has the key ""."""
     choose, parts = click.Choice(list(SCALES)).convert, (one.rpartition("=") for one in given)
     return {question: choose(scale, option, context) for question, _, scale in parts}
 
@@ -38,7 +38,7 @@ def _scales(context: click.Context, option: click.Parameter, given: list[str]) -
 @_also("workers", "each worker's accuracy, flag and group")
 @_also("probabilities", "soft labels: task, answer, probability, share")
 @_also("agreement", "raw agreement, alpha, kappa and AC1, with intervals")
-@_also("disputed", "the tasks on which groups of workers differ, to give gold")
+@_also("disputed", "the tasks on which groups of workers differ, for you to label")
 @click.option("--report", metavar="FILE", help="Also write a page on what to review (.html).")
 @click.option(
     "--scale",

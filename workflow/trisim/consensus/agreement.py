@@ -1,7 +1,7 @@
-"""How far the workers agree, with 95% intervals, and what that shows about the kind of answer.
+"""Statistics of agreement between workers, with 95% intervals, and a guess at the answers' scale.
 
 Each coefficient is 1 - observed / expected disagreement, and both are means over the tasks. So one
-linearisation gives every standard error (Gwet 2008), for these workers on tasks like these.
+linear approximation gives every standard error (Gwet 2008). It treats the workers as fixed.
 """
 
 from collections.abc import Iterator
@@ -22,9 +22,8 @@ _FEWEST_SHARED = 20  # A pair needs this many shared tasks for Cohen's kappa.
 MOST_PAIRS = 500_000
 _WORKERS_AT_ONCE = 100
 _RARELY_EXACT = 0.2  # Below this nominal alpha, workers seldom give the very same answer.
-# A sample with no disagreement, or no agreement on a rare label, would get an interval of no width.
-# So each interval also counts these imagined tasks, as Agresti and Coull's does for a share.
-# Each has an observed disagreement, an expected one, and a count.
+# A sample with no disagreement would get an interval of no width, so imaginary tasks are added, as
+# in Agresti-Coull. Each tuple holds an observed disagreement, an expected one, and a count.
 _IMAGINED = (0, 0, 0.75), (0, 1, 0.75), (1, 0.5, 1.5)
 
 
@@ -38,18 +37,17 @@ def alpha(crowd: Triplets, scale: str = "nominal") -> float:
 
 
 def _only_paired(crowd: Triplets) -> Triplets:
-    """The crowd without the tasks that only one worker answered."""
     return crowd if crowd.voters.min() > 1 else crowd.subset(tasks=crowd.voters > 1)
 
 
 def _disagreement(crowd: Triplets, scale: str, weight: Codes) -> tuple[Doubles, Doubles]:
-    """For each task, how far its workers are from one another, and from an answer drawn by chance.
+    """Return each task's observed disagreement, and the disagreement expected by chance.
 
-    Chance draws a task in proportion to `weight`, and then one of its workers. Two categories are
-    0 or 1 apart. Two numbers are apart by their squared difference, scaled so that chance is 1/2.
+    A chance answer comes from a random worker on a task drawn in proportion to `weight`. Categories
+    are 0 or 1 apart. Numbers are apart by their squared difference, scaled to average 1/2.
     """
     task, share, voters = crowd.task, crowd.share, crowd.voters
-    # Distances are summed over the ordered pairs of a task's answers, less a worker's own pairs.
+    # Sum the distances over all pairs of a task's answers, except pairs from the same worker.
     pairs = np.maximum(voters * (voters - 1), 1)
     if scale == "nominal":
         votes = vote_shares(crowd)
@@ -61,7 +59,7 @@ def _disagreement(crowd: Triplets, scale: str, weight: Codes) -> tuple[Doubles, 
     value, drawn = positions(crowd, scale)[crowd.answer], share * (weight / voters)[task]
     if not np.ptp(value):
         return np.zeros(crowd.n_tasks), np.zeros(crowd.n_tasks)
-    value = value / np.abs(value).max()  # so that no square overflows
+    value = value / np.abs(value).max()  # Scaling keeps the squares from overflowing.
     value = value - np.average(value, weights=drawn)
     value /= 2 * np.sqrt(np.average(value**2, weights=drawn))
     own = np.cumsum(starts_vote(crowd)) - 1
@@ -74,7 +72,7 @@ def _disagreement(crowd: Triplets, scale: str, weight: Codes) -> tuple[Doubles, 
 
 
 def positions(crowd: Triplets, scale: str) -> Doubles:
-    """Where each of the answers lies: at its value, or for an ordinal scale at its mid-rank."""
+    """Return each distinct answer's value on an interval scale, or else its mid-rank."""
     assert crowd.numbers is not None
     if scale == "interval":
         return crowd.numbers
@@ -85,16 +83,16 @@ def positions(crowd: Triplets, scale: str) -> Doubles:
 
 
 def guess_scale(crowd: Triplets) -> str:
-    """Nominal, unless the answers are numbers with many values that may be ordered.
+    """Guess the answers' scale. It is nominal unless they are numbers with many distinct values.
 
-    They are averaged only on clear evidence. In doubt they are ordinal, since a median harms
-    neither a slider nor class codes: it is an answer that was given, and any majority wins it.
+    "interval" needs clear evidence. A doubtful case gets "ordinal", because the median is safe for
+    both measurements and class codes: it is always an answer that some worker gave.
     """
     if crowd.numbers is None or crowd.label_sets:
         return "nominal"
     if not _many_values(crowd) or not (exact := alpha(crowd)) < 1:
         return "nominal"
-    # How far apart two different answers to one task are, as a part of what chance gives.
+    # This ratio is below 1 if a task's differing answers lie closer together than chance predicts.
     distance = (1 - alpha(crowd, "ordinal")) / (1 - exact)
     votes = vote_shares(crowd)
     margin = 2.5 / np.sqrt(max(1, int(np.sum(votes.confidence < 1))))
@@ -105,12 +103,12 @@ def guess_scale(crowd: Triplets) -> str:
 
 
 def is_fine_grained(crowd: Triplets) -> bool:
-    """Whether there are so many levels that workers seldom give the very same one."""
+    """Whether the answers have so many levels that two workers seldom give exactly the same one."""
     return _many_values(crowd) and alpha(crowd) < _RARELY_EXACT
 
 
 def _many_values(crowd: Triplets) -> bool:
-    """Whether there are more values than a rating scale has or, in a tiny table, few repeats."""
+    """Whether there are more distinct answers than a rating scale has (fewer in a tiny table)."""
     most = min(FEW_LEVELS, max(4, len(crowd) // 2))
     return crowd.n_answers > most and bool(np.count_nonzero(np.bincount(crowd.answer)) > most)
 
@@ -124,9 +122,9 @@ def cohen(table: Doubles) -> float:
 
 @dataclass(frozen=True)
 class _Tasks:
-    """The disagreement on each kind of task, for several estimates. `count` tasks are of a kind."""
+    """The tasks behind several estimates of agreement. Each entry stands for `count` like tasks."""
 
-    estimate: Codes  # the one that the kind belongs to: a label, say, or a pair of workers
+    estimate: Codes  # the estimate that each entry belongs to, such as a label or a pair of workers
     count: Doubles
     voters: Codes
     observed: Doubles
@@ -137,7 +135,7 @@ class _Tasks:
 
 
 def overall(crowd: Triplets, scale: str, measured: bool) -> pd.DataFrame:
-    """The whole question's `value`, `low` and `high`, by statistic. Measurements get only alpha."""
+    """Tabulate each agreement statistic with its interval. `measured` answers get only alpha."""
     labels, found = int(np.count_nonzero(np.bincount(crowd.answer))), {}
 
     def tasks(crowd: Triplets, scale: str, weight: Codes) -> _Tasks:
@@ -154,7 +152,7 @@ def overall(crowd: Triplets, scale: str, measured: bool) -> pd.DataFrame:
 
 
 def by_label(crowd: Triplets) -> pd.DataFrame:
-    """The agreement on whether each label applies. `label` is a column of `label_matrix`."""
+    """Tabulate the agreement on whether each label applies. Labels are `label_matrix` columns."""
     given = label_matrix(crowd)[1]
     if crowd.voters.max() < 2 or not given.nnz:
         return pd.DataFrame()
@@ -167,7 +165,7 @@ def by_label(crowd: Triplets) -> pd.DataFrame:
     n, yes = crowd.voters[task], votes.data
     observed = 2 * (yes * (n - yes) - yes + squares.data) / np.maximum(n * (n - 1), 1)
 
-    # The tasks on which nobody gave a label differ only in their number of workers.
+    # Tasks on which nobody gave a label differ only in their number of workers, so group them.
     sizes, size, of_size = np.unique(crowd.voters, return_inverse=True, return_counts=True)
     used, label = np.unique(label, return_inverse=True)
     none = np.tile(of_size, len(used))
@@ -198,7 +196,7 @@ def by_pair(crowd: Triplets) -> pd.DataFrame:
 
 
 def label_matrix(crowd: Triplets) -> tuple["pd.Index[Any]", csr_array]:
-    """The labels, and rows x labels with a 1 where the row's answer is or holds the label."""
+    """Return the labels, and a matrix of rows x labels with a 1 where the answer has the label."""
     sets: list[Any] = crowd.label_sets or [(answer,) for answer in range(crowd.n_answers)]
     labels, column = np.unique([label for one in sets for label in one], return_inverse=True)
     ends = np.cumsum([0, *map(len, sets)])
@@ -207,17 +205,17 @@ def label_matrix(crowd: Triplets) -> tuple["pd.Index[Any]", csr_array]:
 
 
 def summing(group: Codes, weight: Doubles | None = None, groups: int = 0) -> csr_array:
-    """The matrix that adds up the rows of each group."""
+    """Return a sparse matrix that, multiplied by another, adds up that one's rows by `group`."""
     weight, rows = np.ones(len(group)) if weight is None else weight, np.arange(len(group))
     return csr_array((weight, (group, rows)), (groups or group.max() + 1, len(group)))
 
 
 def _pairs(crowd: Triplets) -> Iterator[pd.DataFrame]:
-    """Yield the pairs' kappas in blocks, busiest first, from the rows that are a whole vote."""
+    """Yield the pairs' kappas in blocks, busiest first. A worker's conflicting rows are ignored."""
     crowd, labels = crowd.subset(crowd.share == 1), crowd.n_answers
     done = np.bincount(crowd.worker, minlength=crowd.n_workers)
     busiest = np.argsort(-done, kind="stable")
-    # Only the (worker, label) that occur get a row, since there may be very many labels.
+    # There may be very many labels, so only the (worker, label) pairs that occur get a row.
     keys, row = np.unique(
         np.argsort(busiest)[crowd.worker] * labels + crowd.answer, return_inverse=True
     )
@@ -242,7 +240,7 @@ def _pairs(crowd: Triplets) -> Iterator[pd.DataFrame]:
 
 
 def _coefficient(name: str, tasks: _Tasks, labels: int = 2) -> pd.DataFrame:
-    """The `value`, `low` and `high` of the statistic `name`, with a row for each estimate.
+    """Compute the statistic `name` and its 95% interval, with a row for each estimate in `tasks`.
 
     Alpha weighs a task by its number of workers, and the others weigh all tasks alike.
     A task with one worker shows no disagreement, but Fleiss' kappa and AC1 count its label.
@@ -258,7 +256,7 @@ def _coefficient(name: str, tasks: _Tasks, labels: int = 2) -> pd.DataFrame:
     chance = np.where((chance := base + slope * expected) > 1e-12, chance, np.nan)
     value = 1 - observed / chance * (1 - 1 / seen if name == "alpha" else 1)
 
-    # The imagined tasks have two workers each, so they count for less where the real have more.
+    # Imaginary tasks have two workers each, so they count for less where real tasks have more.
     extra = 2 * n / tasks.total(paired * tasks.voters)
     each, imagined = seen / n, sum(count for *_, count in _IMAGINED)
     seen, drawn = seen + imagined * extra * each, drawn + imagined * extra * each
@@ -268,7 +266,7 @@ def _coefficient(name: str, tasks: _Tasks, labels: int = 2) -> pd.DataFrame:
     ratio = observed / chance
 
     def pull(at: Any, d: Any, e: Any, of_d: Any, of_e: Any) -> Any:
-        """How far one task moves the ratio."""
+        """Return one task's influence on the ratio of observed to chance disagreement."""
         by_chance = 2 * slope * ratio[at] * of_e * (e - expected[at]) / drawn[at]
         return (of_d * (d - observed[at]) / seen[at] - by_chance) / chance[at]
 

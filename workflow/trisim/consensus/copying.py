@@ -1,10 +1,10 @@
-"""Who answers too much like another worker to be working alone.
+"""Find the pairs of workers whose answers are too alike for them to have worked alone.
 
 The similarity package finds the pairs that are unusually close. Careful workers are close too, so
-each pair is judged by its witnesses: the other workers on its tasks. Without gold, experts who
-agree against the witnesses look just like copiers. So a pair is accused only if the witnesses are
-many, and agree among themselves far less than the pair does. Otherwise the witnesses may be the
-ones who share mistakes, as language models and lenient raters do.
+each pair is compared with its witnesses, the other workers on its tasks. Without gold, experts who
+agree against the witnesses look just like copiers. So a pair is flagged only if it has many
+witnesses, and they agree among themselves far less than the pair does. Otherwise the witnesses may
+be the ones who share mistakes, as language models and lenient raters do.
 """
 
 from dataclasses import dataclass
@@ -23,8 +23,8 @@ from trisim.core.jit import compiled
 from trisim.data.triplets import Triplets
 from trisim.similarity.closeness import close_pairs
 
-_ENOUGH_WITNESSES = 5.5  # They are counted by their share of the work, so passers-by add little.
-_ERRORS = np.array([1, 0.7, 0.5, 0.3, 0.1])[:, None]  # parts of a suspect's fitted error rate
+_ENOUGH_WITNESSES = 5.5  # Witnesses are weighted by their work, so occasional ones add little.
+_ERRORS = np.array([1, 0.7, 0.5, 0.3, 0.1])[:, None]  # multipliers to try on a suspect's error rate
 _COPIED = 0.96  # the share of another's answers that a copier is taken to repeat
 _DOUBT = 0.02  # Even gold, or a unanimous crowd, is sometimes wrong.
 _DEPENDENT = 0.025  # a correlation between errors that independent workers seldom show
@@ -32,15 +32,15 @@ _DEPENDENT = 0.025  # a correlation between errors that independent workers seld
 
 @dataclass(frozen=True)
 class Copies:
-    """The workers who seem to copy, and what that does to the vote.
+    """The pairs of workers who seem to copy, and the weights that stop them from swaying the vote.
 
     Attributes
     ----------
-    pairs : the two workers' codes, for each pair that is accused, the surest first.
+    pairs : the two workers' codes for each flagged pair, the surest pair first.
     evidence : for each pair, the log of how much likelier its answers are if one of them copies.
-    weight : each row's part of a vote. Copiers on one task share one.
-    taught : the same, for judging the workers. Here, pairs that may be one model run twice also
-        share a vote, or each would prove the other right. They are not accused.
+    weight : each row's weight in the vote. Copiers on the same task share a weight of 1.
+    taught : each row's weight when the workers' accuracy is learnt. Unflagged pairs that may be one
+        model run twice share a weight here too, or each would seem to prove the other right.
     """
 
     pairs: Codes
@@ -60,7 +60,7 @@ def find_copies(crowd: Triplets) -> Copies:
         tasks = (np.arange(crowd.n_tasks) % step == 0) | (crowd.gold != UNKNOWN)
         tasks[crowd.task[suspects.a[np.arange(len(every)) % every == 0]]] = True
         suspects = _Suspects.of(crowd.subset(tasks=tasks), pairs)
-    # At each of two stages, those who are cleared become witnesses, and the rest are judged again.
+    # A pair that is cleared can be a witness for the others, so the rest are judged again.
     while not (witnesses := _witnesses(suspects)).all():
         suspects = suspects.only(witnesses > 0)
     # Any of the pairs that were compared could have stood out by luck, so the bar rises with them.
@@ -70,7 +70,7 @@ def find_copies(crowd: Triplets) -> Copies:
     surest = np.argsort(-evidence, kind="stable")
     accused = tested.pairs[surest]
     taught = weight = _Suspects.of(crowd, accused).weight if len(accused) else crowd.share
-    # The model takes so close a pair to be right. If it is, the others err independently around it.
+    # If errors are correlated, an unproven pair may be one model run twice, so it counts once.
     is_busy = np.bincount(suspects.pair) >= suspects.crowd.n_tasks / 10
     unproven = suspects.pairs[is_busy & (witnesses < _ENOUGH_WITNESSES)]
     if len(unproven) and Workers.fit(crowd, weight).correlation > _DEPENDENT:
@@ -85,7 +85,7 @@ def _is_in(crowd: Triplets, pairs: Codes) -> Flags:
 
 @dataclass(frozen=True)
 class _Suspects:
-    """Pairs of workers. Each task that a `pair` shares links the two workers' rows `a` and `b`."""
+    """Pairs suspected of copying. For each task that a `pair` shares, `a` and `b` are its rows."""
 
     crowd: Triplets
     pairs: Codes
@@ -108,24 +108,24 @@ class _Suspects:
 
     @cached_property
     def ring(self) -> Codes:
-        """A number for each row, which it shares with those it is linked to, directly or not."""
+        """Number each row's ring: the rows on one task that suspected pairs join to each other."""
         ring, a, b = np.arange(len(self.crowd)), self.a, self.b
-        while (ring[a] != ring[b]).any():  # quicker than SciPy's graphs, on rings so small
+        while (ring[a] != ring[b]).any():  # Rings are small, so this beats SciPy's graph routines.
             np.minimum.at(ring, np.append(a, b), ring[np.append(b, a)])
         return ring
 
     @cached_property
     def weight(self) -> Doubles:
-        """Each row's part of a vote, if each ring has one."""
+        """Each row's weight, if the rows of a ring share one vote between them."""
         return self.crowd.share / np.bincount(self.ring)[self.ring]
 
     def total(self, values: Doubles | Flags) -> Doubles:
-        """The links' values, added up for each pair."""
+        """Add up `values`, which has an entry for each shared task, for each pair."""
         return np.bincount(self.pair, values, len(self.pairs)).astype(float)
 
 
 def _witnesses(suspects: _Suspects) -> Doubles:
-    """For each pair, how many witnesses speak against it: 0 clears it, and gold counts as many."""
+    """Count each pair's witnesses: 0 if the pair is cleared, infinity if no more are needed."""
     crowd, a, total = suspects.crowd, suspects.a, suspects.total
     same, gold = crowd.answer[a] == crowd.answer[suspects.b], crowd.gold[crowd.task[a]]
     both_right, marked = same & (crowd.answer[a] == gold), gold != UNKNOWN
@@ -138,7 +138,7 @@ def _witnesses(suspects: _Suspects) -> Doubles:
     # Workers who seldom use a label seldom disagree, so less is expected of such a pair.
     disagreement *= np.minimum(variety[suspects.pairs].mean(axis=1) / theirs.clip(min=1e-9), 1)
     too_close = (count >= 1.5) & (apart <= shared * disagreement / 3) & (vindicated <= mistakes + 1)
-    # Even experts differ now and then, so three witnesses do for a pair that never does.
+    # Even experts sometimes differ, so three witnesses are enough if the pair never does.
     count[(count >= 2.5) & (apart == 0) & (shared >= 100)] = np.inf
     by_gold = mistakes >= 5 + 2 * total(marked & ~same)
     return np.select([by_gold, too_close], [np.inf, count])
@@ -156,8 +156,8 @@ def _hear(
     answer: Codes,
     ring: Codes,
 ) -> Doubles:
-    """For each pair: its witnesses' number, how often they disagree, their mean `variety` of
-    answers, and on how many gold tasks the pair is right against most of them.
+    """For each pair, return its effective number of witnesses, how often they disagree, their mean
+    `variety` of answers, and the number of gold tasks on which the pair is right and most are not.
     """
     found, link = np.zeros((len(shared), 4)), 0
     for pair in range(len(shared)):
@@ -165,7 +165,7 @@ def _hear(
         total = squares = against = met = differed = 0
         for a in links[link : link + shared[pair]]:
             start, last, lead = ends[task[a] - 1] if task[a] else 0, -1, 0
-            for row in range(start, min(ends[task[a]], start + 64)):  # enough for one task
+            for row in range(start, min(ends[task[a]], start + 64)):  # Read at most 64 answers.
                 if ring[row] != ring[a]:
                     total, squares = total + 1, squares + 2 * heard[worker[row]] + 1
                     heard[worker[row]] += 1
@@ -179,7 +179,7 @@ def _hear(
             link += 1
         if total:
             found[pair, 0] = total * total / squares
-            # Where witnesses seldom meet one another, their disagreement with the pair stands in.
+            # If witnesses seldom share a task, their disagreement with the pair is used instead.
             found[pair, 1] = (differed + 5 * against / total) / (met + 5)
             found[pair, 2] /= total
     return found
@@ -188,7 +188,7 @@ def _hear(
 def _log_ratios(suspects: _Suspects) -> Doubles:
     """For each pair, the log of how much likelier its answers are if one copies than if not.
 
-    Agreeing on a plain task is no evidence, and agreeing against the witnesses is strong evidence.
+    Agreeing on an easy task is no evidence, but agreeing against the witnesses is strong evidence.
     """
     crowd = suspects.crowd
     if not len(rows := np.flatnonzero(_is_in(crowd, suspects.pairs))):
@@ -196,19 +196,19 @@ def _log_ratios(suspects: _Suspects) -> Doubles:
     worker, answer = crowd.worker[rows], crowd.answer[rows]
     right, hit, slip = _by_the_witnesses(suspects, rows)
     right += _DOUBT * (np.bincount(crowd.answer)[answer] / len(crowd) - right)
-    # There are several accounts of honest work: the fitted error rate, or a part of it, since
-    # sharing a vote underrates experts; or last, answers given out of habit whatever the task.
+    # Try several models of honest work: the fitted error rate; fractions of it, because sharing a
+    # vote makes experts look worse; and answers given out of habit, whatever the task.
     habits = Tally.count(worker, answer, np.ones(len(rows)), crowd.n_workers)
     by_habit = habits.support[habits.locate(worker, answer)]
     hit = np.vstack([1 - _ERRORS * (1 - hit), by_habit])
     slip = np.vstack([_ERRORS * slip, by_habit])
     alone = right * hit + (1 - right) * slip
-    # An account must fit all of the two workers' answers, and not only those that they share.
+    # Each model must fit all of the two workers' answers, including those on unshared tasks.
     fits = np.array([np.bincount(worker, np.log(account)) for account in alone])
     fits = fits[:, suspects.pairs].sum(axis=2)
 
     def log_likelihood(ratios: Doubles) -> Doubles:
-        """By account and pair, from how much likelier each link is than its two answers apart."""
+        """Add the log `ratios` of each pair's shared tasks to its fit under each model."""
         return np.asarray(fits + [suspects.total(account) for account in np.log(ratios)])
 
     a, b = np.searchsorted(rows, [suspects.a, suspects.b])
@@ -222,8 +222,8 @@ def _log_ratios(suspects: _Suspects) -> Doubles:
 
 
 def _by_the_witnesses(suspects: _Suspects, rows: Codes) -> tuple[Doubles, Doubles, Doubles]:
-    """For each of `rows`: the chance that its answer is right, judged without the rows of its ring;
-    and the chances that its worker gives that answer if it is right, and if it is wrong.
+    """Return three chances for each of `rows`: that its answer is right, judged without its fellow
+    suspects; that its worker gives that answer if it is right; and that they do if it is wrong.
     """
     # Copiers would vouch for one another, so they share a vote in the model that judges them.
     crowd, weight = suspects.crowd, suspects.weight
@@ -240,7 +240,7 @@ def _by_the_witnesses(suspects: _Suspects, rows: Codes) -> tuple[Doubles, Double
     cell = pd.factorize(suspects.ring[rows][place] * crowd.n_answers + truth)[0]
     odds, is_wrong = belief / np.exp(np.bincount(cell, own))[cell], truth != answer[place]
     gives = model.likelihood(worker[place], answer[place], truth)
-    # The rest of the belief is in labels that nobody gave. Any wrong label can stand for those.
+    # The remaining probability is on labels that nobody gave. Any wrong label can represent them.
     rest = (1 - np.bincount(place, belief)).clip(min=1e-12)
     rest_odds = rest / model.likelihood(worker, answer, (answer + 1) % crowd.n_answers)
     right, wrong = np.bincount(place, odds * ~is_wrong), np.bincount(place, odds * is_wrong)

@@ -1,9 +1,9 @@
 """Weigh each vote by how that worker confuses the labels (Dawid and Skene 1979).
 
-A worker's confusion matrix is drawn towards a simpler one, in which the worker is right at one rate
-and otherwise errs as the whole crowd does. So workers with few answers are not overfitted. The data
-chooses the strength of each such prior (empirical Bayes). A strength is counted in answers: at 16,
-a worker's first 16 answers count for as much as what is known of the crowd.
+Each worker's confusion matrix is shrunk towards a simpler one, in which the worker has a single
+accuracy and errs as the whole crowd does. This avoids overfitting workers with few answers. The
+strength of that prior is estimated from the data (empirical Bayes). Strengths are measured in
+answers: a strength of 16 counts for as much as 16 of the worker's own answers.
 """
 
 import math
@@ -21,14 +21,14 @@ from trisim.data.triplets import Triplets
 MAX_CELLS = 50_000_000
 MAX_STEPS = 100
 SETTLED = 1e-3  # The fit stops when a task's probabilities change by less than this, on average.
-ANCHOR = 0.2  # the majority's part in the labels that the anchored model judges workers against
+ANCHOR = 0.2  # In `AnchoredDawidSkene`, the majority's labels have this weight in every step.
 _WEAKEST, _STRONGEST = 2.0, 1024.0
 _STRENGTHS = 2.0 ** np.arange(1, 11)
-_SAMPLED_CELLS = 4000  # This many counts are enough to choose a strength.
+_SAMPLED_CELLS = 4000  # A sample of this many counts is enough to choose a prior's strength.
 
 
 def dawid_skene(crowd: Triplets, weight: Doubles | None = None) -> Tally:
-    """The probability of each answer, by expectation-maximisation from the majority's."""
+    """Return each answer's probability, by expectation-maximisation started from the majority."""
     if cells(crowd) > MAX_CELLS:
         raise InputError(
             f"{crowd.n_answers:,} different answers are too many to weigh for {crowd.n_workers:,} "
@@ -41,12 +41,12 @@ def dawid_skene(crowd: Triplets, weight: Doubles | None = None) -> Tally:
 
 
 def cells(crowd: Triplets) -> int:
-    """The size of the confusion matrices and the beliefs."""
+    """Count the numbers that the model stores: its confusion matrices and label probabilities."""
     return (crowd.n_workers * crowd.n_answers + crowd.n_tasks) * crowd.n_answers
 
 
 class DawidSkene:
-    """A fitted model. `weight` is each row's part of a vote.
+    """A Dawid-Skene model fitted to `crowd`, in which `weight` gives each row's weight.
 
     Attributes
     ----------
@@ -64,7 +64,7 @@ class DawidSkene:
         self.belief[~is_open] = np.arange(n_labels) == crowd.gold[~is_open, None]
         rows, untempered = _rows(crowd, weight), np.ones((2, 0))
         counts, _ = self._e_step(rows, untempered, self.belief, np.zeros_like(is_open), studied)
-        # Gold is rarely a random sample, so only the open tasks say how common each label is.
+        # Gold is rarely a random sample, so only tasks without it show how common each label is.
         sample = (is_open & studied).astype(float)
         for step in range(MAX_STEPS):
             self._m_step(counts, sample @ self.belief, step)
@@ -74,7 +74,7 @@ class DawidSkene:
 
     @property
     def peculiarity(self) -> float:
-        """From 0, if all workers confuse the labels alike, to 1, if each has a way of their own."""
+        """How much the workers differ in the labels that they confuse, from 0 (alike) to 1."""
         return min(1.0, math.log(_STRONGEST / self._strength, _STRONGEST / (2 * _WEAKEST)))
 
     def likelihood(self, worker: Codes, answer: Codes, truth: Codes) -> Doubles:
@@ -82,11 +82,11 @@ class DawidSkene:
         return self.confusion[worker, answer, truth]
 
     def evidence(self, worker: Codes, answer: Codes, truth: Codes) -> Doubles:
-        """What each answer adds to the log-odds that that label is the truth."""
+        """Return what each answer adds to the log-odds that its task's true label is `truth`."""
         return self._log_likelihood[worker, answer, truth]
 
     def posterior(self, crowd: Triplets, weight: Doubles, votes: Tally, powers: Doubles) -> Doubles:
-        """The probability of each candidate in `votes`.
+        """Return the probability of each candidate answer in `votes`.
 
         Each task's likelihood is raised to its power in `powers[0]`, and its prior in `powers[1]`.
         """
@@ -95,7 +95,7 @@ class DawidSkene:
         return belief.take(votes.task * crowd.n_answers + votes.answer)
 
     def _start(self, crowd: Triplets, weight: Doubles) -> tuple[Doubles, Flags]:
-        """The first beliefs, and the tasks to learn from."""
+        """Return the starting probabilities, and which tasks to learn the workers' errors from."""
         votes = totals(crowd.task, crowd.answer, weight, (crowd.n_tasks, crowd.n_answers))
         votes /= np.maximum(votes @ np.ones(crowd.n_answers), 1)[:, None]
         return votes, checkable(crowd)
@@ -103,7 +103,7 @@ class DawidSkene:
     def _e_step(
         self, rows: "_Rows", powers: Doubles, belief: Doubles, revise: Flags, count: Flags
     ) -> tuple[Doubles, float]:
-        # As odds against the first label, that label needs no sums.
+        # Working in odds against the first label saves computing that label's sums.
         likelihood, prior = self._log_likelihood.reshape(-1, len(self._log_prior)), self._log_prior
         odds = likelihood - likelihood[:, :1], prior - prior[0]
         counts, change = _revise_and_count(*rows, *odds, powers, belief, revise, count)
@@ -127,7 +127,7 @@ class DawidSkene:
 
 
 class AnchoredDawidSkene(DawidSkene):
-    """Dawid-Skene, kept from three ways in which it loses to a plain majority.
+    """Dawid-Skene with guards against three faults that can make it worse than a plain majority.
 
     - It can drift until a bias that some workers share has become the truth. So each step also
       learns from the majority's labels.
@@ -145,7 +145,7 @@ class AnchoredDawidSkene(DawidSkene):
         for _ in range(3):
             np.square(belief, out=belief)
         belief /= np.maximum(belief @ np.ones(crowd.n_answers), 1e-300)[:, None]
-        # If reviewers saw only the positives, say, the checked tasks alone misrepresent everyone.
+        # If only the positives were reviewed, say, the reviewed tasks mislead, so learn from all.
         return belief, crowd.voters > 0 if _checked_by_answer(crowd, checked) else checked
 
     def _m_step(self, counts: Doubles, labels: Doubles, step: int) -> None:
@@ -159,7 +159,7 @@ class AnchoredDawidSkene(DawidSkene):
         self._follow_batches(np.einsum("wgk->wk", counts), step)
 
     def _follow_batches(self, seen: Doubles, step: int) -> None:
-        """Add to each answer's likelihood its worker's part in the prior of the task."""
+        """Shift each task's prior towards the mix of true labels that its workers usually got."""
         usual, crowd = (seen.sum(axis=0) + 1) / (seen.sum() + seen.shape[1]), self._crowd
         if step == 0:
             fits = _strength_likelihoods(seen, usual)
@@ -168,7 +168,7 @@ class AnchoredDawidSkene(DawidSkene):
         if (strength := self._mix_strength) is None:
             return
         if step == 0:
-            # A worker's answers sway their own mix of labels, so it is only half believed.
+            # A worker's own answers affect the estimate of their mix, so it gets half weight.
             company = np.bincount(crowd.worker, crowd.voters[crowd.task], crowd.n_workers)
             self._part = np.bincount(crowd.worker, None, len(seen)) / company.clip(min=1) / 2
         mix = (seen + strength * usual) / (seen.sum(axis=1) + strength)[:, None]
@@ -176,7 +176,7 @@ class AnchoredDawidSkene(DawidSkene):
 
 
 def _checked_by_answer(crowd: Triplets, checked: Flags) -> bool:
-    """Whether the workers' lone answers clearly differ from those on the `checked` tasks."""
+    """Whether workers clearly gave other labels on the `checked` tasks than on the rest."""
     if checked.all():
         return False
     shape = crowd.n_workers, crowd.n_answers
@@ -208,11 +208,11 @@ def _revise_and_count(
     revise: Flags,
     count: Flags,
 ) -> tuple[Doubles, float]:
-    """Revise the beliefs of the `revise` tasks, and add up those of the `count` tasks by `cell`.
+    """Update `belief` for the `revise` tasks, and sum it by `cell` over the `count` tasks.
 
     Returns those sums, and how far the beliefs moved. Empty `powers` mean no tempering.
     """
-    n_labels = np.uintp(len(prior_odds))  # unsigned indices need no test for wrapping round
+    n_labels = np.uintp(len(prior_odds))  # Unsigned indices skip Numba's check for negative ones.
     counts, change = np.zeros_like(log_odds), 0.0
     score, start, one = np.empty(n_labels), np.uintp(0), np.uintp(1)
     for t in range(len(ends)):
@@ -226,7 +226,7 @@ def _revise_and_count(
                     value += weight[row] * log_odds[np.uintp(cell[row]), k]
                 score[k] = of_votes * value + of_prior * prior_odds[k]
                 top = max(top, score[k])
-            base = top if top > 500 else 0.0  # which keeps the exponentials from overflowing
+            base = top if top > 500 else 0.0  # Subtracting this keeps `exp` from overflowing.
             total = score[0] = np.exp(-base) if base else 1.0
             for k in range(one, n_labels):
                 score[k] = np.exp(score[k] - base)
@@ -245,23 +245,23 @@ def _revise_and_count(
 
 
 def revises_priors(step: int) -> bool:
-    """True at steps 0, 1, 3, 7 and so on, so that the fit can settle in between."""
+    """Whether to estimate the priors again: at steps 0, 1, 3, 7..., so the fit settles between."""
     return step & (step + 1) == 0
 
 
 def shrunk_rate(right: Doubles, answered: Doubles, strength: float) -> Doubles:
-    """Each worker's share of right answers, drawn towards the crowd's."""
+    """Return each worker's accuracy, shrunk towards the crowd's by `strength` answers."""
     typical = float((right.sum() + 2) / (answered.sum() + 3))
     return (right + strength * typical) / (answered + strength)
 
 
 def accuracy_strength(right: Doubles, answered: Doubles) -> float:
-    """A strength for `shrunk_rate`. It is high unless the workers differ by more than luck."""
+    """Choose the strength for `shrunk_rate`. It is high unless workers differ by more than luck."""
     counts = np.column_stack([right, answered - right]).clip(min=0)
     typical = (right.sum() + 2) / (answered.sum() + 3)
     fits = _strength_likelihoods(counts, np.array([typical, 1 - typical]))
     strength = np.exp(np.average(np.log(_STRENGTHS), weights=np.exp(fits - fits.max())))
-    return float(np.clip(strength / 2, _WEAKEST, 64))  # One poor worker must show in the end.
+    return float(np.clip(strength / 2, _WEAKEST, 64))  # The cap lets a lone poor worker stand out.
 
 
 def _strength_likelihoods(counts: Doubles, mean: Doubles) -> Doubles:
@@ -274,9 +274,9 @@ def _strength_likelihoods(counts: Doubles, mean: Doubles) -> Doubles:
 
 
 def _likeliest_strength(counts: Doubles, simple: Doubles, strength: float) -> float:
-    """The strength of the prior on the confusion matrices, whose means are `simple`.
+    """Choose the strength of the prior that shrinks the confusion matrices towards `simple`.
 
-    They have too many cells to try every strength, so it is doubled or halved while that helps.
+    Trying every strength would be slow, so `strength` is doubled or halved while the fit improves.
     """
     every = 1 + counts.size // _SAMPLED_CELLS
     counts, simple = counts[::every], simple[::every]

@@ -1,4 +1,4 @@
-"""What a vote decides, for each kind of answer: categories, levels, quantities and sets."""
+"""Decide each task's answer, whether it is a category, a level, a quantity or a set of labels."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -22,10 +22,10 @@ _FEWEST_TASKS = 20  # A label of a set needs this many tasks to show who can be 
 
 @dataclass(frozen=True)
 class Decision:
-    """For each task, its answer as a position in `answers`, and how sure that is.
+    """Each task's chosen answer (`winner`, a position in `answers`), and the confidence in it.
 
-    The functions are for what only some callers need. `score` is given the position of each task's
-    right answer among the crowd's. It returns the credit or, on an interval scale, the error.
+    Fields that few callers need are functions. `score` takes the code of each task's true answer,
+    and returns the task's credit from 0 to 1 or, on an interval scale, its error.
     """
 
     answers: pd.Index
@@ -36,11 +36,11 @@ class Decision:
     score: Callable[[Codes], Doubles]
     right: Callable[[], Doubles]  # for each row, the chance that it is right
     upheld: Flags  # for each row, whether it is the chosen answer
-    support: Tally | None = None  # of each answer or, with sets, of each label in sorted order
+    support: Tally | None = None  # the support for each answer or, with sets, for each label
 
 
 def categories(crowd: Triplets, weight: Doubles, vote: Voter, ordered: bool) -> Decision:
-    """The answer with most support or, if they are `ordered`, the median of the support."""
+    """Choose each task's best-supported answer or, if they are `ordered`, the weighted median."""
     tally = vote(crowd, weight)
     choice = tally.median() if ordered else tally
     winner, every = choice.winner, np.arange(crowd.n_tasks)
@@ -59,7 +59,7 @@ def categories(crowd: Triplets, weight: Doubles, vote: Voter, ordered: bool) -> 
 
 
 def quantities(crowd: Triplets, weight: Doubles, scale: str, weigh: bool) -> Decision:
-    """The mean or, on an ordinal scale, the median. With `weigh`, steady workers count for more."""
+    """Choose each task's mean, or median if ordinal. With `weigh`, precise workers count more."""
     position, known = positions(crowd, scale), crowd.gold != UNKNOWN
     task, value = crowd.task, position[crowd.answer]
     spread, margin = float(value.std()) or 1.0, reach(crowd, scale)
@@ -76,7 +76,7 @@ def quantities(crowd: Triplets, weight: Doubles, scale: str, weigh: bool) -> Dec
     centre = np.bincount(task, weight * (tamed - bias)) / total
     centre = np.where(known, position[crowd.gold], centre.clip(value.min(), value.max()))
 
-    # Student's t, with each task's scatter drawn towards the crowd's.
+    # The confidence comes from Student's t, with each task's variance shrunk towards the usual one.
     voters = total**2 / np.bincount(task, weight**2 / crowd.share)
     squares = voters * np.bincount(task, weight * (value - bias - centre[task]) ** 2) / total
     usual = (squares.sum() + spread**2) / (np.sum(voters - 1) + 1)
@@ -101,7 +101,7 @@ def reach(crowd: Triplets, scale: str) -> float:
     return (float(positions(crowd, scale)[crowd.answer].std()) or 1.0) / 2
 
 
-# A decision holds these three as partial functions, since a lambda cannot be pickled.
+# A `Decision` stores the next three functions as partials, because a lambda cannot be pickled.
 def _error(estimate: Doubles, position: Doubles, truth: Codes) -> Doubles:
     return estimate - position[truth]
 
@@ -115,7 +115,7 @@ def _credit(winner: Codes, as_winner: Codes, truth: Codes) -> Doubles:
 
 
 def _without_slips(crowd: Triplets, value: Doubles) -> Doubles:
-    """Draw in the values that lie far from their task's median, as a slipped decimal point does."""
+    """Clip the values that lie far from their task's median, such as a misplaced decimal point."""
     median = pd.Series(value).groupby(crowd.task).transform("median").to_numpy(float)
     miss, judged = value - median, crowd.voters[crowd.task] > 2
     if not len(misses := np.abs(miss[judged & (miss != 0)])):
@@ -166,7 +166,7 @@ def label_sets(crowd: Triplets, weight: Doubles, vote: Voter) -> Decision:
         support.append((tally.task[yes], np.full(len(yes), number), tally.support[yes]))
         for task in np.flatnonzero(tally.winner):
             chosen[task].add(label)
-        # A label that no voter gave is no candidate: it only caps the confidence.
+        # A label that nobody gave for a task can cap its confidence, but does not multiply it.
         cap = np.minimum(cap, tally.confidence)
         disputed = np.bincount(tally.task) > 1
         confidence *= np.where(disputed | (tally.winner == 1), tally.confidence, 1)

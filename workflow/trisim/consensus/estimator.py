@@ -14,26 +14,23 @@ from trisim.data.table import TableLike
 class Consensus(Estimator, Tables):
     """Choose each task's answer, say how sure that is, and flag the workers to review.
 
-    The default method learns how each worker confuses the labels, allows for workers who err
-    together, and gives likely copiers one vote between them. With several questions, each table has
-    a `question` column, and `validation_`, `scale_`, `alpha_` and `kappa_` are dicts by question.
+    By default, likely copiers share one vote. With several questions, each table has a
+    `question` column, and `validation_`, `scale_`, `alpha_` and `kappa_` are dicts by question.
 
     Parameters
     ----------
     method : {"tempered", "majority", "dawid_skene"}
     scale : {"nominal", "ordinal", "interval"}, or a dict of those by question, optional
-        Categories, ordered levels or quantities. If it is not given, the default method guesses.
+        Whether answers are categories, levels or quantities. The default method can guess it.
 
     Attributes
     ----------
-    answers_ : `task`, `answer`, `confidence`, `tied`, `votes`, `runner_up` and `overruled`.
-    workers_ : `worker`, `tasks`, `accuracy` with its limits, `flag`, `copies` and `group`.
+    answers_, workers_ : each task's chosen answer, and each worker's accuracy and flag.
     probabilities_, agreement_ : the soft labels and the agreement statistics.
     groups_, disputed_ : any groups of workers, and the tasks on which they differ.
-    copies_ : the pairs flagged as copying, surest first, with the columns of `pair_evidence`.
-    validation_ : the cross-validated accuracy on gold, or None with fewer than 5 gold tasks.
-    scale_ : the scale that was used.
-    alpha_, kappa_ : Krippendorff's alpha on that scale, and Fleiss' kappa; NaN where not defined.
+    copies_ : the pairs flagged as copying, with the columns of `pair_evidence`.
+    validation_ : the cross-validated accuracy, or None with fewer than 5 gold tasks.
+    scale_, alpha_, kappa_ : the scale used, Krippendorff's alpha and Fleiss' kappa (or NaN).
     notes_ : what was guessed, dropped or merged in the input.
 
     Examples
@@ -49,10 +46,9 @@ class Consensus(Estimator, Tables):
         self.scale = scale
 
     def fit(self, triplets: TableLike, gold: TableLike = None) -> Self:
-        """`triplets` has `worker`, `task` and `answer`; `gold` has `task` and `answer`.
+        """Vote on a table of `worker`, `task` and `answer`. `gold` has `task` and `answer`.
 
-        For several questions, give what `read_triplets` makes of them, or a dict with a table for
-        each. `gold` is then such a dict, or has a `question` column, or a column for each question.
+        For several questions, pass the result of `read_triplets`, or dicts of tables by question.
         """
         polls = poll_each(as_questions(triplets, gold), self.method, self.scale)
         Tables.__init__(self, polls, python=True)  # scikit-learn keeps `__init__` for parameters

@@ -1,4 +1,4 @@
-"""What gold answers add to a vote: whom to believe, how sure to be, and how accurate it is."""
+"""Use gold (known) answers to reweigh the workers, calibrate the confidence and score the vote."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -11,14 +11,14 @@ from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags
 from trisim.core.statistics import Interval, paired_interval, wilson
 from trisim.data.triplets import Triplets
 
-FEWEST_GOLD = 5  # Fewer gold tasks are neither learnt from nor cross-validated.
-_UNLIKE = 0.005  # the level of each of the two tests of whether gold is a random sample
+FEWEST_GOLD = 5  # With fewer gold tasks, the regression and the cross-validation are skipped.
+_UNLIKE = 0.005  # the significance level of the two tests of whether gold is a random sample
 _SHIFTED_LABELS = 8  # The regression may shift this many of the commonest labels.
 
 
 @dataclass(frozen=True)
 class Validation:
-    """The vote on gold tasks whose gold was hidden from it.
+    """The vote's accuracy on gold tasks, measured with their gold answers hidden from it.
 
     For quantities, the figures are root mean squared errors, and the majority is the plain mean.
     """
@@ -30,7 +30,7 @@ class Validation:
 
     @classmethod
     def of(cls, crowd: Triplets, ours: Doubles, plain: Doubles, are_errors: bool) -> Self:
-        """From the vote's and the majority's score on each gold task."""
+        """Summarise the scores of the vote (`ours`) and the majority (`plain`) on gold tasks."""
         tasks, like = len(ours), _is_representative(crowd)
         if not are_errors:
             accuracy = Interval(float(ours.mean()), *map(float, wilson(ours.sum(), tasks)))
@@ -41,7 +41,7 @@ class Validation:
 
 
 def _is_representative(crowd: Triplets) -> bool:
-    """Whether the gold tasks could be a random sample, by their votes' labels and unanimity."""
+    """Whether the gold tasks resemble the others in their winning labels and their agreement."""
     known, votes = crowd.gold != UNKNOWN, vote_shares(crowd)
     if known.all():
         return True
@@ -61,17 +61,17 @@ def _as_contested(votes: Tally, known: Flags) -> bool:
 
 
 def calibrate(crowd: Triplets, confidence: Doubles, credit: Doubles, claimed: Doubles) -> Doubles:
-    """Platt's scaling, from the `credit` that held-out tasks earned and the confidence `claimed`.
+    """Correct `confidence` by Platt scaling, given held-out tasks' `credit` and `claimed` values.
 
-    Gold that is unlike the rest is often the easy tasks, so it may only lower the confidence. It
-    says nothing if it lacks common labels, or if it is mostly the vote's mistakes.
+    Unrepresentative gold is often the easy tasks, so it may only lower the confidence. Such gold is
+    ignored if it lacks common labels, or if the vote gets most of it wrong.
     """
     known, like = crowd.gold != UNKNOWN, _is_representative(crowd)
     if not like and (np.isin(crowd.answer, crowd.gold).mean() < 0.9 or credit.mean() < 0.5):
         return confidence
     seen, wanted = (logit(x.clip(1e-3, 1 - 1e-3)) for x in (claimed, confidence))
     features, change = np.column_stack([np.ones(len(seen)), seen - seen.mean()]), np.zeros(2)
-    ridge = np.diag([2.0, 8.0])  # holds the shift and the change of slope near 0
+    ridge = np.diag([2.0, 8.0])  # This penalty keeps both corrections near 0.
     for _ in range(50):  # A bound on the curvature makes every step an improvement.
         slope = features.T @ (credit - expit(seen + features @ change)) - ridge @ change
         change += np.linalg.solve(features.T @ features / 4 + ridge, slope)
@@ -91,19 +91,19 @@ def learn_from_gold(crowd: Triplets, weight: Doubles, tally: Tally) -> Tally:
         return tally
     shares = np.bincount(tally.answer, tally.support, crowd.n_answers) / tally.support.sum()
     in_gold = np.bincount(crowd.gold[known], minlength=crowd.n_answers)
-    if np.any((in_gold == 0) & (shares * known.sum() >= 4)):  # It lacks a label that is common.
+    if np.any((in_gold == 0) & (shares * known.sum() >= 4)):  # The gold lacks a common label.
         return tally
-    # Gold is often a list of the mistakes that someone found, and would then seem to show that the
-    # crowd is usually wrong. So gold on which the majority fails must show a worker who does not.
+    # Gold is often a list of the mistakes that someone found, which makes the crowd look usually
+    # wrong. So if the majority often fails on gold, use it only if some worker does well on it.
     votes, (accuracy, rates) = vote_shares(crowd), _accuracy_on_gold(crowd)
     shows_an_expert, looks_chosen = np.any(rates >= 0.75), not _as_contested(votes, known)
     if np.nanmean(votes.credit(crowd.gold)[known]) < 0.6:
         if not shows_an_expert:
             return tally
     elif looks_chosen and not (shows_an_expert and np.sum(rates < 0.5) > 1):
-        accuracy = np.zeros(len(crowd))  # It may list one worker's mistakes, so it judges nobody.
-    # Gold is often chosen by its label, so each label is given the weight that it has in the crowd.
-    # A factor of 1.5 is left alone: it may be the very bias of the crowd that gold should correct.
+        accuracy = np.zeros(len(crowd))  # The gold may list one worker's mistakes, so rate nobody.
+    # Gold is often chosen by its label, so reweight it to match the labels' shares in the crowd. A
+    # gap of up to 1.5 times is kept, as it may be the crowd's bias that gold should correct.
     ratio = shares * known.sum() / np.maximum(in_gold, 1)
     importance = np.where(known, (ratio / ratio.clip(1 / 1.5, 1.5))[crowd.gold], 0)
     importance *= importance.sum() / max(importance @ importance, 1e-300)
@@ -121,23 +121,23 @@ def learn_from_gold(crowd: Triplets, weight: Doubles, tally: Tally) -> Tally:
     features = np.column_stack([*(x[seen] for x in scores), tally.answer[seen, None] == common])
     tasks, task = np.unique(tally.task[seen], return_inverse=True)
     coefficients, evidence = _regress(features, task, is_gold[seen], importance[tasks])
-    # It must beat a regression that only sharpens or flattens the model's probabilities.
+    # The full regression must beat one that only sharpens or flattens the model's probabilities.
     if evidence < _regress(features[:, :1], task, is_gold[seen], importance[tasks])[1] + 1.5:
         return tally
     shifts = np.bincount(common, coefficients[2:], crowd.n_answers)
     least = [
         0.1 if looks_chosen else -np.inf,
         0,
-    ]  # Chosen gold cannot silence the model.
+    ]  # Gold that seems hand-picked may not take the model's weight below 0.1.
     score = coefficients[:2].clip(least) @ scores + shifts[tally.answer]
     given = np.bincount(tally.task, tally.support)[tally.task]
     return replace(tally, support=given * _softmax(score, tally.task), doubt=0.0)
 
 
 def _accuracy_on_gold(crowd: Triplets) -> tuple[Doubles, Doubles]:
-    """For each row, its worker's accuracy on the other gold tasks, drawn towards the crowd's.
+    """Return, for each row, its worker's accuracy on other gold tasks, shrunk towards the crowd's.
 
-    Also the plain accuracy of each worker who has at least eight gold tasks.
+    The second result is the plain accuracy of each worker who has at least eight gold tasks.
     """
     gold = crowd.gold[crowd.task]
     marked, right = crowd.share * (gold != UNKNOWN), crowd.share * (gold == crowd.answer)
@@ -151,9 +151,9 @@ def _accuracy_on_gold(crowd: Triplets) -> tuple[Doubles, Doubles]:
 def _regress(
     features: Doubles, task: Codes, target: Flags, importance: Doubles
 ) -> tuple[Doubles, float]:
-    """A conditional logit's coefficients, by Newton's method, and Laplace's log-evidence for it.
+    """Fit a conditional logit by Newton's method. Return its coefficients and log-evidence.
 
-    The prior has unit variance, and expects the first feature to stand as it is, by itself.
+    The prior has unit variance, and a mean of 1 for the first coefficient and 0 for the others.
     """
     identity, weight = np.eye(features.shape[1]), importance[task]
     starts = np.flatnonzero(np.diff(task, prepend=-1))

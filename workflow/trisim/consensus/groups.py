@@ -16,18 +16,18 @@ from trisim.consensus.votes import Tally, majority
 from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags
 from trisim.data.triplets import Triplets
 
-_GOLD_TASKS = 30  # This many disputed tasks need gold, to show which group is right.
-_FEWEST_TASKS = 15  # It takes this many to place a worker, and to test a group.
-_BUSIEST = 200  # This many workers seed the split.
-_ENOUGH_ANSWERS = 100_000  # A larger crowd's tasks are sampled.
+_GOLD_TASKS = 30  # This many disputed tasks need gold answers to show which group is right.
+_FEWEST_TASKS = 15  # Putting a worker in a group, or testing a group, needs this many tasks.
+_BUSIEST = 200  # The first guess at a split uses only this many of the busiest workers.
+_ENOUGH_ANSWERS = 100_000  # If a crowd has more answers than this, its tasks are sampled.
 _SURE = 2.0  # Each side must agree more with itself by this many standard errors.
-_MORE_DISAGREEMENT = 1.15  # The sides must disagree this many times as often as each does within.
-_APART = 0.88  # This part of the variance in the workers' positions must lie between the sides.
+_MORE_DISAGREEMENT = 1.15  # Workers must disagree this many times as often across sides as within.
+_APART = 0.88  # The split must explain this share of the variance in which side workers agree with.
 
 
 @dataclass(frozen=True)
 class Groups:
-    """`member` numbers each worker's group from 0, the largest, or is UNKNOWN."""
+    """The groups in a crowd. `member` is each worker's group (0 is the largest), or UNKNOWN."""
 
     crowd: Triplets
     member: Codes
@@ -55,7 +55,7 @@ class Groups:
         return pd.DataFrame(rows, columns=[*names, "on_gold"])
 
     def label_shares(self) -> Doubles:
-        """Groups x labels: how often each is given, on the tasks that several groups answered."""
+        """Return how often each group gives each label, on tasks that several groups answered."""
         met = sum(votes.n_leaders > 0 for votes in self._votes) > np.ones(self.crowd.n_tasks)
         shares = np.zeros((self.count, self.crowd.n_answers))
         for own, votes in zip(shares, self._votes, strict=True):
@@ -69,13 +69,13 @@ class Groups:
         return np.array(winners, np.intp).reshape(self.count, self.crowd.n_tasks).T
 
     def to_gold(self) -> Codes:
-        """The tasks to give gold next, so that enough of the disputes have it."""
+        """Return the disputed tasks that still need a gold answer to show which group is right."""
         return self.disputed()[: max(_GOLD_TASKS - len(self.disputed(with_gold=True)), 0)]
 
     def disputed(self, with_gold: bool = False) -> Codes:
-        """The tasks on which the groups differ, without gold or with it, in a random order.
+        """Return the tasks on which the groups differ, in a random order.
 
-        The first few are then a fair sample of the disputes, which the starkest would not be.
+        Only tasks without gold are listed or, if `with_gold`, only those with it.
         """
         choices = self.choices
         highest = choices.max(axis=1, initial=UNKNOWN, keepdims=True)
@@ -107,7 +107,7 @@ def find_groups(crowd: Triplets) -> Groups:
 
 
 def _split(crowd: Triplets, is_tested: Flags) -> list[Flags]:
-    """Two groups of these workers, found on some tasks and confirmed on the others; or none."""
+    """Split the workers in two and confirm it on the `is_tested` tasks. Return [] if that fails."""
     placed = np.bincount(crowd.worker, minlength=crowd.n_workers) >= _FEWEST_TASKS
     searched, tested = (crowd.subset(half[crowd.task]) for half in (~is_tested, is_tested))
     if placed.sum() < 4:
@@ -136,7 +136,7 @@ def _split(crowd: Triplets, is_tested: Flags) -> list[Flags]:
 
 
 def _seed(crowd: Triplets, placed: Flags) -> list[Flags]:
-    """Split the busiest by the strongest pattern of agreement that accuracy does not explain."""
+    """Split the busiest workers by the main pattern of agreement that skill does not explain."""
     done = np.bincount(crowd.worker, minlength=crowd.n_workers) * placed
     busiest = np.argsort(-done, kind="stable")[: min(_BUSIEST, placed.sum())]
 
@@ -160,7 +160,7 @@ def _seed(crowd: Triplets, placed: Flags) -> list[Flags]:
 
 
 def _two_means(position: Doubles, weight: Doubles, placed: Flags) -> list[Flags]:
-    """The cut that leaves the least variance, with at least two workers on each side."""
+    """Split the workers by `position` into two sides of at least two, with the least variance."""
     placed = placed & (weight > 0)
     if len(order := np.flatnonzero(placed)[np.argsort(position[placed], kind="stable")]) < 4:
         return [placed & False, placed & False]
@@ -172,7 +172,7 @@ def _two_means(position: Doubles, weight: Doubles, placed: Flags) -> list[Flags]
 
 
 def _company(crowd: Triplets, workers: Flags) -> tuple[Doubles, Doubles]:
-    """For each row: how many others of these workers did its task, and the share who agree."""
+    """For each row, count the other `workers` on its task, and the share of them who agree."""
     own = 1.0 * workers[crowd.worker]
     alike = pd.factorize(crowd.task * crowd.n_answers + crowd.answer)[0]
     met, matched = (np.bincount(x, own)[x] - own for x in (crowd.task, alike))
@@ -180,7 +180,7 @@ def _company(crowd: Triplets, workers: Flags) -> tuple[Doubles, Doubles]:
 
 
 def _positions(crowd: Triplets, sides: list[Flags]) -> tuple[Doubles, Doubles, float]:
-    """How much more each worker agrees with one side, on how many tasks, and a task's variance."""
+    """Return how far each worker leans to the first side, on how many tasks, and the noise."""
     (met_a, with_a), (met_b, with_b) = (_company(crowd, side) for side in sides)
     both = (met_a > 0) & (met_b > 0)
     worker, lean = crowd.worker[both], (with_a - with_b)[both]

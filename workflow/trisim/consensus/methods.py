@@ -1,4 +1,4 @@
-"""The ways to vote, and the kinds of answer."""
+"""The registries of voting methods and of scales (categories, ordered levels or quantities)."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -15,14 +15,14 @@ else:
 
 @dataclass(frozen=True)
 class VoteMethod(Method["votes.Voter"]):
-    """A way to vote on categories, and what else it can do.
+    """A voting method, with flags that say what it supports.
 
     Attributes
     ----------
-    weighs : some workers count for more than others.
-    averages : it also takes quantities, whose mean is then weighted or not as `weighs` says.
-    guarded : it gives copiers one vote, corrects its confidence, and judges the scale by itself.
-        Its function must take `taught`, as `tempered` does.
+    weighs : whether some workers count for more than others.
+    averages : whether it can average quantities. The mean is weighted if `weighs` is set.
+    guarded : whether it gives copiers one vote, corrects its confidence, and guesses the scale.
+        If so, its function must take the argument `taught`, as `tempered` does.
     """
 
     weighs: bool = True

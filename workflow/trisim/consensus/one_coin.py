@@ -1,8 +1,8 @@
-"""The model for many labels: one number for each worker, and only the answers that were given.
+"""The one-coin model, which suits many labels because it fits only one number for each worker.
 
-A worker knows the answer with the chance `skill`, and otherwise guesses one, as often as it is
-among the crowd's wrong answers. An answer's odds against "none of those given" are then its prior
-times the product, over its voters, of 1 + skill / ((1 - skill) x the chance of that guess).
+A worker knows the answer with probability `skill`. Otherwise they guess, with each label as likely
+as it is among the crowd's wrong answers. An answer's odds against "none of those given" are its
+prior times the product, over its voters, of 1 + skill / ((1 - skill) x the chance of that guess).
 """
 
 import numpy as np
@@ -12,14 +12,14 @@ from trisim.consensus.votes import Tally, checkable, vote_shares
 from trisim.core.arrays import UNKNOWN, Codes, Doubles
 from trisim.data.triplets import Triplets
 
-_SMOOTHING = 4  # Each label gets this many imagined wrong answers, spread as all the answers are.
+_SMOOTHING = 4  # imaginary wrong answers added for each label, in proportion to the labels' use
 _SUREST = 200.0  # Log-odds are scaled down to this, so that they cannot overflow.
 
 
 class OneCoin:
-    """A fitted model, with the arguments and the methods of `DawidSkene`."""
+    """A fitted one-coin model. It has the same arguments and methods as `DawidSkene`."""
 
-    peculiarity = 0.5  # This model cannot see how workers' confusions differ, so takes the middle.
+    peculiarity = 0.5  # This model cannot measure it, so it takes the middle of the range.
 
     def __init__(self, crowd: Triplets, weight: Doubles, settled: float) -> None:
         votes, uses = vote_shares(crowd, weight), np.bincount(crowd.answer, weight, crowd.n_answers)
@@ -53,7 +53,7 @@ class OneCoin:
         return np.log(self.likelihood(worker, answer, truth))
 
     def posterior(self, crowd: Triplets, weight: Doubles, votes: Tally, powers: Doubles) -> Doubles:
-        # An answer's first vote cancels its prior, so the two take the same power here.
+        # An answer's first vote roughly cancels its prior, so both are raised to the same power.
         candidate = votes.locate(crowd.task, crowd.answer)
         return self._e_step(crowd, weight, votes, candidate, powers[0][votes.task])
 
@@ -71,7 +71,7 @@ class OneCoin:
 
 
 def _easiest_guess(crowd: Triplets, weight: Doubles, votes: Tally) -> float:
-    """1 / the number of options that a task seems to have, which no guess's chance is below.
+    """Estimate 1 / the number of options on a task. This is the floor for any guess's chance.
 
     Where each task has options of its own, an answer is rare in the crowd but easy to guess on its
     task. Two wrong answers among n options match with the chance 1 / (n - 1), which shows n.

@@ -1,4 +1,4 @@
-"""One vote and all that follows from it, for the estimator, the command and the page alike."""
+"""The vote on one question and its results, shared by the estimator, the command and the report."""
 
 from dataclasses import replace
 from functools import cached_property, partial
@@ -38,7 +38,7 @@ _UNCHECKED = "so nothing supports the confidence"
 class Poll:
     """A vote on one question. `question` is its name, if it is one of several.
 
-    `decision` is the method's, and `plain` that of one vote each. The rest waits until it is used.
+    `decision` is the chosen method's result. `plain` is the result with one vote for each worker.
     """
 
     def __init__(
@@ -63,7 +63,7 @@ class Poll:
         guarded, weighs = self.method.guarded, self.method.weighs
         # Where exact matches are rare, a model of who confuses which levels has nothing to learn.
         fine = guarded and self.scale == "ordinal" and agreement.is_fine_grained(crowd)
-        self.measured = fine or self.scale == "interval"  # so an answer need only be near
+        self.measured = fine or self.scale == "interval"  # A near miss then counts as right.
         if self.measured or (self.scale == "ordinal" and not weighs):
             average = "mean" if self.scale == "interval" else "median"
             self.title = f"{'Weighted' if weighs else 'Plain'} {average}"
@@ -80,18 +80,18 @@ class Poll:
 
     @property
     def method(self) -> VoteMethod:
-        return VoteMethod(**vars(VOTE_METHODS[self._method_name]))  # a bare entry gets the defaults
+        return VoteMethod(**vars(VOTE_METHODS[self._method_name]))  # A bare `Method` gets defaults.
 
     @cached_property
     def plain(self) -> Decision:
         return self._decide(self.crowd, PLAIN) if self.method.weighs else self.decision
 
     def chosen(self, spelt: "pd.Index[Any] | None" = None) -> pd.DataFrame:
-        """The table of each task's answer. `spelt` takes the place of the answers as written."""
+        """Tabulate each task's chosen answer. `spelt` gives other spellings of the answers."""
         ours, plain = self.decision, self.plain
         spelt = ours.answers if spelt is None else spelt
         differs = ours.winner != plain.winner
-        if self.crowd.label_sets:  # each decision numbers its own sets
+        if self.crowd.label_sets:  # The two decisions number their sets differently.
             differs = ours.answers[ours.winner] != plain.answers[plain.winner]
         return pd.DataFrame(
             {
@@ -117,7 +117,7 @@ class Poll:
         return doubtful.sort_values("confidence", kind="stable")
 
     def to_review(self) -> pd.DataFrame:
-        """The flagged or very inaccurate workers, busiest first, with the evidence as `reason`."""
+        """Tabulate flagged or very inaccurate workers, busiest first, each with a `reason`."""
         every = self.flags.join(self._accuracies).assign(worker=self.crowd.workers)
         judged = every["tasks"] >= FEWEST_TASKS
         every["typical"] = typical = every["accuracy"][judged].median()
@@ -130,7 +130,7 @@ class Poll:
 
     @cached_property
     def flags(self) -> pd.DataFrame:
-        """By worker code: their `tasks`, `skill` and `flag`, and the evidence for the flag."""
+        """A table, by worker code, of each one's `tasks`, `skill`, `flag` and evidence for it."""
         crowd, pairs, weight = self.crowd, self._copies.pairs, self._copies.taught
         table = workers.habits(crowd, self.decision.upheld)
         table["tasks"] = np.rint(workers.by_worker(crowd, crowd.share)).astype(int)
@@ -156,7 +156,7 @@ class Poll:
 
     @cached_property
     def held_out(self) -> tuple[Doubles, Doubles]:
-        """Each gold task's score and confidence, from a vote with a fifth of the gold hidden."""
+        """Each gold task's score and confidence, from five-fold cross-validation of the vote."""
         crowd, known = self.crowd, np.flatnonzero(self.crowd.gold != UNKNOWN)
         fold = np.random.default_rng(0).permutation(len(known)) % _FOLDS
         score, confidence = np.empty((2, len(known)))
@@ -169,7 +169,7 @@ class Poll:
         return score, confidence
 
     def credit(self, score: Doubles) -> Doubles:
-        """Whether answers with these scores count as right, in the sense of the confidence."""
+        """Turn scores into credit. On an interval scale, a small enough error earns full credit."""
         if self.scale != "interval":
             return score
         return (np.abs(score) <= decisions.reach(self.crowd, self.scale)).astype(float)
@@ -184,7 +184,7 @@ class Poll:
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:
-        """The whole question's agreement: `value`, `low` and `high`, by statistic."""
+        """A table of each agreement statistic's `value` and its 95% limits, `low` and `high`."""
         return agreement.overall(self.crowd, self.scale, self.measured)
 
     @cached_property
@@ -232,7 +232,7 @@ class Poll:
         return f"{seems}: with luck taken out, agreement with {others} is {skill}."
 
     def to_set(self, scale: str) -> str:
-        """The advice that gives this question, and no other, that scale."""
+        """Word the advice to set this question's scale, for use in a message."""
         return f"set {parameter('scale')} to {self.question and f'{self.question}='}{scale}"
 
     def _choose_scale(self, given: str | None) -> str:
@@ -266,7 +266,7 @@ class Poll:
             )
 
     def _decide(self, crowd: Triplets, method: VoteMethod) -> Decision:
-        """Vote on the poll's crowd, which may have some of its gold hidden."""
+        """Vote on `crowd`, which is this poll's own, perhaps with some gold answers hidden."""
         vote, weight = method.load(), crowd.share
         if method.guarded:
             vote, weight = partial(vote, taught=self._copies.taught), self._copies.weight
@@ -288,7 +288,7 @@ def _doubt_chance(crowd: Triplets, confidence: Doubles) -> Doubles:
     matches = votes.support * (votes.support * voters[votes.task] - 1) / others[votes.task]
     margin = 2 * np.sqrt(2 * chance * (1 - chance) / pairs) + 2 / pairs
     most_alpha = (matches.sum() / np.sum(voters > 1) - chance + margin) / (1 - chance)
-    # The confidence stands in full once alpha, times the number of a voter's peers, may be 1/4.
+    # Keep the full confidence if alpha, times the number of other voters on a task, may reach 1/4.
     if (signal := max(4 * most_alpha * pairs / voters.sum(), 0)) >= 1:
         return confidence
     # Where nearly every answer is one label, agreement is near chance however good the workers are.
@@ -298,6 +298,6 @@ def _doubt_chance(crowd: Triplets, confidence: Doubles) -> Doubles:
 
 
 def or_missing(ids: "pd.Index[Any]", codes: Codes) -> Any:
-    """The ids at those positions, in a type that can also be missing."""
+    """Return the ids at `codes`, with a missing value wherever the code is UNKNOWN."""
     nullable = pd.array(ids.to_numpy()) if ids.dtype.kind in "biu" else ids.array
     return nullable.take(codes, allow_fill=True)

@@ -1,4 +1,4 @@
-"""A poll for each question, and the tables that the command and the estimator give of them."""
+"""Run a `Poll` for each question, and join their results into the output tables."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -18,10 +18,10 @@ _AGREEMENT = ["statistic", "label", "value", "low", "high", "worker", "other"]
 
 
 def poll_each(crowds: Mapping[str, Triplets], method: str, scale: Scale) -> dict[str, Poll]:
-    """Vote on each question. A scale that names no question is for those that have numbers."""
+    """Vote on each question. A `scale` that names none applies to the numeric ones, if any."""
     scales, polls = scale if isinstance(scale, Mapping) else {"": scale}, {}
     if unknown := sorted({*scales} - {"", *crowds}):
-        raise InputError(f"{parameter('scale')} names {unknown[0]!r}, which is no question.")
+        raise InputError(f"{parameter('scale')} names {unknown[0]!r}, which is not a question.")
     numeric = [name for name, it in crowds.items() if it.numbers is not None and not it.sets]
     for name, crowd in crowds.items():
         own = scales.get(name, scales.get("") if name in numeric or not numeric else None)
@@ -33,7 +33,7 @@ def poll_each(crowds: Mapping[str, Triplets], method: str, scale: Scale) -> dict
 class Tables:
     """The tables that `Consensus` documents. With several polls, each has a `question` column.
 
-    For `python`, answers are numbers where they can be. Otherwise they are spelt as they were read.
+    If `python` is set, answers become numbers where possible. Otherwise they keep their spelling.
     """
 
     def __init__(self, polls: Mapping[str, Poll], python: bool = False) -> None:

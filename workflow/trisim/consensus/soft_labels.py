@@ -1,8 +1,8 @@
-"""For each task and label: the probability that it is the truth, and the share who would give it.
+"""Soft labels: each label's probability of being true, and the share of workers who would give it.
 
-The share is that of the whole crowd, not only of the few who saw the task. It is the best linear
-prediction from their answers: each worker's leaning is taken out, and what is left is drawn towards
-the usual shares, as far as workers on one task differ.
+The share is estimated for the whole crowd, not only for the few who saw the task. Each worker's
+bias towards certain labels is removed from their answers. The result is then shrunk towards the
+labels' overall shares, the more so if workers on one task tend to disagree.
 """
 
 import numpy as np
@@ -15,7 +15,7 @@ from trisim.consensus.votes import Tally
 from trisim.core.arrays import Doubles, totals
 from trisim.data.triplets import Triplets
 
-_MOST_LABELS = 32  # Past this, a task has rows only for the labels that it was given.
+_MOST_LABELS = 32  # With more labels than this, a task has rows only for the labels it was given.
 _STEPS = 4
 
 
@@ -26,7 +26,7 @@ def soft_labels(crowd: Triplets, decision: Decision) -> pd.DataFrame:
     given = label_matrix(crowd)[1]
     if not (complete := given.shape[1] <= _MOST_LABELS):
         votes = summing(crowd.task, crowd.share / crowd.voters[crowd.task]) @ given
-        # One sum of complex numbers lines up the labels that only the votes or the model have.
+        # Votes go in the real part and probabilities in the imaginary, so one sum aligns the two.
         cells = votes + csr_array(
             (1j * support.support, (support.task, support.answer)), votes.shape
         )
@@ -45,7 +45,7 @@ def soft_labels(crowd: Triplets, decision: Decision) -> pd.DataFrame:
 
 
 def _shares(crowd: Triplets, given: csr_array) -> Doubles:
-    """Tasks x labels: the share of all workers who would give it. `given` is a `label_matrix`."""
+    """Estimate, for each task and label, the share of all workers who would give that label."""
     by_task = summing(crowd.task, crowd.share)
     by_worker = summing(crowd.worker, crowd.share, crowd.n_workers)
     did = by_task @ summing(crowd.worker, groups=crowd.n_workers).T
@@ -54,7 +54,7 @@ def _shares(crowd: Triplets, given: csr_array) -> Doubles:
     squares = (given.T @ given.multiply(crowd.share[:, None])).toarray()
 
     def less(effect: Doubles, sums: Doubles, sizes: Doubles) -> Doubles:
-        """`squares`, once an effect of each task or each worker is taken from the answers."""
+        """Return `squares` as it would be with each task's or worker's `effect` subtracted."""
         return np.asarray(squares - sums.T @ effect - effect.T @ (sums - sizes[:, None] * effect))
 
     # A worker is compared only with others on the same tasks, since batches differ in their labels.
@@ -71,15 +71,15 @@ def _shares(crowd: Triplets, given: csr_array) -> Doubles:
 
 
 def _shrunk(sums: Doubles, sizes: Doubles, squares: Doubles) -> Doubles:
-    """Each group's random effect, from the sums of its rows and all the rows' outer products.
+    """Estimate each task's or worker's random effect, from its `sums` and all rows' outer products.
 
-    Directions in which a group's rows agree are believed most. For ordered levels that is high
-    against low, so a vote for 4 also speaks for 5, and nobody has to say that there is an order.
+    An effect is shrunk least in the directions in which its rows agree. For ordered levels that is
+    high against low, so a vote for 4 also supports 5, even if the order was never declared.
     """
     spread, axes = np.linalg.eigh(squares / sizes.sum())
     spread, axes = np.sqrt(spread[spread > 1e-10]), axes[:, spread > 1e-10]
     white, counts = sums @ (axes / spread), sizes.clip(min=1)[:, None]
-    # An analysis of variance, with two more degrees of freedom that expect a correlation of 1/2.
+    # In this analysis of variance, two extra degrees of freedom pull the correlation towards 1/2.
     between = white.T @ (white / counts)
     within = (sizes.sum() + 1) * np.eye(len(spread)) - between
     noise, turn = np.linalg.eigh(within / (sizes.sum() - np.count_nonzero(sizes) + 2))
@@ -89,7 +89,7 @@ def _shrunk(sums: Doubles, sizes: Doubles, squares: Doubles) -> Doubles:
 
 
 def _like_confidence(model: Tally, share: Doubles, decision: Decision, complete: bool) -> Doubles:
-    """The model's probabilities, rescaled so that the winner's is its confidence."""
+    """Rescale the model's probabilities so that each winner's equals its reported confidence."""
     task, chance = model.task, model.support
     is_rival = model.answer != decision.winner[task]
     # The model holds back some probability for the labels that nobody gave.

@@ -1,4 +1,4 @@
-"""A poll's findings in sentences, for the command and the page."""
+"""Describe a vote's results in sentences, for the command's output and the HTML report."""
 
 import math
 
@@ -11,13 +11,13 @@ from trisim.consensus.workers import FEWEST_TASKS
 from trisim.core.arrays import UNKNOWN
 from trisim.core.wording import count
 
-_ORDER_SHOWS = 0.15  # Numbers look like ratings if their ordinal alpha is this much the higher.
+_ORDER_SHOWS = 0.15  # Numbers look like ratings if ordinal alpha beats nominal alpha by this much.
 _SKEWED = 0.8  # Agreement comes easily if one label has more than this share of the answers.
 _LEANS = 0.05  # A group is said to favour a label that it gives this much more often.
-_NAMED = 5  # This many of a group's workers are named.
-_TOO_WIDE = 0.4  # An alpha with a wider interval may get no verdict.
+_NAMED = 5  # The summary names at most this many of a group's workers.
+_TOO_WIDE = 0.4  # If alpha's interval is wider than this and spans 0.667, it is called uncertain.
 _VERDICTS = {
-    0.8: "good: by convention it takes 0.8.",
+    0.8: "good: by convention, 0.8 or more is good.",
     0.667: "fair: by convention 0.667 is usable, and 0.8 is good.",
     0.05: "low: by convention it takes 0.667 to rely on one worker's answers, though a vote of "
     "many can still be right.",
@@ -60,7 +60,7 @@ def agreement(poll: Poll) -> str:
 
 
 def groups(poll: Poll) -> list[str]:
-    """A line that says that the workers fall into groups, then one on each; or no lines."""
+    """Describe the groups of workers: an opening line, then one for each group. [] if none."""
     if not (found := poll.groups).count:
         return []
     checked = found.disputed(with_gold=True)
@@ -96,7 +96,7 @@ def groups(poll: Poll) -> list[str]:
 
 
 def nearness(poll: Poll) -> str:
-    """What counts as right, or "" if that is an exact match."""
+    """Say how near a measurement must be to count as right. Return "" if it must be exact."""
     if not poll.measured:
         return ""
     reach = decisions.reach(poll.crowd, poll.scale)
@@ -107,7 +107,7 @@ def nearness(poll: Poll) -> str:
 
 
 def accuracy(poll: Poll) -> str:
-    """The cross-validated accuracy, or "" without enough gold."""
+    """Report the cross-validated accuracy in a sentence. Return "" if there is too little gold."""
     if (found := poll.validation) is None:
         return ""
     ours, interval = found.accuracy, poll.scale == "interval"
@@ -123,7 +123,7 @@ def accuracy(poll: Poll) -> str:
 
 
 def share(poll: Poll) -> str:
-    """How many workers are to be reviewed, and how much of the work is theirs."""
+    """Say how many workers need review, and what share of the answers they gave."""
     tasks = poll.flags["tasks"]
     if (listed := poll.to_review()).empty:
         if tasks.max() < FEWEST_TASKS:

@@ -1,8 +1,8 @@
-"""The default vote: Dawid-Skene, believed only as far as the workers err independently.
+"""The default vote: Dawid-Skene, with less confidence where the workers' errors are correlated.
 
-Where they err together, what a task's votes can prove levels off as voters are added, so the
-likelihood is tempered. Where they clearly err together, the model cannot tell whose bias is the
-truth, so the vote moves towards the majority. docs/methods/votes.md has the formulas.
+If errors are correlated, each further voter adds less evidence. So the likelihood is tempered, or
+raised to a power below 1. If the correlation is strong, the model cannot tell a shared bias from
+the truth, so the result moves towards the majority. docs/methods/votes.md has the formulas.
 """
 
 from dataclasses import dataclass, replace
@@ -17,23 +17,23 @@ from trisim.consensus.votes import Tally, majority, rows_of, vote_shares
 from trisim.core.arrays import UNKNOWN, Codes, Doubles
 from trisim.data.triplets import Triplets
 
-# `benchmarks/vote.py constants` chooses these four again, with each crowd left out.
+# `benchmarks/vote.py constants` cross-validates these four, leaving out one crowd at a time.
 OVERLAP = 10.0  # how fast the evidence levels off, for each unit of correlation between errors
-UNSEEN = 0.045  # the correlation that confusion matrices absorb, if every worker's is different
-BLEND = 0.15  # the weighted vote's part in the result, for each unit of doubt
-RETREAT = 0.4  # the further part that it has when the correlation is twice `_CLEAR`
+UNSEEN = 0.045  # the correlation that confusion matrices can hide, if every worker's is different
+BLEND = 0.15  # The result is mixed with a skill-weighted vote, whose share is this times `doubt`.
+RETREAT = 0.4  # That vote's share grows by this much when the correlation is twice `_CLEAR`.
 
 _CLEAR = 0.045  # From this correlation on, the vote moves towards the majority.
-_COMPETENT = 0.35  # In that move, all workers above this skill come to have the same weight.
-_HIDDEN = 0.6  # Few voters cannot show that they err together, so this much doubt always remains.
+_COMPETENT = 0.35  # As the vote nears the majority, workers above this skill get equal weights.
+_HIDDEN = 0.6  # A few voters cannot reveal correlated errors, so this much tempering is assumed.
 _LEAST_SKILL = 0.01
-_USUAL, _SPREAD = 0.02, 0.02  # the prior on the correlation, for crowds that cannot show it
+_USUAL, _SPREAD = 0.02, 0.02  # the mean and standard deviation of the correlation's prior
 
 
 def tempered(
     crowd: Triplets, weight: Doubles | None = None, taught: Doubles | None = None
 ) -> Tally:
-    """The probability of each answer that was given. The weights are as in `copying.Copies`."""
+    """Return each given answer's probability. `copying.Copies` explains `weight` and `taught`."""
     if crowd.n_answers == 1:
         return majority(crowd)
     weight = crowd.share if weight is None else weight
@@ -44,7 +44,7 @@ def tempered(
 
 @dataclass(frozen=True)
 class Workers:
-    """What a crowd's answers show of its workers: each one's errors, and their correlation."""
+    """A fitted model of each worker's errors, and the correlation between the workers' errors."""
 
     model: DawidSkene | OneCoin
     correlation: float
@@ -60,12 +60,12 @@ class Workers:
     ) -> Tally:
         """Decide any tasks that these workers answered, without looking at their gold.
 
-        The `unclear` tasks are left to the majority.
+        The tasks listed in `unclear` are decided by plain majority.
         """
         weight, model = crowd.share if weight is None else weight, self.model
         # The doubt is 0 for independent workers, and about 1 for the most dependent real crowds.
         doubt = OVERLAP * max(min(self.correlation, _CLEAR) + 0.01 + UNSEEN * model.peculiarity, 0)
-        # Gold shows whose bias is the truth, so the more there is, the less the vote retreats.
+        # Gold tells a shared bias from the truth, so more gold means less retreat to the majority.
         retreat = np.full(crowd.n_tasks, self.unmarked * max(self.correlation / _CLEAR - 1, 0))
         most = 1 + retreat.clip(max=1) * (_COMPETENT - 1)  # No worker's skill counts above this.
         if unclear is not None:
@@ -93,7 +93,7 @@ class Workers:
 
 
 def fit_model(crowd: Triplets, weight: Doubles, settled: float = SETTLED) -> DawidSkene | OneCoin:
-    """Confusion matrices, unless they would be mostly empty and cost more than the answers do."""
+    """Fit Dawid-Skene, or the one-coin model if confusion matrices would be large or sparse."""
     if crowd.n_answers > 32 or cells(crowd) > 32 * len(crowd):
         return OneCoin(crowd, weight, settled)
     return AnchoredDawidSkene(crowd, weight, settled)
@@ -108,10 +108,10 @@ def untempered(model: DawidSkene | OneCoin, crowd: Triplets, weight: Doubles) ->
 
 
 def _error_correlation(model: DawidSkene | OneCoin, crowd: Triplets, weight: Doubles) -> float:
-    """The correlation between two workers' being right on one task, averaged over its truths.
+    """Estimate the correlation between two workers' being right on the same task.
 
-    If the model holds, its expectation is 0. The model absorbs some dependence, so the true
-    correlation is higher than this.
+    It is 0 on average if workers err independently. The fitted model absorbs some dependence, so
+    the true correlation is higher than this estimate.
     """
     work = int(crowd.voters @ np.minimum(crowd.voters, min(crowd.n_answers, 3)))
     if (step := work // 40_000) > 1:  # A sample of a large crowd's tasks is enough.
@@ -135,7 +135,7 @@ def _error_correlation(model: DawidSkene | OneCoin, crowd: Triplets, weight: Dou
     most = over_pairs(np.sqrt(expected * np.maximum(1 - expected, 0))).sum()
     if most <= 0 or not (variance := products @ products / most**2):
         return _USUAL
-    # The model can fit the answers of three workers whatever their dependence, so it takes four.
+    # The model fits any three workers, however dependent, so only tasks with four can test it.
     voters, excess = crowd.voters, products.sum() / most - _USUAL
     testable = voters @ np.maximum(voters - 3, 0) / (voters @ (voters - 1))
     # If only a few tasks have many answers, they are often the disputed ones. Those hide the

@@ -1,4 +1,4 @@
-"""Count votes. Every voting rule gives a tally, and ties are settled here alone."""
+"""Count votes. Every voting method returns a `Tally`, which is the one place that settles ties."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -12,12 +12,12 @@ import pandas as pd
 from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags
 from trisim.data.triplets import Triplets
 
-_TIE = 1e-9  # supports this close are equal but for rounding
+_TIE = 1e-9  # Supports that differ by less than this count as tied, to allow for rounding.
 
 
 @dataclass(frozen=True)
 class Tally:
-    """The support for each candidate answer to each task, sorted by both.
+    """The support for each candidate answer to each task, sorted by task and then by answer.
 
     A task's supports add up to 1, less any probability that no candidate is right.
     """
@@ -26,14 +26,14 @@ class Tally:
     answer: Codes
     support: Doubles
     n_tasks: int
-    probabilities: bool = False  # or else shares of the vote
-    doubt: float = 0.0  # how far the probabilities allow for a whole crowd's being wrong
+    probabilities: bool = False  # False if the supports are shares of the vote
+    doubt: float = 0.0  # how strongly the probabilities were tempered; 0 if they were not
 
     @classmethod
     def count(cls, task: Codes, answer: Codes, votes: Doubles, n_tasks: int) -> Self:
         width = int(answer.max(initial=0)) + 1
         cells = task * width + answer
-        if n_tasks * width <= 4 * len(cells):  # then a full table is quicker than sorting
+        if n_tasks * width <= 4 * len(cells):  # A dense table is then quicker than sorting.
             sums = np.bincount(cells, votes)
             cells = np.flatnonzero(sums > 0)
             sums = sums[cells]
@@ -64,7 +64,7 @@ class Tally:
 
     @cached_property
     def winner(self) -> Codes:
-        """The leading answer, the lowest in a tie, or UNKNOWN."""
+        """Each task's leading answer: the lowest code in a tie, or UNKNOWN if nobody voted."""
         winner = np.full(self.n_tasks, UNKNOWN)
         decided = self.n_leaders > 0
         first = np.cumsum(self.n_leaders) - self.n_leaders
@@ -80,7 +80,7 @@ class Tally:
         return Tally.count(task, self.answer[middle], np.ones(len(task)), self.n_tasks)
 
     def best_but(self, answer: Codes) -> Codes:
-        """The answer that would win each task without this one, or UNKNOWN."""
+        """Return each task's winner once its entry in `answer` is excluded, or UNKNOWN."""
         rest = np.flatnonzero(self.answer != answer[self.task])
         return Tally(self.task[rest], self.answer[rest], self.support[rest], self.n_tasks).winner
 
@@ -98,13 +98,13 @@ class Tally:
         )
 
     def credit(self, truth: Codes) -> Doubles:
-        """1/k where the truth is among k leaders, 0 where it is not, and NaN if nobody voted."""
+        """Score each task: 1/k if the truth is among k leaders, 0 if not, NaN if nobody voted."""
         hit = self._leads & (self.answer == truth[self.task])
         hits = np.bincount(self.task[hit], minlength=self.n_tasks)
         return hits / np.where(self.n_leaders, self.n_leaders, np.nan)
 
     def chance_of(self, task: Codes, answer: Codes) -> Doubles:
-        """The chance that each answer is right. Without probabilities, the leaders share it."""
+        """Return each answer's chance of being right. In a plain count, tied leaders split it."""
         chance = self.support if self.probabilities else self._leads / self.n_leaders[self.task]
         if self.doubt:  # Tempering is undone, or it would pull every worker towards chance.
             sharper = chance ** (1 + 2 * self.doubt)
@@ -116,7 +116,7 @@ class Tally:
         """Each answer's position among the candidates, or UNKNOWN."""
         width = int(max(self.answer.max(), answer.max(initial=0))) + 1
         cells, wanted = self.task * width + self.answer, task * width + answer
-        if self.n_tasks * width <= 4 * len(wanted):  # then a full table is quicker than searching
+        if self.n_tasks * width <= 4 * len(wanted):  # A dense table is then quicker than searching.
             table = np.full(self.n_tasks * width, UNKNOWN)
             table[cells] = np.arange(len(cells))
             return table.take(wanted)
@@ -128,7 +128,7 @@ class Tally:
         return self.support >= self.confidence[self.task] - _TIE
 
 
-Voter = Callable[..., Tally]  # takes a crowd and, optionally, each row's part of a vote
+Voter = Callable[..., Tally]  # It takes a crowd and, optionally, each row's weight.
 _COUNTED: WeakKeyDictionary[Triplets, Tally] = WeakKeyDictionary()
 
 
@@ -142,12 +142,12 @@ def vote_shares(crowd: Triplets, weight: Doubles | None = None) -> Tally:
 
 
 def majority(crowd: Triplets, weight: Doubles | None = None) -> Tally:
-    """One worker, one vote. A gold answer settles its task."""
+    """Count one vote for each worker. A task with a gold answer gets that answer."""
     return vote_shares(crowd, weight).settled(crowd.gold)
 
 
 def checkable(crowd: Triplets) -> Flags:
-    """The tasks that say something of a worker: a lone answer always agrees with itself."""
+    """Mark the tasks on which a worker can be checked: those with gold or with a second worker."""
     return crowd.voters > np.where(crowd.gold == UNKNOWN, 1, 0)
 
 
@@ -157,7 +157,7 @@ def starts_vote(crowd: Triplets) -> Flags:
 
 
 def rows_of(table: Triplets | Tally, tasks: Codes) -> tuple[Codes, Codes]:
-    """Every row of each of `tasks` in turn: the task's place in `tasks`, and the row."""
+    """List all rows of each of `tasks`. Return each row's position in `tasks`, and in `table`."""
     starts, ends = np.searchsorted(table.task, [tasks, tasks + 1])
     place = np.repeat(np.arange(len(tasks)), ends - starts)
     return place, np.arange(len(place)) + (ends - np.cumsum(ends - starts))[place]

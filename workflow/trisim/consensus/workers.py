@@ -12,9 +12,9 @@ from trisim.core.statistics import wilson
 from trisim.data.triplets import Triplets
 
 NEAR_CHANCE = 0.3  # A worker whose skill is surely below this is suspected of guessing.
-FEWEST_TASKS = 15  # It takes this many to judge a worker.
-_SURE = 2.33  # standard errors: 99%, on one side
-_FOLLOWS = 0.4  # A Loevinger's H this high shows that a worker's answers follow the task.
+FEWEST_TASKS = 15  # A worker with fewer tasks than this is not judged to be guessing or poor.
+_SURE = 2.33  # This many standard errors give 99% confidence in a one-sided test.
+_FOLLOWS = 0.4  # A worker whose Loevinger's H is this high is responding to the task, not guessing.
 
 
 def by_worker(crowd: Triplets, values: Doubles | Flags) -> Doubles:
@@ -27,14 +27,14 @@ def accuracies(crowd: Triplets, right: Doubles, upheld: Flags, confidence: Doubl
     counted = crowd.share * checkable(crowd)[crowd.task]
     checked = by_worker(crowd, counted)
     accuracy = by_worker(crowd, counted * right) / np.where(checked, checked, np.nan)
-    # An answer that may or may not be right tells less than one that is marked.
+    # An answer that is only probably right is weaker evidence than one checked against gold.
     smoothed = (accuracy * checked + 2) / (checked + 4)
     doubt = by_worker(crowd, counted * right * (1 - right)) / checked.clip(min=1)
     marked = checked * np.maximum(1 - doubt / (smoothed * (1 - smoothed)), 0.1)
     low, high = wilson(accuracy * marked, marked)
-    # The vote's mistakes do not average out. Each credits a wrong answer or denies a right one,
-    # so the share that its confidence expects of each kind is a further standard error.
-    # A mistake that most workers share does not lower the confidence, so dissent sets a floor.
+    # The vote's own mistakes credit wrong answers and deny right ones, so widen the interval by the
+    # share of mistakes that its confidence implies. A mistake that most workers share does not
+    # lower the confidence, so the risk also has a floor that grows with the share of dissenters.
     dissent = np.bincount(crowd.task, crowd.share * ~upheld) / crowd.voters
     risk = np.maximum(1 - confidence, 0.3 * dissent * (crowd.gold == UNKNOWN))
     at_risk = ndtri(0.975) * counted * risk[crowd.task] / checked.clip(min=1)[crowd.worker]
@@ -62,12 +62,12 @@ def habits(crowd: Triplets, upheld: Flags) -> pd.DataFrame:
 
 
 def skills(crowd: Triplets, scale: str, weight: Doubles) -> tuple[Doubles, Doubles]:
-    """How closely each worker follows the truth, from 0 for guessing to 1, and its standard error.
+    """Estimate each worker's skill, from 0 (guessing) to 1 (always right), and its standard error.
 
-    Two independent workers agree beyond chance by the product of their skills. Fitting that takes
-    no account of the vote, which a worker's own answers sway. Gold is a peer whose skill is 1, and
-    a row that shares a vote is nobody's peer. Two categories agree by 1 if they match, less the
-    chance of a match. Two ordered answers agree by the product of their standardised ranks.
+    Two independent workers agree beyond chance by the product of their skills. Fitting those
+    products avoids using the vote, which a worker's own answers sway. Gold acts as a worker of
+    skill 1, and nobody is compared with a row that shares a vote. Agreement on categories is a
+    match less its chance. On ordered answers, it is the product of their standardised ranks.
     """
     is_gold = crowd.gold != UNKNOWN
     marked = np.flatnonzero(is_gold[crowd.task])
@@ -92,7 +92,7 @@ def skills(crowd: Triplets, scale: str, weight: Doubles) -> tuple[Doubles, Doubl
     skill = np.full(crowd.n_workers, 0.6)
     for _ in range(12):
         agreed, most, misfit = _agreements(skill, skill.clip(0.02, 1), *fixed).T
-        # Steps are halved, or the two sides of each product would swing against each other.
+        # Take half steps, because full steps make two workers' estimates oscillate.
         change = ((agreed + 0.5) / (most + 1) - skill) / 2
         skill = skill + change
         if np.abs(change).mean() < 0.002:
@@ -116,8 +116,8 @@ def _agreements(
     found_on_gold: Doubles,
     possible_on_gold: Doubles,
 ) -> Doubles:
-    """For each worker: their agreement beyond chance with their peers, what a perfect worker's
-    would be, and the squared misfit between the first and their skill's part of the second.
+    """Return three sums for each worker: their agreement with others beyond chance, the agreement
+    that a perfect worker would have, and the squared error of (skill x the second) as the first.
     """
     sums, by_label, start = np.zeros((len(skill), 3)), np.zeros(len(uses)), np.uintp(0)
     for t in range(len(ends)):
@@ -145,7 +145,7 @@ def _agreements(
 def find_guessers(
     crowd: Triplets, scale: str, weight: Doubles, skill: Doubles, error: Doubles
 ) -> Flags:
-    """The workers who answer with no regard to the task, from the results of `skills`.
+    """Mark the workers who answer with no regard to the task, given the results of `skills`.
 
     A low skill makes a suspect. But a strict rater has a low skill too, and so has everyone when
     one label is very rare. So each suspect is judged again, against the most agreement that their
@@ -185,9 +185,9 @@ def find_guessers(
 
 
 def _sent_the_disputes(crowd: Triplets, weight: Doubles, votes: Tally, rows: Codes) -> Flags:
-    """Who works where the others seldom agree, and agrees with them no less than they do.
+    """Mark the workers who get unusually disputed tasks, and agree there as much as others do.
 
-    That is so of an adjudicator, and of anyone who is sent the hard tasks. Gold can still judge.
+    Such a worker may be an adjudicator, so they are excused unless enough gold can judge them.
     """
     worker, marked = crowd.worker[rows], crowd.gold[crowd.task[rows]] != UNKNOWN
     on_gold = np.bincount(worker, marked, crowd.n_workers)

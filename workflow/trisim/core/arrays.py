@@ -1,4 +1,4 @@
-"""The array types, named once, and a few operations on codes."""
+"""Names for the common array types, and a few operations on arrays of integer codes."""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -24,7 +24,7 @@ def totals(rows: Codes, columns: Codes, weights: Doubles, shape: tuple[int, int]
 def hash_rows(rows: NDArray[Any], columns: Sequence[NDArray[Any]], size: int) -> NDArray[np.uint64]:
     """A 64-bit hash of each of `size` sparse rows, by which identical rows can be found.
 
-    Each entry has its row in `rows`, and a code in each of `columns`. Their order does not matter.
+    Entry i is in row `rows[i]`, and has a code in each of `columns`. Their order does not matter.
     """
     rng, hashes = np.random.default_rng(0), np.zeros(size, np.uint64)
     keys = [
@@ -37,7 +37,7 @@ def hash_rows(rows: NDArray[Any], columns: Sequence[NDArray[Any]], size: int) ->
 def sort_rows(
     columns: Sequence[NDArray[Any]], dtype: DTypeLike, *, distinct: bool = False
 ) -> list[NDArray[Any]]:
-    """Rows of codes, sorted by the first column, then by the second, and so on."""
+    """Sort rows of codes by the first column, then the second, and so on. Return the columns."""
     widths = [int(column.max(initial=0)).bit_length() for column in columns]
     if sum(widths) > 64:
         rows = np.array(columns, dtype)

@@ -30,8 +30,8 @@ def atomic_path(path: str | Path, private: bool = False) -> Iterator[Path]:
                 with partial.open("ab") as file:
                     os.fsync(file.fileno())
             elif target.exists():
-                shutil.copymode(target, partial)  # a private file stays private
+                shutil.copymode(target, partial)  # The new file keeps the old one's permissions.
             partial.replace(target)
     finally:
-        with suppress(OSError):  # its folder may be what could not be made
+        with suppress(OSError):  # The file may be gone, or its folder may never have been made.
             partial.unlink()

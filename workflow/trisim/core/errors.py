@@ -1,4 +1,4 @@
-"""How trisim tells its caller that the input is at fault."""
+"""trisim's errors and warnings, and helpers that name parameters and files in their messages."""
 
 import errno
 import shlex
@@ -14,15 +14,15 @@ class InputError(ValueError):
 
     def __init__(self, message: str, *attempts: Mapping[str, Any]) -> None:
         super().__init__(message)
-        self.attempts = attempts  # options that might get past it, for `trisim inspect` to try
+        self.attempts = attempts  # options that might avoid the error, for `trisim inspect` to try
 
 
 class InputWarning(UserWarning):
-    """Something was guessed or dropped in a way that could make the result wrong."""
+    """A warning that trisim guessed or dropped something in a way that could change the result."""
 
 
 class DiskFullError(OSError):
-    """A full disk. The message names the output, which the system's own error does not."""
+    """The error for a full disk. Unlike the system's own error, it names the output file."""
 
     def __str__(self) -> str:
         cause = "your disk quota is used up" if self.errno == errno.EDQUOT else "the disk is full"
@@ -40,7 +40,7 @@ def parameter(name: str) -> str:
 def parameters(**values: Any) -> str:
     """Spell parameters with their values for a message: `task=['a', 'b']`, or --task a --task b.
 
-    Those that the running command lacks are left out.
+    In a command, any parameter that it has no option for is left out.
     """
     words: list[str] = []
     for name, value in values.items():
@@ -77,7 +77,7 @@ def naming(source: str) -> Iterator[None]:
 
 @contextmanager
 def writing(path: object) -> Iterator[None]:
-    """Report a full disk as one, with the path that was being written."""
+    """Turn a full disk or used-up quota into a `DiskFullError` that names `path`."""
     try:
         yield
     except OSError as error:

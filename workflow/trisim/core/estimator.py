@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
-    """Reading a result (an attribute that ends in _) before `fit` raises NotFittedError."""
+    """The base class of the estimators. Reading a result before `fit` raises NotFittedError."""
 
     notes_: list[str]  # what was guessed, dropped or merged in the input; every fit sets it
 
@@ -20,7 +20,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _check_fitted(self) -> None:
         check_is_fitted(self, msg="This %(name)s is not fitted. Call fit first.")
 
-    if not TYPE_CHECKING:  # or mypy would accept any attribute
+    if not TYPE_CHECKING:  # If mypy saw `__getattr__`, it would accept any attribute.
 
         def __getattr__(self, name: str) -> Any:
             if name.endswith("_") and not name.startswith("_"):

@@ -1,4 +1,4 @@
-"""How every Numba function in trisim is compiled, and kept on disk.
+"""Decorators that compile trisim's Numba functions and cache the machine code on disk.
 
 Numba's own cache numbers its files in a shared index, so two processes can swap their code. It
 watches only the function's own file, and raises if a file is damaged or cannot be written. Here a
@@ -36,7 +36,7 @@ def compiled(function: Function, fastmath: bool = False, **options: bool) -> Fun
     """Compile on first use, release the GIL, and cache on disk wherever a folder is writable."""
     dispatcher = numba.njit(function, fastmath=fastmath, **_OPTIONS, **options)
     dispatcher._compiler.compile = _compiling()(dispatcher._compiler.compile)
-    with suppress(RuntimeError, OSError):  # no folder to write in, or no source to go by
+    with suppress(RuntimeError, OSError):  # Skip the cache if its folder or the source is unusable.
         dispatcher._cache = _Cache(function, fastmath)
     return cast(Function, dispatcher)
 
@@ -58,7 +58,7 @@ def inner(function: Function) -> Function:
 
 @contextmanager
 def _compiling() -> Iterator[None]:
-    """Tell the user why they are waiting, and do not look for garbage meanwhile."""
+    """While Numba compiles, tell the user why they are waiting, and pause garbage collection."""
     notice("Compiling trisim's inner loops. This takes a few seconds, and is kept for later runs.")
     collecting = gc.isenabled()
     gc.disable()
@@ -70,7 +70,7 @@ def _compiling() -> Iterator[None]:
 
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
-    """Whatever goes wrong with a file, the function is compiled afresh."""
+    """A disk cache of compiled code. If a file cannot be used, the function is compiled again."""
 
     def __init__(self, function: Any, fastmath: bool) -> None:
         super().__init__(function)
@@ -87,7 +87,7 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
             path = self._path(signature, context.codegen())
             checksum, _, content = path.read_bytes().partition(b"\n")
             if checksum.decode() == _digest(path.name.encode() + content):
-                # Numba would now import its whole compiler. Finished code needs only the runtime.
+                # Numba's own loader imports its whole compiler, but cached code needs only this.
                 rtsys.initialize(context)
                 return self._impl.rebuild(context, pickle.loads(content))
         return None
@@ -119,7 +119,7 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 
 @cache
 def _sources(module: str) -> list[Path]:
-    """The files of a module, and of all that it imports from its own package, however remotely."""
+    """List the files of a module and of all it imports, directly or not, from its own package."""
     package = module.partition(".")[0]
     if not hasattr(sys.modules.get(package), "__path__"):
         raise RuntimeError(f"{module} is not in a package")
@@ -144,7 +144,7 @@ def _file(module: str, package: str) -> Path | None:
 
 @cache
 def _read(path: Path) -> tuple[str, list[str]]:
-    """A file's digest, and the names that its top-level imports could give to modules."""
+    """Return a file's hash, and every name in its top-level imports that could be a module."""
     text = "\n" + path.read_text("utf-8")
     modules = [
         name

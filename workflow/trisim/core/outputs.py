@@ -24,9 +24,9 @@ def check_outputs(
     inputs: Collection[str | Path | None] = (),
     suffixes: Collection[str] | None = TABLE_SUFFIXES,
 ) -> None:
-    """Check that each output has one of `suffixes` (None for any), is writable and is no input.
+    """Check that each output ends in one of `suffixes`, is writable, and is not also an input.
 
-    An entry that is None, an option left out, is ignored. Nothing is created.
+    If `suffixes` is None, any suffix will do. Paths that are None are skipped. Nothing is created.
     """
     sources = [found for name in inputs if name is not None and (found := _stat(name))]
     seen: set[Path] = set()

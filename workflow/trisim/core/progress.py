@@ -1,4 +1,4 @@
-"""Progress of long work: shown on a terminal, with the time remaining, and never in a pipe."""
+"""Progress bars for long work. They appear only on a terminal, never in a pipe."""
 
 import sys
 from functools import cache
@@ -24,6 +24,6 @@ def progress(description: str, total: float | None = None) -> "tqdm[Any]":
 
 @cache
 def notice(message: str) -> None:
-    """Say something once on a terminal, unless a curses program may be drawing on it."""
+    """Print a message once, if on a terminal and no curses program may be drawing on it."""
     if getattr(sys.stderr, "isatty", bool)() and "curses" not in sys.modules:
         tqdm.write(message, file=sys.stderr)

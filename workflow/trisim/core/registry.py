@@ -25,14 +25,14 @@ Code = TypeVar("Code")
 
 @dataclass(frozen=True)
 class Method(Generic[Code]):
-    """One way to do a job. A job that needs more facts about its methods subclasses this."""
+    """A registry's entry: a method's title, and a function that loads its code."""
 
     title: str
     load: Callable[[], Code]
 
 
 class Registry(dict[Name, Entry]):
-    """Entries by name. Asking for a name that it lacks is an error that lists the choices."""
+    """A dict of entries by name. An unknown name raises an `InputError` that lists the choices."""
 
     def __init__(self, noun: str, entries: Mapping[Name, Entry]) -> None:
         super().__init__(entries)

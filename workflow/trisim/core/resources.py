@@ -21,20 +21,20 @@ CONTROL_GROUPS, OWN_GROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 def default_threads() -> int:
     """The cores this process may run on, or OMP_NUM_THREADS if that is fewer."""
-    import joblib  # slow to import, and small work never asks
+    import joblib  # It is slow to import, and small jobs never need it.
 
     cores, asked = int(joblib.cpu_count()), os.environ.get("OMP_NUM_THREADS", "")
     return max(1, min(cores, int(asked))) if asked.isdigit() else cores
 
 
 def one_blas_thread() -> AbstractContextManager[object]:
-    """Within it, matrix products give the same bits on any number of cores."""
+    """Return a context with one BLAS thread, so that results do not depend on the core count."""
     return cast(AbstractContextManager[object], _libraries(len(sys.modules)).limit(limits=1))
 
 
 @lru_cache(1)
 def _libraries(modules: int) -> ThreadpoolController:
-    """Finding them takes milliseconds, and only an import can add one."""
+    """Find the loaded BLAS libraries. That is slow, so it is redone only if `modules` changes."""
     return ThreadpoolController()
 
 
@@ -48,11 +48,11 @@ def available_memory() -> int:
 
 
 def _control_group_room() -> Iterator[int]:
-    """What is left under each cap, which this process shares with the rest of the group."""
+    """Yield the bytes left under each cgroup memory limit that applies to this process."""
     with suppress(OSError):
         for line in OWN_GROUPS.read_text().splitlines():
             _, controllers, group = line.split(":", 2)
-            if controllers in ("", "memory"):  # versions 2 and 1
+            if controllers in ("", "memory"):  # These are cgroup v2 and v1.
                 for folder in Path(group), *Path(group).parents:
                     with suppress(OSError, ValueError):  # no such file, or a cap of "max"
                         yield _room_in(Path(f"{CONTROL_GROUPS / controllers}{folder}"), controllers)
@@ -68,7 +68,7 @@ def _room_in(group: Path, version_1: object) -> int:
 
 
 def require_memory(need: int, limit: int | None, work: str, remedy: str) -> int:
-    """Refuse work that cannot fit, before any of it is taken. Returns the bytes to spare."""
+    """Refuse work that needs more memory than is free. Otherwise return the bytes to spare."""
     room = min(available_memory(), limit) if limit else available_memory()
     if need > room:
         raise InputError(

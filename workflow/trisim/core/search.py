@@ -1,4 +1,4 @@
-"""The search that tunes a baseline or a peer on validation data."""
+"""A simple search for the settings with the lowest loss, which tunes methods in comparisons."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
@@ -6,7 +6,7 @@ from typing import Any
 
 
 def climb(loss: Callable[..., float], ladders: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
-    """Find settings whose loss no one step lowers. A ladder lists a setting's values in order."""
+    """Minimise `loss` one setting at a time. `ladders` lists each setting's values in order."""
 
     def settings(place: tuple[int, ...]) -> dict[str, Any]:
         return {name: ladders[name][step] for name, step in zip(ladders, place, strict=True)}

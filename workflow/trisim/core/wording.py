@@ -2,7 +2,7 @@
 
 import re
 
-# This matches marks that reverse the text around them, and control codes but tab and line feed.
+# This matches control codes other than tab and line feed, and marks that reverse text direction.
 STEERS_TERMINAL = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )

@@ -21,15 +21,15 @@ from trisim.ordering.simulation import simulate
 
 
 class TaskOrder(Estimator):
-    """Orders documents for labelling, so that the positive ones come first.
+    """Order documents for labelling, so that the positive ones come first.
 
     Parameters
     ----------
     method : "text", "sfselect", "ml", "ml_pca", "switch", "ucb1", "thompson" or "random".
-    keywords : words or phrases that suggest a positive, or the result of `read_keywords`.
-    features : the names of columns of 0/1 or of numbers, to use beside or in place of the text.
-    seed : the seed that breaks ties. The order of the rows never does.
-    question : what is sought. The default method starts with the texts that are most like it.
+    keywords : words or phrases that suggest a positive.
+    features : the names of 0/1 or numeric columns to learn from.
+    seed : the random seed that breaks ties.
+    question : a description of what you seek.
 
     Attributes
     ----------
@@ -64,8 +64,8 @@ class TaskOrder(Estimator):
     def fit(self, corpus: TableLike, y: Labels | None = None) -> Self:
         """Read a table or a `Corpus`, and learn from the labels so far.
 
-        `y` is a column's name or one value for each row: 1/0, True/False, yes/no, or missing for
-        a task still to do. By default it is a `Corpus`'s own labels, if it has any.
+        `y` is a column's name or one label for each row: 1/0, True/False, yes/no or missing. It
+        defaults to a `Corpus`'s own labels.
         """
         corpus = as_corpus(corpus, y, self.features)
         self._start(corpus)
@@ -77,7 +77,7 @@ class TaskOrder(Estimator):
         return self
 
     def tell(self, answers: TableLike) -> Self:
-        """Learn from more labels, given by id or as a table with `id` and `label`."""
+        """Learn from more labels: a dict by id, or a table of `id` and `label`."""
         self._check_fitted()
         if isinstance(answers, Mapping | pd.Series):
             answers = pd.Series(answers).rename_axis("id").reset_index(name="label")

@@ -1,4 +1,4 @@
-"""What the ordering methods know about the documents, as plain arrays."""
+"""Turn documents into the arrays that the ordering methods learn from."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -21,21 +21,21 @@ from trisim.ordering.tuning import TUNED, Tuning
 if TYPE_CHECKING:
     from trisim.data.corpus import Corpus
     from trisim.ordering import vectors
-else:  # Numba is slow to import, and not needed to look at stored features
+else:  # Numba is slow to import, and reading stored features does not need it.
     vectors = LazyModule("trisim.ordering.vectors")
 
 # Increase this when `build_features` changes its result, so that queues rebuild their caches.
 FEATURES_VERSION = 5
 _MATRICES = ("matches", "counts")
-_CHUNK = 4096  # texts read at a time
-_FEW_COLUMNS = 10  # more 0/1 columns than this are treated as keywords
-_LARGE_KIND = 0.05  # a kind of document is large if it is this share of them
+_CHUNK = 4096  # the number of texts that are read at a time
+_FEW_COLUMNS = 10  # If there are more 0/1 columns than this, they are treated as keywords.
+_LARGE_KIND = 0.05  # A kind of document is large if it makes up this share of the corpus.
 _SAMPLE = 5000  # the large kinds are found in a sample of this many documents
 
 
 @dataclass(frozen=True)
 class Features:
-    """One row for each document, in the order given. A row depends on no other document."""
+    """The features of a corpus, one row for each document. No row depends on another document."""
 
     keywords: tuple[str, ...]
     columns: tuple[str, ...]
@@ -70,7 +70,7 @@ class Features:
 
     @cached_property
     def kinds(self) -> list[Codes]:
-        """The large kinds of document in a sample: those with a term, the short, and the empty."""
+        """Sample documents of each large kind: those that share a term, are short, or are empty."""
         sample = np.argsort(self.keys)[:_SAMPLE]
         counts, enough = self.counts[sample], _LARGE_KIND * len(sample)
         holders = counts[:, np.flatnonzero(np.bincount(counts.indices) >= enough)].tocsc()
@@ -96,7 +96,7 @@ class Features:
         )
 
     def with_keywords(self, keywords: Iterable[str], texts: Iterable[str]) -> Self:
-        """The same documents with these keywords. `texts` is read only to find new ones."""
+        """Return a copy that has these keywords. `texts` is searched only for the new ones."""
         wanted, matches = KeywordMatcher(keywords).keywords, self.matches
         column_of = {keyword: column for column, keyword in enumerate(self.keywords)}
         if new := [keyword for keyword in wanted if keyword not in column_of]:
@@ -108,7 +108,7 @@ class Features:
         return replace(self, keywords=wanted, matches=matches[:, kept].sorted_indices())
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        """Arrays of numbers or fixed-width text, which `numpy.save` stores without pickling."""
+        """Return the features as plain arrays, which `numpy.save` can store without pickling."""
         arrays: dict[str, NDArray[Any]] = {"keys": self.keys, "numbers": self.numbers}
         arrays |= {name: np.array(getattr(self, name), str) for name in ("keywords", "columns")}
         for name in _MATRICES:
@@ -119,7 +119,7 @@ class Features:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
-        """The inverse of `to_arrays`. Nothing is copied, and read-only arrays will do."""
+        """Rebuild the features from `to_arrays`'s result, without copying. It may be read-only."""
         matches, counts = (
             csr_array(
                 (arrays[f"{name}_data"], arrays[f"{name}_indices"], arrays[f"{name}_indptr"]),
@@ -137,7 +137,7 @@ def build_features(
 ) -> Features:
     """Build the features from the corpus's texts, its feature columns and the keywords.
 
-    A column of floats holds numbers to learn from. Any other holds 0 or 1, as a keyword does.
+    Float columns become numeric features. Other columns must hold 0 or 1, and act like keywords.
     """
     matcher, found, counts = KeywordMatcher(keywords), [], []
     for chunk in _chunks(corpus.texts, len(corpus)):

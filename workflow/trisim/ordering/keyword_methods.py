@@ -1,6 +1,6 @@
 """The methods of Nemoto, Tajima and Morishima, which order tasks by their 0/1 features alone.
 
-SFSelect, ML and ML_PCA are the paper's own. It names the switch and the bandits as future work.
+SFSelect, ML and ML_PCA are defined in their paper. The switch and the bandits are its future work.
 """
 
 import math
@@ -18,18 +18,18 @@ from trisim.ordering.vectors import CsrArrays, sum_rows
 
 EMPTY_FEATURE = "(any document)"
 ACTIVE, INACTIVE, FINISHED = range(3)  # a feature's states in SFSelect
-_LEVEL = 0.05  # of SFSelect's test
+_LEVEL = 0.05  # the significance level of SFSelect's test
 _CHI_SQUARE_AT_LEVEL = 3.841458820694124
 _ROUNDING = 1e-9
-_VARIANCE_KEPT = 0.8  # by ML_PCA's components
+_VARIANCE_KEPT = 0.8  # ML_PCA keeps the components that explain this share of the variance.
 _MOST_FEATURES_FOR_PCA = 5000
 _TOLERANCE = 1e-4  # ML's fit ends when the gradient is shorter than this
 
 
 class WeightedFeatures(Orderer):
-    """The paper's scheme: weight the 0/1 features, and hand out the task with the highest sum.
+    """The base of the methods that weight 0/1 features and pick the task with the highest sum.
 
-    Features that match nothing are dropped, and the empty one, which matches everything, is added.
+    Features that match nothing are dropped, and an "empty" one that matches everything is added.
     Documents with the same features share a row of `patterns`, so they are scored and fitted once.
     """
 
@@ -55,7 +55,7 @@ class WeightedFeatures(Orderer):
 
 
 class SFSelect(WeightedFeatures):
-    """Algorithm 2: a feature has weight 1 until it proves less precise than another active one."""
+    """The paper's Algorithm 2: a feature has weight 1 until another active one clearly beats it."""
 
     def __init__(self, features: Features, seed: int = 0) -> None:
         super().__init__(features, seed)
@@ -75,7 +75,7 @@ class SFSelect(WeightedFeatures):
         return np.where(self.states() == ACTIVE, 1.0, 0.0)
 
     def answer_next(self, k: int, truth: Flags) -> int:
-        """Stop at the first change of weights, so a batch has the order of single tasks."""
+        """Label up to `k` tasks, but stop when a weight changes, as the order then changes."""
         tasks = self.next(k)
         tasks = tasks[: self._apply(tasks, truth[tasks])]
         self._record(tasks, truth[tasks])
@@ -131,14 +131,14 @@ def _replay(
 
 @compiled
 def differ(a: int, b: int, c: int, d: int) -> bool:
-    """Whether a of a + b and c of c + d differ: two-sided, by Fisher's test or chi-square."""
+    """Test whether the rates a / (a + b) and c / (c + d) differ, by Fisher's test or chi-square."""
     if a * d == b * c:
         return False
     total = a + b + c + d
     if min(a + b, c + d) * min(a + c, b + d) >= 5 * total:
         margins = float(a + b) * (c + d) * (a + c) * (b + d)
         return total * float(a * d - b * c) ** 2 / margins > _CHI_SQUARE_AT_LEVEL
-    # Walk through the tables with these margins, each probability from the one before.
+    # For Fisher's test, compute the probability of each table with these margins from the last.
     first, last = max(0, a - d), a + min(b, c)
     logs = np.zeros(last - first + 1)
     for x in range(first, last):
@@ -154,7 +154,7 @@ def differ(a: int, b: int, c: int, d: int) -> bool:
 
 
 class Logistic(WeightedFeatures):
-    """ML: logistic regression with C = 1 gives the weights. The empty feature is its intercept."""
+    """The paper's ML, which takes the features' weights from a logistic regression with C = 1."""
 
     def __init__(self, features: Features, seed: int = 0) -> None:
         super().__init__(features, seed)
@@ -172,7 +172,7 @@ class Logistic(WeightedFeatures):
 
 
 class LogisticOnComponents(Logistic):
-    """ML_PCA: regression on orthonormal components is ML with the weights kept in their span."""
+    """The paper's ML_PCA: ML with the weights limited to the span of the principal components."""
 
     def __init__(self, features: Features, seed: int = 0) -> None:
         super().__init__(features, seed)
@@ -180,7 +180,7 @@ class LogisticOnComponents(Logistic):
             raise InputError(f"ml_pca takes at most {_MOST_FEATURES_FOR_PCA:,} features. Use ml.")
         weighted = csr_array(self.patterns.multiply(np.bincount(self.pattern_of)[:, None]))
         moments = (self.patterns.T @ weighted).toarray() / len(features)
-        mean = moments[-1]  # the products with the empty feature
+        mean = moments[-1]  # The last feature is always 1, so these are the means.
         covariance = moments - np.outer(mean, mean)
         variances, components = np.linalg.eigh(covariance[:-1, :-1])
         reached = np.cumsum(variances[::-1])
@@ -191,7 +191,7 @@ class LogisticOnComponents(Logistic):
 
 
 class Switch(Logistic):
-    """SFSelect for the first labels, then ML."""
+    """Order by SFSelect for the first `switch_at` labels, and by logistic regression after that."""
 
     def __init__(self, features: Features, seed: int = 0, switch_at: int = 1000) -> None:
         super().__init__(features, seed)
@@ -233,8 +233,8 @@ def _fit(
             if size < enough:
                 break
             direction = residual + size / before * direction
-        # The curvature along the step grows by a factor of e at most as a margin moves by 1,
-        # so this length is sure to descend, and it tends to 1 near the minimum.
+        # The curvature grows by at most a factor of e when a margin moves by 1. So this damped step
+        # always lowers the loss, and it becomes a full step near the minimum.
         largest = np.abs(_margins(rows, seen, step)).max() + 1e-9
         weights = weights - math.log1p(largest) / largest * step
     return weights
@@ -261,10 +261,10 @@ def _gradient(
 
 
 class Bandit(WeightedFeatures):
-    """Each feature is an arm, and a document scores the index of its best feature."""
+    """The base of the bandit methods, in which a document's score is its best feature's weight."""
 
     def _tallies(self) -> list[Doubles]:
-        """Each feature's negatives, and its positives."""
+        """Count the negatives, and the positives, that have each feature."""
         patterns, width = self.pattern_of[self.tasks], len(self.names)
         classes = ~self.labels, self.labels
         return [sum_rows(self._rows, patterns, members.astype(float), width) for members in classes]
@@ -275,7 +275,7 @@ class Bandit(WeightedFeatures):
 
 
 class UCB1(Bandit):
-    """The index is the precision so far plus a bonus for doubt. Untried features come first."""
+    """Weight a feature by its precision plus a bonus for uncertainty. Untried ones come first."""
 
     def weights(self) -> Doubles:
         negatives, positives = self._tallies()
@@ -285,7 +285,7 @@ class UCB1(Bandit):
 
 
 class Thompson(Bandit):
-    """The index is a draw from the feature's Beta(1 + positives, 1 + negatives)."""
+    """Weight a feature by a random draw from Beta(1 + its positives, 1 + its negatives)."""
 
     def weights(self) -> Doubles:
         negatives, positives = self._tallies()

@@ -1,8 +1,8 @@
 """Finding keywords in text.
 
-Both sides are compared after NFKC and case folding. A keyword must be whole words in scripts
-written with spaces, and may be any substring in Japanese, Chinese, Thai and the like. A `*` at the
-end, straight after a letter or digit, stands for the rest of the word.
+Keywords and text are compared after NFKC normalisation and case folding. A keyword must match whole
+words in scripts written with spaces, and any substring in Japanese, Chinese, Thai and the like. A
+final `*`, straight after a letter or digit, matches the rest of the word.
 """
 
 import re
@@ -17,7 +17,7 @@ import numpy as np
 from ahocorasick_rs import AhoCorasick
 from scipy.sparse import csr_array
 
-# Thai and Lao, Myanmar, Khmer, kana and Han; and Hangul, whose particles attach to the word.
+# Keywords match anywhere in Thai, Lao, Myanmar, Khmer, kana, Han and Hangul (which has suffixes).
 UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff"
     "\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U000323af"
@@ -29,7 +29,7 @@ def normalise(text: str) -> str:
 
 
 def first_spellings(keywords: Iterable[str]) -> dict[str, str]:
-    """Each distinct keyword, normalised, with the spelling that came first. Blanks are left out."""
+    """Map each distinct normalised keyword to its first spelling. Blanks are left out."""
     spellings: dict[str, str] = {}
     for keyword in keywords:
         spellings.setdefault(normalise(keyword), keyword.strip())
@@ -65,7 +65,7 @@ class KeywordMatcher:
         self._automaton = AhoCorasick([k[:-1] if _is_open_ended(k) else k for k in spellings])
 
     def find(self, text: str) -> list[Match]:
-        """Every occurrence, with positions in `text` as given, in order. They may overlap."""
+        """Find every keyword in `text`, in order. Positions refer to the unnormalised text."""
 
         def original(position: int) -> int:
             ends = range(1, len(text) + 1)
@@ -79,7 +79,7 @@ class KeywordMatcher:
         return sorted(matches)
 
     def matrix(self, normalised_texts: Iterable[str]) -> "csr_array[np.float32]":
-        """Texts by keywords: 1 where the text holds the keyword."""
+        """Return a matrix of texts by keywords, with a 1 where the text holds the keyword."""
         columns, ends = array("i"), array("i", [0])
         for text in normalised_texts:
             found: set[int] = set()

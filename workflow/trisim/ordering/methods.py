@@ -1,4 +1,4 @@
-"""The ways to order tasks."""
+"""The registry of the methods that order tasks, and the function that builds one by name."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What every ordering method shares: the labels so far, and choosing the next tasks by score."""
+"""The base class of the ordering methods, which keeps the labels and picks the next tasks."""
 
 from abc import ABC, abstractmethod
 from typing import Any
@@ -55,14 +55,14 @@ class Orderer(ABC):
         self._labels[start : self.count] = labels
 
     def next(self, k: int = 1, exclude: ArrayLike = ()) -> Codes:
-        """The best `k` unanswered tasks outside `exclude`, best first; fewer if they run out."""
+        """Return the best `k` unanswered tasks outside `exclude`, best first, or all if fewer."""
         return self._best(self.scores(), k, exclude)
 
     def _best(self, scores: ArrayLike, k: int, exclude: ArrayLike) -> Codes:
         scores = np.where(self.unanswered, scores, -np.inf)
         scores[np.asarray(exclude, np.intp)] = -np.inf
         keys = self.tie_break_keys
-        if k == 1:  # the usual call, and much cheaper than a partition
+        if k == 1:  # This usual case is much cheaper than a partition.
             best = (scores == scores[scores.argmax()]).nonzero()[0]
             best = best[keys[best].argmax(keepdims=True)]
         else:
@@ -75,7 +75,7 @@ class Orderer(ABC):
         return np.asarray(best[scores[best] > -np.inf])
 
     def answer_next(self, k: int, truth: Flags) -> int:
-        """Label up to `k` next tasks from every document's known label, and return how many."""
+        """Label up to `k` next tasks from the known labels `truth`. Return how many were done."""
         tasks = self.next(k)
         self._record(tasks, truth[tasks])
         return len(tasks)

@@ -1,4 +1,4 @@
-"""Run an orderer against known labels."""
+"""Simulate screening on a corpus whose labels are known, and score the order that results."""
 
 from collections.abc import Iterator
 
@@ -34,9 +34,9 @@ def precision_at(ranks: Codes, depth: int) -> float:
 
 
 def work_saved(ranks: Codes, documents: int, positives: int) -> float:
-    """WSS@95: the share of the documents unread at 95% recall, less the 5% that chance saves.
+    """Compute WSS@95: the share of documents unread at 95% recall, minus the 5% saved by chance.
 
-    `ranks` says, counting from 1, when each positive was found. NaN if too few were.
+    `ranks` says when each positive was found, counting from 1. The result is NaN if too few were.
     """
     needed = -(-95 * positives // 100)
     return 0.95 - int(ranks[needed - 1]) / documents if 0 < needed <= len(ranks) else np.nan

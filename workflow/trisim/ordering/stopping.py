@@ -1,4 +1,4 @@
-"""When to stop screening: by the published test, or sooner by a rule calibrated on real reviews.
+"""Decide when to stop screening, by a published test or by a rule calibrated on real reviews.
 
 The test is that of Callaghan and Müller-Hansen (2020), Systematic Reviews 9:273. The rule rests on
 a forecast of the positives left. `docs/methods/ordering.md` gives the equations of both.
@@ -20,23 +20,23 @@ from trisim.core.wording import count
 from trisim.ordering.features import Features
 from trisim.ordering.methods import ORDERING_METHODS
 
-RECENT = 100  # how many of the latest labels a `Stop` sums up
+RECENT = 100  # A `Stop` reports the positives among this many of the latest labels.
 _EARLIEST = 0.1  # there is no forecast until this share of the negatives is read
-# A second subject among the positives can follow a long gap, which the reviews seldom show. So the
-# rule also waits for the published p-value, and for a look at every large kind of document.
-_LENIENCY = 6  # the p-value must be below this many times its level: 0.3 at 95%
-_EXPLORED = 0.2  # the share of each kind that must be read
-_RARER = 5  # missing twice the positives that the target allows must be this much less likely
-_HIGHEST_TARGET = 0.95  # above this, the rule is off: the last positives come with no warning
+# Positives on a second subject can come after a long gap, which was rare in the reviews used to
+# calibrate the rule. So it also needs a low p-value, and a sample of each large kind of document.
+_LENIENCY = 6  # The rule needs a p-value below this many times the test's level: 0.3 at 95%.
+_EXPLORED = 0.2  # The rule needs this share of each large kind of document to be read.
+_RARER = 5  # The risk of missing twice the allowed positives must be this many times smaller.
+_HIGHEST_TARGET = 0.95  # Above this recall the rule is off, because it proved unreliable there.
 _LOOKS = 500  # a replay checks for the stop at about this many points at most
 
 
 class Evidence(NamedTuple):
-    """When the positives came. A positive's place is the share of the negatives before it."""
+    """A summary of when positives were found. One's place is the share of negatives before it."""
 
-    late: float  # the sum of the places' cubes, in which early positives hardly count
+    late: float  # the sum of the cubes of the places, so early positives hardly count
     positives: int
-    read: float  # the share of the negatives that is read, if all that is unread is negative
+    read: float  # the share of all negatives that have been read, if every unread document is one
 
     @classmethod
     def of(cls, draws: Flags, unlabelled: int) -> Self:
@@ -46,7 +46,7 @@ class Evidence(NamedTuple):
 
 
 class Forecast(NamedTuple):
-    """The number of positives left: negative binomial, with the variance mean + mean² / shape."""
+    """A negative binomial forecast of the positives left. Its variance is mean + mean² / shape."""
 
     mean: float
     shape: float
@@ -61,10 +61,10 @@ class Forecast(NamedTuple):
 class Calibration(NamedTuple):
     """The forecast's coefficients, as `benchmarks/ordering.py stop` fits them."""
 
-    prior: float = 0.39  # is added to the late positives, since none lately does not mean none left
+    prior: float = 0.39  # This is added to `late`, as positives may remain after a long gap.
     scale: float = 7.4
-    trend: float = 0.56  # the smaller the late positives' share of all, the faster they run out
-    depth: float = 0.34  # at 1, the positives would keep coming at the same rate
+    trend: float = 0.56  # how much a small share of late positives lowers the forecast
+    depth: float = 0.34  # If this were 1, positives would keep coming at a constant rate.
     shape: float = 0.57
     certainty: float = 0.43  # how fast the shape grows with the late positives
 
@@ -82,22 +82,22 @@ CALIBRATION = Calibration()
 class Stop:
     """Whether screening can stop, and the evidence."""
 
-    recall: float  # the target
+    recall: float  # the target recall
     confidence: float
     documents: int
     labelled: int
-    by_rank: int  # how many of those were handed out by rank, since documents were last added
+    by_rank: int  # how many labelled documents the model chose, since documents were last added
     positives: int
     recent: int  # how many of the latest labels `recent_positives` covers
     recent_positives: int
     left: int | None  # the positives probably left; None where there is no estimate
     left_low: int | None  # with `left_high`, an interval at the `confidence`
     left_high: int | None
-    p_value: float  # the published test's, of "recall is below the target"
-    test_passes: bool  # the published test
-    rule_passes: bool  # the calibrated rule
+    p_value: float  # the published test's p-value for "recall is below the target"
+    test_passes: bool  # whether the published test passes
+    rule_passes: bool  # whether the calibrated rule passes
     pending: str  # what must be done before stopping, such as "settle the ties"
-    reached: bool  # either passes, and nothing is pending
+    reached: bool  # True if the test or the rule passes, and nothing is pending
 
     @property
     def verdict(self) -> str:
@@ -127,7 +127,7 @@ class Stop:
 
     @property
     def paragraph(self) -> str:
-        """An account of the stop, for a methods section."""
+        """A paragraph that describes how screening was stopped, for a paper's methods section."""
         found = f"found {self.positives:,} relevant"
         if self.labelled == self.documents:
             return f"We screened all {count(self.documents, 'record')}, and {found}."
@@ -157,7 +157,7 @@ class Stop:
 
 def most_left(found: int, target: float) -> int:
     """How many positives can be left unfound while recall is at least `target`."""
-    # In exact arithmetic: 33 / 0.55 must be 60, not 59.999...
+    # Fractions keep the arithmetic exact: 33 / 0.55 must be 60, not 59.999...
     return int(found / Fraction(str(target))) - found
 
 
@@ -178,14 +178,14 @@ def missed_target_p(
         return 0.0
     # Of the runs that hold k positives, the longest has the smallest p-value.
     runs = np.append(np.flatnonzero(drawn[::-1]), len(drawn))
-    # Summed here, because importing scipy.stats would take longer than all the rest of `status`.
+    # The sums are written out because importing scipy.stats would dominate `status`'s run time.
     log_factorial = gammaln(np.arange(len(drawn) + unlabelled + 1) + 1)
 
     def log_choose(n: Codes | int, k: Codes | int) -> Doubles:
         return np.asarray(log_factorial[n] - log_factorial[k] - log_factorial[n - k])
 
-    # At most the positives seen in a run means at least `missed` among the unlabelled. The
-    # opposite event has fewer terms, and they can be summed for all of the runs at once.
+    # A run has at most the positives seen only if at least `missed` are among the unlabelled. The
+    # opposite event has fewer terms, so sum those instead, for all the runs at once.
     positives, fewer = np.arange(len(runs)) + missed, np.zeros(len(runs))
     every_way = log_choose(runs + unlabelled, positives)
     for left in range(missed):
@@ -206,11 +206,11 @@ def judge_stop(
     explored: int = 0,
     missed: Sequence[int] = (),
 ) -> Stop:
-    """Judge the 0/1 labels `draws`, in the order handed out. `known` holds any other labels.
+    """Decide whether to stop, from the 0/1 labels `draws` in the order they were handed out.
 
-    With no `calibration`, there is no estimate and only the published test can pass. The rule
-    waits for `explored` labels. `missed` says after how many draws each known positive turned up,
-    if the order had passed it by. The estimate counts those as if they had been drawn then.
+    `known` holds any other labels. Without `calibration`, only the published test can pass. The
+    calibrated rule needs at least `explored` labels. For each known positive that the order missed,
+    `missed` has the number of draws before it was found, and the forecast counts it as drawn then.
     """
     draws, known = np.asarray(draws, bool), np.asarray(known, bool)
     labelled, positives = len(draws) + len(known), int(draws.sum() + known.sum())
@@ -245,7 +245,7 @@ def judge_for(method: str, features: Features, tasks: Codes) -> Callable[..., St
 
 
 def explored_after(features: Features, tasks: Codes) -> int:
-    """How many labels it takes to read enough of every large kind of document, in this order."""
+    """Count the labels needed, in the order `tasks`, to read enough of each large kind."""
     turns = np.full(len(features), len(features))
     turns[tasks] = np.arange(len(tasks)) + 1
     looks = (int(np.sort(turns[kind])[int(_EXPLORED * len(kind))]) for kind in features.kinds)
@@ -255,7 +255,7 @@ def explored_after(features: Features, tasks: Codes) -> int:
 def first_stops(
     draws: Flags, documents: int, judge: Callable[[Flags, int], Stop] = judge_stop
 ) -> tuple[Stop | None, Stop | None]:
-    """Replay `draws` from a pile of `documents`: the first stop, and the published test's first.
+    """Replay `draws`. Return the first stop by either rule, and the first by the published test.
 
     Either is None if it does not come within the draws.
     """

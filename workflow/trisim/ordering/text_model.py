@@ -1,4 +1,4 @@
-"""The default method: a linear model of the whole text, which starts from the user's hints.
+"""The default ordering method: a linear model of the text, started from keywords or a question.
 
 A document scores prior + (weights + feedback) . vector. The prior comes from the keywords. The
 weights are a squared-hinge SVM's, and lean on the few terms that separate the labels so far. The
@@ -21,11 +21,11 @@ _TOLERANCE = 2e-3  # the SVM's fit ends when no score is further than this from 
 _MANY_LABELS = 10_000  # beyond this many labels, the tolerance grows in proportion
 _MOST_PASSES = 1000
 _GOLDEN_RATIO = (1 + 5**0.5) / 2  # the fractional parts of its multiples are evenly spread
-_LOW_END = 0.8  # how promising a column's low values are beside its high ones, at the start
+_LOW_END = 0.8  # Before any positive, a column's low values score this share of its high ones.
 
 
 class TextModel(Orderer):
-    """The hints are the keywords and the question. The opening lasts until the first positive."""
+    """Ranks documents by their text. Its "opening" is the phase before the first positive."""
 
     def __init__(self, features: Features, seed: int = 0, question: str = "") -> None:
         super().__init__(features, seed)
@@ -46,7 +46,7 @@ class TextModel(Orderer):
         self._feedback, self._positives = np.zeros_like(mean), 0
 
     def next(self, k: int = 1, exclude: ArrayLike = ()) -> Codes:
-        """In the opening, the more often the hints have failed, the more turns go to chance."""
+        """Before any positive, mix in more random picks the more the keywords or question fail."""
         if not (self._in_opening() and self._hint.any()):
             return super().next(k, exclude)
         last_of_top = np.sort(self._hint)[-TOP:][0]
@@ -63,8 +63,8 @@ class TextModel(Orderer):
         if self._in_opening():
             scores: NDArray[np.floating] = self._hint + self._unhinted
             if self._matched.any():
-                # Negatives show which keywords to try next. But among the documents with no
-                # keyword they would favour the oddest, so those all move by the same amount.
+                # Negatives show which keywords to try next. But among documents with no keyword,
+                # they would only favour the most unusual, so all of those get the same shift.
                 learnt = products(self._rows, self._refit())
                 scores += np.where(self._matched, learnt, learnt.mean(dtype=float))
             return scores
@@ -80,7 +80,7 @@ class TextModel(Orderer):
     def _refit(self) -> Singles:
         """Bring the SVM's weights up to date with the labels, and return them."""
         tuning, positives = self.features.tuning, int(np.count_nonzero(self.labels))
-        # Heavy negatives can turn an early search from the subject, but help to find the last few.
+        # Costly negatives can derail an early search, but help to find the last few positives.
         negative = tuning.negative_cost + tuning.negative_growth * self.count / len(self.features)
         totals = self.count * np.array([negative, tuning.positive_cost])
         if self._matched.any():
@@ -95,7 +95,7 @@ class TextModel(Orderer):
         positives, power = self.tasks[self.labels], self.features.tuning.feedback_power
         if len(new := positives[self._positives :]):
             added = sum_rows(self._rows, new, np.ones(len(new)), len(self._sums))
-            changed = np.flatnonzero(added != 0)  # roots are slow, so only these are taken again
+            changed = np.flatnonzero(added != 0)  # Roots are slow, so only these are recomputed.
             self._sums[changed] += added[changed]
             self._sum_roots[changed] = self._sums[changed] ** power
             direction = self._sum_roots * np.float32(len(positives) ** -power) - self._mean_roots
@@ -116,11 +116,11 @@ def _descend(
 ) -> None:
     """Fit the SVM from its last `duals`, by dual coordinate descent (Hsieh et al. 2008)."""
     indptr, indices, data = rows
-    order = np.arange(len(tasks) - 1, -1, -1)  # the newest label has the most to change
+    order = np.arange(len(tasks) - 1, -1, -1)  # Start with the newest label, which changes most.
     active = len(order)  # a pass visits only this many, since most labels soon stop changing
     # Among very many labels a few are always slightly off, and settling them is slow.
     tolerance = _TOLERANCE * max(1, len(tasks) / _MANY_LABELS)
-    state = 1  # of a random number generator
+    state = 1  # the state of a simple random number generator, for shuffling
     for _ in range(_MOST_PASSES):
         settled, kept = True, 0
         for position in range(active):
@@ -164,9 +164,9 @@ class NumericColumns:
         self._sharing = 2 * np.linalg.inv(correlations + np.eye(len(correlations)))
 
     def opening(self, lots: NDArray[np.uint64]) -> Doubles:
-        """Scores for the start, which try both ends. High values are likelier to be the good one.
+        """Score documents before any positive. Both extremes score well, and high values best.
 
-        `lots` breaks ties, or a large group with the same value would all go first.
+        `lots` breaks ties at random, or a large group with the same value would all go first.
         """
         ranks = np.argsort(np.lexsort((lots, self.values.mean(axis=1))))
         normal = ndtri((ranks + 0.5) / len(ranks)) * self.values.any()
@@ -179,7 +179,7 @@ class NumericColumns:
         prior says that the gap is most likely 0, and otherwise standard normal.
         """
         positives, negatives = self.values[tasks[labels]], self.values[tasks[~labels]]
-        # A trusted column brings up negatives with good values too, so they are discounted.
+        # The negatives seen were picked partly for their good values, so their mean is discounted.
         contrast = self.tuning.number_contrast
         gap = positives.mean(axis=0) - contrast * negatives.sum(axis=0) / (len(negatives) + 1)
         noise = 1 / len(positives) + contrast**2 / (len(negatives) + 1)

@@ -1,4 +1,4 @@
-"""The text model's view of the documents: counts of their terms, and then weighted vectors.
+"""Count each document's terms, and turn the counts into weighted vectors for the text model.
 
 A term is a word's first letters, two such stems in a row or, in scripts without spaces, a pair of
 characters. Terms are counted by their hashes, so a text's counts do not depend on the other texts.
@@ -24,9 +24,9 @@ _LETTER, _PAIRED, _ALONE = 1, 2, 4  # a character may be in a word, in a pair, o
 _SIGNS = "\u3400-\u9fff\U0001f300-\U0001faff"  # Han and emoji have meaning alone
 TOP = 50  # a starting score is scaled by its mean over this many of the best documents
 _PADDING = 8  # zeros fill each row to a multiple of this, which suits vector instructions
-# A large corpus has more word pairs than there are hashes, so its rarest ones are only collisions.
+# A large corpus has more word pairs than hashes, so its rarest pairs are mostly hash collisions.
 _RAREST_PAIR = 1 / 5000  # as a share of the documents
-_SMOOTHING = 10  # imagined texts that hold a term once, so that rare terms do not seem repeated
+_SMOOTHING = 10  # Imaginary single uses of each term keep rare ones from seeming repeated.
 
 Integers = NDArray[np.int32]
 CsrArrays = tuple[Integers, NDArray[np.integer], NDArray[np.floating]]  # indptr, indices, data
@@ -64,7 +64,7 @@ def _count(
     """Return the counts as a CSR matrix's data, indices and indptr. Each text ends with a space."""
     counts = np.empty(2 * len(characters), np.uint8)
     terms, ends = np.empty(len(counts), np.int32), np.zeros(len(lengths) + 1, np.int32)
-    # A hash table of where a text's entries end, small enough for the processor's cache. Earlier
+    # `latest` is a hash table of this text's terms, small enough for the processor's cache. Earlier
     # texts' entries count as empty slots. A character adds at most two terms, so it never fills.
     slots = 1 << 12
     while slots < min(4 * max(lengths), 2 * _FIRST_PAIR):
@@ -114,7 +114,7 @@ def _extended(hashed: np.uint64, character: np.uint32) -> np.uint64:
 
 
 class Vectors(NamedTuple):
-    """A row for each document. The columns are the shared terms, the keywords and a constant."""
+    """The documents' vectors. The columns are terms in several texts, keywords and a constant."""
 
     rows: CsrArrays
     mean: Singles
@@ -138,7 +138,7 @@ def build_vectors(
     frequencies = np.append(holders[kept], 1)
     occurrences = frequencies + np.append(repeats[kept], 0)
     idf = 1 + np.log((1 + documents) / (1 + frequencies))
-    # A text repeats the terms that it is about, and has them in its title.
+    # Terms that texts repeat or put in titles tend to name the subject, so they weigh more.
     repetition = (occurrences + _SMOOTHING) / (frequencies + _SMOOTHING)
     weights = idf**tuning.idf_power * repetition**tuning.repetition_power
     halves = tuning.saturation * (1 + lengths / max(lengths.mean(), 1)) / 2
@@ -174,7 +174,7 @@ def build_vectors(
 
 
 def likeness(vectors: Vectors, text: str, tuning: Tuning) -> Doubles:
-    """How like a short text each document is, scaled so that the most alike average 1."""
+    """Score each document's similarity to `text`, scaled so that the most similar average 1."""
     shared = np.isin(vectors.terms, count_terms([normalise(text)], [0], tuning).indices)
     direction = np.zeros_like(vectors.mean)
     direction[: len(shared)] = shared * vectors.term_weights
@@ -191,7 +191,7 @@ def _tally(counted: CsrCounts, terms: int) -> tuple[Integers, Integers, Doubles]
     """Count each term's texts and its repeats within them, and each text's length in words."""
     ends, hashes, counts = counted
     holders, repeats = np.zeros(terms, np.int32), np.zeros(terms, np.int32)
-    # Texts are counted in single bytes, which fit the processor's cache, and carried on overflow.
+    # Single-byte counters fit the processor's cache. Each overflow is carried into `holders`.
     low, lengths = np.zeros(terms, np.uint8), np.zeros(len(ends) - 1)
     for entry in range(len(hashes)):
         term = np.uint32(hashes[entry])
@@ -226,9 +226,9 @@ def _weigh(
     bias: float,
     rows: CsrArrays,
 ) -> None:
-    """Fill `rows`. As in BM25, a term has half its weight at a count given by the text's length.
+    """Fill `rows` with weighted vectors. As in BM25, counts saturate more slowly in longer texts.
 
-    `found` is room for the columns of one text.
+    `found` is scratch space for the columns of one text.
     """
     ends, hashes, counts = counted
     indptr, indices, data = rows
@@ -236,7 +236,7 @@ def _weigh(
     for row in range(len(halves)):
         words, pairs = 0.0, 0.0  # the squared length of each part
         first, last = np.uint64(ends[row]), np.uint64(ends[row + 1])
-        # These reads miss the processor's cache. In a loop of their own, their waits overlap.
+        # These reads miss the processor's cache, and a separate loop lets their waits overlap.
         for entry in range(first, last):
             found[entry - first] = columns[np.uint32(hashes[entry])]
         for entry in range(first, last):
@@ -262,7 +262,7 @@ def _weigh(
 
 @compiled
 def sum_rows(rows: CsrArrays, tasks: Codes, weights: Doubles, width: int) -> Doubles:
-    """The weighted sum of some rows, in double precision so that their order does not show."""
+    """Return a weighted sum of rows. Double precision keeps their order from affecting it."""
     indptr, indices, data = rows
     total = np.zeros(width)
     for position, task in enumerate(tasks):
@@ -284,8 +284,7 @@ def products(rows: CsrArrays, weights: Singles) -> Singles:
 def dot(rows: CsrArrays, task: int, weights: Singles) -> np.float32:
     indptr, indices, data = rows
     total = np.float32(0)
-    # Unsigned indices spare Numba's test for negative ones. A row is whole blocks, so the inner
-    # loop is unrolled, with no remainder to handle.
+    # Unsigned indices skip a check, and padding to whole blocks lets the inner loop be unrolled.
     for block in range(np.uint64(indptr[task]), np.uint64(indptr[task + 1]), np.uint64(_PADDING)):
         part = np.float32(0)
         for step in range(_PADDING):

@@ -1,1 +1,1 @@
-"""Teams of workers whose votes are accurate."""
+"""Split a pool of workers into teams whose votes are accurate."""

@@ -17,7 +17,7 @@ _MAX_STEPS = 50
 
 
 def direct(trial: Trial, n_teams: int, rng: np.random.Generator) -> Codes:
-    """Cluster with similarity as the distance. Each cluster is a team."""
+    """Make each cluster a team, using similarity as the distance so that its members are unlike."""
     return k_medoids(trial.similarity, n_teams, rng)
 
 
@@ -50,7 +50,7 @@ def assign(cost: Doubles, pinned: Codes | None = None) -> Codes:
     if not len(free):
         return group
     seats = -(-len(free) // n_groups) * n_groups
-    # Square the problem with dummy rows, which may take only a group's last seat.
+    # The solver needs a square table, so add dummy rows that can fill only a group's last place.
     table = np.full((seats, seats), np.inf)
     # Centring each column leaves the optimum as it is, and speeds the solver up.
     price = cost.mean(axis=0)

@@ -22,21 +22,20 @@ MAX_WORKERS = 3000
 
 
 class VotingTeams(Estimator):
-    """Split workers into teams whose votes, by majority or weighted, are accurate on average.
+    """Split workers into teams whose votes are accurate.
 
     Parameters
     ----------
-    size : the number of workers in a team. Teams' sizes may differ by one.
+    size : the number of workers in a team, give or take one.
     method : `search`, `snake`, `dealt`, `direct`, `one_hot` or `random`.
-    seed : the same input and seed give the same teams.
-    folds : the number of cross-validation folds; 0 skips the cross-validation.
-    combiners : the combiners of the similarity that `dealt` and `direct` use.
+    seed, folds : the random seed, and the number of cross-validation folds (0 for none).
+    combiners : the similarity's combiners, for `dealt` and `direct`.
 
     Attributes
     ----------
-    teams_ : a table of `worker` and `team`. Team 1 is the most promising.
-    forecast_ : a table of `team`, `size` and `accuracy`. It compares the teams, but is optimistic.
-    validation_ : a `TeamValidation`, or None if it was skipped or there are too few tasks.
+    teams_ : a table of `worker` and `team`.
+    forecast_ : each team's `size` and expected `accuracy`, which is optimistic.
+    validation_ : a `TeamValidation`, or None with no folds or too few tasks.
     notes_ : what was guessed, dropped or merged in the input.
 
     Examples
@@ -60,7 +59,7 @@ class VotingTeams(Estimator):
         self.folds, self.combiners = folds, combiners
 
     def fit(self, triplets: TableLike, gold: TableLike = None) -> Self:
-        """`triplets` has `worker`, `task` and `answer`; `gold` has `task` and `answer`."""
+        """Form teams from a table of `worker`, `task` and `answer`."""
         TEAM_METHODS[self.method]  # an unknown method is refused before any work
         check_whole("seed", self.seed)
         check_whole("folds", self.folds)

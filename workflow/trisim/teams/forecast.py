@@ -15,18 +15,18 @@ from trisim.core.arrays import Codes, Doubles, Flags, Singles, totals
 from trisim.core.jit import compiled
 from trisim.data.triplets import Triplets
 
-_MAX_TASKS = 2000  # a sample of this many tasks stands for the rest
+_MAX_TASKS = 2000  # With more tasks than this, the forecast uses a sample.
 _DRAWS = 64  # simulated votes for each task
-_STEPS = 12  # of each iterative fit
+_STEPS = 12  # the number of steps in each iterative fit
 _SKILLS = np.linspace(-4, 4, 33)  # the skills that a worker may have, in log-odds
 _SMOOTHING = 0.4  # how much the skills' distribution is blurred, in its standard deviations
 
 
 class Forecast:
-    """Forecasts for teams of `size` or `size + 1`, from a crowd in which every task has gold."""
+    """Forecasts the accuracy of teams of `size` or `size + 1`. Every task in `crowd` needs gold."""
 
     def __init__(self, crowd: Triplets, size: int, rng: np.random.Generator) -> None:
-        limit = np.clip(5_000_000 // size**2, 100, _MAX_TASKS)  # a team costs size² a task
+        limit = np.clip(5_000_000 // size**2, 100, _MAX_TASKS)  # Each task takes size² steps.
         sampled = rng.permutation(crowd.n_tasks) < limit
         sample = crowd.subset(tasks=sampled)
         self.right = right_chances(crowd, sampled)
@@ -42,10 +42,10 @@ class Forecast:
         return np.array([self.of_team(these)[0] for these in members])
 
     def weighted_worth(self, team: Codes, seats: Flags) -> Singles:
-        """Estimate a weighted vote's accuracy beyond luck, with each worker in each of the `seats`.
+        """Estimate the gain over luck of a team's weighted vote, with each worker in each seat.
 
-        A team's skill is taken as √(1 - ∏(1 - skill²)): its best member's if the others guess, and
-        higher by less and less with each good member.
+        `seats` marks the members to replace. A team's skill is taken as √(1 - ∏(1 - skill²)), which
+        equals its best member's if the others guess, and rises less with each further good member.
         """
         doubt = 1 - self.skill.clip(0, 0.999) ** 2
         others = np.exp(np.bincount(team, np.log(doubt)))[team] / doubt
@@ -55,7 +55,7 @@ class Forecast:
 
 
 def right_chances(crowd: Triplets, tasks: Flags) -> Doubles:
-    """Each worker's chance of being right on each flagged task, fitted to all of the tasks."""
+    """Estimate each worker's chance of being right on the marked `tasks`, fitted to all tasks."""
     hits = crowd.share * (crowd.answer == crowd.gold[crowd.task])
     ease, by_label, variance = _effects(crowd, hits)
     by_skill = _skills(crowd, hits, ease, variance) @ expit(_SKILLS[:, None] + ease[tasks])
@@ -86,7 +86,7 @@ def _effects(crowd: Triplets, hits: Doubles) -> tuple[Doubles, Doubles, float]:
             step = np.clip((gradient - effect / variances[i]) / precision, -1, 1)
             effect += step
             odds *= np.exp(step).take(group)
-            # MacKay's update: the squares, over the number of effects that the data determines.
+            # MacKay's update divides the sum of squares by the effective number of parameters.
             variances[i] = max(effect @ effect / (np.sum(information / precision) + 1e-9), 1e-3)
         base += effects[0].mean()
         effects[0] -= effects[0].mean()
@@ -106,7 +106,7 @@ def _derivatives(group: Codes, size: int, odds: Doubles, share: Doubles, hits: D
 
 
 def _skills(crowd: Triplets, hits: Doubles, ease: Doubles, variance: float) -> Doubles:
-    """Each worker's posterior over `_SKILLS`.
+    """Return each worker's posterior probability of each skill level in `_SKILLS`.
 
     The prior's shape is learnt too: a normal one would flatten a few experts among guessers.
     """
@@ -125,7 +125,7 @@ def _skills(crowd: Triplets, hits: Doubles, ease: Doubles, variance: float) -> D
 
 
 def _shared_surprises(seen: Doubles, right: Doubles, chances: Doubles) -> Doubles:
-    """The part of the residuals that is not noise, by Gavish and Donoho's optimal shrinkage."""
+    """Find errors that workers share, by Gavish and Donoho's denoising of the residuals."""
     residual = right - seen * chances
     residual -= seen * (residual.sum(axis=1) / np.maximum(seen.sum(axis=1), 1))[:, None]
     variance = seen * chances * (1 - chances) + 1e-3
@@ -134,7 +134,7 @@ def _shared_surprises(seen: Doubles, right: Doubles, chances: Doubles) -> Double
     tall = seen.shape[0] > seen.shape[1]
     wide = (residual / scale).T if tall else residual / scale
     aspect, gram = wide.shape[0] / wide.shape[1], wide @ wide.T
-    # Only the few directions beyond the reach of noise are needed, so a full SVD would be waste.
+    # Only the few eigenvalues above the noise level are needed, so a full SVD would be wasteful.
     reach = (1 + np.sqrt(aspect)) ** 2
     power, left = eigh(gram / (gram.diagonal().mean() + 1e-12), subset_by_value=(reach, np.inf))
     kept = np.sqrt(np.maximum((power - aspect - 1) ** 2 - 4 * aspect, 0)) / power
@@ -144,7 +144,7 @@ def _shared_surprises(seen: Doubles, right: Doubles, chances: Doubles) -> Double
 
 
 def win_chances(crowd: Triplets, size: int, rng: np.random.Generator) -> Doubles:
-    """For each task and each number of right votes, how often they beat the crowd's wrong ones."""
+    """Simulate the chance that a team's majority is right, by task and by number of right votes."""
     wrong = crowd.answer != crowd.gold[crowd.task]
     starts = np.searchsorted(crowd.task[wrong], np.arange(crowd.n_tasks + 1))
     return _wins(starts, crowd.answer[wrong], crowd.n_answers, rng.random((_DRAWS, size)))
@@ -160,7 +160,7 @@ def _wins(starts: Codes, wrong: Codes, n_labels: int, draws: Doubles) -> Doubles
         for draw in draws:
             votes[:] = 0
             top = rivals = 0
-            for i in range(size):  # one more wrong vote, and one right vote fewer
+            for i in range(size):  # Each step turns one more right vote into a wrong one.
                 label = wrong[starts[t] + int(draw[i] * count)] if count else 0
                 votes[label] += 1
                 if votes[label] > top:

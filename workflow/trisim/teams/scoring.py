@@ -14,7 +14,7 @@ from trisim.data.triplets import Triplets
 from trisim.teams.trial import Trial
 
 _RANDOM_DRAWS = 20
-_RANDOM_TEAMS = 400  # the draws end once they hold this many teams, so a large pool needs fewer
+_RANDOM_TEAMS = 400  # Stop drawing once this many random teams exist, to save time in large pools.
 
 
 def team_credit(
@@ -46,10 +46,10 @@ def turnout(crowd: Triplets, team: Codes) -> Doubles:
 
 
 def mean_credit(credit: Doubles, voters: Doubles, axis: int) -> Doubles:
-    """The mean over the votes, each counted once for every voter. NaN if none took place.
+    """Average the teams' credit, weighting each by its number of voters. NaN if nobody voted.
 
-    If each vote counted once, a team would gain whenever its poor workers happened to share a task
-    and its good workers answered alone.
+    Without that weighting, a team would gain whenever its poor workers happened to share a task and
+    its good workers answered alone.
     """
     held = voters.sum(axis=axis)
     mean: Doubles = np.nansum(credit * voters, axis=axis) / np.where(held, held, np.nan)
@@ -71,7 +71,7 @@ class TeamValidation:
 def cross_validate(
     trial: Trial, form: Callable[[Triplets], Codes], folds: int, rng: np.random.Generator
 ) -> TeamValidation | None:
-    """Score on the gold tasks, or on estimated answers if there are fewer of them than folds."""
+    """Cross-validate teams on gold or, with fewer gold tasks than folds, on the vote's answers."""
     crowd = trial.crowd
     on_gold = np.sum(crowd.gold != UNKNOWN) >= folds
     scored = crowd.gold != UNKNOWN if on_gold else checkable(crowd)

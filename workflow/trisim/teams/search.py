@@ -7,8 +7,8 @@ from trisim.teams.forecast import Forecast
 from trisim.teams.trial import Trial
 
 _WORTHWHILE = 1e-4  # a swap must add at least this to the sum of its two teams' accuracies
-# The search maximises a majority's accuracy plus this much of a weighted vote's. By a majority
-# alone, it would gather a few experts in one team, and leave the others nobody to give weight to.
+# The search maximises the majority's accuracy plus this share of a weighted vote's. Without the
+# second term, it would gather the few experts in one team and leave the other teams with none.
 WEIGHTED_PART = 0.25
 
 
@@ -43,8 +43,8 @@ def search(trial: Trial, n_teams: int, rng: np.random.Generator) -> Codes:
 def climb(team: Codes, forecast: Forecast, weighted_part: float = WEIGHTED_PART) -> Codes:
     """Swap workers between the given teams until no swap improves them.
 
-    A majority's accuracy is linear in each member's chances, so one matrix product gives the worth
-    of every worker in every seat, and with it the gain from every possible swap.
+    A majority's accuracy is linear in each member's chance of being right. So one matrix product
+    gives every worker's value in every member's place, and hence the gain from every swap.
     """
     team = team.copy()
     slope = np.empty(forecast.right.shape, np.float32)
@@ -64,7 +64,7 @@ def climb(team: Codes, forecast: Forecast, weighted_part: float = WEIGHTED_PART)
 
 
 def _swap_best(team: Codes, gain: Singles) -> Flags:
-    """Make the best swaps that share no team, whose gains add up. Return which teams changed."""
+    """Make the best swaps, at most one for each team so that gains add up. Mark changed teams."""
     gain[team[:, None] == team] = 0
     best = gain.max(axis=1)
     busy = np.zeros(len(team), bool)

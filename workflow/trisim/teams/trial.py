@@ -1,4 +1,4 @@
-"""What a method of forming teams is given: the trial's answers, and the number of teams."""
+"""The trial answers that teams are formed from, and the choice of how many teams to form."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -36,7 +36,7 @@ class Trial:
 
 
 def count_teams(n_workers: int, size: int) -> int:
-    """As many full teams as fit, or one more if that brings their size closer to `size`."""
+    """Count the full teams that fit, plus one if that brings the teams' size closer to `size`."""
     check_whole("size", size, 1)
     if size > n_workers:
         raise InputError(
