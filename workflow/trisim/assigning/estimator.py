@@ -20,13 +20,13 @@ class Assigner(Estimator):
 
     Parameters
     ----------
-    anyone : whether to choose only tasks, because the platform picks the workers.
+    anyone : whether to choose only tasks, and not workers.
     scale : the kind of answer, as for `Consensus`.
-    seed : the random seed that settles ties.
+    seed : the random seed.
 
     Attributes
     ----------
-    flagged_ : the ids of the flagged workers, who get no tasks.
+    flagged_ : the ids of the workers who are left out.
     notes_ : what was guessed, dropped or merged in the input.
 
     Examples

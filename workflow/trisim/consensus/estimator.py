@@ -14,14 +14,13 @@ from trisim.data.table import TableLike
 class Consensus(Estimator, Tables):
     """Choose each task's answer, say how sure that is, and flag the workers to review.
 
-    By default, likely copiers share one vote. With several questions, each table has a
-    `question` column, and `validation_`, `scale_`, `alpha_` and `kappa_` are dicts by question.
+    With several questions, `validation_`, `scale_`, `alpha_` and `kappa_` are dicts by question.
 
     Parameters
     ----------
     method : {"tempered", "majority", "dawid_skene"}
-    scale : {"nominal", "ordinal", "interval"}, or a dict of those by question, optional
-        Whether answers are categories, levels or quantities. The default method can guess it.
+    scale : {"nominal", "ordinal", "interval"}, or a dict by question, optional
+        Whether answers are categories, levels or quantities.
 
     Attributes
     ----------

@@ -21,14 +21,14 @@ from trisim.ordering.simulation import simulate
 
 
 class TaskOrder(Estimator):
-    """Order documents for labelling, so that the positive ones come first.
+    """Order documents for labelling, with likely positives first.
 
     Parameters
     ----------
     method : "text", "sfselect", "ml", "ml_pca", "switch", "ucb1", "thompson" or "random".
     keywords : words or phrases that suggest a positive.
-    features : the names of 0/1 or numeric columns to learn from.
-    seed : the random seed that breaks ties.
+    features : the names of 0/1 or numeric columns.
+    seed : the random seed.
     question : a description of what you seek.
 
     Attributes

@@ -26,7 +26,7 @@ class VotingTeams(Estimator):
 
     Parameters
     ----------
-    size : the number of workers in a team, give or take one.
+    size : the number of workers in a team.
     method : `search`, `snake`, `dealt`, `direct`, `one_hot` or `random`.
     seed, folds : the random seed, and the number of cross-validation folds (0 for none).
     combiners : the similarity's combiners, for `dealt` and `direct`.
@@ -35,7 +35,7 @@ class VotingTeams(Estimator):
     ----------
     teams_ : a table of `worker` and `team`.
     forecast_ : each team's `size` and expected `accuracy`, which is optimistic.
-    validation_ : a `TeamValidation`, or None with no folds or too few tasks.
+    validation_ : a `TeamValidation`, or None if cross-validation was skipped.
     notes_ : what was guessed, dropped or merged in the input.
 
     Examples
