@@ -324,7 +324,7 @@ def test_a_tasks_own_columns_are_kept(save):
         pd.DataFrame({"task": ["2", "1"]})
     )
     assert kept.to_numpy().tolist() == [["2", "Two"], ["1", "One"]]
-    with pytest.raises(InputError, match="'seconds' differs within the task '1'"):
+    with pytest.raises(InputError, match="'seconds' has several values for the task '1'"):
         load_answers(path, keep="seconds")
 
 

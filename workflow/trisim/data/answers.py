@@ -1,6 +1,6 @@
-"""What the cells of an answer column mean: which are missing, which are sets, and which are equal.
+"""Turn an answer column's cells into answers: skip missing ones, and merge those that are equal.
 
-A spelling is the trimmed text of a cell. The answers are the distinct things that spellings mean.
+A spelling is a cell's trimmed text. Several spellings, such as cat and Cat, can be one answer.
 """
 
 import re
@@ -28,23 +28,24 @@ from trisim.data.ids import is_counting, number_ids
 from trisim.data.notes import Notes
 from trisim.data.reading import Reading
 
-FEW_LEVELS = 10  # numbers with more values than this may be quantities
+FEW_LEVELS = 10  # with more different numbers than this, the answers may be measurements
 NO_LABEL, EMPTY_LIST, _AND = "(none)", "[]", " + "
-Sets = Mapping[str, tuple[str, ...]]  # the labels of each answer that has none, or several
+# Maps a multi-label answer, such as "cat + dog", to its labels.
+Sets = Mapping[str, tuple[str, ...]]
 Lists = dict[Any, list[str]]  # the labels in each spelling that is a list, by the spelling's index
-_WRITTEN_FOR_NONE = ("NA", "<NA>", "#N/A", "NaN", "nan", "NULL", "null", r"\N")  # by programs
+_WRITTEN_FOR_NONE = ("NA", "<NA>", "#N/A", "NaN", "nan", "NULL", "null", r"\N")
 _MAYBE_THOUSANDS = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 _GROUPED = r"[+-]?[1-9][0-9]{0,2}(?:[.,'’ \x{202F}][0-9]{3})+(?:[.,][0-9]+)?"  # noqa: RUF001
-# A number whose spelling says no more than its value, unlike 0110, 1.10 and 1E3.
+# This matches numbers that lose nothing when converted, unlike 0110, 1.10 and 1E3.
 _PLAIN_NUMBER = r"[+-]?(?:0|[1-9][0-9]{0,14})(?:[.,](?:[0-9]*[1-9]|0+))?"
-# Replacements that give the same text to spellings of one number.
+# These replacements make different spellings of a number equal, such as "+4", "4.0" and "4,0".
 _ONE_FORM = {"\u2212": "-", ",": ".", r"^\+|\.0*$": "", r"^(-?)\.": r"\g<1>0.", "^-?0?$": "0"}
 
 
 def number_answers(
     values: pd.Series, worker: Codes, task: Codes, reading: Reading, notes: Notes, is_file: bool
 ) -> tuple[Codes, pd.Index, Sets, Reading]:
-    """Return each row's code or UNKNOWN, the sorted answers, their sets, and the whole reading."""
+    """Return each row's answer code, the sorted answers, their label sets and the reading used."""
     if is_counting(values) and not (reading.ratings or reading.missing or reading.orders):
         return *number_ids(values, "answer"), {}, reading
     codes, spellings = factorize_text(values)
@@ -60,7 +61,7 @@ def number_answers(
             doubt = f"if it means no answer, pass {parameters(missing=mark)}"
             notes.add(f"took {mark} as a label ({doubt})", risky=True)
 
-    known = values.attrs.get("sets", {})  # `Triplets.to_frame` leaves these
+    known = values.attrs.get("sets", {})  # `Triplets.to_frame` stores the label sets there
     lists = _lists_in(spellings, reading.sets, known)
     empty = [index for index, labels in lists.items() if not labels]
     if known or reading.sets or any(len(set(labels)) > 1 for labels in lists.values()):
@@ -74,7 +75,7 @@ def number_answers(
 
     meanings, sets = spellings, cast(Sets, {})
     if lists or not (reading.ratings or _keys(spellings).is_unique):
-        # A repeated row must not add to the weight of its spelling.
+        # Count repeated rows once, so that they cannot make a spelling the commonest.
         distinct = sort_rows([codes, task, worker], np.intp, distinct=True)[0]
         weights = np.bincount(distinct, minlength=size)[spellings.index]
         meanings, sets = _respelt(spellings, lists, weights)
@@ -87,7 +88,8 @@ def number_answers(
         meanings = meanings == "True"
     elif to_numbers(meanings).notna().all():
         _refuse_unclear_numbers(spellings)
-        if is_file or kind != "string":  # a caller's "1" stays text
+        # In a DataFrame, the string "1" is not turned into a number.
+        if is_file or kind != "string":
             meanings = _typed(meanings, kind)
     answers = sort_answers(pd.Index(meanings.unique()), () if reading.ratings else reading.levels)
     renumber = np.full(size, UNKNOWN)
@@ -96,7 +98,7 @@ def number_answers(
 
 
 def _propose_meanings(spellings: pd.Series, uses: Codes, reading: Reading) -> Reading:
-    """Complete the reading with the levels, the missing values, and the separator of sets."""
+    """Guess the answers' order, which values mean missing, and what separates several labels."""
     answered = ~(_among(spellings, reading.missing) | spellings.isin(["", EMPTY_LIST]))
     fits = {(): 0.5} | {
         order: _among(spellings[answered], order).mean() for order in reading.orders
@@ -112,7 +114,7 @@ def _propose_meanings(spellings: pd.Series, uses: Codes, reading: Reading) -> Re
             return reading.filled(missing=marks)
         if numbers.sum() > max(FEW_LEVELS, 2 * len(marks)) and uses[words].sum() < uses.sum() / 2:
             raise InputError(
-                f"the answers are numbers, but for {count(uses[words].sum(), 'answer')} such as "
+                f"the answers are numbers, except {count(uses[words].sum(), 'answer')} such as "
                 f"{marks[0]!r}. To skip those, pass {parameters(missing=marks[:20])}. If the "
                 f"numbers are only names of classes, pass {parameters(missing='')}.",
                 {"missing": marks},
@@ -122,10 +124,10 @@ def _propose_meanings(spellings: pd.Series, uses: Codes, reading: Reading) -> Re
 
 
 def _joins_labels(separator: str, texts: pd.Series) -> bool:
-    """Whether the parts of cells such as "cat;dog" behave as ticked boxes do.
+    """Whether `separator` joins several labels in a cell, as in "cat;dog".
 
-    Their number varies, unlike a ranking's. They recur, unlike the phrases of a sentence. And one
-    that comes first in a cell comes later in another, unlike the steps of a path.
+    Cells must differ in their number of parts, unlike rankings. Parts must recur, unlike phrases of
+    prose. And some part must come first in one cell and later in another, unlike steps of a path.
     """
     joined = texts.str.contains(separator, regex=False)
     if not joined.any() or to_numbers(texts[joined]).notna().all():  # 1,2 is a number
@@ -139,7 +141,7 @@ def _joins_labels(separator: str, texts: pd.Series) -> bool:
 
 
 def _lists_in(spellings: pd.Series, separator: str | None, known: Sets) -> Lists:
-    """Find the cells joined by `separator`, the JSON or Python lists, and the `known` sets."""
+    """Split the cells that list labels: joined by `separator`, in brackets, or a `known` set."""
     found: dict[Any, Any] = {}
     if separator:
         joined = spellings[spellings.str.contains(separator, regex=False)]
@@ -159,7 +161,7 @@ def spell_set(labels: Iterable[str]) -> str:
 
 
 def _respelt(spellings: pd.Series, lists: Lists, weights: Codes) -> tuple[pd.Series, Sets]:
-    """Give each label its commonest spelling, and write each list as a set. Return the sets too."""
+    """Give each label its commonest spelling. Return the answers, and the labels of each set."""
     members = [lists.get(index, [text]) for index, text in spellings.to_dict().items()]
     labels = pd.Series([label for some in members for label in some], dtype=str)
     uses = pd.Series(np.repeat(weights, list(map(len, members)))).groupby(labels).transform("sum")
@@ -174,7 +176,7 @@ def _respelt(spellings: pd.Series, lists: Lists, weights: Codes) -> tuple[pd.Ser
 
 
 def _ratings(spellings: pd.Series, uses: Codes, levels: Sequence[str], notes: Notes) -> pd.Series:
-    """Return the value of each spelling that has one: its place among `levels`, or its number."""
+    """Convert spellings to ratings: their positions in `levels`, or else their numeric values."""
     if levels:
         return pd.Series(values_of(pd.Index(spellings), levels), spellings.index)
     _refuse_unclear_numbers(spellings)
@@ -214,7 +216,7 @@ def for_python(answers: pd.Index) -> pd.Index:
 
 
 def values_of(answers: pd.Index, levels: Sequence[str] = ()) -> Doubles | None:
-    """Return each answer's place among `levels`, from 1, or else its number if all have one."""
+    """Return the answers as numbers, or None. With `levels`, use their positions in it, from 1."""
     if not levels:
         is_typed = answers.dtype.kind in "iuf"
         numbers = answers if is_typed else to_numbers(pd.Series(answers.astype(str)))
@@ -240,20 +242,20 @@ def sort_answers(answers: pd.Index, levels: Sequence[str] = ()) -> pd.Index:
 def spelt_like(
     gold: pd.Series, answers: pd.Index, sets: Sets, reading: Reading
 ) -> tuple[pd.Series, Sets]:
-    """Give gold the spelling and type of the workers' `answers`, and add its sets to theirs.
+    """Respell gold answers to match the workers' `answers`, dropping those marked as missing.
 
-    Gold that is marked as missing is left out.
+    The second result is `sets`, extended with any sets of labels that only the gold has.
     """
     is_numeric = values_of(answers) is not None
     missing = [*reading.missing, *([] if sets or reading.sets == "" else [EMPTY_LIST])]
     gold = gold[~(_among(gold, missing) | (is_numeric & is_missing(gold)))]
     both = pd.concat([gold, pd.Series(answers.astype(str))], ignore_index=True)
     lists = _lists_in(both, reading.sets, sets)
-    if sets:  # then gold may join its labels in any usual way
+    if sets:  # the workers gave sets of labels, so split the gold at any common separator too
         labels = [*answers, *(label for some in sets.values() for label in some)]
         joined = both[~both.isin(labels)].str.split(rf"\s*(?:{re.escape(_AND)}|[;|,])\s*")
         lists = joined.to_dict() | lists
-    # Only the workers' spellings have any weight.
+    # Gold gets a weight of 0, so that the workers' spelling always wins.
     spelt, more = _respelt(both, lists, np.repeat([0, 1], [len(gold), len(answers)]))
     gold, sets = spelt.iloc[: len(gold)].set_axis(gold.index), {**more, **sets}
     if is_numeric and (numbers := to_numbers(gold)).isna().any():
@@ -273,7 +275,7 @@ def _among(spellings: pd.Series, values: Sequence[str]) -> pd.Series:
 
 
 def _keys(spellings: pd.Series) -> pd.Series:
-    """Give one text to equal answers: to cat and Cat, and to 4 and 4,0, but not to 1.1 and 1.10."""
+    """Make keys that match for equal answers: cat and Cat, or 4 and 4,0, but not 1.1 and 1.10."""
     keys = caseless(spellings)
     if (numbers := keys[is_number := to_numbers(keys).notna()]).empty:
         return keys
@@ -283,7 +285,7 @@ def _keys(spellings: pd.Series) -> pd.Series:
 
 
 def _refuse_unclear_numbers(spellings: pd.Series) -> None:
-    """Refuse 1,250 unless another answer shows a decimal comma, and 1.250 if one does."""
+    """Refuse numbers such as 1,250 if the mark in them could be a thousands separator."""
     is_number = to_numbers(spellings).notna()
     unclear = spellings[spellings.str.fullmatch(_MAYBE_THOUSANDS)]
     clear = spellings[is_number].drop(unclear.index)
@@ -294,6 +296,6 @@ def _refuse_unclear_numbers(spellings: pd.Series) -> None:
         raise InputError(
             f"the answer {doubtful.min()!r} could mark decimals or thousands. {remedy}"
         )
-    # To skip these as words would leave out just the largest numbers.
+    # Numbers such as 1,000,000 do not parse, and skipping them would drop only the largest answers.
     if len(grouped := spellings[~is_number & spellings.str.fullmatch(_GROUPED)]):
         raise InputError(f"the answer {grouped.min()!r} has a thousands separator. {remedy}")

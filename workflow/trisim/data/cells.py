@@ -1,4 +1,4 @@
-"""What a cell means: its text, its number, its time, yes or no, or a list."""
+"""Convert a table's cells to text, numbers, times, yes or no, or lists."""
 
 import ast
 import json
@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from trisim.core.arrays import Codes, Doubles, Flags
 from trisim.core.errors import InputError
 
-EXACT = 2**53  # larger whole numbers do not survive as floats
+EXACT = 2**53  # a float cannot hold every whole number above this
 _ROUNDED_ID = r"[1-9](?:[.,][0-9]+(?i:e)|E)\+[1-9][0-9]"
 _NUMBER = r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?"
 _YEAR_LAST, _AS_ISO = r"^(\d\d?)[./-](\d\d?)[./-](\d{4})", (r"\3-\1-\2", r"\3-\2-\1")
@@ -25,7 +25,7 @@ _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 _YES = "yes y true t positive relevant include included はい"
 _NO = "no n false f negative irrelevant exclude excluded いいえ"
 _YES_NO = dict.fromkeys(_YES.split(), 1.0) | dict.fromkeys([*_NO.split(), "not relevant"], 0.0)
-# How R, pandas, SQL, Stata and spreadsheets write a missing number.
+# This matches the marks that R, pandas, SQL, Stata and spreadsheets write for a missing number.
 _MISSING = (
     r"(?i)<?n[./]?a\.?>?|-?nan|nat|null|none|nil|missing|\\N|[.\-\x{2013}\x{2014}]|--"
     r"|#(?:n/a|nv|(?:div/0|value|num|null|ref)!)"
@@ -48,7 +48,7 @@ def kind_of(values: pd.Series) -> str:
 
 
 def tidy(texts: pd.Series) -> pd.Series:
-    """Trim, and undo differences that cannot be seen: no-break spaces and detached accents."""
+    """Trim texts, and normalise what looks the same: no-break spaces, accents and line ends."""
     texts = texts.str.strip()
     odd = matches(texts, r"[\pM\x{1100}-\x{11FF}\x{A0}\r]")
     if odd.any():
@@ -70,7 +70,7 @@ def to_times(values: pd.Series) -> Doubles:
     # Arrow reads a clean column of numbers or of ISO dates far faster than the code below.
     for kind in ("double", "timestamp[us]") if values.dtype.kind != "M" else ():
         with suppress(ValueError, TypeError, NotImplementedError):
-            pa.array(values[:9]).cast(kind, safe=False)  # a whole column is slow to fail
+            pa.array(values[:9]).cast(kind, safe=False)  # try a few first, as failing is slow
             values = pa.array(values).cast(kind, safe=False).to_pandas()
             break
     if values.dtype == float:
@@ -86,11 +86,11 @@ def to_times(values: pd.Series) -> Doubles:
 
 
 def _dates(texts: pd.Series) -> pd.Series:
-    """Parse dates. 1/2/2024 has two readings, so the other dates must rule one of them out."""
+    """Parse dates. Refuse those like 1/2/2024 unless some date shows which number is the day."""
     forms = [texts]
     if matches(texts, _YEAR_LAST).any():
         forms = [texts.str.replace(_YEAR_LAST, iso, regex=True) for iso in _AS_ISO]
-    style = "mixed" if matches(texts, "(?i)[ap]m|[a-z]{3}").any() else "ISO8601"  # far faster
+    style = "mixed" if matches(texts, "(?i)[ap]m|[a-z]{3}").any() else "ISO8601"  # ISO is faster
     dates = [pd.to_datetime(form, format=style, utc=True, errors="coerce") for form in forms]
     whole = [found for found in dates if found.count() == texts.count()]
     if not whole or not whole[0].equals(whole[-1]):
@@ -104,8 +104,8 @@ def parse_nested(cell: str) -> Any:
     with suppress(ValueError, RecursionError):
         return json.loads(cell, parse_float=str, parse_int=str)
     unreadable = ValueError, TypeError, SyntaxError, MemoryError, RecursionError
-    with suppress(*unreadable), warnings.catch_warnings(action="ignore"):  # of a backslash
-        # NumPy leaves out the commas, and Python would then run the labels together.
+    with suppress(*unreadable), warnings.catch_warnings(action="ignore"):  # bad escapes warn
+        # NumPy prints ['a' 'b'] without commas, which Python would read as ['ab'].
         return ast.literal_eval(cell.replace("' '", "', '"))
     return None
 
@@ -127,7 +127,7 @@ def yes_no(values: Iterable[Any]) -> pd.Series:
 
 def cell_text(value: object) -> str:
     """Return the text that a person would have typed for one value."""
-    if isinstance(value, str):  # JSON can hold half an emoji, and UTF-8 cannot
+    if isinstance(value, str):  # JSON allows a lone surrogate, which UTF-8 cannot encode
         return value if value.isascii() else _HALF_CHARACTER.sub("\ufffd", value)
     if isinstance(value, int):
         return str(value)
@@ -138,7 +138,7 @@ def cell_text(value: object) -> str:
         return str(int(whole)) if abs(whole) <= EXACT else repr(whole).upper()
     if isinstance(value, set | frozenset):
         value = sorted(map(cell_text, value))
-    if isinstance(value, tuple):  # its order matters, unlike a list's
+    if isinstance(value, tuple):  # parentheses keep it from being read as a set of labels
         return f"({', '.join(map(cell_text, value))})"
     if isinstance(value, list | dict | np.ndarray):
         return cell_text(json.dumps(value, ensure_ascii=False, default=_for_json))
@@ -156,16 +156,16 @@ def refuse_rounded_ids(role: str, ids: pd.Series) -> None:
 
 def factorize_text(values: pd.Series) -> tuple[Codes, pd.Series]:
     """Return a code for each value, and the distinct trimmed texts that the codes stand for."""
-    if values.dtype == object:  # may hold lists, or 1 beside True
+    if values.dtype == object:  # lists cannot be hashed, and 1 would be merged with True
         values = values.map(cell_text).astype(str)
     codes, distinct = values.factorize()
     if isinstance(distinct.dtype, pd.StringDtype):
         written = pd.Series(distinct).astype(str)
-    else:  # NumPy spells a float32 briefly, and pandas spells a time the same in any unit
+    else:  # NumPy prints a float32 briefly, and pandas prints a time the same way in any unit
         each = np.asarray(distinct, object if distinct.dtype.kind in "mM" else None)
         written = pd.Series([cell_text(value) for value in each], dtype=str)
     if missing := (codes < 0).any():
-        written[len(written)] = ""  # the last, where the code -1 points
+        written[len(written)] = ""  # a missing value has the code -1, which selects this last entry
     texts = tidy(written)
     if texts.equals(written) and not missing:
         return codes, texts
@@ -174,7 +174,7 @@ def factorize_text(values: pd.Series) -> tuple[Codes, pd.Series]:
 
 
 def caseless(texts: pd.Series) -> pd.Series:
-    """Give the same text to spellings that differ only in case or character width."""
+    """Fold case and character width, so that texts that differ only in those become equal."""
     return _narrow(texts).map(lambda t: unicodedata.normalize("NFC", t.casefold())).astype(str)
 
 
@@ -183,7 +183,7 @@ def _for_json(value: object) -> object:
 
 
 def matches(texts: pd.Series, pattern: str) -> Flags:
-    """Flag the texts that contain the pattern. Arrow knows Unicode's classes, and is fast."""
+    """Flag the texts that contain the pattern, using Arrow's fast regular expressions."""
     return np.asarray(pc.match_substring_regex(pa.array(texts, pa.large_string()), pattern), bool)
 
 

@@ -1,4 +1,4 @@
-"""What a record says about the work that it cites, in a form that databases agree on."""
+"""Extract a record's title, authors, year and so on, normalised for comparing records."""
 
 import html
 import re
@@ -11,7 +11,7 @@ from trisim.data import names
 from trisim.data.cells import as_text
 from trisim.data.corpus import Corpus
 
-# What databases and reference managers call each part of a citation, best first.
+# These are the column names that databases use for each part of a citation, in order of preference.
 COLUMNS = {
     "authors": "authors author firstauthors authorfullnames authorsprimary authornames au 著者",
     "year": "year publicationyear pubyear publishedyear py date publicationdate 出版年",
@@ -31,13 +31,13 @@ _PLACEHOLDER = (
     r"|(?:no abstract|abstract (?:not |un)available)\b.{0,30})?[\]),.]*"
 )
 _MARKUP = re.compile(r"</?(?:i|b|em|su[bp]|inf|p|scp|italic|bold)>|\\[a-z]+(?=\{)|[{}]")
-# C++ is not C#, nor 1.5 15, nor <65 >65. The ranges add the vowel signs of Indic scripts and Thai.
+# Words keep the symbols that tell titles apart, as in C++, 1.5 and <65, and Indic and Thai vowels.
 _WORD = re.compile(r"\d+(?:\.\d+)?|(?:[^\W\d_]+|[\u0900-\u0963\u0981-\u0ece])+|[+#]|[<>≤≥](?= ?\d)")
 _PUNCTUATION = bytes(code for code in range(128) if not _WORD.match(chr(code)))
 _GREEK = {c: f" {unicodedata.name(chr(c)).split()[-1].lower()} " for c in range(0x3B1, 0x3CA)}
 _TO_ASCII = dict.fromkeys(range(0x300, 0x370), "") | _GREEK | str.maketrans("øłđıß", "oldis")
-# Databases append notes such as "[Review] [16 refs] [French]", "[Erratum appears in ...]" or the
-# title in its own language. "[Erratum]" and "[Part 2]" are no such notes.
+# This matches notes that databases append to a title, such as "[Review] [16 refs] [French]". It
+# leaves "[Erratum]" and "[Part 2]", because those mark a different work.
 _NOTES = re.compile(
     r"(?i)(?<=.)\[(?:published )?(?:erratum|retraction|comment) (?:appears )?in\b.*"
     r"|(?<=.)(?:\[(?!errat|corr|retract|comment|repl|respon|author|part\b)[^][]*\][ .]*)+$"
@@ -45,7 +45,7 @@ _NOTES = re.compile(
 _COPYRIGHT = re.compile(r"©|\([Cc]\) (?:19|20)\d\d|Copyright\b|\(PsycI")
 _INITIALS = re.compile(r"\b[A-Z]{1,3}\b(?<![A-Z]{3},)(?<![A-Z]{2},)")
 _PARTICLES = {"and", "et", "al", "van", "von", "der", "den", "de", "del", "la", "le", "da", "di"}
-# A spreadsheet turns "3-10" into a date, and an import can cut "Suppl 1:S22-9" to "Suppl-9".
+# This matches damaged page ranges, such as "3-10" that a spreadsheet has turned into "3-Oct".
 _NO_PAGES = re.compile(r"(?i)jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|\d p|^(?:suppl|t)-")
 _KINDS = {
     "notice": "errat|correction|retract",
@@ -91,7 +91,7 @@ class Citation(NamedTuple):
             authors(record.authors),
             dated,
             _words(re.sub(r"\(.*?\)|\[.*?\]", "", record.journal)),
-            volume if abs(volume - dated) > 1 else 0,  # Scopus fills a missing one with the year
+            volume if abs(volume - dated) > 1 else 0,  # Scopus may give the year as the volume
             _number(record.issue),
             pages(f"{record.pages}-{record.last_page}"),
             doi(record.doi),
@@ -102,13 +102,13 @@ class Citation(NamedTuple):
 
 
 def raw_citations(corpus: Corpus) -> list[Any]:
-    """Each record as a named tuple of its `text`, its `title`, `COLUMNS` and `is_cited`.
+    """Return each record as a named tuple of `text`, `title`, `is_cited` and the `COLUMNS`.
 
-    A bare text, such as a comment, is no citation even if it has an author and a date.
+    `is_cited` is False for plain text, such as a comment, even if it has an author and a full date.
     """
     cells = pd.DataFrame("", corpus.texts.index, list(COLUMNS), dtype=str)
     for part, usual in COLUMNS.items():
-        for wanted in usual.split():  # where files name a part differently, each fills the gaps
+        for wanted in usual.split():  # joined files may use different columns for the same part
             for name in (name for name in corpus.fields if names.plain(str(name)) == wanted):
                 given = as_text(corpus.fields[name])
                 given = given.mask(given.str.fullmatch(_PLACEHOLDER, case=False), "")
@@ -123,12 +123,12 @@ def raw_citations(corpus: Corpus) -> list[Any]:
 
 
 def known(text: str) -> str:
-    """The text, or "" if it is a placeholder such as "NA" or "[No abstract available]"."""
+    """Return the text, or "" if it is a placeholder such as "NA" or "[No abstract available]"."""
     return "" if len(text) < 60 and re.fullmatch(_PLACEHOLDER, text.lower()) else text
 
 
 def letters(text: str) -> str:
-    """The text's words run together. This is several times as fast as joining `_words`."""
+    """Return the simplified text without spaces or punctuation, faster than joining `_words`."""
     text = _simplified(text)
     text = text if text.isascii() else re.sub(r"[^\x00-\x7f\w]", "", text)
     return text.encode().translate(None, _PUNCTUATION).decode()
@@ -153,7 +153,7 @@ def pages(cell: str) -> tuple[int, int]:
 
 
 def last_page(first: str, last: str) -> str:
-    """The last page in full, where PubMed writes "1223-9" or "S112-8"."""
+    """Expand an abbreviated last page, so that the range "1223-9" ends at 1229."""
     return first[: max(0, len(first) - len(last))] + last if last.isdecimal() else last
 
 
@@ -169,7 +169,7 @@ def _words(text: str) -> tuple[str, ...]:
 
 
 def _simplified(text: str) -> str:
-    """The text in lower case, without accents or markup, and with Greek letters spelt out."""
+    """Put text in lower case, remove its accents and markup, and spell out Greek letters."""
     if "&" in text or "<" in text or "{" in text:
         text = _MARKUP.sub("", html.unescape(text)).replace("&", " and ")
     if text.isascii():

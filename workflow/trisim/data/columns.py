@@ -1,7 +1,4 @@
-"""Find the columns of a long table by their names, and take their cells.
-
-Files and callers' tables both come through here.
-"""
+"""Find the worker, task and answer columns of a table that has a row for each answer."""
 
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
@@ -16,12 +13,12 @@ from trisim.data.reading import Reading
 from trisim.data.table import Table, distinct_names, written_name
 
 ROLES = ("worker", "task", "answer")
-# The worker, task and rating in Amazon's reviews, whose `vote` and `image` would mislead.
+# Amazon's reviews are a special case: their `vote` and `image` would pass for the answer and task.
 _AMAZON = ("reviewerID", "asin", "overall"), ("user_id", "parent_asin", "rating")
 
 
 def as_spelt(table: Table, reading: Reading, short: Mapping[str, str] = {}) -> Reading:
-    """Spell each named column as the table does. `short` gives the columns' other names."""
+    """Replace the user's column names with the table's spelling. `short` maps aliases to names."""
 
     def spelt(role: str, name: str) -> str:
         alike = {c for s, c in short.items() if names.plain(name) == names.plain(s.split(".")[0])}
@@ -46,13 +43,13 @@ def by_name(table: Table, reading: Reading) -> Reading:
     if reading.layout != "wide":
         reading = _with_task(table, with_role(table, reading, "worker", names.WORKER))
         return with_role(table, reading, "answer", names.ANSWER)
-    # Only one column names a wide sheet's rows.
+    # A wide sheet's rows are either tasks or workers, so look for only one of those columns.
     reading = reading if reading.worker else _with_task(table, reading)
     return reading if reading.task else with_role(table, reading, "worker", names.WORKER)
 
 
 def with_role(table: Table, reading: Reading, role: str, usual: Set[str]) -> Reading:
-    """If `role` is still open, give it to the free column that has one of the `usual` names."""
+    """If `role` has no column yet, give it the unused column with one of the `usual` names."""
     if reading.has(role):
         return reading
     return reading.filled(**{role: table.find(role, usual, without=reading.columns)})
@@ -62,13 +59,13 @@ def _with_task(table: Table, reading: Reading) -> Reading:
     if (reading := with_role(table, reading, "task", names.TASK)).task:
         return reading
     found = table.find("task", names.TASK_FALLBACK, without=reading.columns)
-    # In a long table with columns to spare, an "id" that never repeats is a row number.
+    # If the table has extra columns, an "id" that never repeats is a row number and not the task.
     spare = reading.worker and table.cells.shape[1] > len(ROLES)
     return reading.filled(task=None if found and spare and table.cells[found].is_unique else found)
 
 
 def propose_long(table: Table, reading: Reading) -> Reading:
-    """Complete what `by_name` found, from less telling names and from the columns that are left."""
+    """Fill the roles that `by_name` left open, from vaguer names or from the only column left."""
     gold = table.find("gold", names.GOLD, without=reading.columns, choosable=False)
     reading = reading.filled(layout="long", gold_column=None if reading.ratings else gold)
     only_text = table.cells.shape[1] - bool(gold) + reading.worker_from_file == len(ROLES)
@@ -101,7 +98,7 @@ def propose_long(table: Table, reading: Reading) -> Reading:
 
 
 def select(table: Table, reading: Reading) -> dict[str, pd.Series]:
-    """Return a long table's cells for each role."""
+    """Return the worker, task, answer and time columns that `reading` names, keyed by role."""
     used = [name for name in (reading.worker, *reading.task, *reading.answer) if name]
     if len(set(used)) < len(used):
         raise table.error(f"worker, task and answer need three different columns, not {used}")
@@ -117,16 +114,16 @@ def select(table: Table, reading: Reading) -> dict[str, pd.Series]:
 
 
 def task_ids(cells: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
-    """Return one column as it is, or several joined as '7 | alpha | beta' unless all are empty."""
+    """Return each row's task id. An id from several columns is joined as '7 | alpha | beta'."""
     if len(columns) == 1:
         return cells[columns[0]]
-    parts = [as_text(cells[name]).str.replace("|", "||") for name in columns]  # so no two collide
+    parts = [as_text(cells[name]).str.replace("|", "||") for name in columns]  # keeps ids distinct
     joined = sum((" | " + part for part in parts[1:]), parts[0])
     return joined.mask(joined == " | " * (len(parts) - 1), "")
 
 
 def task_columns(table: Table, reading: Reading, tasks: pd.Series) -> pd.DataFrame | None:
-    """Return, by task id, the columns to keep and those that make up an id of several parts."""
+    """Return each task's values in the `keep` columns, and in the columns of a compound id."""
     own = list(reading.task) if len(reading.task) > 1 else []
     if not (wanted := list(dict.fromkeys([*own, *reading.keep]))):
         return None
@@ -135,13 +132,13 @@ def task_columns(table: Table, reading: Reading, tasks: pd.Series) -> pd.DataFra
     groups = cells.mask(cells == "")[cells.index != ""].groupby(level=0, sort=False)
     for name in reading.keep:
         if (kinds := groups[name].nunique()).max() > 1:
-            problem = f"{name!r} differs within the task {kinds.idxmax()!r}, so is not its own"
+            problem = f"{name!r} has several values for the task {kinds.idxmax()!r}"
             raise table.error(f"{problem}. Leave it out of {parameter('keep')}.")
     return groups.first().fillna("")
 
 
 def with_task_columns(output: pd.DataFrame, own: pd.DataFrame, task: Sequence[str]) -> pd.DataFrame:
-    """Add the columns of `task_columns` to an output. Several in `task` replace its id."""
+    """Add each task's `own` columns to an output. If `task` names several, they replace its id."""
     own = own.reindex(as_text(output["task"])).set_axis(output.index)
     parts, at = [*task] if task[1:] else [], list(output.columns).index("task")
     before, after = output.iloc[:, :at], output.iloc[:, at + bool(parts) :]

@@ -1,4 +1,4 @@
-"""`Corpus`: documents to order or label, checked once and passed on as it is."""
+"""The `Corpus` class, which holds the validated documents that are to be ranked or labelled."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -25,20 +25,17 @@ _ABSTRACT_WORDS = 40  # a column with longer cells than this could be the abstra
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Corpus:
-    """Documents with distinct ids, and their texts, features, labels and other fields.
-
-    `TaskOrder` and `LabellingQueue` make a corpus from the table that they are given. Make it
-    yourself to name unusual columns, or to see what was changed.
+    """Documents with distinct ids. Make one yourself if your table has unusual column names.
 
     Attributes
     ----------
-    ids : the id column, or else the table's index. A file's rows are numbered from 1.
+    ids : the id column, or else the table's index.
     texts : the title, abstract and text, joined by line breaks.
-    features : the columns that were asked for, as int8 if they are 0/1 and else as floats, or None.
-    labels : 1, 0 or NaN for each document, or None if they were not asked for.
+    features : the feature columns as numbers, or None.
+    labels : 1, 0 or NaN for each document, or None.
     fields : the table's other columns.
     notes : what was guessed, dropped or merged.
-    titles : the titles alone, or None if the table has no such column.
+    titles : the titles alone, or None.
 
     Examples
     --------
@@ -57,7 +54,7 @@ class Corpus:
     titles: pd.Series | None = None
     sources: pd.Series | None = None  # the name of each document's file
     originals: pd.Series | None = None  # each RIS record's own lines, and "" for other records
-    repeats: Counter[str] = field(default_factory=Counter)  # each file's number of merged rows
+    repeats: Counter[str] = field(default_factory=Counter)  # counts repeated rows, by file
 
     @classmethod
     def from_frame(
@@ -69,10 +66,7 @@ class Corpus:
         id: str | None = None,
         text: str | None = None,
     ) -> Self:
-        """Make a corpus from a pandas, polars or Arrow table, with the options of `read_corpus`.
-
-        Here `label` may also be a list with one value for each row.
-        """
+        """Make a corpus from a table, as `read_corpus` does. `label` may also be a list."""
         return cls.from_table(Table.of(table, cls.source), label, features, id, text)
 
     @classmethod
@@ -86,7 +80,6 @@ class Corpus:
         *,
         is_file: bool = False,
     ) -> Self:
-        """Make a corpus from a `Table`. A file's rows are skipped if their label is empty."""
         if not len(table.cells):
             raise table.error("there are no documents. Give at least one row.")
         features, files = as_list(features), table.parts or [table]
@@ -126,7 +119,7 @@ class Corpus:
         return cls(ids, notes=table.notes, source=table.name, repeats=repeats, **parts)
 
     def to_frame(self) -> pd.DataFrame:
-        """A table of `documents`, the features and the other fields, with the notes in `attrs`."""
+        """Return all the columns as one table, with the notes in `attrs`."""
         frame = pd.concat([self.documents, self.features, self.fields], axis=1)
         frame = frame.set_axis(distinct_names(frame.columns), axis=1)  # a field may be called id
         frame.attrs["notes"] = self.notes.texts
@@ -142,7 +135,7 @@ class Corpus:
 
     @property
     def summary(self) -> str:
-        """What was read, and the notes, as one sentence."""
+        """A sentence that says how many documents were read, and what was guessed or changed."""
         found = count(len(self), "document")
         if self.labels is not None:
             found += f" ({self.labels.sum():,.0f} positive)"
@@ -163,21 +156,21 @@ class Corpus:
 
 
 class Keywords(NamedTuple):
-    """What `read_keywords` gives. It can be unpacked, or passed whole as `keywords`."""
+    """The result of `read_keywords`. You can unpack it, or pass it whole as `keywords`."""
 
     keywords: list[str]
     summary: str
 
 
 def as_corpus(data: TableLike, label: Labels | None = None, features: Sequence[str] = ()) -> Corpus:
-    """What a caller gave, as a `Corpus`. Any `label` or `features` take the place of its own."""
+    """Convert a table to a `Corpus`. Given a `Corpus`, apply any new `label` or `features`."""
     if not isinstance(data, Corpus):
         corpus = Corpus.from_frame(data, label=label, features=features)
         corpus.notes.warn()
         return corpus
     columns = pd.concat([data.features, data.labels, data.fields], axis=1)
     table, labels = Table(data.source, columns.rename(columns=str)), data.labels
-    # "label" is what `documents` calls the corpus's own labels.
+    # `Corpus.documents` calls its labels "label", so that name keeps the existing ones.
     is_own = labels is not None and isinstance(label, str) and label == "label"
     if label is not None and not is_own:
         labels = labels_in(table, label)
@@ -186,7 +179,7 @@ def as_corpus(data: TableLike, label: Labels | None = None, features: Sequence[s
 
 
 def as_keywords(keywords: Keywords | Iterable[str] | None) -> list[str]:
-    """What a caller gave as keywords: a list, a single one, or the result of `read_keywords`."""
+    """Convert one keyword, several, or the result of `read_keywords` to a list of strings."""
     words = keywords.keywords if isinstance(keywords, Keywords) else as_list(keywords)
     if not all(map(pd.api.types.is_scalar, words)):
         raise InputError(f"{parameter('keywords')} must be a list of words or phrases.")
@@ -198,12 +191,12 @@ def as_list(values: Iterable[Any] | None) -> list[Any]:
 
 
 def id_column(table: Table, given: str | None = None, is_file: bool = True) -> str | None:
-    """The column of ids. In a file without a usual one, a key such as the PMID may serve."""
+    """Find the column of document ids. In a file, a reference key such as the PMID will also do."""
     if found := table.find("id", names.ID, given, choosable=given is not None):
         table.check_in_every_file(found)
         return found
     columns = {names.plain(name): name for name in table.cells.columns} if is_file else {}
-    # Reference managers fill their keys in for some records only, or restart in each export.
+    # A key must be complete and distinct, since reference managers omit or reuse some.
     for key in filter(None, map(columns.get, names.REFERENCE_KEYS)):
         keys = table.cells[key].str.strip()
         content = [key, *chain(*_text_columns(table).values())]
@@ -246,14 +239,14 @@ def _repeated_rows(table: Table, ids: pd.Series, parts: list[Any]) -> pd.Series:
 
 
 def texts_in(table: Table, given: str | None = None) -> pd.Series:
-    """Each row's title, abstract and text, joined as a `Corpus` has them."""
+    """Join each row's title, abstract and text, in the same way as `Corpus.texts`."""
     return _titles_and_texts(table, _text_columns(table, given))[1]
 
 
 def _text_columns(
     table: Table, given: str | None = None, features: Sequence[str] = ()
 ) -> dict[str, list[str]]:
-    """The columns of the title, the abstract and the text, with the plainest name of each first."""
+    """Find the title, abstract and text columns, listing any with exactly that name first."""
     if given is not None:
         table.check_in_every_file(column := table.column("text", (), given))
         return {"text": [column]}
@@ -268,7 +261,7 @@ def _text_columns(
 def _check_has_text(file: Table, given: str | None, is_file: bool) -> None:
     if _text_columns(file, given):
         return
-    if is_file and file.cells.shape[1] == 1:  # naming it would make a document of each line
+    if is_file and file.cells.shape[1] == 1:  # it is probably not a table, so do not suggest it
         raise file.error(
             "found no text column, and no records in a format that trisim reads. If each line is "
             "a document, add a first line that says text. Export references as RIS."
@@ -279,7 +272,7 @@ def _check_has_text(file: Table, given: str | None, is_file: bool) -> None:
 def _titles_and_texts(
     table: Table, text_columns: dict[str, list[str]]
 ) -> tuple[pd.Series | None, pd.Series]:
-    """The titles, and the whole texts. A part's further columns fill the gaps in its first."""
+    """Return the titles, and each row's title, abstract and text joined by line breaks."""
     parts = {}
     for part, columns in text_columns.items():
         text, *others = (table.cells[c].astype("string").fillna("").astype(str) for c in columns)
@@ -314,7 +307,7 @@ def _note_unread_text(table: Table, text_columns: dict[str, list[str]]) -> None:
 
 
 def labels_in(table: Table, label: Labels) -> pd.Series:
-    """1, 0 or NaN for each row. The result has the column's name, if it came from one."""
+    """Read labels as 1, 0 or NaN. If they come from a column, the result has that column's name."""
     name = table.column("label", (), label) if isinstance(label, str) else None
     if len(given := as_text(label if name is None else table.cells[name])) != len(table.cells):
         raise table.error(f"there are {len(given):,} labels for {len(table.cells):,} documents")
@@ -325,7 +318,7 @@ def labels_in(table: Table, label: Labels) -> pd.Series:
 
 
 def _features(table: Table, patterns: list[str], used: Sequence[object]) -> pd.DataFrame | None:
-    """The columns that the names or patterns choose, as numbers, leaving out the `used` ones."""
+    """Read the columns that match `patterns` as numbers, except those that are already `used`."""
     chosen: dict[str, pd.Series] = {}
     for pattern in map(str, patterns):
         matches = [pattern] if pattern in table.cells else []
@@ -339,7 +332,7 @@ def _features(table: Table, patterns: list[str], used: Sequence[object]) -> pd.D
 
 
 def _feature(table: Table, values: pd.Series) -> pd.Series:
-    """A yes/no column as int8, where empty is no. Other numbers as floats, where empty is NaN."""
+    """Convert a yes/no column to int8, with empty as 0, or a numeric column to floats."""
     if values.dtype.kind in "biuf" and values.isin([0, 1]).all():
         return values.astype("int8")
     cells = as_text(values)
@@ -347,7 +340,7 @@ def _feature(table: Table, values: pd.Series) -> pd.Series:
         return (flags == 1).astype("int8")
     numbers = to_numbers(cells)
     is_wrong = numbers.isna() & (cells != "") & ~is_missing(cells)
-    for wrong in cells[is_wrong & flags.isna()], cells[is_wrong]:  # name the oddest cell first
+    for wrong in cells[is_wrong & flags.isna()], cells[is_wrong]:  # report a non-yes/no word first
         _refuse(table, wrong, "only numbers, or only yes or no")
     return numbers
 

@@ -1,4 +1,4 @@
-"""Group the records that are of one work, in time that is linear in their number."""
+"""Find the records that describe the same work, in time that grows linearly with their number."""
 
 import unicodedata
 from collections import defaultdict
@@ -35,11 +35,11 @@ def find_duplicates(
     within: Codes | None = None,
     keys: tuple[Codes, Codes] | None = None,
 ) -> Codes:
-    """For each row, the row that leads its group: an old record, or else the longest.
+    """Group duplicates. For each row, return its group's leader: an old record, or the longest.
 
-    `placed` gives the group of each old record, and UNKNOWN for a new one. Old records stay as
-    they are grouped. Rows that differ in `within`, or in a 0/1 feature, are never joined. `keys` is
-    the corpus's `match_keys`, if the caller has them already.
+    `placed` gives the existing group of each old record, and UNKNOWN for a new one. Existing groups
+    are never split or merged. Rows that differ in `within`, or in a 0/1 feature, are never joined.
+    Pass the corpus's `match_keys` as `keys` to avoid computing them again.
     """
     raw, ids = raw_citations(corpus), corpus.text_ids.tolist()
     placed = np.full(len(corpus), UNKNOWN) if placed is None else placed
@@ -50,7 +50,7 @@ def find_duplicates(
         group.rows.append(row)
         group.citations.add(cited[row])
 
-    # The surest pairs go first. A record that lacks a year must not then link two that conflict.
+    # Merge the surest pairs first, and never merge two groups if any of their records conflict.
     weights = {(a, b): evidence(cited[a], cited[b]) for a, b in pairs}
     for pair in sorted((p for p in pairs if weights[p] > 0), key=lambda pair: -weights[pair]):
         small, large = sorted((group_of[row] for row in pair), key=lambda group: len(group.rows))
@@ -72,9 +72,9 @@ def find_duplicates(
 
 
 def likely_duplicates(corpus: Corpus) -> list[tuple[int, int]]:
-    """Pairs of a row and an earlier row that share a long title and have no conflict.
+    """Return (row, earlier row) pairs that share a long title and do not conflict.
 
-    Such a pair may still be a talk and its paper, so it is for a person to judge.
+    Such a pair may still be a talk and its paper, so a person must judge it.
     """
     raw = raw_citations(corpus)
     titles = pd.Series([letters(without_notes(one.title)).encode() for one in raw], dtype=object)
@@ -85,16 +85,16 @@ def likely_duplicates(corpus: Corpus) -> list[tuple[int, int]]:
 
 
 def match_keys(corpus: Corpus) -> tuple[Codes, Codes]:
-    """64-bit keys, and the row of each. Records are compared only if they share a key."""
+    """Return hashes of parts of each record, and their rows. Only rows sharing one are compared."""
     return _keys(raw_citations(corpus))
 
 
 def text_key(text: str) -> int:
-    """A hash that is equal for texts that differ only in spacing, case or character width."""
+    """Hash a text, ignoring differences in spacing, case and character width."""
     text = unicodedata.normalize("NFKC", text).strip().replace("\n", " ")
     if "  " in text or not text.isprintable():  # splitting is slow, and seldom needed
         text = " ".join(text.split())
-    return _hash(text.casefold() if " " in text else text)  # in an address, case matters
+    return _hash(text.casefold() if " " in text else text)  # a URL is case-sensitive
 
 
 def _keys(raw: list[Any]) -> tuple[Codes, Codes]:
@@ -119,7 +119,7 @@ def _hash(text: str) -> int:
 def _candidates(
     corpus: Corpus, raw: list[Any], keys: tuple[Codes, Codes], within: Any = None, also: Any = ()
 ) -> tuple[dict[int, Citation], list[tuple[int, int]]]:
-    """The citations of the rows that share a key or that `also` flags, and the pairs to compare."""
+    """Parse the rows that share a key or that `also` flags, and list the pairs to compare."""
     kinds = pd.DataFrame(corpus.features, corpus.texts.index).select_dtypes("int8")
     kinds = kinds.assign(**{"(within)": 0 if within is None else within})
     blocks = pd.DataFrame({"key": keys[0], "row": keys[1]})

@@ -24,7 +24,7 @@ def gold_columns(table: Table, task: Sequence[str], answer: str | None = None) -
     table, columns = replace(table, has_options=False), table.cells.columns
     if not task or not {*task} <= {*columns}:
         spare = [name for name in columns if names.plain(name) not in _NO_TASK]
-        # A wrong guess shares no task with the workers, and is refused.
+        # Guessing is safe, because `match_gold` refuses gold that shares no task with the answers.
         guess = [*spare, *columns][0] if len(columns) == 2 or len(spare) == 1 else None
         task = [find_task(table) or guess or table.column("task")]
     others = [name for name in columns if name not in task]
@@ -36,7 +36,7 @@ def gold_columns(table: Table, task: Sequence[str], answer: str | None = None) -
 def match_gold(
     gold: TableLike, tasks: pd.Index, answers: pd.Index, sets: Sets, reading: Reading, notes: Notes
 ) -> tuple[pd.Series, Sets]:
-    """Return the gold, spelt as `answers` are and indexed by position in `tasks`, and all sets."""
+    """Return the gold answers, indexed by position in `tasks`, and `sets` with the gold's added."""
     if isinstance(gold, pd.Series):
         gold = pd.DataFrame({"task": gold.index, "answer": gold.array})
     table = Table.of(gold, "the gold answers", ("task", "answer"))
@@ -61,7 +61,7 @@ def match_gold(
         raise InputError(f"task {disputed.min()!r} has the gold answers {both}. Keep one.")
     unused = ~rows["answer"].isin(answers)
     if len(answers) > FEW_LEVELS and (values := values_of(answers)) is not None:
-        # A true quantity need not be one that any worker gave.
+        # For measurements, any gold value within the range of the workers' answers is plausible.
         unused &= ~to_numbers(rows["answer"].astype(str)).between(values.min(), values.max())
     if unused.all() and (len(rows) > 1 or spelt.dtype.kind != answers.dtype.kind == "b"):
         raise InputError(

@@ -1,4 +1,4 @@
-"""Ids as codes. An id is its trimmed text, so 1, 1.0 and " 1" are one id, and "01" is another."""
+"""Number workers and tasks. Ids are compared as text: 1, 1.0 and " 1" are equal, but not "01"."""
 
 import string
 from collections.abc import Iterable

@@ -1,7 +1,7 @@
-"""Whether two citations are of one work. A doubtful pair is not.
+"""Decide whether two citations describe the same work. In doubt, they are kept apart.
 
-Each part of the two is compared: True if it agrees, False if it conflicts, and None if one of them
-lacks it. A conflict vetoes the match, and without one there must still be enough that agrees.
+Comparing a part, such as the year, gives True if it agrees, False if it conflicts, and None if it
+is unknown. A match needs enough parts that agree, and none that seriously conflicts.
 """
 
 import re
@@ -15,19 +15,19 @@ from trisim.data.citations import Citation
 
 CONFLICT = -1
 
-# Lengths in bytes of UTF-8, so that one Chinese character counts as three letters.
+# These lengths are in bytes of UTF-8, so that one Chinese character counts as three letters.
 SPECIFIC_TITLE = 25  # "Editorial" and "Letter to the editor" are shorter
 _UNIQUE_TITLE = 50  # different authors seldom choose the same title of this length
 _UNIQUE_ABSTRACT = 200
-_EARLY_PAGES = 20  # regular columns start within this many pages
+_EARLY_PAGES = 20  # a journal's recurring columns, such as editorials, start by this page
 _ARTICLE_PAGES = range(2, 50)  # meeting abstracts span fewer pages, and whole supplements more
 _FILLERS = frozenset("a an the of and in on for to with de der die la le s".split())  # noqa: SIM905
-# A title that gains one of these words is of another work.
+# If only one of two titles has one of these words, they belong to different works.
 _OTHER_WORK = re.compile(
     r"part|errat\w+|corrigend\w+|correction|retract\w+|withdrawn|addendum|re|repl(?:y|ies)"
     r"|rejoinder|comment\w*"
 )
-# Titles that differ in these words are of different works, unless the pages show a mere subtitle.
+# These words also tell two works apart, unless one title only adds words and the pages are equal.
 _TELLING = re.compile(
     r"[\d.]+|[ivx]+|[b-h+#<>≤≥]|one|two|three|first|second|third|not?|non|respon\w+|discussion"
     r"|editorial|letter|protocol|updated?|revisited|reprint\w*|supplement\w*"
@@ -36,13 +36,13 @@ _TELLING = re.compile(
 
 class Title(IntEnum):
     DIFFERENT = 0
-    CLOSE = 1  # one has more words, such as a subtitle, or is missing
+    CLOSE = 1  # one title is missing, or has extra words such as a subtitle
     RESPELT = 2
     SAME = 3
 
 
 def evidence(a: Citation, b: Citation) -> int:
-    """CONFLICT, or 0 if too little is known, or else a number that grows with what agrees."""
+    """Score a possible match: CONFLICT, 0 if too little agrees, or more as more parts agree."""
     same_text = a.text_key == b.text_key
     if not (a.is_cited or b.is_cited):
         return int(same_text)
@@ -55,33 +55,33 @@ def evidence(a: Citation, b: Citation) -> int:
     journal = _same_journal(a.journal, b.journal)
     length = min(len("".join(one.bare_title).encode()) for one in (a, b))
     specific = length >= SPECIFIC_TITLE
-    # A regular column has the same title, author and early page in every issue of a volume.
+    # A journal's recurring column has the same title, author and early page in every issue.
     one_off = issue or length >= _UNIQUE_TITLE or a.pages[0] > _EARLY_PAGES
     same_place = key or (pages and one_off and (volume or (year and a.pages[0] > 1)))
     same_article = same_place and a.pages == b.pages and a.pages[1] - a.pages[0] in _ARTICLE_PAGES
     title = _compare_titles(a, b, bool(same_article))
     abstract = _same_abstract(a.abstract, b.abstract)
     if same_place and min(len(a.abstract), len(b.abstract)) < _UNIQUE_TITLE:
-        abstract = abstract or None  # a remark such as "Letter" often stands in for one
+        abstract = abstract or None  # a short "abstract" is often just a remark such as "Letter"
     same_abstract = abstract and _is_copy(a.abstract, b.abstract)
-    # Passages of one paper share its citation, and reports on one template share most words.
+    # Similar abstracts may be different passages of a paper, or reports that share a template.
     edited = abstract and a.abstract != b.abstract and not (same_abstract or same_place or journal)
     if title == Title.DIFFERENT or abstract is False or edited:
         return CONFLICT
 
-    # Databases disagree about one paper's year online and in print, its journal's name and its
-    # kind. That is forgiven where they put it in the same place.
+    # Databases often disagree on a paper's year, journal name, issue or type. Allow that if the
+    # DOI, the PMID or the pages show that both records appeared in the same place.
     if journal is False and volume and issue and year:
         journal = None
     forgivable = (year, journal, issue, _equal(a.kind, b.kind))
     if False in forgivable and not (same_place and (specific or (key and issue is not False))):
         return CONFLICT
-    # An article's number and its pages can differ, but a supplement's abstracts share one DOI.
+    # Pages or volumes may differ only if more than the DOI agrees, as meeting abstracts share DOIs.
     if False in (pages, volume) and not (key and authors and specific and title >= Title.RESPELT):
         return CONFLICT
 
-    # A title, its authors and a year are not enough, for a team gives one title to its talk, its
-    # paper and the erratum. The records must also agree on where it appeared, or on the abstract.
+    # Title, authors and year are not enough, since a talk, its paper and an erratum can share them.
+    # The records must also agree on where the work appeared, or on the abstract.
     one_meeting = year and a.kind == b.kind == "conference"
     same_volume = a.journal and b.journal and ((volume and one_off) or one_meeting)
     if not length:
@@ -175,8 +175,8 @@ def _compare_titles(a: Citation, b: Citation, same_article: bool) -> Title:
         return Title.DIFFERENT
     if len(ours) == len(theirs) and all(map(_respelt, ours, theirs)):
         return Title.RESPELT
-    # A team's abstracts on "adults" and on "children" can share a page, but no two articles share
-    # a range of pages.
+    # Titles that each have a word of their own ("adults", "children") are of different works,
+    # unless they share a range of several pages, which no two articles do.
     return Title.CLOSE if same_article or not (only_ours and only_theirs) else Title.DIFFERENT
 
 

@@ -1,4 +1,4 @@
-"""What people call their columns. Case, spaces and punctuation do not matter."""
+"""The usual names of each kind of column. Case, spaces and punctuation do not matter."""
 
 import re
 import unicodedata
@@ -18,7 +18,7 @@ def words(name: str) -> list[str]:
 
 
 def is_time(name: str) -> bool:
-    """Whether a column names a moment, as InvoiceDate does and the duration watch_time does not."""
+    """Whether a column's name suggests a date or time. InvoiceDate does; watch_time does not."""
     return plain(name) in TIME or not {"timestamp", "date", "datetime"}.isdisjoint(words(name))
 
 
@@ -37,9 +37,9 @@ TASK = _names(
     "sample unit business タスク 問題 設問 画像 アイテム",
     "id", "name", "s", "url",
 )  # fmt: skip
-# Names that mean the task only when no column has one of the above.
+# These names mean the task only when no column has a name in TASK.
 TASK_FALLBACK = _names("id file filename url")
-# Names that mean the task only when no column has a name in TASK or TASK_FALLBACK.
+# These names mean the task only when no column has a name in TASK or TASK_FALLBACK.
 PRODUCT = _names(
     "asin isbn sku stockcode artist track song album article video game anime recipe venue",
     "id", "name",
@@ -55,7 +55,7 @@ ID = _names("id recordid docid documentid")
 TEXT = _names("text fulltext body content 本文 テキスト")
 TITLE = _names("title documenttitle articletitle primarytitle titleprimary タイトル")
 ABSTRACT = _names("abstract abstractnote notesabstract abstracttext 要旨 抄録")
-# What databases and reference managers call a record's key, best first.
+# Databases and reference managers keep a record's id under these names, listed by preference.
 REFERENCE_KEYS = (
     "referenceid", "refid", "key", "utuniquewosid", "eid", "pmid", "pubmedid", "recordnumber",
     "citationkey", "accessionnumber",
@@ -73,24 +73,24 @@ LOGGED = TIME | _names(
 COMMENT = _names(
     "note comment commentbox remark feedback why reason rationale explanation justification", "s"
 )
-# Columns that are neither answers nor, in a wide sheet, workers.
+# A column with one of these names is never taken for the answer, or for a wide sheet's worker.
 REMARK = TEXT | TITLE | TASK_FALLBACK | TIME | COMMENT | _names(
     "second duration leadtime worktime timespent description index unnamed0 "
     "mean average median total majority consensus agreement confidence "
     "starttime completiontime lastmodifiedtime",
     "s",
 )  # fmt: skip
-# What people add to a wide sheet's answers: in rows below them, and in columns beside them.
+# These name the summary rows and columns that people add to a wide sheet, such as a total.
 TOTAL = _names("total grandtotal sum mean average avg median count 合計 平均", "s")
 DERIVED = TOTAL | ANSWER_FALLBACK | _names("agree disagree match mode sd std batch no row number")
 DERIVED |= _names("final majority consensus adjudicated", "label", "answer", "vote", "decision")
-# Words that suggest that a wide sheet's column describes the task, whatever its values.
+# In a wide sheet, a column named with one of these words may describe the task, and not a worker.
 PROPERTY = _names(
     "difficulty difficult confidence certainty length word count batch order round priority weight "
     "level year version split conflict disagreement resolved discuss flag flagged done available",
     "s",
 )
-# Words that mark a wide sheet's column as a worker's, however little it agrees with the others.
+# A wide sheet's column whose name starts with one of these may be a worker even if it disagrees.
 JUDGE = WORKER | _names("expert human author adjudicator model llm ai gpt claude gemini llama")
 KNOWN = frozenset().union(
     WORKER, TASK, TASK_FALLBACK, ANSWER, ANSWER_FALLBACK, GOLD, ID, TEXT, TITLE, ABSTRACT, KEYWORD

@@ -1,4 +1,4 @@
-"""What was guessed, dropped or merged on the way in."""
+"""Notes that tell the user what was guessed, dropped or merged while their input was read."""
 
 import warnings
 from typing import NamedTuple
@@ -9,18 +9,18 @@ from trisim.core.wording import count, escaped
 
 class Note(NamedTuple):
     text: str
-    risky: bool = False  # it could mean a wrong result
-    of_folder: bool = False  # it is about the files together, and not the one that carries it
+    risky: bool = False  # True if the guess or change could make a result wrong
+    of_folder: bool = False  # True if the note is about the whole input, and not about one file
 
 
 class Notes(list[Note]):
-    """A command prints them all. Python callers are warned of the risky ones."""
+    """The notes on one input. Commands print them all, and Python warns of the risky ones."""
 
     def add(self, text: str, *, risky: bool = False) -> None:
         self.append(Note(escaped(text), risky))
 
     def add_count(self, template: str, number: int, noun: str, *, risky: bool = False) -> None:
-        """Add `template` with '3 rows', say, in place of {}. A count of 0 is not worth a note."""
+        """Add a note with a count such as '3 rows' in place of {}, unless the count is 0."""
         if number:
             self.add(template.format(count(int(number), noun)), risky=risky)
 

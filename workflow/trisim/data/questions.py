@@ -13,7 +13,7 @@ from trisim.data.triplets import Triplets, as_triplets
 
 
 def as_questions(data: TableLike, gold: TableLike = None) -> dict[str, Triplets]:
-    """Like `as_triplets`, but for a dict of tables too, and for several questions read together."""
+    """Make `Triplets` for each question, from a dict of tables or from a `read_triplets` table."""
     if isinstance(data, pd.DataFrame) and data.attrs.get("questions") and "question" in data:
         parts = data.groupby("question", sort=False)
         data = {str(name): rows.drop(columns="question").infer_objects() for name, rows in parts}

@@ -1,4 +1,4 @@
-"""`Reading`: the one description of how a table becomes triplets."""
+"""The `Reading` class, which holds all the options that say how a table becomes triplets."""
 
 import csv
 from collections.abc import Iterable
@@ -12,10 +12,9 @@ _REPEATABLE = ("task", "answer", "keep", "missing")
 
 @dataclass(frozen=True)
 class Reading:
-    """How answers are read. Each attribute is an option of `read_triplets` and of the commands.
+    """The options of `read_triplets`, which `docs/inputs.md` explains.
 
-    `docs/inputs.md` explains the options. trisim proposes those that you do not give, and an empty
-    text turns a proposal off. `ratings=True` reads the answers as numbers, and skips any others.
+    trisim guesses those that you omit. `ratings=True` reads the answers as numbers.
 
     Examples
     --------
@@ -42,13 +41,14 @@ class Reading:
     missing: tuple[str, ...] = ()
     sets: str | None = None
     levels: tuple[str, ...] = ()
-    # Where there are several questions, each takes as its `levels` the one of these that fits it.
+    # These are all the orders that the user gave. Each question uses the one that fits as `levels`.
     orders: tuple[tuple[str, ...], ...] = field(default=(), repr=False)
-    proposed: frozenset[str] = field(default=frozenset(), repr=False)  # what the user did not give
+    # These are the names of the options that trisim guessed, and that the user did not give.
+    proposed: frozenset[str] = field(default=frozenset(), repr=False)
 
     @classmethod
     def of(cls, worker: Any = None, levels: Any = None, time: Any = None, **options: Any) -> Self:
-        """Make a reading from a user's options, where a number or one text may stand for a list."""
+        """Check a user's options, and make a reading from them."""
         if len(workers := _texts(worker)) > 1:
             wide = parameters(layout="wide", answer=workers)
             raise InputError(f"{parameter('worker')} takes one column. For one each, pass {wide}.")
@@ -68,7 +68,7 @@ class Reading:
         return replace(given, ratings=bool(given.ratings or given.no_ratings or given.time))
 
     def filled(self, **proposal: Any) -> Self:
-        """Return the reading with the proposed values wherever it has none yet."""
+        """Return a copy whose unset options take these values."""
         new: dict[str, Any] = {
             name: _texts(value) if name in _REPEATABLE else value
             for name, value in proposal.items()
@@ -79,13 +79,13 @@ class Reading:
         return replace(self, **new, proposed=self.proposed | {*new})
 
     def has(self, role: str) -> bool:
-        """Whether it is settled where the worker, the task or the answer comes from."""
+        """Whether the worker, task or answer has a known source."""
         otherwise = {"worker": self.worker_from_file, "answer": self.no_ratings}
         return bool(getattr(self, role) or otherwise.get(role))
 
     @property
     def columns(self) -> list[str]:
-        """The columns that have a role. A column that is only kept is not among them."""
+        """The names of the worker, task, answer, gold and time columns."""
         named = self.worker, *self.task, *self.answer, self.gold_column, self.time
         return [str(name) for name in named if name]
 

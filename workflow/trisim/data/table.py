@@ -1,4 +1,4 @@
-"""A table from a file or from a caller, and the one way to find a column in it."""
+"""The `Table` class, which wraps a file's or a caller's table and finds columns in it by name."""
 
 import re
 from collections import Counter
@@ -16,25 +16,25 @@ from trisim.data import names
 from trisim.data.cells import as_text
 from trisim.data.notes import Note, Notes
 
-# A pandas, polars or Arrow table, a dict of columns, or rows in a fixed order of columns.
+# A caller may pass a pandas, polars or Arrow table, a dict of columns, or a list of rows.
 TableLike = Any
 
 
 @dataclass
 class Table:
-    """Cells under column names, with the notes on how they were read.
+    """A table's cells, together with the notes on how they were read.
 
-    A file's cells are text, indexed by a spreadsheet's row numbers. A caller's keep their types.
+    Cells from a file are text, indexed by row number. Cells from Python keep their types.
     """
 
-    name: str  # in messages: a file's name, or a phrase such as "the pairs"
+    name: str  # what messages call the table: a file's name, or a phrase such as "the pairs"
     cells: pd.DataFrame
     notes: Notes = field(default_factory=Notes)
-    headed: bool = True  # if not, the columns are called "1", "2" and so on
-    header_row: int = 1  # more if a title stands above the header
-    parts: Sequence["Table"] = ()  # the files that it was joined from, whose rows count on from 0
-    proposal: dict[str, Any] = field(default_factory=dict)  # what parsing settled of a `Reading`
-    has_options: bool = True  # if not, a message advises renaming a column and never an option
+    headed: bool = True  # False if there is no header, so the columns are called "1", "2" and so on
+    header_row: int = 1  # the header's row number, which is above 1 if a title comes first
+    parts: Sequence["Table"] = ()  # each file's table, if this one joins several files
+    proposal: dict[str, Any] = field(default_factory=dict)  # the options that the parser chose
+    has_options: bool = True  # False if errors must advise renaming a column, and not an option
 
     @classmethod
     def join(cls, name: str, parts: Sequence[Self]) -> Self:
@@ -59,7 +59,7 @@ class Table:
 
     @classmethod
     def of(cls, data: TableLike, name: str, columns: Sequence[str] = ()) -> Self:
-        """Take a caller's table. One without names, such as an array, must have just `columns`."""
+        """Wrap a caller's table. If its columns have no names, as in an array, use `columns`."""
         if isinstance(data, cls):
             return data
         frame = _as_frame(data, name)
@@ -80,7 +80,7 @@ class Table:
     ) -> str | None:
         """Find the column called `given`, or else the one with a `usual` name not in `without`.
 
-        An error advises the parameter `role` if it is `choosable`, and otherwise a new name.
+        If several fit, the error suggests the option `role` if `choosable`, and else a renaming.
         """
         if given is None:
             wanted = {*map(names.plain, usual)} - {*map(names.plain, without)}
@@ -89,7 +89,7 @@ class Table:
         else:
             wanted = {names.plain(given)}
         found = [name for name in self.cells.columns if names.plain(written_name(name)) in wanted]
-        if len(found) > 1 and not (choosable and self.has_options):  # so that renaming works
+        if len(found) > 1 and not (choosable and self.has_options):  # the exact name then wins
             found = [name for name in found if names.plain(written_name(name)) == role] or found
         if len(found) > 1:
             found = [name for name in found if (as_text(self.cells[name]) != "").any()] or found
@@ -111,15 +111,15 @@ class Table:
     def choice_error(
         self, problem: str, role: str, candidates: Iterable[Any], choosable: bool = True
     ) -> InputError:
-        """Make an error that lists the columns, for `trisim inspect` to try, likeliest first."""
+        """Make an error that asks the user to choose the column for `role` among `candidates`."""
         columns = list(candidates)
         shown = [repr(name if len(name) < 60 else name[:57] + "...") for name in columns]
         listed = ", ".join(shown[:40]) + (f" and {len(shown) - 40} more" if shown[40:] else "")
         remedy = f"Rename one of these to {role!r}"
         if choosable and self.has_options:
             remedy = f"Choose one with {parameter(role)}"
-        so_far = f" ({'; '.join(self.notes.texts)})" if self.notes else ""  # they may be the cause
-        columns = columns[:: -1 if role == "answer" else 1]  # it usually comes last
+        so_far = f" ({'; '.join(self.notes.texts)})" if self.notes else ""  # may show the cause
+        columns = columns[:: -1 if role == "answer" else 1]  # the answer is usually last
         likely = names.TEXT | names.TITLE if role == "task" else set()
         columns.sort(key=lambda name: names.plain(name) in (names.KNOWN | names.REMARK) - likely)
         attempts = [{role: name} for name in columns]
@@ -130,7 +130,7 @@ class Table:
         return InputError(escaped(f"{where}: {problem}"), *attempts)
 
     def unclear(self, problem: str, otherwise: str = "", **attempt: Any) -> InputError:
-        """Make an error in which the sentence `problem` ends with the options that settle it."""
+        """Make an error that reads "`problem`, pass OPTIONS", with `attempt` as the options."""
         return self.error(f"{problem}, pass {parameters(**attempt)}{otherwise}", None, attempt)
 
     def place(self, row: Any) -> str:
@@ -152,12 +152,12 @@ class Table:
                 )
 
     def keep(self, wanted: pd.Series, noun: str) -> None:
-        """Drop the other rows, and note that so many `noun`s were skipped."""
+        """Keep only the `wanted` rows, and add a note that counts the rest as skipped `noun`s."""
         self.notes.add_count("skipped {}", (~wanted).sum(), noun)
         self.cells = self.cells if wanted.all() else self.cells[wanted]
 
     def summary(self, found: str) -> str:
-        """Say that `found` was read from this table, and add the notes."""
+        """Return a sentence such as "Read 3 answers from a.csv", followed by the notes."""
         return "; ".join([f"Read {found} from {escaped(self.name)}", *self.notes.texts]) + "."
 
 

@@ -1,4 +1,4 @@
-"""`Triplets`: who gave which answer to which task, numbered once and passed on as it is."""
+"""The `Triplets` class, which holds who gave which answer to which task, as integer codes."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -27,17 +27,17 @@ MAX_ANSWERS = 1000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Triplets:
-    """Distinct (worker, task, answer) rows as codes, sorted by task, then worker, then answer.
+    """Distinct (worker, task, answer) rows as codes, sorted by task, worker and answer.
 
-    Every estimator makes one from its table. Make it yourself to clean a table only once.
+    Make one yourself to clean a table only once.
 
     Attributes
     ----------
     worker, task, answer : for each row, its position in `workers`, `tasks` and `answers`.
-    workers, tasks, answers : the distinct values, in order. After `subset`, some may have no row.
+    workers, tasks, answers : the distinct values, in order.
     gold : for each task, the position of its right answer in `answers`, or -1.
     notes : what was guessed, dropped or merged.
-    reading : the `Reading` that says how the table was read.
+    reading : the `Reading` that was used.
 
     Examples
     --------
@@ -56,13 +56,13 @@ class Triplets:
     tasks: pd.Index
     answers: pd.Index
     gold: Codes
-    position: Codes  # where each row first stood in the table
+    position: Codes  # the position at which each row first appeared in the input
     notes: Notes = field(default_factory=Notes)
     sets: Sets = field(default_factory=dict)
     reading: Reading = field(default_factory=Reading)
-    task_columns: pd.DataFrame | None = None  # by task id, the columns that go into outputs
+    task_columns: pd.DataFrame | None = None  # each task's extra columns, to copy into outputs
     repeats: Codes | None = None  # for ratings, how many times each row stood in the table
-    times: Doubles | None = None  # when each of those happened, row after row, or NaN
+    times: Doubles | None = None  # the time of every occurrence of each row in turn, or NaN
 
     @classmethod
     def from_frame(
@@ -73,13 +73,10 @@ class Triplets:
         answer: str | None = None,
         **options: Any,
     ) -> Self:
-        """Read a long pandas, polars or Arrow table, an array of rows, or a sparse matrix.
-
-        Name the columns if their names are unusual. The options are those of `Reading`.
-        """
+        """Read a table, an array of rows or a sparse matrix, with any options of `Reading`."""
         reading = Reading.of(worker=worker, task=task, answer=answer, **options)
         table = _as_table(table)
-        said = table.cells.attrs  # `to_frame` leaves here what the cells alone do not say
+        said = table.cells.attrs  # `to_frame` stores levels and other metadata there
         several = said.get("questions") and table.cells.filter(["question"]).nunique().sum() > 1
         several = several or reading.answer[1:] or reading.orders[1:]
         if several or reading.layout == "wide" or reading.worker_from_file:
@@ -105,10 +102,8 @@ class Triplets:
         at: Mapping[str, Codes] | None = None,
         is_file: bool = False,
     ) -> Self:
-        """Number the cells of each role, and add what was dropped or merged to `notes`.
-
-        A wide sheet names each worker and task once, and `at` says which ones each answer has.
-        """
+        # A wide sheet lists each worker and task only once in `cells`. `at` then gives the
+        # positions of each answer's worker and task in those lists.
         worker, workers = number_ids(cells["worker"], "worker")
         task, tasks = number_ids(cells["task"], "task")
         worker, task = (worker[at["worker"]], task[at["task"]]) if at else (worker, task)
@@ -143,7 +138,7 @@ class Triplets:
         return made if complete == len(cells["task"]) and not at else made.compact()
 
     def to_frame(self) -> pd.DataFrame:
-        """Return `worker`, `task`, `answer` and any other named columns, in the table's order."""
+        """Return the rows as a table, in their original order."""
         by_position = np.full(self.position.max(initial=0) + 1, UNKNOWN)
         by_position[self.position] = np.arange(len(self))
         rows, proposed = by_position[by_position != UNKNOWN], self.reading.proposed
@@ -162,20 +157,20 @@ class Triplets:
         return frame
 
     def with_task_columns(self, output: pd.DataFrame, keep_id: bool = False) -> pd.DataFrame:
-        """Add the kept columns to an output, and replace a task id of several parts with them."""
+        """Add each task's `keep` and id columns to an output."""
         if self.task_columns is None:
             return output
         parts = () if keep_id else self.reading.task
         return columns.with_task_columns(output, self.task_columns, parts)
 
     def gold_frame(self) -> pd.DataFrame:
-        """Return `task` and `answer` for the tasks that have a gold answer."""
+        """Return the gold answers as a table."""
         known = self.gold != UNKNOWN
         answers = for_python(self.answers)[self.gold[known]]
         return pd.DataFrame({"task": self.tasks[known], "answer": answers})
 
     def with_gold(self, gold: TableLike, notes: Notes | None = None) -> Self:
-        """Replace the gold with a table of tasks and answers, or a Series indexed by task."""
+        """Return a copy with this gold: a table, or a Series indexed by task."""
         base, own_notes = self.without_gold(), Notes(self.notes)
         notes = own_notes if notes is None else notes
         right, sets = match_gold(gold, self.tasks, self.answers, self.sets, self.reading, notes)
@@ -192,7 +187,7 @@ class Triplets:
     def subset(
         self, rows: Flags | None = None, *, workers: Flags | None = None, tasks: Flags | None = None
     ) -> Self:
-        """Keep the flagged rows, workers and tasks. Only roles that you flag are renumbered."""
+        """Keep the flagged rows. Ids are renumbered only if you pass `workers` or `tasks`."""
         keep = np.ones(len(self), bool) if rows is None else rows
         keep = keep if workers is None else keep & workers[self.worker]
         keep = keep if tasks is None else keep & tasks[self.task]
@@ -207,7 +202,7 @@ class Triplets:
         return replace(self, gold=self.gold if tasks is None else self.gold[tasks], **parts)
 
     def compact(self) -> Self:
-        """Drop the ids that no row has, and with them any gold answer that nobody gave."""
+        """Drop the workers, tasks and answers that no row has."""
         parts: dict[str, Any] = {}
         kept = {}
         for role in ROLES:
@@ -217,11 +212,9 @@ class Triplets:
         return replace(self, gold=gold, **parts)
 
     def codes(self, role: str) -> Codes:
-        """Return `worker`, `task` or `answer`, whichever `role` names."""
         return (self.worker, self.task, self.answer)[ROLES.index(role)]
 
     def ids(self, role: str) -> pd.Index:
-        """Return `workers`, `tasks` or `answers`, for the role "worker", "task" or "answer"."""
         return (self.workers, self.tasks, self.answers)[ROLES.index(role)]
 
     @property
@@ -238,12 +231,12 @@ class Triplets:
 
     @property
     def has_ratings(self) -> bool:
-        """False for a log of clicks or purchases, whose answers are all 1."""
+        """Whether there are ratings. A log of clicks or purchases has none: its answers are 1."""
         return not self.reading.no_ratings
 
     @property
     def levels(self) -> tuple[str, ...]:
-        """The order that was given to worded answers, if any. Ratings are numbers already."""
+        """The order that the user gave to answers such as low and high. It is empty for ratings."""
         return () if self.reading.ratings else self.reading.levels
 
     @cached_property
@@ -260,7 +253,7 @@ class Triplets:
 
     @cached_property
     def share(self) -> Doubles:
-        """Each row's part of a vote: a worker's different answers to one task share one."""
+        """Each row's weight: 1/n if its worker gave n different answers to its task."""
         again = (self.task[1:] == self.task[:-1]) & (self.worker[1:] == self.worker[:-1])
         if not again.any():
             return np.ones(len(self))
@@ -274,7 +267,7 @@ class Triplets:
         return np.rint(np.bincount(self.task, self.share, self.n_tasks)).astype(np.intp)
 
     def check_categories(self) -> None:
-        """Refuse too many different answers for a method that compares each with every other."""
+        """Refuse more than 1,000 different answers."""
         if self.n_answers > MAX_ANSWERS:
             advice = "Group them" if self.numbers is None else "Round or bin them"
             raise InputError(
@@ -304,7 +297,7 @@ def as_triplets(data: TableLike, gold: TableLike = None, *, ratings: bool = Fals
 
 
 def _times(cells: pd.Series, reading: Reading, notes: Notes) -> Doubles | None:
-    """Read the times. A column that was only proposed is passed over if it holds none."""
+    """Parse the time column. Bad times are an error only if the user named that column."""
     if "time" not in reading.proposed:
         return to_times(cells)
     try:
@@ -324,6 +317,6 @@ def _as_table(data: TableLike) -> Table:
         entries.sum_duplicates()
         data = dict(zip(ROLES, (*entries.coords, entries.data), strict=True))
     table = Table.of(data, "the triplets", ROLES)
-    if list(table.cells.columns) == ["0", "1"]:  # pairs, such as clicks
+    if list(table.cells.columns) == ["0", "1"]:  # two unnamed columns are a worker and a task
         table.cells = table.cells.set_axis(list(ROLES[:2]), axis=1)
     return table

@@ -1,1 +1,1 @@
-"""Files to validated tables, and back."""
+"""Read the user's files into validated tables, and write tables to files."""

@@ -1,4 +1,4 @@
-"""Check a proposed reading against the data. A check never changes it, but may stop it."""
+"""Check guessed columns against the data, and raise an error if a guess looks wrong."""
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from trisim.data.triplets import Triplets
 from trisim.io.folders import file_of_rows
 from trisim.io.platforms import Export
 
-# Rows for each worker and task. A few corrections stay below the first.
+# These limits are mean numbers of rows per worker and task. A few corrections stay below REPEATED.
 REPEATED, _OFTEN, _DOZENS = 1.5, 5, 12
 _TELLING = 10  # fewer answers than this may all agree by chance
 _OTHER_SIDE = {"a": "b", "1": "2", "left": "right"}
@@ -45,7 +45,7 @@ def check(table: Table, export: Export | None, triplets: Triplets, workers: pd.S
 
 
 def _check_ids(table: Table, task: str, content: list[str]) -> None:
-    """Each project of a labelling tool numbers its tasks anew, so files may not share their ids."""
+    """Refuse files that disagree on which id has which content, as two projects' exports can."""
     if content := [name for name in content if name != task]:
         rows = table.cells[[*content, task]]
         rows = rows[(rows[content] != "").any(axis=1)].drop_duplicates()
@@ -56,7 +56,7 @@ def _check_ids(table: Table, task: str, content: list[str]) -> None:
 
 
 def _check_task(table: Table, triplets: Triplets, workers: pd.Series) -> None:
-    """Refuse a task column if workers answer its tasks again and again, or another divides them."""
+    """Refuse a task column whose tasks each worker answers often, or that a finer column splits."""
     reading, answered = triplets.reading, int(triplets.voters.sum())
     (task,), (answer,) = reading.task, reading.answer
     others = list(table.cells.columns.difference([reading.worker, task, answer], sort=False))
@@ -81,17 +81,17 @@ def _check_task(table: Table, triplets: Triplets, workers: pd.Series) -> None:
         rivals = [
             [name if decides(name, task) else task, name]
             for name in others
-            # People do come back to an item, on another day or device.
+            # A user may return to an item on another day or device, which makes no new task.
             if names.plain(name) not in names.TIME | names.COMMENT
             and (not reading.ratings or decides(name, task))
-            # A row number tells any rows apart, even one worker's several labels for one task.
+            # Skip nearly unique columns, such as row numbers, which would split any task.
             and (repeats >= _OFTEN or cells[name].nunique() < 0.75 * len(cells))
             and rows_with(task, name) >= REPEATED * answered
         ]
         if rivals or (repeats >= _DOZENS and len(triplets) >= REPEATED * answered):
             times = f"a worker answers each task {repeats:.3g} times on average"
             raise _unclear_task(table, f"with {task!r} as the task, {times}", task, rivals)
-    # In a large crowd nobody need answer twice, even if the "task" is only a kind of question.
+    # Even with no repeats, the "task" may be a category of tasks that an id or text column splits.
     for name in (n for n in others if names.plain(n) in names.TASK_FALLBACK | names.TEXT):
         is_finer = REPEATED * triplets.n_tasks <= (size := cells[name].nunique()) <= len(cells) / 2
         if is_finer and decides(name, task) and rows_with(name) >= 2 * size:
@@ -106,9 +106,9 @@ def _unclear_task(table: Table, problem: str, task: str, rivals: list[list[str]]
 
 
 def _check_answer(table: Table, triplets: Triplets, workers: pd.Series) -> None:
-    """Refuse an answer that only describes the task or the worker, or that is always new.
+    """Refuse an answer column that is constant for each task or worker, or that never repeats.
 
-    Such are a product's `category`, a pupil's `class`, and the `response` that was to be rated.
+    Examples are a product's `category`, a pupil's `class`, and the `response` that was to be rated.
     """
     reading, cells, (answer,) = triplets.reading, table.cells, triplets.reading.answer
     is_always_new = triplets.n_answers == len(triplets) >= triplets.n_tasks + _TELLING

@@ -19,13 +19,13 @@ def read_corpus(
     text: str | None = None,
     encoding: str | None = None,
 ) -> Corpus:
-    """Read documents from tables or exported references, and warn of any doubtful guess.
+    """Read documents from tables or exported references.
 
     Parameters
     ----------
-    source : a file, folder or zip, a list of those, or "-" for standard input.
+    source : one or more files, folders or zips.
     label : a yes/no column. Rows where it is empty are skipped.
-    features : columns of 0/1 or of numbers, or patterns such as "has_*". The text is then optional.
+    features : numeric columns, or patterns such as "has_*". The text is then optional.
     id, text : the columns, if their names are unusual.
     encoding : the files' encoding, such as "cp1252". By default it is detected.
 
@@ -43,11 +43,12 @@ def read_corpus(
 def read_documents(
     sources: Sources, *, encoding: str | None = None, expect: Iterable[str | None] = ()
 ) -> Table:
-    """Join the files' tables, with Web of Science's columns named and their keys in one column."""
+    """Read the files as one table, with readable Web of Science names and one column of keys."""
     asked = list(expect)
     tables = read_tables(sources, encoding=encoding, expect=asked)
     for table in tables:
-        if "TI" in table.cells and {"PT", "UT"} & set(table.cells):  # its ID column holds keywords
+        # In a Web of Science table, the column ID holds keywords and must not pass for ids.
+        if "TI" in table.cells and {"PT", "UT"} & set(table.cells):
             tags = {tag: name for tag, name in WEB_OF_SCIENCE.fields.items() if tag not in asked}
             table.cells = table.cells.rename(columns=tags)
         has_ids = not names.ID.isdisjoint(map(names.plain, table.cells.columns))

@@ -1,4 +1,4 @@
-"""Tell whose work each file is, where the files have no worker column."""
+"""Work out which worker each file belongs to, when the files have no worker column."""
 
 import re
 from pathlib import PurePath
@@ -9,7 +9,7 @@ import pandas as pd
 from trisim.core.arrays import Codes
 from trisim.data.table import Table
 
-# What a person adds to their name for a further batch, and a file manager for a copy.
+# This matches additions to a file's name that are not the worker's name, such as "_batch2".
 _ADDITION = re.compile(
     r"(?i)(?:^|[\W_]+)(?:(?:batch|part|round|session|day|week|v)[\W_]*\d+|copy(?: of| \d+)?|backup"
     r"|old|final)(?=$|[\W_])| ?\(\d+\)$"
@@ -23,10 +23,10 @@ def file_of_rows(table: Table) -> Codes:
 
 
 def workers_of_files(table: Table, tasks: pd.Series, each: bool) -> pd.Series:
-    """Return each row's worker, who is named by the row's file, or else by its folder.
+    """Return each row's worker, taken from the name of the row's file or else of its folder.
 
-    One person's files have one name and different tasks. Files with one name and the same tasks
-    could be two people's, as `each` says they are, or a file and its copy.
+    Files such as ann_batch1 and ann_batch2 are one worker if their tasks differ. If they share most
+    tasks, one may be a copy. That is an error, unless `each` says that each file is a worker.
     """
     paths = [PurePath(part.name) for part in table.parts or [table]]
     stems, file = [path.stem for path in paths], file_of_rows(table)
@@ -36,7 +36,7 @@ def workers_of_files(table: Table, tasks: pd.Series, each: bool) -> pd.Series:
     rows = pd.DataFrame({"file": file, "task": tasks.factorize()[0]}).drop_duplicates()
 
     def twice(ids: list[str]) -> pd.Series:
-        """Give each file the share of its tasks that another file of its name has too."""
+        """Return the share of each file's tasks that another file of the same worker also has."""
         named = rows.assign(file=pd.factorize(np.array(ids))[0][rows["file"]])
         return named.duplicated(keep=False).groupby(rows["file"]).mean().reindex(range(len(ids)))
 

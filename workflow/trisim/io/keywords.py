@@ -18,7 +18,7 @@ from trisim.io.table import read_tables
 from trisim.ordering.keywords import first_spellings
 
 LONGEST_KEYWORD = 100
-# A plain space is no separator, since phrases have them. Japanese lists use the wide one.
+# A space does not separate keywords, since phrases contain it. The Japanese wide space does.
 _SEPARATORS = re.compile("[,;|\x00-\x1f\u3000\u3001\uff0c\uff1b\uff64\u060c]")
 _QUOTES = ' "\u201c\u201d\u00ab\u00bb\u300c\u300d'
 _ASKED = names.KEYWORD | names.ANSWER | {"suggestion", "suggestions"}
@@ -34,10 +34,9 @@ class Suggestion(NamedTuple):
 
 
 def read_keywords(source: Sources, *, encoding: str | None = None) -> Keywords:
-    """Read a file with one keyword or phrase a line, or with workers' suggestions.
+    """Return a file's keywords in order, and a sentence that says what was read.
 
-    It returns the list, in the file's order, and a sentence on what was read. Blank lines, repeats,
-    rejected work and lines that start with "# " are left out.
+    The file has one keyword or phrase a line, or workers' suggestions.
 
     Examples
     --------
@@ -50,7 +49,7 @@ def read_keywords(source: Sources, *, encoding: str | None = None) -> Keywords:
 
 
 def read_suggestions(source: Sources, encoding: str | None = None) -> tuple[list[Suggestion], str]:
-    """As `read_keywords`, but with who suggested each keyword, and with the rejected ones."""
+    """Read keywords as `read_keywords` does, but keep the rejected ones and who suggested each."""
     expected = names.KEYWORD | names.WORKER
     tables = read_tables(source, encoding=encoding, expect=expected, header=["keyword"])
     found = [one for table in tables for one in _read(table, len(tables) > 1)]
@@ -65,7 +64,7 @@ def read_suggestions(source: Sources, encoding: str | None = None) -> tuple[list
 
 
 def split_keywords(text: str) -> list[str]:
-    """The keywords in one free-text answer."""
+    """Split a worker's free-text answer into keywords."""
     if text.startswith("["):  # a platform's list of answers
         with suppress(ValueError):
             text = ",".join(map(str, json.loads(text)))
@@ -74,7 +73,7 @@ def split_keywords(text: str) -> list[str]:
 
 
 def suggestions_in(table: Table, prefix: str = "") -> list[Suggestion]:
-    """The suggestions in a sheet or a platform's results. `prefix` starts made-up names."""
+    """Read the keywords that workers suggested. `prefix` starts the names of unnamed workers."""
     cells = {names.plain(name): as_text(table.cells[name]) for name in table.cells.columns}
     blank = pd.Series("", table.cells.index)
     if export := recognise(table):
@@ -84,7 +83,7 @@ def suggestions_in(table: Table, prefix: str = "") -> list[Suggestion]:
         worker = table.find("worker", names.WORKER, choosable=False)
         rejected = yes_no(cells.get("rejected", blank)) == 1
         rejected |= cells.get("status", blank).str.lower() == "rejected"
-    # A row without a name counts as a worker of its own, who is called after its id or its number.
+    # A row that names no worker counts as a separate worker, named after the row's id or number.
     ids = cells.get("id", blank)
     workers = prefix + ids.where(ids != "", [f"row {row}" for row in table.cells.index])
     given = as_text(table.cells[worker]) if worker else blank
@@ -116,7 +115,7 @@ def _read(table: Table, among_others: bool) -> list[Suggestion]:
     for row in range(min(_TITLE_ROWS, len(grid) - 1)):
         header = grid.iloc[row].str.strip().tolist()
         headed = grid.iloc[row + 1 :].set_axis(distinct_names(header), axis=1)
-        # A plain list may hold "user" and "customer", but hardly "user" and "answer".
+        # A header needs clear signs, since a plain list may hold keywords such as "user".
         stems = set(map(_stem, header)) - {""}
         is_sheet = (stems & _ASKED and stems & _WHO_OR_WHAT) or stems & _SURELY_WORKER
         if (is_sheet and len(stems) > 1) or recognise(Table(table.name, headed.copy())):
@@ -130,7 +129,7 @@ def _read(table: Table, among_others: bool) -> list[Suggestion]:
 
 
 def _keyword_cells(cells: pd.DataFrame) -> pd.Series:
-    """The column headed "keyword", or else all cells except columns of weights or counts."""
+    """Return the column headed "keyword", or else all cells outside the numeric columns."""
     for _, column in cells.items():
         if len(column) and names.plain(column.iloc[0]) in names.KEYWORD:
             return column.iloc[1:]
@@ -147,5 +146,5 @@ def _distinct(suggestions: list[Suggestion]) -> list[str]:
 
 
 def _stem(name: str) -> str:
-    """A column's plain name without a final number, so that keyword1 counts as keyword."""
+    """Simplify a column's name and drop any final number, so that keyword1 counts as keyword."""
     return names.plain(name).rstrip("0123456789")

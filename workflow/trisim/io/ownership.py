@@ -1,4 +1,4 @@
-"""trisim replaces a file that the user did not name only if it wrote that file itself."""
+"""Recognise trisim's own output files, so that it never overwrites someone else's by accident."""
 
 import json
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ from trisim.io.table import EmptyFileError, read_table
 
 
 def check_own(paths: Iterable[str | Path]) -> None:
-    """Refuse to replace any of these files, unless it is a similarity table or page of ours."""
+    """Refuse to overwrite any of these files, unless it is trisim's similarity table or page."""
     for path in paths:
         if (file := local_path(path)).exists() and not _is_ours(file):
             raise InputError(
@@ -25,9 +25,9 @@ def check_own(paths: Iterable[str | Path]) -> None:
 
 
 def bare_table(path: str | Path, layouts: Iterable[list[str]]) -> Table | None:
-    """The file's table, if its columns are one of `layouts` and the file holds nothing else.
+    """Return the file's table if its columns are one of `layouts`, and otherwise None.
 
-    A title, a note or a second sheet is somebody's work. A lone header is a table with no rows.
+    A file with a title or a second sheet also gives None, because a user may have added those.
     """
     try:
         table = read_table(path)
@@ -51,5 +51,5 @@ def _is_ours(file: Path) -> bool:
         attrs = set(json.loads((schema.metadata or {}).get(b"PANDAS_ATTRS", b"{}")))
     except (pa.ArrowException, OSError, ValueError):
         return False
-    # pandas keeps `attrs` in a user's copy too, so a table with a column added is theirs.
+    # A user's edited copy keeps trisim's `attrs`, so the columns must be unchanged too.
     return schema.names == ["a", "b", "similarity", "score"] and {"version", "combiners"} <= attrs

@@ -15,7 +15,7 @@ from trisim.data.columns import is_remark
 from trisim.data.table import Table
 from trisim.io.formats.records import label_studio_answer, text_cells
 
-Columns = dict[str, str]  # a column's full name ("INPUT:image"), by its plain or its short name
+Columns = dict[str, str]  # maps a short name ("image") to the column's full name ("INPUT:image")
 _NOT_VOTES = ("rejected", "skipped", "expired", "active", "draft", "discarded")
 _PROSE_WORDS = 6  # a label has fewer words, on average
 _PRODIGY_DRAWING = r".*manual|blocks|relations|text_input|review|pages"
@@ -26,7 +26,7 @@ _SURVEY = (
     "under a single row of names."
 )
 _LONG = "Turn it into a table with the columns worker, task and answer."
-# Each of these would pass for a plain table, and be misread. They are known by their columns.
+# These exports would be misread as plain tables, so they are recognised by column and refused.
 _REFUSED = (
     ("Qualtrics", "startdate responseid", _SURVEY),
     ("SurveyMonkey", "respondentid collectorid", _SURVEY),
@@ -50,14 +50,14 @@ class Export:
     outputs: Columns  # every field that could be the answer
     rejected: pd.Series  # True for each row that is rejected, cancelled or unfinished
     gold: Columns = field(default_factory=dict)  # the column of right answers, by answer column
-    by_input: bool = False  # an input that tells the tasks apart is a better id than `task`
+    by_input: bool = False  # True to prefer an input field, such as the image's URL, to `task`
     sets: str | None = None  # what the platform puts between several labels
-    missing: Sequence[str] = ()  # what it writes for no answer
-    empty: str = ""  # what an empty answer means
+    missing: Sequence[str] = ()  # the values that the platform writes for no answer
+    empty: str = ""  # the value to put in place of an empty answer
 
 
 def recognise(table: Table) -> Export | None:
-    """Describe the export that `table` is, if it is one, and make its answers plain text."""
+    """Identify the platform that exported `table`, if any, and flatten its answers in place."""
     columns = {names.plain(name): name for name in table.cells.columns}
     for describe in _PLATFORMS:
         if export := describe(table, columns):
@@ -88,7 +88,7 @@ def _toloka(table: Table, columns: Columns) -> Export | None:
     rejected = _not_votes(table, columns.get("assignmentstatus"))
     if verdict := columns.get("acceptverdict"):  # filled in by a requester who reviews offline
         refused = table.cells[verdict].str.strip().isin(["-", "\N{MINUS SIGN}", "\N{EN DASH}"])
-        if page := columns.get("assignmentassignmentid"):  # one verdict is for a page of tasks
+        if page := columns.get("assignmentassignmentid"):  # a verdict covers a whole page
             refused |= table.cells[page].isin(set(table.cells[page][refused]) - {""})
         rejected |= refused
     gold = {fields[key]: n for key, n in _prefixed(table, "golden:").items() if key in fields}
@@ -102,7 +102,7 @@ def _mechanical_turk(table: Table, columns: Columns) -> Export | None:
     if packed := columns.get("answertaskanswers"):
         table.cells = table.cells.drop(columns=packed).join(_unpacked_forms(table, packed))
     for name in _prefixed(table, "answer.").values():
-        table.cells[name] = table.cells[name].replace("{}", "")  # {} is empty
+        table.cells[name] = table.cells[name].replace("{}", "")  # MTurk writes {} for no answer
     fields = _join_buttons(table, _prefixed(table, "answer."))
     rejected = _not_votes(table, columns.get("assignmentstatus"))
     if reason := columns.get("reject"):  # filled in by a requester who reviews offline
@@ -113,7 +113,7 @@ def _mechanical_turk(table: Table, columns: Columns) -> Export | None:
 
 
 def _unpacked_forms(table: Table, column: str) -> pd.DataFrame:
-    """Spread a crowd-form's JSON over the `Answer.` columns that other batches have."""
+    """Expand the JSON answers of Mechanical Turk's crowd-form into ordinary `Answer.` columns."""
     forms, (codes, _) = [], table.cells[column].factorize()
     for row, cell in table.cells[column].drop_duplicates().items():
         try:
@@ -126,10 +126,10 @@ def _unpacked_forms(table: Table, column: str) -> pd.DataFrame:
 
 
 def _join_buttons(table: Table, fields: Columns) -> Columns:
-    """Make one field of each group of buttons, which are true/false columns "NAME.VALUE".
+    """Combine each group of true/false button columns, named "NAME.VALUE", into one answer.
 
-    A group's buttons share a name ("pet.cat"), or have one each ("cat.cat", "cat.on"). Check
-    boxes that share a name give a set.
+    The buttons of a group either share a name ("pet.cat", "pet.dog") or have one each ("cat.on",
+    "dog.on"). Check boxes that share a name give a set of labels.
     """
     groups, cells = dict[str, Columns](), table.cells
     for short, column in fields.items():
@@ -156,7 +156,7 @@ def _join_buttons(table: Table, fields: Columns) -> Columns:
 
 
 def _label_studio_json(table: Table, columns: Columns) -> Export | None:
-    """`formats.records` has already made a row of each annotation."""
+    """Recognise Label Studio's JSON, which `formats.records` has flattened to annotation rows."""
     if not {"id", "completed_by", "was_cancelled", "ground_truth"} <= set(cells := table.cells):
         return None
     inputs, fields = _prefixed(table, "data."), _prefixed(table, "result.")
@@ -181,7 +181,7 @@ def _label_studio_csv(table: Table, columns: Columns) -> Export | None:
 
 
 def _appen(table: Table, columns: Columns) -> Export | None:
-    """Appen was once called Figure Eight, and before that CrowdFlower."""
+    """Recognise an export of Appen, formerly called Figure Eight and CrowdFlower."""
     own = [columns.get(name) for name in ("workerid", "unitid", "tainted", "trust")]
     worker, task, tainted, trust = own
     if not (worker and task and (tainted or trust)):
@@ -199,17 +199,17 @@ def _appen(table: Table, columns: Columns) -> Export | None:
 def _sort_fields(
     table: Table, task: str, fields: list[str], questions: Sequence[str] = ()
 ) -> tuple[Columns, Columns]:
-    """Sort unmarked fields into those that could be the task's data, and possible answers.
+    """Divide an export's fields into the task's inputs and the possible answers.
 
-    A field that differs within a task was entered by workers. One that never does is not ruled
-    out, since the workers may all agree.
+    A field that varies within a task was entered by workers. A field that never varies could still
+    be an answer, because the workers may all agree.
     """
     cells = table.cells[[task, *fields]].apply(as_text)
     varies, tasks = cells.groupby(task)[fields].nunique().max() > 1, cells.drop_duplicates(task)
     entered = [name for name in fields if varies[name] and names.plain(name) not in names.COMMENT]
     labels = questions or [n for n in fields if _holds_labels((cells if varies[n] else tasks)[n])]
     rivals = [name for name in labels if not varies[name] and len(fields) > 1]
-    if {*entered} & {*labels}:  # then a field with one value throughout is only a setting
+    if {*entered} & {*labels}:  # an answer was found, so a constant field is not one
         rivals = [name for name in rivals if tasks[name].nunique() > 1]
     possible = entered + rivals if labels else []
     inputs = [name for name in fields if not varies[name] and [name] != possible]
@@ -228,12 +228,12 @@ def _holds_labels(cells: pd.Series) -> bool:
 
 
 def _prodigy(table: Table, columns: Columns) -> Export | None:
-    """`answer` is the button pressed. It is the label only where there was nothing to choose."""
+    """Recognise Prodigy. The label is the chosen options, or else the accept or reject button."""
     if not {"_input_hash", "_task_hash", "answer"} <= set(cells := table.cells):
         return None
     if "accept" in cells and (cells["accept"] != "")[cells["answer"] == "accept"].all():
         answer, rejected = "accept", cells["answer"] != "accept"
-        if "options" in cells:  # shuffling them changes the hash, but not the question
+        if "options" in cells:  # Prodigy's hash changes when the same options are shuffled
             unordered = {c: sorted(map(str, parse_nested(c) or ())) for c in set(cells["options"])}
             cells["options"] = cells["options"].map(unordered).astype(str)
             asked = list(cells.filter(["_input_hash", "options", "label", "spans"]))
@@ -256,7 +256,7 @@ def _prodigy(table: Table, columns: Columns) -> Export | None:
 
 
 def _argilla(table: Table, columns: Columns) -> Export | None:
-    """Argilla has a row for each task, with all of its responses. Make a row of each worker's."""
+    """Recognise Argilla, and expand its row for each task into a row for each worker's response."""
     cells = table.cells
     flat = [name for name in cells.columns if name.endswith(".responses.users")]
     nested = [
@@ -307,14 +307,14 @@ def _argilla_responses(cells: pd.DataFrame, flat: list[str], nested: list[str]) 
 
 
 def _argilla_cells(values: pd.Series) -> pd.Series:
-    """A ranking is a list too, but always of the same options, and its order is the answer."""
+    """Turn Argilla's values into text. Lists that all hold the same options are rankings."""
     options = {frozenset(map(str, v)) if isinstance(v, list) else frozenset() for v in values}
     is_ranking = len(options) == 1 and len(options.pop()) > 1 and len(values) > 5
     return values.map(lambda v: " > ".join(map(cell_text, v)) if is_ranking else cell_text(v))
 
 
 def _doccano(table: Table, columns: Columns) -> Export | None:
-    """Each member's file lists every text, with [] for those that the member has not labelled."""
+    """Recognise doccano, where each worker's file lists every text, with [] if it is unlabelled."""
     inputs = {name: name for name in ("id", "text", "data") if name in table.cells}
     fits = {"id", "label"} <= {*table.cells} and len(inputs) > 1 and not names.WORKER & {*columns}
     if not (fits and table.cells["label"].str.startswith("[").all()):

@@ -1,4 +1,4 @@
-"""Complete the user's `Reading` of a file, from its platform, its column names and its shape."""
+"""Guess the reading options that the user left out, from a file's platform, names and shape."""
 
 import pandas as pd
 
@@ -36,7 +36,7 @@ def propose(table: Table, export: Export | None, given: Reading) -> Reading:
         return propose_long(table, reading)
     problem = f"found no worker column (if each has one, pass {parameters(layout='wide')})"
     error = table.choice_error(problem, "worker", table.cells)
-    # A form has a row for each worker, so `layout` alone would take its questions for workers.
+    # Do not suggest the wide layout for a form, whose questions would be taken for workers.
     is_sheet = reading.task or not is_form(table.cells)
     if is_sheet and not table.cells.duplicated(reading.task or table.cells.columns[:1]).any():
         error.attempts = ({"layout": "wide"}, *error.attempts)
@@ -44,12 +44,12 @@ def propose(table: Table, export: Export | None, given: Reading) -> Reading:
 
 
 def _refuse_second_header(table: Table) -> None:
-    """Stop at a pivot table whose top row repeats a few names, above the columns' real names."""
+    """Refuse a header of two rows, such as a pivot table has above its real column names."""
     top = table.cells.head(1000)
     heads, second = {written_name(name) for name in top.columns[1:]} - {""}, top.iloc[0, 1:]
     if len(top) < 2 or 2 * max(len(heads), 1) > len(second) or (second == "").any():
         return
-    if top.iloc[1:, 1:].isin([*second]).any(axis=None):  # then it is a row of answers
+    if top.iloc[1:, 1:].isin([*second]).any(axis=None):  # its values recur, so they are answers
         return
     if table.parts or not second.is_unique:
         remedy = "Keep one row of names, and one column for each worker"
@@ -60,7 +60,7 @@ def _refuse_second_header(table: Table) -> None:
 
 
 def by_position(table: Table, reading: Reading) -> Reading:
-    """Propose the columns of a file with no header. Only MovieLens' layout needs no confirming."""
+    """Guess a headerless file's columns. The user must confirm any layout but MovieLens'."""
     top = table.cells.head(1000)
     free = [name for name in top.columns if name not in reading.columns]
     times = [name for name in free if top[name].str.fullmatch(r"\d{4}-\d\d-.*").all()]
@@ -112,7 +112,7 @@ def _from_platform(table: Table, export: Export, reading: Reading) -> Reading:
 
 
 def _is_joined(cells: pd.Series, separator: str) -> bool:
-    """A platform puts no space after its separator, unlike prose. And 4,5 is a number."""
+    """Whether `separator` joins labels in these cells, and is not part of prose or of a number."""
     distinct = pd.Series(cells.unique(), dtype=str)
     joined = distinct[distinct.str.contains(separator, regex=False)]
     is_prose = separator == "," and joined.str.contains(", ", regex=False).any()
@@ -134,22 +134,22 @@ def _only_output(table: Table, export: Export) -> str:
 
 
 def _identifying_input(table: Table, inputs: Columns, worker: str | None, own: str | None) -> str:
-    """Find the input that tells the tasks apart as all inputs together do, or else the `own` id."""
+    """Find one input field that identifies each task, or else use the platform's `own` task id."""
     cells, fields = table.cells, list(inputs.values())
-    fields = [own] if own in fields else fields  # then the id stands for them all
+    fields = [own] if own in fields else fields  # an id among the inputs is enough
     workers = cells[worker] if worker else pd.Series(0, cells.index)
     tasks = cells.groupby(fields).ngroup() if fields else pd.Series(0, cells.index)
     size, answered = tasks.nunique(), workers.groupby(tasks).nunique().sum()
     if own and (not fields or workers.groupby(cells[own]).nunique().sum() >= REPEATED * answered):
-        return own  # the inputs are the same for tasks that differ
+        return own  # different tasks have the same inputs, so only the id tells them apart
     keys = [name for name in inputs.values() if name != own and cells[name].nunique() == size]
     keys = [name for name in keys if cells[name].groupby(tasks).nunique().max() == 1]
     ids = [n for s, n in inputs.items() if n in keys and names.plain(s) in names.TASK | names.ID]
-    # Tasks that were posted twice have two of the platform's ids, and one of their own.
+    # A task that was posted twice has two platform ids, so an input identifies it better.
     if len(best := ids or keys) == 1 or (keys and (not own or cells[own].nunique() > size)):
         return min(best, key=lambda name: cells[name].str.len().sum())
     if own is None:
         raise table.choice_error("cannot tell which field is the task", "task", inputs.values())
-    template = "took {} whose inputs repeat another's as different"
+    template = "treated {} as separate, despite having the same inputs as another"
     table.notes.add_count(template, max(cells[own].nunique() - size, 0), "task", risky=True)
     return own

@@ -34,8 +34,8 @@ DETECTED = (
 )  # fmt: skip
 _SUPERSETS = {"ascii": "utf-8", "iso8859-1": "cp1252"}
 _BACKUP = re.compile(r"(~|#|\.(bak|backup|old|orig|swp|tmp|xlk)\d*)$", re.IGNORECASE)
-MEMORY_PER_BYTE, MEMORY_PER_ROW = 5, 200  # measured on answers and on abstracts
-_SURELY_FREE = 100_000  # bytes: asking would take longer than reading such a file
+MEMORY_PER_BYTE, MEMORY_PER_ROW = 5, 200  # bytes of memory that reading a file needs, as measured
+_SURELY_FREE = 100_000  # a file that needs fewer bytes is read without checking the free memory
 _CHUNK = 1 << 22
 _DAMAGED = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
@@ -110,7 +110,8 @@ def _unpacked(name: str, data: bytes, notes: Notes, depth: int = 0) -> Iterator[
         archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(ZIP) else None
         entries = {one.filename: one.file_size for one in archive.infolist()} if archive else {}
         check_fits(sum(entries.values()))
-        if not archive or entries.keys() & {"[Content_Types].xml", "mimetype"}:  # or a workbook
+        # A workbook is a zip too, but must be passed on whole.
+        if not archive or entries.keys() & {"[Content_Types].xml", "mimetype"}:
             yield name, data
             return
         members = _wanted([entry for entry in entries if not entry.endswith("/")], notes)

@@ -17,7 +17,7 @@ from trisim.io.formats.records import parse_json, parse_parquet
 from trisim.io.formats.references import parse_references
 from trisim.io.source import ZIP, Sources, check_fits, decode, detect, name_of, read_files
 
-# Columns that together mark a table as the output of a vote, which must not vote again.
+# A table with one of these sets of columns is the output of `trisim vote`, and not an input.
 _OUTPUTS = (
     {"answer", "confidence", "tied", "votes"},
     {"worker", "accuracy_low", "accuracy_high"},
@@ -27,7 +27,7 @@ _OUTPUTS = (
 
 
 class EmptyFileError(InputError):
-    """The file holds nothing, or only a header, whose names `table` then has."""
+    """The file has no rows. If it has a header, `table` holds the column names."""
 
     def __init__(self, table: Table) -> None:
         super().__init__(f"{table.name}: the file has no rows. Check that it was saved whole.")
@@ -40,7 +40,7 @@ def read_table(sources: Sources, given: Reading | None = None, **options: Any) -
 
 
 def read_beside(source: Sources, main: Reading) -> tuple[Table, Reading]:
-    """Read a file of gold or pairs. Also return the part of the `main` reading that fits it."""
+    """Read a second file, such as gold. Also return the `main` file's options that apply to it."""
     table = read_table(source, encoding=main.encoding, expect=main.columns, unless_unicode=True)
     has = {names.plain(name): name for name in table.cells.columns}
 
@@ -48,7 +48,7 @@ def read_beside(source: Sources, main: Reading) -> tuple[Table, Reading]:
         return [has[key] for name in named if name and (key := names.plain(name)) in has]
 
     task, answer = present(*main.task), [] if main.layout == "wide" else present(*main.answer)
-    is_gold_by_position = not (table.headed or main.ratings or answer)  # it has fewer columns
+    is_gold_by_position = not (table.headed or main.ratings or answer)  # positions differ
     return table, Reading.of(
         worker=present(main.worker),
         task=task if len(task) == len(main.task) and not is_gold_by_position else None,
@@ -79,7 +79,7 @@ def read_tables(
     known = frozenset(map(names.plain, asked)) - {""}
     finder = HeaderFinder(known if header else known | names.KNOWN, bool(header), given.header_row)
     by_position = given.header_row is None and bool(asked) and all(map(str.isdecimal, asked))
-    if by_position or given.header_row == 0:  # then no title is looked for above a header
+    if by_position or given.header_row == 0:  # the file has no header to search for
         finder = HeaderFinder(frozenset())
     tables, notes = list[Table](), Notes()
     for name, data in read_files(sources, notes, without):
@@ -131,7 +131,7 @@ def _without_empty_rows(cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def _has_header(grid: pd.DataFrame, asked: frozenset[str], by_position: bool) -> bool:
-    """A first row with no known name is data if it ends in a number, or is like the rows below."""
+    """Whether the first row is a header: it has a known name, or does not look like data."""
     top = grid.head(1000).to_numpy(object)
     first = np.array([cell.strip() for cell in top[0]], object)
     if (names.KNOWN if by_position else names.KNOWN | asked) & {*map(names.plain, first)}:
@@ -153,9 +153,9 @@ def _take_header(table: Table, headed: bool, header: Sequence[str] | None) -> No
         table.cells = grid.set_axis(labels[: len(first)], axis=1)
         return
     body = grid.iloc[1:]
-    if len(body) and body.iloc[0].str.fullmatch(r"\s*(:?--+:?)?\s*").all():  # Markdown, SQL
+    if len(body) and body.iloc[0].str.fullmatch(r"\s*(:?--+:?)?\s*").all():  # a rule of dashes
         body = body.iloc[1:]
-    again = body[body[0] == grid.iloc[0, 0]]  # where files were joined
+    again = body[body[0] == grid.iloc[0, 0]]  # concatenated files repeat the header
     if len(again) and len(first) > 1 and len(again := again[(again == grid.iloc[0]).all(axis=1)]):
         table.notes.add_count("skipped {}", len(again), "repeated header")
         body = body.drop(again.index)

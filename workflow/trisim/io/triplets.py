@@ -1,4 +1,4 @@
-"""The one way from files to `Triplets`: parse, propose a `Reading`, carry it out, and check it."""
+"""Read files into `Triplets`: parse them, guess the missing options, and check the guesses."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -33,7 +33,7 @@ Named = str | Sequence[str] | None  # one column or several, as a caller names t
 
 @dataclass(frozen=True)
 class Answers:
-    """What `load_answers` read."""
+    """The result of `load_answers`: one question's `Triplets`, and a summary of what was read."""
 
     data: Triplets
     summary: str
@@ -50,11 +50,10 @@ class Answers:
 def read_triplets(
     source: Sources, worker: Named = None, task: Named = None, answer: Named = None, **options: Any
 ) -> pd.DataFrame:
-    """Read answers from files, folders, zips or `-`, with any options of `Reading`.
+    """Read answers from files, folders or zips, with any options of `Reading`.
 
-    The result has the columns `worker`, `task` and `answer`, and `question` if there are several.
-    Ids are text. `attrs["notes"]` lists what was guessed, dropped or merged, and anything that
-    could make a result wrong is also an `InputWarning`.
+    The result has the columns `worker`, `task`, `answer` and, for several questions, `question`.
+    `attrs["notes"]` lists what was guessed or changed.
 
     Examples
     --------
@@ -64,7 +63,7 @@ def read_triplets(
     given = Reading.of(worker=worker, task=task, answer=answer, **options)
     found = questions_in(table := read_table(source, given), given.filled(gold_column=""))
     frame = _stacked({name: one.triplets for name, one in found.items()}, len(found) > 1)
-    if len(found) > 1:  # `as_questions` divides the rows again
+    if len(found) > 1:  # `as_questions` needs these attributes to split the rows by question
         frame.attrs = {k: v for one in found.values() for k, v in one.triplets.attrs.items()}
         sets = {text: kept for one in found.values() for text, kept in one.data.sets.items()}
         frame.attrs |= {
@@ -83,9 +82,7 @@ def read_gold(
     *,
     encoding: str | None = None,
 ) -> pd.DataFrame:
-    """Read the right answers to the tasks of `triplets`, in the workers' spelling.
-
-    The result has the columns `task` and `answer`, with notes and warnings as for `read_triplets`.
+    """Read the right answers to the tasks of `triplets`, as a table of `task` and `answer`.
 
     Examples
     --------
@@ -103,11 +100,10 @@ def read_gold(
 def load_answers(
     source: Sources, worker: Named = None, task: Named = None, answer: Named = None, **options: Any
 ) -> Answers:
-    """Read one question's answers as the commands do, with a summary in place of warnings.
+    """Read one question's answers as `read_triplets` does, and optionally a `gold` file.
 
-    It takes the arguments of `read_triplets`, and `gold`, a file to use in place of any gold inside
-    `source`. The result's `data` is a `Triplets` with the gold, which any estimator takes. Its
-    `triplets` and `gold` are the same as DataFrames, and `gold` may be None.
+    The result has a `summary` in place of warnings. Its `data` is a `Triplets`, and its `triplets`
+    and `gold` are DataFrames. `gold` may be None.
 
     Examples
     --------
@@ -149,7 +145,7 @@ def load_questions(
 
 
 def questions_in(table: Table, given: Reading) -> dict[str, Answers]:
-    """Read each question of a table, by the name that the user gave. The table is left as it is."""
+    """Read each question in a table, without changing the table. The keys are the questions."""
     table = replace(table, cells=table.cells.copy(deep=False), notes=Notes(table.notes))
     if export := recognise(table):
         table.keep(~export.rejected, "rejected or cancelled answer")
@@ -210,7 +206,7 @@ def _with_gold(triplets: Triplets, table: Table, named: Reading) -> Triplets:
     rows = pd.DataFrame({"task": task_ids(table.cells, task), "answer": table.cells[answer]})
     usual = names.plain(task[0]) in names.TASK | names.TASK_FALLBACK
     if table.headed and not usual and locate(triplets.tasks, task)[0] != UNKNOWN:
-        rows.loc[-1] = [task[0], answer]  # the "header" is a task's answer
+        rows.loc[-1] = [task[0], answer]  # the first row was data, and not a header
     with naming(table.name):
         return triplets.with_gold(rows, table.notes)
 

@@ -1,6 +1,6 @@
 """Read a wide sheet, which has a column for each worker or for each task.
 
-Columns are chosen by their names and by which values they use. Disagreement can only cause a stop.
+Columns are chosen by their names and values. Disagreeing never gets a column dropped.
 """
 
 import re
@@ -16,8 +16,8 @@ from trisim.data.columns import is_remark, task_ids
 from trisim.data.reading import Reading
 from trisim.data.table import Table, written_name
 
-_SAMPLE, _TELLING = 1000, 10  # rows that are enough to judge columns by, and the fewest that are
-_AGREEING = 0.3  # the correlation among raters above which an unrelated column stands out
+_SAMPLE, _TELLING = 1000, 10  # columns are judged on at most 1000 rows, and most tests need 10
+_AGREEING = 0.3  # if raters correlate above this, a column unrelated to them is suspect
 _TEXTS = names.TEXT | names.TITLE
 
 
@@ -44,7 +44,7 @@ def propose_wide(table: Table, reading: Reading) -> Reading | None:
                 raise table.choice_error("cannot tell which columns hold answers", "answer", spare)
             return None
         if reading.ratings and not (told or is_named or any(map(_is_rater, columns))):
-            problem = "cannot tell whether each row is a user or an item. Head the rows' names"
+            problem = "cannot tell whether each row is a user or an item. Call the id column"
             raise table.unclear(f"{problem} 'user' or 'item'. Or, if they are items", layout="wide")
         reading = reading.filled(answer=columns)
     if not keys:
@@ -86,7 +86,7 @@ def melt(table: Table, reading: Reading) -> tuple[dict[str, pd.Series], dict[str
 
 
 def _body(table: Table, reading: Reading) -> tuple[pd.DataFrame, list[str]]:
-    """Return the rows that have a name and are no footer, and the columns that name them."""
+    """Drop a sheet's unnamed rows and footers. Also return the columns that name the rows."""
     cells, keys = table.cells, [reading.worker] if reading.worker else list(reading.task)
     cells = cells[(cells[keys] != "").any(axis=1)] if keys else cells
     while len(cells) > 1 and _is_footer(cells, [*keys, *cells][0], bool(keys)):
@@ -109,7 +109,7 @@ def _stacked(cells: pd.DataFrame) -> tuple[Codes, pd.Series]:
 
 
 def _answer_columns(table: Table, top: pd.DataFrame, reading: Reading) -> list[str]:
-    """Choose the columns that hold answers, and stop at one that may or may not."""
+    """Choose the columns that hold answers, and raise an error if any column is doubtful."""
     if top.shape[1] < 2 or top.empty:
         return []
     labels, numbers = _coded(top)
@@ -124,7 +124,7 @@ def _answer_columns(table: Table, top: pd.DataFrame, reading: Reading) -> list[s
         # The first column may number the subjects, and so look like scores.
         ids = {top.columns[0]} if not reading.task and top.iloc[:, 0].is_unique else set()
         ignored = (odd | ids) - raters
-        # A harsh or a lazy rater's column is odd too, but holds numbers or just one answer.
+        # Do not suspect a numeric or constant column, which may be a harsh or a lazy rater's.
         is_plain = (labels.nunique() == 1) | (numbers.count() == labels.count())
         odd = {name for name in odd if not is_plain[name]}
         odd |= _unrelated_columns(numbers.fillna(labels)) if unsure else set()
@@ -185,14 +185,14 @@ def _unrelated_columns(values: pd.DataFrame) -> set[str]:
 
 
 def is_form(cells: pd.DataFrame) -> bool:
-    """Whether a sheet has no text to label, but a time or columns that are headed as questions."""
+    """Whether a sheet looks like a survey: it has times or questions, and no text to label."""
     known, free = {*map(names.plain, cells.columns)}, (n for n in cells.columns if not _is_aside(n))
     asks = any(re.search(r"^[qQ]\d|\?", name) or names.TASK & {*names.words(name)} for name in free)
     return not known & _TEXTS and bool(asks or known & names.TIME)
 
 
 def _could_be_another_table(cells: pd.DataFrame, top: pd.DataFrame) -> bool:
-    """Whether a sheet with no telling names could be a form, or a long table of numbers."""
+    """Whether a sheet with no known column names could be a survey, or have a row per answer."""
     ids = top.iloc[:, :2]  # a long table's ids recur, but each pair of them comes once
     is_long = ids.nunique().max() <= len(top) / 2 and not ids.duplicated().any()
     is_unclear = is_form(cells) or len(top) < 3 or (is_long and len(top) >= _TELLING)
@@ -200,14 +200,14 @@ def _could_be_another_table(cells: pd.DataFrame, top: pd.DataFrame) -> bool:
 
 
 def _describes_the_task(cells: pd.Series) -> bool:
-    """Whether a column that is unlike the others is each task's own text, or one for them all."""
+    """Whether a column holds a different text for nearly every task, or one text for all tasks."""
     if (filled := cells[cells != ""]).nunique() == 1:
         return bool(yes_no(filled[:1]).isna().all())
     return filled.nunique() > 0.8 * len(filled) and bool(to_numbers(filled).isna().any())
 
 
 def _refuse_one_workers_columns(table: Table, columns: list[str]) -> None:
-    """Stop at a heading that is repeated, and at rater1_joy and rater1_fear beside rater2's."""
+    """Refuse repeated headings, and several columns per worker, such as rater1_joy, rater1_fear."""
     if repeated := [name for name in columns if written_name(name) != name]:
         raise table.error(
             f"several columns are headed {written_name(repeated[0])!r}. Give each worker one "

@@ -1,4 +1,4 @@
-"""Read whom to predict or recommend for: pairs, a list of workers, or workers with ratings."""
+"""Read the lists that `predict` and `recommend` take: worker-task pairs, workers, or tasks."""
 
 from dataclasses import replace
 from typing import Any
@@ -18,7 +18,7 @@ from trisim.io.triplets import questions_in
 
 
 def read_pairs(source: Source, **options: Any) -> tuple[pd.DataFrame, str]:
-    """Return each row's `worker` and `task`, and a summary. `options` are those of the ratings."""
+    """Read worker-task pairs, with the ratings file's `options`. Also return a summary."""
     table, named = read_beside(source, Reading.of(**options | {"ratings": True}))
     named = Reading(worker=named.worker, task=named.task, no_ratings=True)
     named = propose_long(table, (by_name if table.headed else by_position)(table, named))
@@ -30,7 +30,7 @@ def read_pairs(source: Source, **options: Any) -> tuple[pd.DataFrame, str]:
 
 
 def read_workers(source: Source, **options: Any) -> tuple[pd.Series, Triplets | None, str]:
-    """Return the workers, any ratings, and a summary. A row with no task only names its worker."""
+    """Read a list of workers. Return them, any ratings that the file has, and a summary."""
     table, named = read_beside(source, Reading.of(**options | {"ratings": True}))
     found, width = by_name(table, named), table.cells.shape[1]
     if not found.worker and width == 1:
@@ -53,10 +53,10 @@ def read_workers(source: Source, **options: Any) -> tuple[pd.Series, Triplets | 
 
 
 def read_tasks(source: Source, **options: Any) -> pd.Series:
-    """Return the tasks that a file lists. `options` are those of the ratings."""
+    """Read a list of tasks, with the ratings file's `options`."""
     try:
         table, named = read_beside(source, Reading.of(**options))
-    except EmptyFileError as empty:  # a header alone lists nothing, as when all is in stock
+    except EmptyFileError as empty:  # a header with no rows is a valid, empty list
         table, named = empty.table, Reading.of(**options)
         if not set(by_name(table, Reading()).task or named.task or [""]) <= set(table.cells):
             raise

@@ -1,4 +1,4 @@
-"""Write tables in the format that their names ask for. Text stays text."""
+"""Write tables as CSV, Parquet or Excel files, in which no text can run as a formula."""
 
 import io
 from collections.abc import Mapping
@@ -22,10 +22,9 @@ _NUMBER = r"^'*[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$"
 
 
 def write_table(table: pd.DataFrame, path: str | Path) -> None:
-    """Write a table without its index, whole or not at all. Its text never runs as a formula.
+    """Write a table as `.csv`, `.parquet` or `.xlsx`, without its index.
 
-    The ending of `path` chooses the format: `.csv`, `.parquet` or `.xlsx`. Missing folders are
-    made, and an existing file is replaced.
+    Missing folders are made, and an existing file is replaced.
 
     Examples
     --------
@@ -36,7 +35,7 @@ def write_table(table: pd.DataFrame, path: str | Path) -> None:
 
 
 def write_outputs(outputs: Mapping[FileName, pd.DataFrame | str]) -> None:
-    """Write every table and text, or none of them."""
+    """Write several tables or texts to their files. If one fails, no file is changed."""
     check_outputs(outputs, suffixes=None)
     check_outputs(path for path, content in outputs.items() if not isinstance(content, str))
     with ExitStack() as stack:  # no file takes its place until all are written
@@ -54,7 +53,7 @@ def write_outputs(outputs: Mapping[FileName, pd.DataFrame | str]) -> None:
 
 
 def to_csv(table: pd.DataFrame, float_format: str | None = None, separator: str = ",") -> str:
-    """The table as CSV, with an apostrophe before each text that a spreadsheet would run."""
+    """Return the table as CSV, with an apostrophe before any text that looks like a formula."""
 
     def guarded(cells: pd.Series) -> pd.Series:
         texts = cells.astype("string").fillna("")
@@ -80,14 +79,14 @@ def _is_text(cells: pd.Series) -> bool:
 
 
 def _to_workbook(table: pd.DataFrame, path: str | Path) -> bytes:
-    """The .xlsx file's bytes. Writing to disk, xlsxwriter would obscure a full disk's error."""
+    """Build an .xlsx file in memory, because xlsxwriter would obscure the error of a full disk."""
     from xlsxwriter import Workbook
 
     def too_large(problem: str) -> InputError:
         return InputError(f"{path}: {problem}. Write .csv or .parquet instead.")
 
     with Workbook(file := io.BytesIO(), {"nan_inf_to_errors": True, "in_memory": True}) as book:
-        book.set_properties({"created": datetime(2000, 1, 1)})  # same table, same bytes
+        book.set_properties({"created": datetime(2000, 1, 1)})  # keeps the output reproducible
         sheet, text_format = book.add_worksheet(), book.add_format({"num_format": "@"})
         if len(table) >= sheet.xls_rowmax or table.shape[1] > sheet.xls_colmax:
             size = f"{len(table):,} rows of {table.shape[1]:,} columns"
@@ -99,7 +98,7 @@ def _to_workbook(table: pd.DataFrame, path: str | Path) -> bytes:
             for row, value in zip(rows, cells.dropna().tolist(), strict=True):
                 if not is_text:
                     sheet.write(row, column, value)
-                elif sheet.write_string(row, column, str(value), text_format):  # it was cut short
+                elif sheet.write_string(row, column, str(value), text_format):  # nonzero if cut
                     limit = f"the {sheet.xls_strmax:,} characters that an Excel cell holds"
                     raise too_large(f"column {name!r} has a text of more than {limit}")
     return file.getvalue()

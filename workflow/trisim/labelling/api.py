@@ -1,4 +1,4 @@
-"""`LabellingQueue`: the live queue, with tables in and out."""
+"""The `LabellingQueue` class, which is the Python interface to a labelling queue."""
 
 import warnings
 from collections.abc import Iterable, Sequence
@@ -40,8 +40,7 @@ KeywordsLike = Iterable[str] | Keywords | pd.DataFrame | list[Suggestion]
 class LabellingQueue:
     """A queue that hands out the documents most likely to be positive, and learns from answers.
 
-    Any number of threads and processes may use a queue at once. A change is on disk when its
-    method returns.
+    Threads and processes may share it. `docs/queue.md` explains its options.
 
     Parameters
     ----------
@@ -78,11 +77,9 @@ class LabellingQueue:
         show: Iterable[str] = (),
         reasons: Iterable[str] = (),
     ) -> Self:
-        """Make a queue from a table or a `Corpus`. An existing file is never replaced.
+        """Make a new queue from a table or a `Corpus`.
 
-        `answers` is how many people answer for each document. `prefix` goes before each id.
-        Labellers see the `question`. Duplicates are labelled once, unless `keep_duplicates`.
-        The other parameters are those of `configure` and `TaskOrder`.
+        `answers` is how many people label each document. `prefix` goes before each id.
         """
         check_whole("seed", seed)
         check_whole("answers", answers, 1)
@@ -103,13 +100,14 @@ class LabellingQueue:
                 )
             contents.change(queue._lender, corpus, _as_suggestions(keywords), prefix)
             queue.configure(show=show, reasons=reasons)
-            if needs_keywords and not question:  # with a question, they can be asked for later
-                make_orderer(method, queue._lender.features(), seed)  # refuses if none match
+            # With a question, labellers can suggest keywords later.
+            if needs_keywords and not question:
+                make_orderer(method, queue._lender.features(), seed)  # raises if none matches
         return cls(path)
 
     @property
     def question(self) -> str:
-        """What labellers answer with yes or no. It can be set."""
+        """The question that labellers answer with yes or no. You can assign to it."""
         with self._lender.reading() as db:
             return str(db.settings["question"])
 
@@ -140,19 +138,18 @@ class LabellingQueue:
     def add(
         self, documents: TableLike = None, keywords: KeywordsLike = (), *, prefix: str = ""
     ) -> tuple[int, int]:
-        """Add the documents and keywords that the queue lacks, and return how many of each.
+        """Add new documents and keywords, and return how many of each were new.
 
-        `keywords` may be a DataFrame of suggestions, with `worker`, `keywords` and any `rejected`.
+        `keywords` may be a DataFrame with `worker`, `keywords` and optionally `rejected`.
         """
         corpus = None if documents is None else as_corpus(documents, features=self.feature_columns)
         change = contents.change(self._lender, corpus, _as_suggestions(keywords), prefix)
         return change.documents + change.duplicates, len(change.added)
 
     def duplicates(self, *, likely: bool = False) -> pd.DataFrame:
-        """List each record that is labelled with another: `id`, `duplicate_of` and both texts.
+        """List the merged records or, with `likely`, the similar pairs that were kept apart.
 
-        `by_hand` is true for those that `join` put there. With `likely`, the table instead lists
-        the documents that share a title with an earlier one, but were kept apart.
+        The column `by_hand` marks the records that `join` merged.
         """
         with self._lender.reading() as db:
             numbers = db.records.sharing_keys() if likely else db.records.with_duplicates()
@@ -169,11 +166,7 @@ class LabellingQueue:
         return pd.DataFrame(rows, columns=["id", "duplicate_of", "by_hand", "text", "shown_text"])
 
     def join(self, id: object, other: object) -> str:
-        """Label two records as one work, and return the id of the one that labellers see.
-
-        That is the one with a label or with more answers, or else `id`. The other's answers are
-        kept, and count again if it is parted. Records with opposite labels are refused.
-        """
+        """Merge two records, and return the id that labellers see. Opposite labels are refused."""
         with self._lender.writing() as db:
             votes, pair = db.votes, [db.records.locate(one)[0] for one in (id, other)]
             if {votes.leaning.get(number) for number in pair} == {True, False}:
@@ -181,13 +174,14 @@ class LabellingQueue:
                     f"{id!r} and {other!r} have opposite labels. If they are one work, "
                     "correct the wrong label first."
                 )
+            # Labellers keep seeing the record with a label, or with more answers, or else `id`.
             pair.sort(key=lambda n: (n not in votes.labels, -len(votes.standing.get(n, ()))))
             if pair[0] != pair[1]:
                 db.records.join(pair[1], kept=pair[0])
             return db.records.document(pair[0]).id
 
     def part(self, id: object) -> None:
-        """Take a record out of its group. Unless it has a label of its own, it is read next."""
+        """Separate a wrongly merged record from its duplicates."""
         with self._lender.writing() as db:
             number, record = db.records.locate(id)
             shown, *others = db.records.groups([number])[number]
@@ -201,7 +195,7 @@ class LabellingQueue:
             db.records.part(others[0] if record == shown else record)
 
     def remove(self, keywords: Iterable[str] | Keywords) -> int:
-        """Stop using these keywords, whoever suggests them, and return how many there were."""
+        """Stop using these keywords, and return how many were removed."""
         words = as_keywords(keywords)
         with self._lender.reading() as db:
             in_use = set(map(normalise, db.keywords()))
@@ -211,7 +205,7 @@ class LabellingQueue:
         return len(contents.change(self._lender, None, removals).removed)
 
     def ask(self, size: int = 50) -> pd.DataFrame:
-        """Make a table of tasks that ask people for keywords. `add` takes it back, filled in."""
+        """Make tasks that ask people for keywords. Pass the completed table to `add`."""
         check_whole("size", size, 1)
         if size > 100_000:
             raise InputError(f"{parameter('size')} must be at most 100,000.")
@@ -232,10 +226,9 @@ class LabellingQueue:
         labeller: str | None = None,
         skipped: bool = False,
     ) -> pd.DataFrame:
-        """Lend up to `size` of the best free tasks, as a table with an empty `answer` column.
+        """Hand out the best free documents, as a table with an empty `answer` column.
 
-        The batch's number is in `attrs["batch"]`. A `labeller` gets only what they have not
-        answered. With `skipped`, only skipped tasks are lent.
+        `attrs["batch"]` numbers the batch. With `skipped`, only skipped documents are handed out.
         """
         check_whole("size", size, 1)
         if not (isinstance(hours, Real) and 0 < hours <= 24 * 365):
@@ -263,18 +256,16 @@ class LabellingQueue:
         replace: bool = False,
         partial: bool = False,
     ) -> Receipt:
-        """Record a table with `id` and `answer` (yes/no, 1/0 or maybe): all rows or none.
+        """Record a table with `id` and `answer`. If any row is invalid, nothing is recorded.
 
-        A `worker` column, or else `labeller`, says who answered. Any `reason` and `notes` are kept,
-        and a true `rejected` withdraws an answer. With `replace`, these answers displace all
-        earlier ones to their documents. If the table lists a whole batch, its unanswered tasks
-        return to the queue, unless `partial`.
+        `labeller` names the worker if no column does. A true `rejected` column withdraws an answer.
+        With `partial`, the batch's unanswered tasks do not yet return to the queue.
         """
         with self._lender.writing() as db:
             return Sheet(db, Table.of(answers, "the answers"), labeller).record(replace, partial)
 
     def has_recorded(self, answers: TableLike) -> bool:
-        """Say whether every answer in this table has been recorded, under any worker's name."""
+        """Say whether every answer in this table has been recorded."""
         with self._lender.reading() as db:
             return Sheet(db, Table.of(answers, "the answers")).is_recorded()
 
@@ -294,28 +285,25 @@ class LabellingQueue:
         return status_of(self._lender, recall, confidence)
 
     def export(self, *, unlabelled: bool = False) -> pd.DataFrame:
-        """List the labelled records in order, with their labels, votes, notes and fields.
-
-        With `unlabelled` the other documents follow, the most promising first.
-        """
+        """List the labelled records and, with `unlabelled`, then the rest, best first."""
         rest = self._lender.rank().best if unlabelled else []
         with self._lender.reading() as db:
             undecided = db.votes.undecided if unlabelled else ()
             return exports.labels(db, [*db.votes.labels, *undecided, *rest])
 
     def positives(self) -> pd.DataFrame:
-        """List the documents labelled yes, without duplicates, as a second round's corpus."""
+        """List the documents labelled yes, as the corpus for a second round."""
         with self._lender.reading() as db:
             return exports.positives(db)
 
     def report(self, recall: float = 0.95, confidence: float = 0.95) -> str:
-        """Return an HTML page with the PRISMA counts, the curve and an account of the stop."""
+        """Return an HTML report for a methods section."""
         status = self.status(recall, confidence)
         with self._lender.reading() as db:
             return exports.report(db, status)
 
     def answers(self) -> pd.DataFrame:
-        """List every answer that stands, as `worker`, `task` (the id) and `answer` (1 or 0)."""
+        """List the current answers as `worker`, `task` and `answer`."""
         with self._lender.reading() as db:
             rows = [
                 (worker, db.records.document(document).id, answer)
@@ -339,7 +327,7 @@ def _distinct(texts: Iterable[str]) -> list[str]:
 
 
 def _fields_named(given: Iterable[str], fields: list[str]) -> list[str]:
-    """The fields that a user named, in whatever letter case."""
+    """Match the user's field names to the queue's, ignoring case, and refuse unknown ones."""
     known, names = first_spellings(fields), _distinct(given)
     if unknown := [name for name in names if normalise(name) not in known]:
         raise InputError(

@@ -1,4 +1,4 @@
-"""Finding documents, and what was said about each. A labeller finds only their own."""
+"""List and search a queue's documents. A labeller sees only those that they have worked on."""
 
 from collections.abc import Iterable
 from typing import Annotated, Literal, NamedTuple
@@ -18,10 +18,10 @@ _OUTCOMES: dict[int | None, str] = {0: "no", 1: "yes"}
 
 
 class Filter(BaseModel):
-    """A document is listed if it meets every condition that is set."""
+    """The filters of the document list. A document must meet every condition that is set."""
 
     words: Annotated[str, Field(max_length=500)] = ""
-    label: Literal["", "yes", "no", "none"] = ""  # for a labeller, their own answer
+    label: Literal["", "yes", "no", "none"] = ""  # for a labeller, this filters their own answer
     labeller: str = ""  # who answered or skipped it
     skipped: bool = False
     noted: bool = False
@@ -33,7 +33,7 @@ class Filter(BaseModel):
 
     @property
     def query(self) -> search.Query:
-        """The search. A DOI is found whether or not it is typed as an address."""
+        """The parsed search. A DOI that was typed as a URL is reduced to the bare DOI."""
         return search.parse(" ".join(doi(word) or word for word in self.words.split()))
 
     @property
@@ -50,7 +50,7 @@ class Card(NamedTuple):
 
 class Listing(NamedTuple):
     total: int
-    before: int  # how many are on earlier pages
+    before: int  # how many matching documents are on earlier pages
     cards: list[Card]
     previous: int | None  # where the neighbouring pages start
     next: int | None
@@ -73,7 +73,7 @@ def listing(db: Tables, wanted: Filter, viewer: str) -> Listing:
 
 
 def matching(db: Tables, wanted: Filter, viewer: str) -> tuple[Codes, Flags]:
-    """The documents in the order in which `viewer` sees them, and which of those are wanted."""
+    """Return the documents in the order that `viewer` sees, and flags for those that match."""
     votes, is_lead, keep = db.votes, viewer == LEAD, np.ones(db.records.next_number(), bool)
 
     def only(documents: Iterable[int]) -> None:
@@ -92,7 +92,7 @@ def matching(db: Tables, wanted: Filter, viewer: str) -> tuple[Codes, Flags]:
     elif wanted.label:
         only(n for n, label in labels.items() if label == (wanted.label == "yes"))
     if wanted.skipped:
-        # Without a labeller, this includes all that hold the stop back, such as a sheet's blanks.
+        # With no labeller chosen, also list documents left blank, since they too delay stopping.
         gaps = [] if worker else db.loans.skipped()
         only([*gaps, *(one.document for one in remarks if one.skipped)])
     if wanted.noted:
@@ -106,21 +106,21 @@ def matching(db: Tables, wanted: Filter, viewer: str) -> tuple[Codes, Flags]:
     if query := wanted.query:
         noted = [one for one in remarks if one.note]
         by_note = [noted[n].document for n in search.in_texts([one.note for one in noted], query)]
-        kept = np.arange(len(keep))  # a joined document's words find its group
+        kept = np.arange(len(keep))  # a match in a joined document counts for its group
         for number, other in db.records.joins().items():
             kept[number] = number if other is None else other
         hits = kept[db.search.find(query, in_fields=is_lead)]
         only(np.append(hits, np.array(by_note, np.intp)))
     order = np.arange(len(keep))
-    if not is_lead:  # the latest first
+    if not is_lead:  # a labeller sees their latest document first
         order = np.fromiter(dict.fromkeys([*db.loans.seen_by(viewer), *reversed(own)]), int)
-    if named := db.records.find(wanted.words.strip()):  # many texts may hold an id such as 42
+    if named := db.records.find(wanted.words.strip()):  # an exact id is listed first
         order = np.append(named[0], order[order != named[0]])
     return order, keep[order]
 
 
 def cards(db: Tables, documents: list[int], viewer: str) -> list[Card]:
-    """A labeller gets neither other people's answers nor the fields that the lead has not shown."""
+    """Build each document's entry. A labeller sees only their own answers and the shown fields."""
     is_lead, groups = viewer == LEAD, db.records.groups(documents)
     names = db.settings["fields" if is_lead else "show"]
     remarks = [one for one in db.remarks.all() if one.document in groups]
@@ -129,7 +129,7 @@ def cards(db: Tables, documents: list[int], viewer: str) -> list[Card]:
         votes = db.votes.standing.get(number, {})
         by_worker = {worker: Remark(number, worker) for worker in votes}
         by_worker |= {one.worker: one for one in remarks if one.document == number}
-        if not is_lead:  # as it was on their screen
+        if not is_lead:  # show the text that the labeller was given
             fullest = db.records.fullest(number)
             group = [group[0]._replace(text=fullest.text, title_length=fullest.title_length)]
         said = {

@@ -1,7 +1,7 @@
 """Change a queue's documents and keywords, together with their stored features.
 
-The slow work is done outside any transaction. Its result is stored only if the queue's revision
-is still the same.
+The slow work is done outside any transaction, so that labellers need not wait. If another process
+changes the records or keywords meanwhile, the work is done again.
 """
 
 from collections import Counter
@@ -24,23 +24,23 @@ from trisim.labelling.store.tables import Blocks, Revision, Tables
 from trisim.ordering.features import Features, build_features
 from trisim.ordering.keywords import normalise
 
-_ROWS_AT_ONCE = 5000  # are read in one transaction, which labellers wait for
+_ROWS_AT_ONCE = 5000  # labellers wait during each read, so large reads are split
 
 
 class Change(NamedTuple):
     documents: int
     duplicates: int
-    added: list[str]  # keywords
+    added: list[str]  # the keywords that came into use
     removed: list[str]
-    unmatched: list[str]  # those of `added` that no document has
+    unmatched: list[str]  # the added keywords that match no document
 
 
 def change(
     database: Database, corpus: Corpus | None, suggestions: Sequence[Suggestion], prefix: str = ""
 ) -> Change:
-    """Add what is new, and bring the keywords in use up to the log: all of it or none.
+    """Add new documents and apply keyword suggestions, in one transaction.
 
-    Only new documents' words are counted. The old texts are read only to find a new keyword.
+    Only the new documents' words are counted. Old texts are read only to match a new keyword.
     """
     while True:
         with database.reading() as db:
@@ -58,7 +58,7 @@ def change(
         new = _features(addition.documents, layout, wanted) if addition.documents else None
         with database.writing() as db:
             if (db.revision(), db.records.joins()) != (before, joins):
-                continue  # another process came first
+                continue  # another process changed the queue, so start again
             addition.store(db, layout)
             log.save()
             if wanted != before.keywords:
@@ -74,13 +74,13 @@ def change(
 
 
 def feature_blocks(database: Database) -> tuple[Revision, Blocks]:
-    """The features of every document. Any that are not stored are made, and kept for next time."""
+    """Load every document's features, computing and storing any that are missing."""
     with database.reading() as db:
         revision, blocks, layout = db.revision(), db.features(), db.records.layout()
     if (first := sum(map(len, blocks.values()))) < revision.documents:
         rest = list(_documents(database, first, revision.documents))
         blocks[first] = _features(rest, layout, revision.keywords)
-        with suppress(OSError), database.writing() as db:  # a read-only queue can do without
+        with suppress(OSError), database.writing() as db:  # a read-only queue cannot store them
             if db.revision() == revision:
                 db.append_features(first, blocks[first])
     return revision, blocks
@@ -91,10 +91,10 @@ class _Addition:
 
     def __init__(self) -> None:
         self.documents: list[Record] = []
-        self.duplicates: list[tuple[int, Record]] = []  # each after its document's number
+        self.duplicates: list[tuple[int, Record]] = []  # (document's number, record)
         self._keys = self._keyed_documents = np.empty(0, np.intp)
         self._lacking_source: list[Record] = []
-        self._repeats = Counter[str]()  # each file's rows with an id that another row has
+        self._repeats = Counter[str]()  # counts the rows with a repeated id, by file
 
     def sort_out(self, database: Database, corpus: Corpus, layout: Layout, prefix: str) -> None:
         new, self._repeats = layout.records(corpus, prefix), corpus.repeats.copy()
@@ -122,7 +122,7 @@ class _Addition:
         self._keys, self._keyed_documents = keys, placed[leaders[rows]]
 
     def _is_known(self, db: Tables, record: Record) -> bool:
-        """Whether the queue has this record. If it has, note what its coming again shows."""
+        """Whether the queue has this record. If so, note a source that is new for it."""
         if (found := db.records.find(record.id)) is None:
             return False
         _, stored = found
@@ -142,7 +142,7 @@ class _Addition:
         db.records.add_duplicates(self.duplicates)
         db.records.add_keys(self._keys, self._keyed_documents)
         db.records.fill_origins(self._lacking_source)
-        if self._repeats:  # the larger count stands, so a file that is added twice counts once
+        if self._repeats:  # keep the larger count, so that a file added twice counts once
             db.settings.update(repeats=self._repeats | Counter(db.settings["repeats"]))
         if self.documents or self.duplicates:
             db.settings.update(fields=layout.fields)
@@ -161,4 +161,4 @@ def _features(records: Sequence[Record], layout: Layout, keywords: list[str]) ->
     corpus = layout.corpus(records, with_fields=False)
     if any(record.text for record in records):
         return build_features(corpus, keywords)
-    return build_features(corpus).with_keywords(keywords, corpus.texts)  # other blocks have text
+    return build_features(corpus).with_keywords(keywords, corpus.texts)  # only older ones have text

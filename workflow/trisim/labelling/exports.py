@@ -1,7 +1,4 @@
-"""A queue's labels with their records: as a table, as RIS, as a corpus, or as a report.
-
-The report is one page for a methods section, with the PRISMA counts, the curve and the stop.
-"""
+"""Export a queue's labels as a table, as RIS, as a new corpus, or as an HTML report."""
 
 import json
 import math
@@ -31,7 +28,7 @@ _CURVE_POINTS = 1000
 
 
 def labels(db: Tables, documents: Iterable[int]) -> pd.DataFrame:
-    """A row for each of these documents, followed by one for each of its duplicates."""
+    """Build the table of labels, with a row for each document and then for its duplicates."""
     fields, (reasons, notes) = db.settings["fields"], db.remarks.reasons_and_notes()
     rows = []
     for rank, (document, group) in enumerate(db.records.groups(documents).items(), 1):
@@ -51,7 +48,7 @@ def labels(db: Tables, documents: Iterable[int]) -> pd.DataFrame:
 
 
 def positives(db: Tables) -> pd.DataFrame:
-    """A corpus of the positives, in which labellers would see just what they saw before."""
+    """Build a corpus of the documents labelled yes, with the texts that labellers saw."""
     records = [db.records.fullest(number) for number, label in db.votes.labels.items() if label]
     corpus = db.records.layout().corpus(records)
     table = pd.DataFrame({"id": corpus.ids}, dtype=str)
@@ -66,7 +63,7 @@ def positives(db: Tables) -> pd.DataFrame:
 
 
 def to_ris(db: Tables, export: pd.DataFrame) -> str:
-    """The records that a table of `labels` lists, each with its label."""
+    """Write the records of an exported table as RIS, each with its label."""
     written = []
     for row in export.filter(["id", "label", *_RIS_NOTES]).to_dict("records"):
         _, record = db.records.locate(row["id"])
@@ -78,7 +75,7 @@ def to_ris(db: Tables, export: pd.DataFrame) -> str:
 
 
 def report(db: Tables, status: Status) -> str:
-    # Every record has exactly one fate, so the counts add up.
+    # Each record is counted in exactly one category, so that the PRISMA counts add up.
     labels, sources = db.votes.labels, db.records.sources
     fates = {
         "included": sources("documents", (n for n in labels if labels[n])),
@@ -94,7 +91,7 @@ def report(db: Tables, status: Status) -> str:
         for source in documents | fates["duplicates"]
     }
     reasons = Counter(db.remarks.reasons_and_notes()[0].values())
-    shown = [PurePath(source).name for source in files]  # a folder may give away its owner's name
+    shown = [PurePath(source).name for source in files]  # a full path could reveal a user's name
     shown = shown if len(set(shown)) == len(shown) else list(files)
     environment = templates("trisim.labelling")
     environment.filters.update(number="{:,}".format, ticks=_ticks)
@@ -114,7 +111,7 @@ def report(db: Tables, status: Status) -> str:
 
 
 def _ticks(most: int) -> range:
-    """At most six round numbers, from 0 up to `most`."""
+    """Choose at most six round numbers from 0 to `most`, for a chart's axis."""
     unit = 10 ** int(math.log10(max(1, most / 5)))
     return range(0, most + 1, next(n * unit for n in (1, 2, 5, 10) if most < 6 * n * unit))
 

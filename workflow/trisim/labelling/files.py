@@ -1,4 +1,4 @@
-"""A queue whose tasks, answers and exports go through files, as the commands need."""
+"""The `FileQueue` class, with which the commands write batches and exports and read answers."""
 
 import hashlib
 import html
@@ -30,23 +30,23 @@ Export = Literal["labels", "all", "answers", "positives"]
 
 
 class FileQueue(LabellingQueue):
-    """A queue that writes files, but never over one that holds work that the queue lacks."""
+    """A queue that reads and writes files, and never overwrites a file with unrecorded work."""
 
     def add_corpus(
         self, corpus: Corpus | None, suggestions: list[Suggestion], prefix: str
     ) -> contents.Change:
-        """As `add`, with the details that the command prints."""
+        """Add documents and keywords as `add` does, and return details for the command to print."""
         return contents.change(self._lender, corpus, suggestions, prefix)
 
     def count_likely_duplicates(self) -> int:
-        """How many likely duplicates to mention: none, if the user chose to keep duplicates."""
+        """Count the likely duplicates, or return 0 if the user chose to keep duplicates."""
         with self._lender.reading() as db:
             if db.settings["keep_duplicates"]:
                 return 0
         return len(self.duplicates(likely=True))
 
     def remember_columns(self, **named: str) -> None:
-        """Keep the names given for the corpus's id and text, for when that file comes back."""
+        """Store the corpus's id and text column names, so `record` can read that file later."""
         with self._lender.writing() as db:
             db.settings.update(named_columns=named)
 
@@ -96,12 +96,12 @@ class FileQueue(LabellingQueue):
         return table
 
     def write(self, out: str, content: pd.DataFrame | str) -> None:
-        """Write another table, or a page."""
+        """Write any table or HTML page, unless that would overwrite unrecorded work."""
         self._check(out, (".html",) if isinstance(content, str) else TABLE_SUFFIXES)
         self._write(out, content)
 
     def _upload(self, out: str, platform: str | None) -> Callable[[pd.DataFrame], str] | None:
-        """Check the output, and return the writer of the platform that is named or implied."""
+        """Check the output's name, and return the formatter for its platform, if it has one."""
         suffix = Path(out).suffix.lower()
         platform = platform or _PLATFORM_OF_SUFFIX.get(suffix)
         wanted, upload = _UPLOADS[platform] if platform else (suffix, None)
@@ -161,7 +161,7 @@ def _digest(path: str | Path) -> str:
 
 
 def _toloka(tasks: pd.DataFrame) -> str:
-    """Toloka refuses any other header, and has no sure way to write a line break."""
+    """Write Toloka's TSV, with INPUT: headers. Line breaks are unsafe there, so become spaces."""
     return to_csv(tasks.replace(r"[\t\r\n]+", " ", regex=True).add_prefix("INPUT:"), separator="\t")
 
 
@@ -172,10 +172,10 @@ def _label_studio(tasks: pd.DataFrame) -> str:
 
 
 def _mechanical_turk(tasks: pd.DataFrame) -> str:
-    """Turkle imports this format, and pastes each cell into the task's HTML as it is."""
+    """Write Mechanical Turk's and Turkle's CSV. Cells are pasted into HTML, so are escaped."""
 
     def as_html(text: str) -> str:
-        # Escaping a formula's first character spares the apostrophe, which workers would see.
+        # Escape a leading = or the like, or `to_csv` would add an apostrophe that workers see.
         escaped = re.sub("^[-=+@']", lambda found: f"&#{ord(found[0])};", html.escape(text))
         return "<br>".join(escaped.splitlines())
 

@@ -18,7 +18,7 @@ from trisim.ordering.features import Features
 from trisim.ordering.methods import ORDERING_METHODS, make_orderer
 from trisim.ordering.orderer import Orderer
 
-_SPARE_TASKS = 200  # are ranked as well, in case others take the best ones meanwhile
+_SPARE_TASKS = 200  # rank this many extra tasks, in case others take the best ones meanwhile
 
 
 class Ranking(NamedTuple):
@@ -27,15 +27,15 @@ class Ranking(NamedTuple):
 
 
 class Lender(Database):
-    """An open queue with its fitted method. It fits and ranks outside any transaction."""
+    """An open queue with its ranking model, which is fitted outside any transaction."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self._fitting = RLock()  # guards what follows; never take it inside a transaction
+        self._fitting = RLock()  # guards the attributes below; never take it in a transaction
         self._features: Features | None = None
         self._revision: Revision | None = None
         self._orderer: Orderer | None = None
-        self._question = ""  # the one that the orderer was given
+        self._question = ""  # the question that the orderer was made with
         self.ranking = Ranking([], 0)  # from the last refit
 
     def features(self) -> Features:
@@ -43,15 +43,15 @@ class Lender(Database):
             with self.reading() as db:
                 if self._features is not None and db.revision() == self._revision:
                     return self._features
-            self._features = self._orderer = None  # free their memory first
+            self._features = self._orderer = None  # free the old ones before loading new ones
             self._revision, blocks = feature_blocks(self)
             self._features = Features.stacked(list(blocks.values()))
             return self._features
 
     def rank(self, size: int | None = None, without: Collection[int] = ()) -> Ranking:
-        """The best documents that have no majority, by the method fitted to all that have one."""
+        """Fit the model to the documents that have a majority answer, and rank the others."""
         with self._fitting:
-            with self.reading() as db:  # before the features, so that they cover every label
+            with self.reading() as db:  # read labels first, so that the features cover them all
                 (tasks, labels), joined = as_arrays(db.votes.leaning), db.votes.joined
                 method, seed, question = (db.settings[n] for n in ("method", "seed", "question"))
             features, orderer = self.features(), self._orderer
@@ -80,7 +80,7 @@ class Lender(Database):
         avoid: Collection[int] = (),
         wait: bool = False,
     ) -> Ranking | None:
-        """Renew the `ranking` of free documents. Return None if another thread is doing so."""
+        """Rank the free documents again. Unless `wait`, return None if another thread is busy."""
         if not self._fitting.acquire(blocking=wait):
             return None
         try:
@@ -96,9 +96,9 @@ class Lender(Database):
     def lend(
         self, size: int, borrower: Borrower, avoid: Collection[int] = ()
     ) -> tuple[int | None, list[int]]:
-        """Lend up to `size` documents. Return their batch's number and them, the best first.
+        """Lend up to `size` documents. Return the batch's number and the documents, best first.
 
-        While another thread refits the method, a session is served from the last ranking.
+        While another thread refits the model, a live session is served from the previous ranking.
         """
         must_refit = borrower.session is None
         while True:
@@ -114,10 +114,10 @@ class Lender(Database):
 def best_free(
     db: Tables, ranking: Ranking, size: int, worker: str | None, avoid: Collection[int]
 ) -> dict[int, int]:
-    """Up to `size` documents that `worker` can have, each with how many it was chosen among.
+    """Choose up to `size` documents for `worker`, each mapped to the size of its ranked pool.
 
-    Those that need a further answer go first, and then those that were parted from a group. They
-    are no draw from the corpus, so they have 0.
+    Documents that need a further answer come first, and then those that were parted from a group.
+    They were not chosen by rank, so their pool size is 0.
     """
     begun = db.votes.undecided | dict.fromkeys(db.votes.parted)
     offered = chain(begun, (number for number in ranking.best if number not in begun))

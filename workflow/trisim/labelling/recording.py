@@ -1,4 +1,4 @@
-"""Record a table of answers: all of it or none, and only what is new."""
+"""Check a table of answers and record the new ones. If any row is invalid, none is recorded."""
 
 import html
 import re
@@ -18,7 +18,7 @@ from trisim.labelling.store.records import Record
 from trisim.labelling.store.tables import Tables
 from trisim.labelling.store.votes import LEAD, UNNAMED, Entry
 
-EXPORTED = "(exported)"  # a table with this column holds a queue's labels, some perhaps corrected
+EXPORTED = "(exported)"  # this column marks a queue's own export, perhaps with corrected labels
 ID_ADVICE = "(advice on ids)"  # a column that says what to do if a row's id is wrong
 _MAYBE = re.compile(r"maybe|skip(?:ped)?|unsure|not sure|unclear|uncertain|\?+", re.IGNORECASE)
 _REASON = re.compile("(?:exclusion)?reasons?(?:forexclusion)?")
@@ -32,13 +32,13 @@ class Receipt:
     """What recording a table did. Each number counts answers, unless it says otherwise."""
 
     new: int
-    repeated: int  # were recorded before, and stand
-    outdated: int  # were recorded before, and have since been withdrawn or replaced
+    repeated: int  # answers that were already recorded, and still count
+    outdated: int  # answers that were already recorded, but later withdrawn or replaced
     blank: int
     rejected: int
-    withdrawn: int  # earlier answers that no longer stand
+    withdrawn: int  # earlier answers that this table withdrew or replaced
     returned: int  # unanswered tasks that are free again
-    skipped: int  # were "maybe"
+    skipped: int  # answers of "maybe", which skip their documents
     remarks: int  # rows with a new reason or note
 
     @property
@@ -67,7 +67,7 @@ class Sheet:
         self._rows: dict[Key, object] = {}  # where each answer is, for messages
         self._ids: dict[int, str] = {}  # every document that the table lists
         self._rejected, self._skips, self._blank = set[Key](), set[Key](), 0
-        self._said: dict[Key, list[tuple[str, bool]]] = defaultdict(list)  # True for a reason
+        self._said: dict[Key, list[tuple[str, bool]]] = defaultdict(list)  # (text, is a reason)
 
         def optional(name: str) -> pd.Series:
             return table.cells.get(name, pd.Series("", table.cells.index))
@@ -92,7 +92,7 @@ class Sheet:
                 continue
             self._take_answer((document, worker), row, id, cell, value)
             for name, column in remarks.items():
-                # The corpus itself may have had a column of notes.
+                # Ignore a cell that only repeats the corpus's own column of notes.
                 if (words := column[position]) and not _is_field(words, stored, str(name)):
                     is_reason = value == 0 and bool(_REASON.fullmatch(names.plain(str(name))))
                     self._said[document, worker].append((words, is_reason))
@@ -100,8 +100,8 @@ class Sheet:
         self._skips -= self._answers.keys()
 
     def _document(self, row: object, id: str, text: str) -> tuple[int, Record]:
-        """The document that a row is about, and the row's own record."""
-        # Mechanical Turk returns an id as it was escaped, and Label Studio keeps a formula guard.
+        """Find a row's document number and record, and refuse a text that does not fit the id."""
+        # Mechanical Turk returns ids HTML-escaped, and Label Studio keeps a leading apostrophe.
         spellings, records = (id, html.unescape(id), id.removeprefix("'")), self._db.records
         found = next(filter(None, map(records.find, spellings)), None)
         if found is None:
@@ -109,7 +109,7 @@ class Sheet:
             advice = "Correct the id or remove the row."
         elif same_text(text, found[1].text) or same_text(text, records.fullest(found[0]).text):
             return found
-        else:  # a known id can still be wrong: 7 may be another queue's, or 007 after a spreadsheet
+        else:  # the id exists but may be wrong, as when a spreadsheet has turned 007 into 7
             problem = f"the text is not that of the queue's document {id!r}"
             advice = (
                 "Was the id changed, or is this another queue's batch? "
@@ -168,7 +168,7 @@ class Sheet:
                 "labels."
             )
         differing = {entry for entry in given if votes.of(*entry[:2]) != entry.answer}
-        # An entry is logged once, so an old file cannot bring back what has been corrected since.
+        # Skip entries that were logged before, so that an old file cannot undo a correction.
         entries = {*given, *(Entry(*key, None) for key in self._rejected)} - votes.logged()
         if replace:
             entries |= differing | self._displaced({entry[:2] for entry in given})
@@ -177,7 +177,7 @@ class Sheet:
         # Log in the order handed out, so that the order of the rows changes nothing.
         rank = {document: rank for rank, document in enumerate(db.loans.handed_out())}
         votes.append(sorted(entries, key=lambda e: (rank.get(e[0], -1), self._ids[e[0]], e.worker)))
-        # A maybe does not take the place of an answer, unless that has just been withdrawn.
+        # A "maybe" skips a document only if the worker has no answer to it, or with `replace`.
         skips = {key for key in self._skips if replace or votes.of(*key) is None}
         for key in sorted(skips):
             db.remarks.update(*key, skipped=True)
@@ -195,7 +195,7 @@ class Sheet:
         )
 
     def _displaced(self, answered: set[Key]) -> set[Entry]:
-        """Entries that withdraw everyone else's votes on the documents answered or skipped here."""
+        """Make entries that withdraw earlier votes on the documents answered or skipped here."""
         return {
             Entry(document, worker, None)
             for document, _ in (*answered, *self._skips)
@@ -214,10 +214,10 @@ class Sheet:
                 )
 
     def _keep_remarks(self, outdated: set[Key], replace: bool) -> int:
-        """Keep the new reasons and notes, and return how many remarks changed.
+        """Save the new reasons and notes, and return how many remarks changed.
 
-        Notes only grow. A reason that gives way becomes a note, so an old file cannot restore it.
-        An export repeats what the queue knows, and a reason that was corrected in it is the lead's.
+        Notes are only appended to. A replaced reason is kept as a note, so that an old file cannot
+        restore it. With `replace`, changes made in an export are credited to the lead.
         """
         remarks, is_export, changed = self._db.remarks, EXPORTED in self._table.cells, 0
         exported = remarks.reasons_and_notes() if is_export else ()
@@ -248,8 +248,8 @@ class Sheet:
             if loan.worker is None or loan.worker in workers:
                 batches[loan.batch].add(loan.document)
         back = [n for n, tasks in batches.items() if tasks & touched and tasks <= self._ids.keys()]
-        # Blank tasks from batch 1 may have been lent again as batch 2. Batch 1's sheet then lists
-        # all of batch 2 as well, but batch 2 has not come back.
+        # Ignore a batch that lies within a larger one. If batch 1's blank tasks were lent again as
+        # batch 2, batch 1's sheet lists all of batch 2, although batch 2 has not come back.
         back = [n for n in back if not any(batches[n] < batches[other] for other in back)]
 
         def is_done(loan: Loan) -> bool:
@@ -277,7 +277,7 @@ def _is_field(cell: str, record: Record, name: str) -> bool:
 
 
 def same_text(given: str, stored: str) -> bool:
-    """Whether `given` is `stored` or a part of it, as a spreadsheet or platform returns it."""
+    """Whether `given` is the stored text or a part of it, allowing for a spreadsheet's damage."""
     if given == stored or given.split() in ([], stored.split()):
         return True
     lines = stored.split("\n")

@@ -1,4 +1,4 @@
-"""Read a file of answers: which column is which, and which document a row is about."""
+"""Find the columns of a file of answers, and the document that each row is about."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -35,8 +35,8 @@ def with_standard_columns(
     files_are_workers: bool = False,
     prefix: str = "",
 ) -> Table:
-    """A file's table with the columns that `LabellingQueue.record` takes. Guesses are noted."""
-    if is_ours := list(table.cells)[:6] == LABEL_COLUMNS:  # an export, whose fields could mislead
+    """Convert a file's table to the columns that `LabellingQueue.record` takes, noting guesses."""
+    if is_ours := list(table.cells)[:6] == LABEL_COLUMNS:  # our own export: drop its other fields
         kept = {"id", "label", "text", "duplicate_of", id, text, answer, worker}
         kept |= {name for name in table.cells.columns if holds_remarks(name)}
         table = replace(table, cells=table.cells.loc[:, table.cells.columns.isin(kept)])
@@ -48,7 +48,7 @@ def with_standard_columns(
             labels["text"], labels[EXPORTED] = texts_in(table), "yes"
             return _without_parted(db, replace(table, cells=labels), "answer")
     named, (flags, scores, fields) = db.settings["named_columns"], db.records.layout()
-    if all(name in table.cells for name in named.values()):  # as in the file that `start` took
+    if all(name in table.cells for name in named.values()):  # the original corpus's columns
         id, text = id or named.get("id"), text or named.get("text")
 
     export = recognise(table)
@@ -58,7 +58,7 @@ def with_standard_columns(
         inputs, entered, worker = export.inputs, export.outputs, worker or export.worker
         # In a flat export, a data field such as `label` must not outrank what workers entered.
         entered = {key: n for key, n in entered.items() if n not in inputs.values()} or entered
-    # A column that the queue keeps as a field is no part of its texts.
+    # Leave the queue's stored fields out of the text, or it would not match the stored text.
     shown = {
         key: table.cells[n]
         for key, n in inputs.items()
@@ -70,7 +70,7 @@ def with_standard_columns(
         raise table.error("these are keywords. Take them with `trisim order add --keywords`.")
 
     doubts_ids = export and export.platform == "Label Studio" and "id" not in inputs and not id
-    if doubts_ids:  # only the text can tell whose they are
+    if doubts_ids:  # the ids may be Label Studio's own, so the texts must confirm them
         if not has_text:
             remedy = f"or name a column of the batch's ids with {parameter('id')}"
             raise table.error(f"{_LABEL_STUDIO_IDS}, {remedy}.")
@@ -106,7 +106,7 @@ def with_standard_columns(
     if doubts_ids:
         cells[ID_ADVICE] = f"{_LABEL_STUDIO_IDS}."
     if ids is None:
-        table.notes.add("found no id column, so knew the documents by their contents")
+        table.notes.add("found no id column, so matched the documents by their contents")
         cells = cells.assign(id=_ids_by_content(db, table, cells), text="")
     elif prefix:
         cells["id"] = cells["id"].mask(cells["id"] != "", prefix + cells["id"].str.strip())
@@ -114,7 +114,7 @@ def with_standard_columns(
 
 
 def _without_parted(db: Tables, export: Table, label: str) -> Table:
-    """Empty the labels that records only had from a work that they have since been parted from."""
+    """Blank each exported label that a record took from a duplicate that it is now parted from."""
     cells = export.cells.drop(columns="duplicate_of", errors="ignore")
     labels = dict(zip(cells["id"], cells[label], strict=True))
     others = export.cells.get("duplicate_of", ())
@@ -127,9 +127,9 @@ def _without_parted(db: Tables, export: Table, label: str) -> Table:
 
 
 def _ids_by_content(db: Tables, table: Table, cells: pd.DataFrame) -> list[str]:
-    """Each row's number, if that is the id of a record with its content, or else such an id."""
+    """Find each row's id from its text and features, preferring an id equal to its row number."""
     ids, flags, keys = [], pd.Series("", cells.index), list(map(text_key, cells["text"]))
-    shown = defaultdict(set)  # the ids that labellers see, by the content of any of their records
+    shown = defaultdict(set)  # maps a record's content to the ids of the documents that have it
     for group in db.records.with_keys(keys).values():
         for record in filter(lambda record: record.text, group):
             shown[text_key(record.text), record.flags].add(group[0].id)

@@ -1,4 +1,4 @@
-"""A queue as the web page uses it: its links, what the threads share, and its background work."""
+"""The `ServedQueue` class, which adds the web page's links, sessions and background work."""
 
 import logging
 import time
@@ -22,17 +22,17 @@ from trisim.labelling.store.votes import LEAD, UNNAMED
 from trisim.ordering.keywords import normalise
 
 LONGEST_NAME = 60
-MOST_KEYWORDS = 200  # from one labeller
-_INDEXED_AT_ONCE = 250  # documents in one transaction, which labellers wait for
-_LULL_SECONDS = 0.1  # the next such transaction waits until nobody has answered for this long
-_LONGEST_REST_SECONDS = 0.2  # between refits
+MOST_KEYWORDS = 200  # the most that one labeller can suggest
+_INDEXED_AT_ONCE = 250  # records indexed in one transaction, during which labellers wait
+_LULL_SECONDS = 0.1  # indexing pauses until nobody has answered for this long
+_LONGEST_REST_SECONDS = 0.2  # the longest pause between two refits of the model
 # A request that waits for another program's lock holds one of the server's few threads. It gives
 # up early, and the page sends it again.
 _PATIENCE_SECONDS = 2.0
 
 
 class Labeller(NamedTuple):
-    """Each of their answers is paired with every other labeller's answer to that document."""
+    """One labeller's counts, and their agreement with others who answered the same documents."""
 
     name: str
     answered: int
@@ -62,9 +62,9 @@ class ServedQueue(FileQueue):
             return db.links.tokens()
 
     def prepare_links(self, labellers: Sequence[str], first: str, new_lead: bool = False) -> None:
-        """Give links to the lead and to these labellers, unless they have one.
+        """Give links to the lead and to these labellers, unless they already have one.
 
-        If the queue has none yet and nobody is named, `first` gets one, so that someone can label.
+        If the queue has no links and no labeller is named, the name `first` gets one.
         """
         with self._lender.writing() as db:
             names = list(map(_checked, labellers or ([] if db.links.tokens() else [first])))
@@ -89,7 +89,7 @@ class ServedQueue(FileQueue):
             db.links.revoke(_checked(name))
 
     def session(self, name: str) -> Session:
-        """A session belongs to a name, so a new link for that name continues it."""
+        """Return a labeller's session. It is kept by name, so a new link continues it."""
         if name not in self._sessions:
             self._sessions.setdefault(name, Session(self._lender, name, f"page {name}"))
         return self._sessions[name]
@@ -100,7 +100,7 @@ class ServedQueue(FileQueue):
         return last not in ("", name)
 
     def settings(self) -> dict[str, Any]:
-        """What the lead has chosen, and the fields and workers to choose from."""
+        """Return the queue's settings, fields and workers, for the page's templates."""
         with self._lender.reading() as db:
             chosen = {name: db.settings[name] for name in ("question", "reasons", "show", "fields")}
             return chosen | {"workers": db.votes.workers(), "needed": db.votes.needed}
@@ -116,7 +116,7 @@ class ServedQueue(FileQueue):
             return browse.cards(db, [db.records.locate(id)[0]], viewer)[0]
 
     def count(self, **conditions: Any) -> int:
-        """How many documents the lead's list has under these conditions."""
+        """Count the documents that meet these `Filter` conditions, as the lead sees them."""
         with self._lender.reading() as db:
             return int(browse.matching(db, browse.Filter(**conditions), LEAD)[1].sum())
 
@@ -125,7 +125,7 @@ class ServedQueue(FileQueue):
             return db.votes.curve(points=400)
 
     def labellers(self) -> list[Labeller]:
-        """Everyone but the lead who has answered or has a link."""
+        """Compute statistics for everyone who has answered or has a link, except the lead."""
         given: dict[str, Counter[int]] = defaultdict(Counter)
         pairs: dict[str, Counter[tuple[int, int]]] = defaultdict(Counter)
         with self._lender.reading() as db:
@@ -145,7 +145,7 @@ class ServedQueue(FileQueue):
         return found
 
     def suggested(self, name: str) -> dict[str, bool]:
-        """A labeller's keywords, each with False if the lead has removed it."""
+        """Map each keyword that a labeller suggested to True, or to False if it was removed."""
         with self._lender.reading() as db:
             return db.keyword_log().suggested_by(name)
 
@@ -161,7 +161,7 @@ class ServedQueue(FileQueue):
             self.catch_up_later()
 
     def refit(self) -> None:
-        """When answers pour in, each refit is followed by a rest, to leave time for serving."""
+        """Refit the model, unless the last refit was very recent, so that serving gets time too."""
         if (started := time.monotonic()) >= self._resting_until:
             with self._logging_problems():
                 if self._lender.refit():
@@ -169,7 +169,7 @@ class ServedQueue(FileQueue):
                     self._resting_until = now + min(2 * (now - started), _LONGEST_REST_SECONDS)
 
     def catch_up_later(self) -> None:
-        """Put suggested keywords to use, refit and fill the index, while labellers carry on."""
+        """Apply suggested keywords, refit the model and fill the search index, in a new thread."""
         Thread(target=self._catch_up, daemon=True).start()
 
     def _catch_up(self) -> None:

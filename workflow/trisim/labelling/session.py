@@ -1,4 +1,4 @@
-"""One person labelling one task at a time, in a terminal or on the page."""
+"""The `Session` class, in which one person labels one task at a time, in a terminal or browser."""
 
 import time
 from collections import Counter
@@ -15,13 +15,13 @@ from trisim.labelling.store.tables import Tables
 from trisim.labelling.store.votes import LEAD, Entry, Outcome, merged
 from trisim.ordering.keywords import KeywordMatcher
 
-REASON_KEYS = "23456789efgh"  # 1 and 0 answer yes and no
+REASON_KEYS = "23456789efgh"  # the keys that choose a reason; 1 and 0 are taken by yes and no
 LOAN_SECONDS = 60.0
 RENEWAL_SECONDS = LOAN_SECONDS / 6
 # Finding keywords is slow in a long text, so it is searched in pieces of this many characters.
 # The pieces overlap by a margin, so that a keyword across a cut is still found.
 _PIECE, _MARGIN = 400, 100
-_MOST_HIGHLIGHTED = 50_000  # characters at a time
+_MOST_HIGHLIGHTED = 50_000  # only this many characters are searched for highlights in one call
 
 
 class Task(NamedTuple):
@@ -31,7 +31,7 @@ class Task(NamedTuple):
     title_length: int
     note: str
     outcome: str | None
-    fields: dict[str, str]  # those that the lead shows
+    fields: dict[str, str]  # the fields that the lead chose to show to labellers
 
 
 class Progress(NamedTuple):
@@ -40,15 +40,15 @@ class Progress(NamedTuple):
     documents: int
     labelled: int
     positives: int
-    outcomes: Counter[str]  # this session's
-    reasons: dict[str, str]  # for exclusion, by key
+    outcomes: Counter[str]  # counts this session's answers and skips
+    reasons: dict[str, str]  # maps a keyboard key to its reason for a no
 
 
 class Session:
-    """All that a session knows is in the file, under its `key`, so it can outlive its process.
+    """One labeller's work, which is stored in the queue under `key` and so survives a restart.
 
-    `answer` and `undo` name the loan that they mean, so repeating either changes nothing. They can
-    also name the `id` that was shown, since a restored backup may give that loan another document.
+    `answer` and `undo` take a loan's number, so repeating a call changes nothing. They can also
+    check the shown `id`, since a restored backup may give that number to another document.
     """
 
     def __init__(self, lender: Lender, labeller: str, key: str | None = None) -> None:
@@ -59,9 +59,9 @@ class Session:
         self._advancing = Lock()
 
     def advance(self) -> Task | None:
-        """The current task, or else the best free one. Call it every `RENEWAL_SECONDS` to keep it.
+        """Return the current task and renew its loan, or else borrow the best free task.
 
-        After a longer pause, someone else may have taken it.
+        Call it every `RENEWAL_SECONDS`, or the loan may expire and someone else may get the task.
         """
         with self._advancing:
             with self._lender.reading() as db:  # most calls need to write nothing
@@ -88,10 +88,10 @@ class Session:
         seen: str | None = None,
         hurry: bool = False,
     ) -> bool:
-        """Save an answer or a skip. Return False if the loan is another's, or ended otherwise.
+        """Save an answer or skip. Return False if the loan is not ours, or has another outcome.
 
-        With `hurry`, the same commit lends the next task from the last ranking. The caller must
-        then see to it that the lender refits.
+        With `hurry`, the next task is lent at once from the previous ranking. The caller must then
+        refit the model.
         """
         with self._advancing, self._lender.writing() as db:
             if (lent := self._loan(db, loan, id)) is None or lent.outcome is not None:
@@ -113,7 +113,7 @@ class Session:
         reason: str = "",
         seen: str | None = None,
     ) -> None:
-        """Correct one earlier answer or skip, whichever way it was given. The others stay.
+        """Correct this labeller's answer to one document, or their note on it.
 
         None keeps the answer or the note as it is. The lead can label any document, and takes that
         label back with "skip".
@@ -129,7 +129,7 @@ class Session:
                 db.loans.correct(document, self.labeller, outcome)
 
     def last(self) -> Task | None:
-        """The latest answer or skip, which is the one to undo."""
+        """Return the task that was last answered or skipped, which is the one to undo."""
         with self._lender.reading() as db:
             return self._task(db, db.loans.latest(self._key, concluded=True))
 
@@ -169,7 +169,7 @@ class Session:
             db.loans.give_back(self._key)
 
     def _held(self, db: Tables) -> Loan | None:
-        """The latest loan, if it is unanswered and its task is still to be had."""
+        """Return the session's last loan, if it is unanswered and still running or renewable."""
         loan = db.loans.latest(self._key)
         if loan is None or loan.outcome is not None:
             return None

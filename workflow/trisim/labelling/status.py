@@ -1,4 +1,4 @@
-"""How far a queue has come: what was found, by which keywords, and whether to stop."""
+"""Compute a queue's status: what was found, by which keywords, and whether to stop."""
 
 from dataclasses import dataclass, replace
 from numbers import Real
@@ -19,14 +19,14 @@ from trisim.ordering.stopping import RECENT, Stop, judge_for
 @dataclass(frozen=True)
 class Status(Stop):
     method: str
-    duplicates: int  # further records, each labelled with one of the documents
+    duplicates: int  # records that share the label of another record
     tied: int
-    incomplete: int  # have a majority, but fewer answers than the queue asks for
-    passed_over: int  # were handed out, and came back with no answer
+    incomplete: int  # documents with a majority, but fewer answers than the queue asks for
+    passed_over: int  # documents that were handed out, and came back with no answer
     skipped: list[str]  # the ids of the documents that were skipped, and still have no label
-    out: int  # on loan, in batches or on a labeller's screen
-    batches: pd.DataFrame  # batch, out, due
-    # keyword, matches, labelled, positives, precision, verdict, suggestions, suggested_by
+    out: int  # tasks that are now on loan, in a batch or on a labeller's screen
+    batches: pd.DataFrame  # a row for each open batch: its number, tasks out and time due
+    # `_keyword_evidence` builds this table, which has a row for each keyword.
     keywords: pd.DataFrame
 
 
@@ -42,7 +42,7 @@ def status_of(lender: Lender, recall: float, confidence: float) -> Status:
         tied, parted, joined = undecided - db.votes.leaning.keys(), db.votes.parted, db.votes.joined
         (documents, duplicates), log = db.records.counts(), db.keyword_log()
         method, running, lent = db.settings["method"], db.loans.current(), db.loans.handed_out(1)
-        # Tasks handed out before documents were last added are no sample of what is left now.
+        # The stopping rule samples only tasks handed out since documents were last added.
         drawn = db.loans.handed_out(db.settings["pile"])
         skipped = [db.records.document(number).id for number in db.loans.skipped()]
     out = pd.DataFrame(
@@ -73,7 +73,7 @@ def status_of(lender: Lender, recall: float, confidence: float) -> Status:
     )
     recent = [labels[task] for task in lent if task in labels][-RECENT:]
     stop = replace(stop, recent=len(recent), recent_positives=sum(recent))
-    if stop.left_high is not None:  # the estimate knows nothing of skips, which may all be positive
+    if stop.left_high is not None:  # the estimate ignores skipped documents, which may be positive
         stop = replace(stop, left_high=min(stop.left_high + len(skipped), documents - len(labels)))
     on_loan = {loan.document for loan in running}
     return Status(
@@ -93,10 +93,10 @@ def status_of(lender: Lender, recall: float, confidence: float) -> Status:
 def _keyword_evidence(
     features: Features, log: KeywordLog, tasks: Codes, is_positive: Flags
 ) -> pd.DataFrame:
-    """Each keyword's record, the most positives first.
+    """Count each keyword's matches, labels and positives, and sort by the positives.
 
-    It is "earned" if the 95% Wilson interval of its precision lies above the share of positives
-    among all labels, and "poor" if it lies below.
+    A keyword is "earned" if the 95% Wilson interval of its precision lies above the share of
+    positives among all labels, and "poor" if it lies below.
     """
     matches, labelled, positives = (
         np.bincount(features.matches[rows].indices, minlength=len(features.names))
@@ -105,7 +105,7 @@ def _keyword_evidence(
     share = is_positive.mean() if len(tasks) else 0.0
     precision = positives / np.where(labelled, labelled, np.nan)
     low, high = wilson(positives, labelled)
-    # At a precision of 0 or 1, rounding could leave it just outside its own interval.
+    # Rounding could leave a precision of 0 or 1 just outside its own interval.
     low, high = np.minimum(low, precision), np.maximum(high, precision)
     suggesters = [log.suggesters(name) for name in features.names]
     table = pd.DataFrame(

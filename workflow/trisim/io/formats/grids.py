@@ -29,7 +29,7 @@ from trisim.io.source import ZIP, check_fits
 from trisim.io.write import restore
 
 Rows = Sequence[Sequence[str]]
-_SEPARATORS = ("tab", ",", ";", "|", "\x1f")  # the last is in no text, so it leaves one column
+_SEPARATORS = ("tab", ",", ";", "|", "\x1f")  # the last stands for a one-column file
 _LONGEST_NAME, _TOP_BYTES, _LONGEST_ROW = 100, 1 << 20, 1 << 24
 _FILLED_ROW, _FILLED_COLUMN = rb' r="[A-Z]+(\d+)"[^>/]*>', rb' r="([A-Z]+)\d+"[^>/]*>'
 _FEW_CELLS = 2_000_000  # a sheet of this many is loaded even if nearly all are empty
@@ -39,8 +39,8 @@ _FEW_CELLS = 2_000_000  # a sheet of this many is loaded even if nearly all are 
 class HeaderFinder:
     """Finds the header among the first rows, under any title or notes."""
 
-    known: frozenset[str]  # column names, as `plain` gives them
-    optional: bool = False  # the file is a bare list, unless a known name shows otherwise
+    known: frozenset[str]  # the names that a header may hold, simplified by `plain`
+    optional: bool = False  # True if the file may be a plain list with no header
     at: int | None = None  # the header's row, from 1, if the user gave it
 
     @property
@@ -91,7 +91,7 @@ def parse_delimited(
     width = max(multimode(len(row) for row in top[start:] if row), default=1)
     text, separator = _normalised(text, separator)
     grid = _parse(text, separator, width)
-    # R quotes every name and text, so its bare NA cannot be a label.
+    # R quotes all names and strings, so an unquoted NA in such a file means a missing value.
     is_quoted = re.match(rf'"[^"\n]*"({re.escape(separator)}"[^"\n]*")+\n'.encode(), text)
     if is_quoted and b'"NA"' not in text and f"{separator}NA".encode() in text:
         table.proposal["missing"] = ("NA",)
@@ -103,7 +103,7 @@ def parse_delimited(
 
 
 def _propose_separator(head: bytes, finder: HeaderFinder) -> str:
-    """The right separator reveals column names, and gives rows of the header's width."""
+    """Choose the separator that reveals the most known column names and gives the evenest rows."""
     if re.match(rb"\s*[^\s,;:]+::[^\s,;:]+::", head):  # MovieLens
         return "::"
 
@@ -119,7 +119,7 @@ def _propose_separator(head: bytes, finder: HeaderFinder) -> str:
     hits, _, _, width = fitness(best := max(_SEPARATORS, key=fitness))
     if hits > 1 or width > 2 or finder.optional:
         return best
-    # Spaces must make even rows that have column names or numbers, as prose never does.
+    # Prose has spaces too, so accept them only if they give even rows with known names or numbers.
     header, *body = split("space")
     is_even = body and len(header) > 1 and all(len(row) == len(header) for row in body[:-1] or body)
     is_numeric = all(re.fullmatch(r"-?[\d.,]+", cell) for row in body for cell in row[2:3] or row)
@@ -133,7 +133,7 @@ def _top_rows(head: bytes, separator: str, finder: HeaderFinder) -> Rows:
 
 
 def _normalised(text: bytes, separator: str) -> tuple[bytes, str]:
-    """Return the text with sound quotes and one character between its cells, and that character."""
+    """Return the text with stray quotes repaired, and its separator reduced to one character."""
     separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(separator, separator)
     if separator == " ":
         while b"  " in text:
@@ -178,7 +178,7 @@ def _mend_quotes(text: bytes, separator: str) -> bytes:
 
 
 def _parse(text: bytes, separator: str, width: int) -> pd.DataFrame:
-    """Arrow parses the rows of the usual width, and the csv module parses the few others."""
+    """Parse delimited text. Arrow reads the rows of `width` cells, and `csv` reads any others."""
     uneven: dict[int, list[str]] = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
@@ -248,7 +248,7 @@ def sheet_names(data: bytes) -> list[str]:
 
 
 def _refuse_stray_cells(archive: zipfile.ZipFile) -> None:
-    """calamine takes memory for every cell up to the last filled one, so look at the XML first."""
+    """Refuse a sheet with a distant stray cell, since calamine allocates every cell up to it."""
     for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
         xml = archive.read(name)
         rows, columns = ({*re.findall(pattern, xml)} for pattern in (_FILLED_ROW, _FILLED_COLUMN))
@@ -267,7 +267,7 @@ def _sheet_rows(book: CalamineWorkbook, name: str, merges: bool) -> list[list[st
     sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
     check_fits(16 * sheet.total_height * sheet.total_width)
     rows = [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
-    # A task merged down beside its answers is stored in the first of those rows only.
+    # Excel stores a merged cell's value only in its first row, so copy it to the rows below.
     for (top, column), (bottom, _) in sheet.merged_cell_ranges if merges else ():
         for row in rows[top + 1 : bottom + 1]:
             row[column : column + 1] = rows[top][column : column + 1]

@@ -64,7 +64,7 @@ def parse_json(text: bytes, finder: HeaderFinder, notes: Notes) -> pd.DataFrame:
 
 
 def _as_task(record: Fields) -> Fields:
-    """Label Studio's cloud storage has a file for each annotation, once called a completion."""
+    """Convert Label Studio's single annotations, and its old "completions", to its usual tasks."""
     if isinstance(record.get("task"), dict) and {"result", "completed_by"} <= record.keys():
         return {**record["task"], "annotations": [record]}
     return {"annotations": record["completions"], **record} if "completions" in record else record
@@ -89,9 +89,9 @@ def _flat(task: Fields, annotation: Fields) -> Fields:
     author, action = annotation.get("completed_by"), annotation.get("last_action")
     results: dict[str, list[Any]] = {}
     for result in annotation.get("result") or ():
-        if "from_name" in result:  # a relation between regions has none
+        if "from_name" in result:  # a relation between two regions has no such key
             results.setdefault(f"result.{result['from_name']}", []).append(result["value"])
-    # The last review stands, unless the annotation was revised or judged after it.
+    # Use the last review's verdict, unless `last_action` shows a verdict or a later revision.
     reviews = annotation.get("reviews") or [{}]
     last = max(reviews, key=lambda review: (review.get("created_at") or "", review.get("id") or 0))
     rejected = action == "rejected" if action in _AFTER_REVIEW else last.get("accepted") is False

@@ -1,7 +1,7 @@
 """Read references in tagged lines: RIS, PubMed, Web of Science, EndNote and RefWorks.
 
-rispy reads two of these, but it keeps only the first of repeated lines, and cannot read joined
-files. Here one pattern cuts the text into records, and Arrow then builds the fields of all at once.
+rispy is not used to parse, because it drops repeated lines and cannot read concatenated files.
+Instead one pattern cuts the text into records, and Arrow builds all their fields at once.
 """
 
 import re
@@ -92,8 +92,8 @@ _HEAD = 1 << 17  # the first record must start within this many bytes
 _FIRST_RECORD = "|".join([*(rf"^{d.start}\n\s*^{d.tag}" for d in _DIALECTS), rf"^ER{_DASH} *$"])
 _CLOSING = re.compile(rf" ?ER(?: *-? *|{_DASH}[ \xa0]*|  -.*)(?=\n)")
 _CLOSED = RIS, WEB_OF_SCIENCE  # the dialects that end each record with a closing line
-# A record starts in the middle of a line where it was joined to a file with no last line end.
-# Each pattern starts with a fixed text, which makes the search several times as fast.
+# Concatenating files that lack a final line break makes a record start in mid-line. These patterns
+# find such records. Each begins with fixed text, which makes the search several times as fast.
 _JOINTS = r"TY  - (?<=.{7})[A-Z]+ *\n", r"PMID-(?<=.{6}) ?\d+\nOWN ", r"%0 (?<=.{4})[A-Z][\w ]+\n%"
 _NEXT_FILE = r"FN .*\s+VR |Provider: |\d+\.\s+TY  -|<\?xml|" + _REFUSED["BibTeX"]
 _TEXT_TAG = r"\s*(?:(?:TI|T1|AB|N2) +\S|%[TX] )"
@@ -101,10 +101,10 @@ _BOILERPLATE = r"\s*(?:\d+\.|<\d+>|Record #\d.*|Link to .*|(?:FN|VR|EFFN) .*|E[R
 
 
 def _record_pattern(dialect: Dialect) -> str:
-    """A pattern that captures one record, up to its closing line or to whatever comes next."""
+    """Build a pattern that captures one record, up to its closing line or the next record."""
     start = rf"{dialect.start}\n"
     end = "|".join([*(rf"{other.start}\n" for other in _DIALECTS), _NEXT_FILE])
-    if dialect in _CLOSED:  # here a line that looks like another dialect's start is only text
+    if dialect in _CLOSED:  # with a closing line, other formats' starts can be ignored
         end = rf"{_CLOSING.pattern}|{start}|FN .*\s+VR "
     elif dialect is not PUBMED:
         end += f"|T[I1]{_DASH}"  # a RIS record whose TY comes late
@@ -112,15 +112,15 @@ def _record_pattern(dialect: Dialect) -> str:
         end += r"|\n(?=\S)(?![A-Z0-9 ]{4}-)"  # a blank line, and then a line with no tag
     body = rf"(?:(?!{end}).*\n)*+"
     if dialect is RIS:
-        # TY may come late or never. But Ovid writes a stray tag before its search strategy, so
-        # another tag starts a record only if it holds the text, or its paragraph leads to a tag.
+        # A RIS record's TY line may be late or missing. Another tag therefore starts a record if it
+        # is a title or abstract, or if more tags follow. That excludes Ovid's search strategy.
         tag = f"[A-Z][A-Z0-9]{_DASH}"
         start += rf"|(?=(?:TI|T1|AB|N2){_DASH}|(?!ER){tag}.*(?:\n.+)*?\n+{tag}){body}(?:{start})?"
     return f"^((?:{start}){body})"
 
 
 def parse_references(data: bytes, finder: HeaderFinder, notes: Notes) -> pd.DataFrame | None:
-    """A row for each record, or None if this is some other text."""
+    """Return a table with a row for each reference, or None if the text holds no references."""
     head = data[:_HEAD].decode(errors="ignore")
     is_table = finder.hits(re.split(r"[,;|\t]", head.lstrip().partition("\n")[0]))
     first = re.search(_FIRST_RECORD, head, re.MULTILINE)
@@ -134,7 +134,7 @@ def parse_references(data: bytes, finder: HeaderFinder, notes: Notes) -> pd.Data
     text = data.decode() + "\n"
     for joint in _JOINTS:
         text = re.sub(joint, r"\n\g<0>", text)
-    # Each gap between records is followed by a part for each dialect, of which one is not None.
+    # The split gives each gap between records, then one group per format, of which one matched.
     parts = re.split("|".join(map(_record_pattern, _DIALECTS)), text, flags=re.MULTILINE)
     gaps, *columns = (parts[n :: len(_DIALECTS) + 1] for n in range(len(_DIALECTS) + 1))
     notes.add_count("skipped {} above the first record", _count_strays(gaps[0]), "line")
@@ -169,13 +169,13 @@ def _count_strays(text: str) -> int:
 
 
 def _has_two_titles(record: str) -> bool:
-    """Whether a second title or id shows a second record. One that starts with TY is trusted."""
+    """Whether a record repeats its title or id tag. A record that starts with TY is not checked."""
     tags = [] if "TY" in record[:4] else re.findall(r"\n(TI|T1|ID)  ?-", "\n" + record)
     return len(tags) > len(set(tags))
 
 
 def _cells(dialect: Dialect, records: list[str]) -> pd.DataFrame:
-    """A column for each field. A list is JSON, and other repeated values are joined by spaces."""
+    """Parse records into columns. Lists become JSON, and other repeats are joined by spaces."""
     split = re.compile(rf"\n(?:{dialect.tag})?", re.MULTILINE).split
     pieces = pa.array([split("\n" + r.strip())[1:] for r in records], pa.list_(pa.large_string()))
     codes, tags = pd.Series(pieces.values[::2], dtype=str).factorize()
@@ -202,7 +202,7 @@ def _cells(dialect: Dialect, records: list[str]) -> pd.DataFrame:
         cells["title"] = cells["title"].fillna(cells.get(other, blank))
     if dialect is RIS:
         cells[ORIGINAL] = pd.Series(records, dtype=str)
-    if dialect is PUBMED:  # it has authors' full names only since 2002
+    if dialect is PUBMED:  # PubMed has authors' full names only since 2002
         cells["authors"] = cells.get("authors", blank).fillna(cells.pop("short_authors", blank))
         cells["doi"] = cells.get("article_ids", blank).str.extract(r'"([^"]+) \[doi\]"')[0]
         cells.update(pmid=cells["reference_id"], year=cells.get("date", blank).str[:4])
@@ -210,7 +210,7 @@ def _cells(dialect: Dialect, records: list[str]) -> pd.DataFrame:
 
 
 def _joined(lines: pd.DataFrame, key: str, separator: str) -> pd.DataFrame:
-    """A row for each run of lines that have the same `key`, with their values joined."""
+    """Merge consecutive lines that have the same `key` into one row, joining their values."""
     starts = np.flatnonzero(np.diff(lines[key], prepend=-1))
     values = pa.chunked_array(pa.array(lines["value"])).combine_chunks()
     runs = pa.LargeListArray.from_arrays(np.append(starts, len(lines)), values)

@@ -15,7 +15,7 @@ Lines = list[tuple[str, str]]  # each has a tag and a value
 
 _KEYWORDS = {1: "trisim_relevant", 0: "trisim_irrelevant", None: "trisim_unlabelled"}
 _ASREVIEW = {1: "ASReview_relevant", 0: "ASReview_irrelevant", None: "ASReview_not_seen"}
-# What `labelled` adds, by tag. Zotero wraps a note in <p>, and EndNote puts all under one tag.
+# These find what `labelled` added, even after Zotero wraps it in <p> or EndNote merges the notes.
 _OURS = {
     "KW": re.compile(rf"[;, ]*\b({'|'.join(_KEYWORDS.values())})\b"),
     "N1": re.compile(
@@ -27,7 +27,7 @@ _CITATION_TAGS = {
     "authors": "AU", "year": "PY", "journal": "JO", "volume": "VL", "issue": "IS", "pages": "SP",
     "last_page": "EP", "doi": "DO", "kind": "M3", "pmid": "AN",
 }  # fmt: skip
-# The tag for a column, by its plain name. A column with no tag becomes a note.
+# This maps a column's simplified name to its RIS tag. A column with no tag becomes a note.
 _TAGS = {name: tag for part, tag in _CITATION_TAGS.items() for name in COLUMNS[part].split()}
 _TAGS |= {names.plain(name): tag for tag, name in TAG_KEY_MAPPING.items()} | {
     "editor": "A2", "editors": "A2", "booktitle": "T2", "url": "UR", "link": "UR", "isbn": "SN",
@@ -48,7 +48,7 @@ _TYPES = {
 
 
 def read_lines(record: str) -> Lines:
-    """The tags and values of one RIS record, with its type first. A value keeps its line breaks."""
+    """Parse a RIS record into (tag, value) pairs, with TY first. Values keep their line breaks."""
     cells = re.split(f"(?m)^{RIS.tag}", record.lstrip())[1:]
     lines = list(zip(cells[::2], map(str.strip, cells[1::2]), strict=True))
     types = [line for line in lines if line[0] == "TY"] or [("TY", "GEN")]
@@ -56,7 +56,7 @@ def read_lines(record: str) -> Lines:
 
 
 def from_fields(title: str, abstract: str, fields: Mapping[str, str]) -> Lines:
-    """The lines for a record that came in another format."""
+    """Build RIS lines for a record that was read from another format."""
     lines = [("TI", title), ("AB", abstract)]
     for name, cell in fields.items():
         tag, taken = _TAGS.get(names.plain(name)), dict(lines)
@@ -75,14 +75,14 @@ def from_fields(title: str, abstract: str, fields: Mapping[str, str]) -> Lines:
     if "PY" not in dict(lines) and (dated := year(dict(lines).get("DA", ""))):
         lines.append(("PY", str(dated)))
     kinds = [value for tag, value in lines if tag == "M3"]
-    codes = [kind for kind in kinds if re.fullmatch("[A-Z]{3,6}", kind)]  # already RIS's own
+    codes = [kind for kind in kinds if re.fullmatch("[A-Z]{3,6}", kind)]  # such as JOUR or CHAP
     codes += [code for code, signs in _TYPES.items() if re.search(signs, " ".join(kinds).lower())]
     code = codes[0] if codes else "JOUR"
     return _safe(line for line in [("TY", code), *lines] if line != ("M3", code))
 
 
 def labelled(lines: Lines, id: str, label: int | None, notes: Iterable[tuple[str, object]]) -> str:
-    """The record with this label, in place of any from an earlier round, and these notes."""
+    """Write a record as RIS with this label and these notes, replacing any earlier trisim label."""
     lines = _with_plain_year(_without_label(lines))
     own = dict(reversed(lines))
     added = [] if own.get("ID") else [("ID", id)]
@@ -98,15 +98,15 @@ def labelled(lines: Lines, id: str, label: int | None, notes: Iterable[tuple[str
 
 
 def label_in(record: str) -> tuple[str, str, str] | None:
-    """The id, the label and `duplicate_of` of a record that `labelled` wrote, or else None.
+    """Read the id, label and `duplicate_of` from a record that `labelled` wrote, or return None.
 
-    A user corrects the label in LB, or in its note. Failing both, the keyword gives it.
+    The label comes from trisim's note or else LB, which users may correct, or else the keyword.
     """
     lines = read_lines(record)
     if not (keyword := _OURS["KW"].search(_values(lines, "KW"))):
         return None
     own = dict(reversed(lines))
-    notes = _values(lines, "N1").replace("duplicate_of: ", "trisim duplicate of: ")  # from 0.2
+    notes = _values(lines, "N1").replace("duplicate_of: ", "trisim duplicate of: ")  # trisim 0.2
     noted = dict(re.findall(r"(?m)^(?:<p>)?trisim ([a-z ]+): (.*?)(?:</p>)?$", notes))
     by_keyword = {_KEYWORDS[1]: "1", _KEYWORDS[0]: "0"}.get(keyword[1], "")
     label = noted.get("label", own.get("LB", by_keyword)).removeprefix("none")
@@ -114,7 +114,7 @@ def label_in(record: str) -> tuple[str, str, str] | None:
 
 
 def as_earlier(text: str) -> str:
-    """Reword any keyword or note that gives a label, so that no program takes it for one."""
+    """Reword an earlier round's label, so that no program takes it for the current label."""
     mark = r"\b(trisim|ASReview)_((?:ir)?relevant|unlabelled|not_seen)\b"
     return re.sub(mark, r"Earlier label in \1: \2", text)
 
@@ -124,7 +124,7 @@ def _values(lines: Lines, wanted: str) -> str:
 
 
 def _safe(lines: Iterable[tuple[str, str]]) -> Lines:
-    """Drop empty values, and line breaks, after which a user's text could pass for a tag."""
+    """Drop empty values, and remove line breaks so that a user's text cannot pass for a tag."""
     return [(tag, " ".join(value.splitlines()).strip()) for tag, value in lines if value]
 
 
@@ -143,12 +143,12 @@ def _without_label(lines: Lines) -> Lines:
 
 
 def _with_plain_year(lines: Lines) -> Lines:
-    """ASReview refuses a whole file if one PY is more than a number, so a date moves to DA."""
+    """Reduce PY to a year and move any full date to DA, as ASReview otherwise refuses the file."""
     kept = []
     for tag, value in lines:
         if tag == "PY" and not re.fullmatch("[0-9]+", value):
             kept += [("PY", str(year(value)))] if year(value) else []
-            if re.fullmatch(r"\d*/*", value):  # such as "2019///", which says no more
+            if re.fullmatch(r"\d*/*", value):  # "2019///" holds nothing but the year
                 continue
             tag, value = ("N1", f"year: {value}") if "DA" in dict(lines) else ("DA", value)
         kept.append((tag, value))
@@ -156,7 +156,7 @@ def _with_plain_year(lines: Lines) -> Lines:
 
 
 def _items(cell: str, tag: str) -> list[str]:
-    """The authors, keywords or the like in one cell. A reader leaves a list there as JSON."""
+    """Split a cell into its authors, keywords or other items. The cell may be a JSON list."""
     with suppress(ValueError):
         if isinstance(items := json.loads(cell, strict=False), list):
             return _items(";".join(map(str, items)), tag) if tag == "KW" else list(map(str, items))

@@ -15,14 +15,14 @@ from trisim.labelling.store import schema
 from trisim.labelling.store.sql import Sql
 from trisim.labelling.store.tables import Tables
 
-_TRY_SECONDS = 0.02  # for another program's lock, before this process's other threads get a turn
+_TRY_SECONDS = 0.02  # one attempt at a lock lasts this long, and then other threads get a turn
 _DISK_ERRORS = (
     sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN
 )  # fmt: skip
 
 
 class ReplacedError(InputError):
-    """The file no longer holds what this process has read from it."""
+    """The queue's file was deleted, moved or overwritten while this process had it open."""
 
 
 class Database:
@@ -73,16 +73,16 @@ class Database:
             self._sql.close()
 
     def reading(self) -> AbstractContextManager[Tables]:
-        """A transaction that sees one state of the file. Writers wait for it, so keep it short."""
+        """Open a read transaction. Writers must wait for it, so keep it short."""
         return self._transaction(writes=False)
 
     def writing(self) -> AbstractContextManager[Tables]:
-        """A transaction that locks the file at once, so what it reads holds until it commits."""
+        """Open a write transaction. It locks the file at once, so what it reads stays true."""
         return self._transaction(writes=True)
 
     @contextmanager
     def _transaction(self, writes: bool) -> Iterator[Tables]:
-        """While a writer waits for another program, this process's readers carry on."""
+        """Run a transaction. A writer frees the thread lock between tries, so readers carry on."""
         sql, deadline = self._sql, time.monotonic() + self.patience
         with self._one_writer if writes else nullcontext(), self._translating_errors():
             while True:
@@ -129,7 +129,7 @@ class Database:
             self._is_replaced = True
         self._stop_if(not os.path.samestat(before, self._stat))
         if not is_ours and self._stat.st_mtime_ns != before.st_mtime_ns:
-            # SQLite would trust its cached pages if a copy had had as many commits as this file.
+            # Drop SQLite's cache, which it would keep for a copied file with the same commit count.
             self._sql.execute("PRAGMA shrink_memory")
 
     def _check_history(self, last_seen: tuple[int, float]) -> None:
@@ -189,16 +189,16 @@ class Database:
 
 
 def address(path: PurePath) -> str:
-    """The address at which SQLite opens an existing file.
+    """Build the URI with which SQLite opens an existing file.
 
-    SQLite refuses a host's name in it, so a network drive's server must be part of the path.
+    SQLite refuses a host's name in a URI, so a network drive's server must be part of the path.
     """
     rest = path.as_uri().removeprefix("file://")
     return f"file://{'' if rest.startswith('/') else '//'}{rest}?mode=rw"
 
 
 def _code(error: BaseException) -> int:
-    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF  # without the extended part
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF  # the low byte is the primary code
 
 
 def _refuse_existing(path: Path) -> None:

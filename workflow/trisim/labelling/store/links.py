@@ -1,4 +1,4 @@
-"""The labellers' links. Others may read the queue's file, so it holds only a digest of each token.
+"""Store the labellers' secret links. The queue's file holds only a digest of each token.
 
 The tokens are needed only to show the links again. They are kept beside the queue, in a file that
 only its owner can read, and the links work without it.
@@ -29,7 +29,7 @@ class Links:
         return found[0] if found else None
 
     def tokens(self) -> dict[str, str | None]:
-        """Each valid link's token by name, the lead's first. It is None if it cannot be read."""
+        """Map each name with a valid link to its token, or to None if the token cannot be read."""
         known = {digest(token): token for token in (*self._read(), *self._made)}
         query = "SELECT worker, digest FROM links WHERE digest NOT NULL"
         links = self._sql.execute(f"{query} ORDER BY worker != ?, number", (LEAD,))

@@ -1,4 +1,4 @@
-"""Which tasks are handed out. A loan expires by itself, so a crash needs no cleaning up."""
+"""Track the tasks that are handed out. A loan expires by itself, so a crash needs no cleanup."""
 
 import time
 from collections import Counter, defaultdict
@@ -14,10 +14,10 @@ class Loan(NamedTuple):
     number: int
     document: int
     batch: int | None  # None for a single task on a labeller's screen
-    due: float  # 0 once it has ended
-    worker: str | None  # None for a batch that is to bring all the answers to its documents
+    due: float  # when the loan expires, in seconds since 1970; 0 once it has ended
+    worker: str | None  # None if the batch is for anyone, and should bring all the answers
     pile: int  # how many documents it was chosen among; 0 if it was not chosen by rank
-    outcome: str | None  # on a screen: an `Outcome`, or "undone"
+    outcome: str | None  # an `Outcome` or "undone", for a task that was on a labeller's screen
 
 
 class Borrower(NamedTuple):
@@ -35,7 +35,7 @@ class Loans:
     remarks: Remarks
 
     def free(self, documents: Iterable[int], worker: str | None) -> Iterator[int]:
-        """Those of the documents that `worker` can be given, in view of their votes and loans."""
+        """Yield the documents that still need an answer from `worker`, given the current loans."""
         holders = defaultdict(list)
         for loan in self.current():
             holders[loan.document].append(loan.worker)
@@ -46,7 +46,7 @@ class Loans:
                 yield document
 
     def lend(self, piles: dict[int, int], borrower: Borrower) -> int | None:
-        """Lend these documents, each with its `pile`. Return their batch's number, if any."""
+        """Lend the documents in `piles`, and return the batch's number, or None for a session."""
         batch = self.last_batch() + 1 if piles and borrower.session is None else None
         terms = batch, time.time() + borrower.seconds, borrower.worker, borrower.session
         query = "INSERT INTO loans (document, pile, batch, due, worker, session)"
@@ -76,27 +76,27 @@ class Loans:
         return self._select("due > ?", time.time())
 
     def in_batches(self) -> list[Loan]:
-        """Every loan of every batch, including those that have ended."""
+        """List the loans of every batch, including those that have ended."""
         return self._select("batch NOT NULL")
 
     def last_batch(self) -> int:
         return int(self.sql.value("SELECT coalesce(max(batch), 0) FROM loans"))
 
     def handed_out(self, among: int = 0) -> list[int]:
-        """The documents that were chosen among at least `among`, in the order last lent."""
+        """List the lent documents in order, keeping those ranked in a pool of at least `among`."""
         query = "SELECT document FROM loans WHERE pile >= ? GROUP BY document ORDER BY max(number)"
         return self.sql.column(query, among)
 
     def seen_by(self, worker: str) -> list[int]:
-        """The documents that were lent to this worker, the latest first."""
+        """List the documents that were lent to this worker, the latest first."""
         query = "SELECT document FROM loans WHERE worker = ? ORDER BY number DESC"
         return self.sql.column(query, worker)
 
     def skipped(self) -> list[int]:
-        """The documents with no vote that someone skipped, or that screening has gone past.
+        """List the documents with no vote that were skipped, or left behind by later labels.
 
-        A blank row or a lost batch leaves such a gap among the likeliest positives. A task that is
-        given back before any later one is labelled leaves none.
+        A blank row or a lost batch leaves a likely positive unread, so it counts as skipped. A task
+        does not count if it was given back and no later task has been labelled.
         """
         lent, in_batches = self.handed_out(1), self.in_batches()
         while lent and lent[-1] not in self.votes.labels:

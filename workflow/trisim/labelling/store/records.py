@@ -31,7 +31,7 @@ class Record(NamedTuple):
     id: str
     flags: str  # a "0" or "1" for each of the queue's 0/1 feature columns
     text: str
-    title_length: int  # the text starts with the title
+    title_length: int  # the title is this many characters at the start of `text`
     fields: str  # the corpus's other cells, as a JSON object
     scores: str  # a JSON list with a number or null for each of the queue's score columns
     source: str  # the name of the file that it came from, if that is known
@@ -46,12 +46,12 @@ class Record(NamedTuple):
         return self.text[self.title_length :].strip()
 
     def exported_fields(self) -> dict[str, str]:
-        """The fields, with an earlier round's label reworded so that it cannot pass for ours."""
+        """Return the fields, with any earlier round's label reworded so that it is not misread."""
         cells = ris.as_earlier(self.fields) if "trisim_" in self.fields else self.fields
         return dict(json.loads(cells))
 
     def shown_fields(self, names: Iterable[str]) -> dict[str, str]:
-        """These fields as a person reads them. A JSON list, as of authors, is joined by "; "."""
+        """Return the named fields for display, with a JSON list such as authors joined by "; "."""
         stored = json.loads(self.fields)
         shown = {name: stored[name] for name in names if stored.get(name)}
         for name, cell in shown.items():
@@ -61,7 +61,7 @@ class Record(NamedTuple):
         return shown
 
 
-Groups = dict[int, list[Record]]  # by document: the record that is shown, then the rest by id
+Groups = dict[int, list[Record]]  # maps a document to its shown record, then its duplicates
 _COLUMNS = ", ".join(Record._fields)
 _VALUES = ", ".join("?" * len(Record._fields))
 
@@ -107,7 +107,7 @@ class Layout(NamedTuple):
         return list(map(Record, *parts))
 
     def corpus(self, records: Sequence[Record], with_fields: bool = True) -> Corpus:
-        """Turn records into a corpus. Ranking needs neither their titles nor their fields."""
+        """Turn records into a corpus. `with_fields=False` omits titles and fields, for speed."""
         digits = np.frombuffer("".join(record.flags for record in records).encode(), np.uint8)
         ones = digits.reshape(len(records), len(self.columns)) == ord("1")
         features = pd.DataFrame(ones, columns=self.columns, dtype=np.int8)
@@ -115,7 +115,7 @@ class Layout(NamedTuple):
             scores = np.array([json.loads(record.scores) for record in records], float)
             features[self.score_columns] = scores.reshape(-1, len(self.score_columns))
         ids = pd.Index([record.id for record in records])
-        texts = pd.Series([record.text for record in records], dtype=object)  # so none is copied
+        texts = pd.Series([record.text for record in records], dtype=object)  # avoids copying texts
         used = features if features.shape[1] else None
         if not with_fields:
             return Corpus(ids, texts, used)
@@ -137,7 +137,7 @@ class Records:
         return int(self.sql.value(f"SELECT coalesce(max(number) + 1, 0) FROM {table}"))
 
     def counts(self) -> tuple[int, int]:
-        """How many groups there are to label, and how many further records they hold."""
+        """Count the groups that are to be labelled, and the duplicates that they hide."""
         joined = self.sql.value("SELECT count(kept) FROM joins")
         duplicates = self.sql.value("SELECT count(*) FROM duplicates")
         return self.next_number() - joined, duplicates + joined
@@ -146,7 +146,7 @@ class Records:
         return self._select("documents WHERE number = ?", number)[0]
 
     def fullest(self, number: int) -> Record:
-        """The document or, if it has no abstract, the first of its duplicates that has one."""
+        """Return the document or, if it has no abstract, its first duplicate that has one."""
         own = self.document(number)
         if not own.title_length or len(own.text) - own.title_length > _NO_ABSTRACT:
             return own
@@ -154,12 +154,12 @@ class Records:
         return next(iter(self._select(f"duplicates WHERE {where} ORDER BY number", number)), own)
 
     def between(self, start: int, stop: int) -> list[Record]:
-        """The documents with these numbers. Their `original` is long, so it is left empty."""
+        """Load the documents from `start` up to `stop`, without their long `original` field."""
         rest = "documents WHERE number >= ? AND number < ? ORDER BY number"
         return self._select(rest, start, stop, columns=_COLUMNS.replace("original", "''"))
 
     def find(self, id: str) -> tuple[int, Record] | None:
-        """The number of the document that is labelled for this id, and the id's own record."""
+        """Look up an id. Return the number of its group's document and its own record, or None."""
         query = f"""SELECT coalesce(kept, document), {_COLUMNS} FROM (
             SELECT number AS document, {_COLUMNS} FROM documents WHERE id = ?1
             UNION ALL SELECT document, {_COLUMNS} FROM duplicates WHERE id = ?1
@@ -168,7 +168,7 @@ class Records:
         return found and (found[0], Record(*found[1:]))
 
     def locate(self, id: object) -> tuple[int, Record]:
-        """As `find`, for an id that a user gave. An unknown one is an error."""
+        """Look up an id that a user gave, as `find` does, but raise an error if it is unknown."""
         text = id.strip() if isinstance(id, str) else as_text([id])[0]
         if (found := self.find(text)) is None:
             raise InputError(f"the queue has no record {text[:60]!r}. Check the id.")
@@ -191,15 +191,15 @@ class Records:
         return groups
 
     def with_duplicates(self) -> list[int]:
-        """The documents whose group has more than one record."""
+        """List the documents whose group has more than one record."""
         return self.sql.column("""
             SELECT coalesce(kept, document) FROM duplicates LEFT JOIN joins USING (document)
             UNION SELECT kept FROM joins WHERE kept NOT NULL ORDER BY 1""")
 
     def with_keys(self, keys: Iterable[int]) -> Groups:
-        """The groups that may have a record with one of these keys of the duplicate finder.
+        """Find the groups that have one of these `match_keys`, and so may hold a duplicate.
 
-        This needs a write transaction, since keys that another version made are first made again.
+        Call this in a write transaction, since it first rebuilds keys that another version made.
         """
         if self.settings["keys_version"] != KEYS_VERSION:
             records, numbers = flattened(self.groups(range(self.next_number())))
@@ -211,7 +211,7 @@ class Records:
         return self.groups(self.sql.column(query, json.dumps(list(keys))))
 
     def sharing_keys(self) -> list[int]:
-        """The documents that may be one work with another, and were never joined or parted."""
+        """List the documents that share a match key, except those that a user joined or parted."""
         query = "SELECT number FROM documents WHERE number NOT IN (SELECT document FROM joins)"
         if self.settings["keys_version"] == KEYS_VERSION:
             query += """ AND number IN (SELECT document FROM match_keys
@@ -219,13 +219,13 @@ class Records:
         return self.sql.column(f"{query} ORDER BY 1")
 
     def sources(self, table: str, numbers: Iterable[int] | None = None) -> Counter[str]:
-        """How many of a table's records, or of those with these numbers, came from each file."""
+        """Count a table's records by source file, or only the records with these `numbers`."""
         where = "" if numbers is None else f"WHERE number IN ({', '.join(map(str, numbers))})"
         query = f"SELECT source, count(*) FROM {table} {where} GROUP BY 1 ORDER BY min(number)"
         return Counter(dict(self.sql.execute(query)))
 
     def fill_origins(self, records: Sequence[Record]) -> None:
-        """Give stored records the source and the original that format 2 did not keep."""
+        """Fill in `source` and `original` for records from queue format 2, which lacked them."""
         for table in "documents", "duplicates":
             query = f"UPDATE {table} SET source = ?, original = ? WHERE id = ? AND source = ''"
             self.sql.executemany(query, ((one.source, one.original, one.id) for one in records))
@@ -237,22 +237,22 @@ class Records:
 
     def add_duplicates(self, duplicates: Iterable[tuple[int, Record]]) -> None:
         """Store each record as a duplicate of the document whose number comes with it."""
-        # The search index may still know the number of a duplicate that has been parted.
+        # Do not reuse the number of a parted duplicate, which the search index may still hold.
         first = max(self.next_number("duplicates"), self.settings["indexed"][1])
         query = f"INSERT INTO duplicates (number, document, {_COLUMNS}) VALUES (?, ?, {_VALUES})"
         rows = ((n, document, *record) for n, (document, record) in enumerate(duplicates, first))
         self.sql.executemany(query, rows)
 
     def add_keys(self, keys: Codes, documents: Codes) -> None:
-        rows = np.column_stack([keys, documents])[np.argsort(keys)]  # sorted, they go in sooner
+        rows = np.column_stack([keys, documents])[np.argsort(keys)]  # sorting speeds inserts
         self.sql.executemany("INSERT OR IGNORE INTO match_keys VALUES (?, ?)", rows.tolist())
 
     def joins(self) -> dict[int, int | None]:
-        """The document that each one was joined to by hand, or None if it was parted."""
+        """Map each document that a user joined to its new group, and each parted one to None."""
         return dict(self.sql.execute("SELECT document, kept FROM joins"))
 
     def join(self, document: int, kept: int) -> None:
-        """Label `document` with `kept`. Its own answers stay logged, and count again if parted."""
+        """Merge `document` into `kept`. Its answers stay logged, and count again if parted."""
         self.sql.execute("UPDATE joins SET kept = ? WHERE kept = ?", (kept, document))
         self.sql.execute("REPLACE INTO joins VALUES (?, ?)", (document, kept))
         self.sql.execute("UPDATE loans SET due = 0 WHERE document = ?", (document,))
@@ -260,10 +260,10 @@ class Records:
     def part(self, first: Record, *rest: Record) -> None:
         """Take these records out of their group. The `rest` become duplicates of the `first`."""
         number = self.sql.value("SELECT number FROM documents WHERE id = ?", first.id)
-        if number is None:  # it was merged when it was added, so it is no document yet
+        if number is None:  # the record is stored as a duplicate, so make it a document
             number = self.next_number()
             self.add_documents([first])
-            # The old group's keys include this record's, and a key too many does no harm.
+            # Copy all of the old group's keys. They include this record's, and extras are harmless.
             query = """INSERT INTO match_keys SELECT key, ? FROM match_keys
                 WHERE document = (SELECT document FROM duplicates WHERE id = ?)"""
             self.sql.execute(query, (number, first.id))
@@ -277,6 +277,6 @@ class Records:
 
 
 def flattened(groups: Groups) -> tuple[list[Record], Codes]:
-    """All of the groups' records, and the number of each one's document."""
+    """List all the records in the groups, and the document number of each."""
     records = [record for group in groups.values() for record in group]
     return records, np.array([number for number in groups for _ in groups[number]], np.intp)

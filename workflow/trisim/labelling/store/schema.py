@@ -1,4 +1,4 @@
-"""The queue's tables. A new queue is made as version 1 and upgraded, so there is one layout."""
+"""Define the queue's tables. A new queue starts at version 1 and is upgraded like an old one."""
 
 import warnings
 from collections import defaultdict
@@ -148,7 +148,7 @@ def upgrade(db: Tables, keep_tokens: bool) -> None:
         for statement in script.split(";"):  # `executescript` would commit
             db.sql.execute(statement)
 
-    if db.sql.value("PRAGMA user_version") == 1:  # unless another process came first
+    if db.sql.value("PRAGMA user_version") == 1:  # another process may have upgraded it
         run(_TO_VERSION_2)
     if db.sql.value("PRAGMA user_version") == 2:
         tokens = db.sql.column("SELECT token FROM links WHERE token NOT NULL")
@@ -161,9 +161,9 @@ def upgrade(db: Tables, keep_tokens: bool) -> None:
 
 
 def _part_wrong_merges(records: Records, merged: list[int]) -> None:
-    """Split the groups of version 2, which merged any records that shared a DOI or a text.
+    """Undo the wrong merges of version 2, which merged any records that shared a DOI or a text.
 
-    The record that labellers saw keeps its answers, and the works hidden behind it are to be read.
+    The record that labellers saw keeps its answers. The other works return to the queue unlabelled.
     """
     rows, within = flattened(records.groups(merged))
     is_shown = np.diff(within, prepend=UNKNOWN) != 0

@@ -12,17 +12,17 @@ from trisim.labelling.store.records import Records
 from trisim.labelling.store.sql import Settings, Sql
 from trisim.ordering.keywords import UNSPACED, normalise
 
-Query = list[list[str]]  # a record must hold one phrase of each list
+Query = list[list[str]]  # a record matches if it holds at least one phrase from each inner list
 
 SEARCH_TABLE = """CREATE VIRTUAL TABLE search USING fts5(
     text, fields, content = '', columnsize = 0,
     tokenize = "unicode61 remove_diacritics 2 categories 'L* N* M*'"
 )"""
-_DUPLICATE = 1 << 40  # the index knows a duplicate by its number plus this
+_DUPLICATE = 1 << 40  # a duplicate's row in the index is its number plus this offset
 _TABLES = "documents", "duplicates"
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _QUOTES = str.maketrans("“”„«»＂\0", '"""""" ')  # noqa: RUF001
-# SQLite strips accents, but not from the letters that Unicode does not count as accented.
+# SQLite strips accents, but does not simplify these letters, which Unicode treats as separate.
 _PLAIN = {"ł": "l", "ø": "o", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"}
 
 
@@ -33,12 +33,12 @@ class Search:
     records: Records
 
     def waiting(self) -> int:
-        """About how many records are not yet in the index."""
+        """Estimate how many records are not yet in the index."""
         indexed = zip(_TABLES, self.settings["indexed"], strict=True)
         return sum(max(0, self.records.next_number(table) - done) for table, done in indexed)
 
     def extend(self, most: int) -> None:
-        """Index some waiting records: the words that labellers see, and the other fields apart."""
+        """Index up to `most` more documents and duplicates, with text and fields kept separate."""
         indexed = self.settings["indexed"]
         for kind, table in enumerate(_TABLES):
             query = f"SELECT number, id, text, fields FROM {table} WHERE number >= ? ORDER BY 1"
@@ -50,7 +50,7 @@ class Search:
         self.settings.update(indexed=indexed)
 
     def find(self, query: Query, in_fields: bool) -> Codes:
-        """The documents that match, by their own words or by those of one duplicate."""
+        """Find the documents that match the query, or that have a duplicate that does."""
         hits = _find(self.sql, query, "" if in_fields else "text:")
         duplicates = json.dumps((hits[hits >= _DUPLICATE] - _DUPLICATE).tolist())
         theirs = "SELECT document FROM duplicates WHERE number IN (SELECT value FROM json_each(?))"
@@ -59,7 +59,7 @@ class Search:
 
 
 def parse(typed: str) -> Query:
-    """Words and quoted phrases are all required, except that OR offers a choice of two."""
+    """Parse a search. Every word or quoted phrase is required, unless OR joins it to another."""
     pieces = re.findall(r'"[^"]*"|[^\s"]+', typed.translate(_QUOTES))
     query, is_choice = Query(), False
     for position, piece in enumerate(pieces, 1):
@@ -77,7 +77,7 @@ def parts(phrase: str) -> list[str]:
 
 
 def in_texts(texts: list[str], query: Query) -> Codes:
-    """The positions of the texts that match. This suits notes, which are few and can change."""
+    """Return the positions of the matching texts, using a temporary index. This is for notes."""
     with closing(Sql(":memory:")) as sql:
         sql.execute(SEARCH_TABLE)
         for position, text in enumerate(texts):
@@ -101,7 +101,7 @@ def _find(sql: Sql, query: Query, column: str) -> Codes:
 
 
 def _words(text: str) -> str:
-    """In scripts without spaces each character is a word, so that a phrase finds any substring."""
+    """Normalise text for the index. In scripts without spaces, each character becomes a word."""
     if (text := normalise(text)).isascii():
         return text
     for letter, plain in _PLAIN.items():

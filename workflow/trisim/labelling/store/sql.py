@@ -11,7 +11,7 @@ class Sql(sqlite3.Connection):
         return [row[0] for row in self.execute(query, values)]
 
     def value(self, query: str, *values: object) -> Any:
-        """The first cell of the result, or None if it has no row."""
+        """Return the first cell of a query's result, or None if it has no row."""
         row = self.execute(query, values).fetchone()
         return row and row[0]
 

@@ -1,4 +1,4 @@
-"""What a transaction works with: an object for each subject, the keywords and the features."""
+"""The `Tables` object that a transaction yields, and the storage of keywords and features."""
 
 import json
 from collections import defaultdict
@@ -21,11 +21,11 @@ from trisim.ordering.keywords import KeywordMatcher, normalise
 
 _BLOB_BYTES = 1 << 20  # small enough to stay in the processor's cache while it is copied
 
-Blocks = dict[int, Features]  # the features of each addition, by its first document's number
+Blocks = dict[int, Features]  # features in blocks, keyed by each block's first document
 
 
 class Revision(NamedTuple):
-    """Two equal revisions of one queue have the same records and keywords."""
+    """A marker of a queue's contents, which changes when its records or keywords change."""
 
     documents: int  # including those that are joined to another
     next_duplicate: int
@@ -33,7 +33,7 @@ class Revision(NamedTuple):
 
 
 class KeywordLog:
-    """Who suggested which keyword. It can be extended outside a transaction, and then saved."""
+    """The log of who suggested which keyword. Extend it outside a transaction, then save it."""
 
     def __init__(self, sql: Sql) -> None:
         self._sql = sql
@@ -46,7 +46,7 @@ class KeywordLog:
             self._apply(keyword, worker, bool(stands))
 
     def extend(self, suggestions: Iterable[Suggestion], in_person: bool = False) -> None:
-        """Take what is new. An entry from a file counts once, so it undoes no later rejection."""
+        """Add new suggestions. Reading a file again does not restore a rejected suggestion."""
         for keyword, worker, stands in suggestions:
             key, worker = normalise(keyword), worker or LEAD
             if in_person or worker == LEAD:
@@ -58,14 +58,14 @@ class KeywordLog:
                 self.unsaved.append(Suggestion(keyword.strip(), worker, stands))
 
     def save(self) -> None:
-        """Log the new entries in a write transaction, unless no document has a text to search."""
+        """Write the new entries, in a write transaction. Refuse them if no document has a text."""
         if self.unsaved:
             check_searchable(text for (text,) in self._sql.execute("SELECT text FROM documents"))
             query = "INSERT INTO suggestions (keyword, worker, stands) VALUES (?, ?, ?)"
             self._sql.executemany(query, self.unsaved)
 
     def wanted(self) -> list[str]:
-        """The keywords that the lead gave, and the suggested ones that the lead has not removed."""
+        """List the keywords to use: the lead's, and suggestions that the lead has not removed."""
         chosen = (key for key, by in self._standing.items() if by.get(LEAD, any(by.values())))
         return list(KeywordMatcher(self._spellings[key] for key in chosen).keywords)
 
@@ -74,7 +74,7 @@ class KeywordLog:
         return sorted(worker for worker, stands in by.items() if stands and worker != LEAD)
 
     def suggested_by(self, worker: str) -> dict[str, bool]:
-        """This worker's keywords, each with False if the lead has removed it."""
+        """Map each keyword that `worker` suggested to True, or to False if the lead removed it."""
         own = ((key, by) for key, by in self._standing.items() if by.get(worker))
         return {self._spellings[key]: by.get(LEAD, True) for key, by in own}
 
@@ -104,7 +104,7 @@ class Tables:
         return KeywordLog(self.sql)
 
     def keywords(self) -> list[str]:
-        """The keywords that the stored features have. The log may already want others."""
+        """List the keywords in the stored features, which may lag behind the keyword log."""
         return self.sql.column("SELECT keyword FROM keywords ORDER BY number")
 
     def use_keywords(self, keywords: list[str], blocks: Blocks) -> None:
@@ -121,7 +121,7 @@ class Tables:
         self._store(first, features)
 
     def features(self) -> Blocks:
-        """The stored blocks of this version, from the first document up to any gap."""
+        """Load the stored features of the current version, stopping at the first missing block."""
         arrays: dict[int, dict[str, NDArray[Any]]] = defaultdict(dict)
         query = "SELECT block, name, dtype, shape, start, data FROM cache WHERE version = ?"
         for block, name, dtype, shape, start, part in self.sql.execute(query, (FEATURES_VERSION,)):

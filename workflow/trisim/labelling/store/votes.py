@@ -26,20 +26,20 @@ class Entry(NamedTuple):
 
 
 class Votes:
-    """A worker's last entry in the log for a document is their vote.
+    """The current votes and labels. A worker's vote is their last log entry for a document.
 
     The label is the lead's vote, or else the majority of at least `needed` votes. The attributes
-    show the log as it was when the transaction began, so they never hold what is rolled back.
+    show the log as it was when the transaction began, so a rollback never makes them wrong.
     """
 
     def __init__(self, sql: Sql) -> None:
         self.sql = sql
         self.needed = 1
         self.standing: dict[int, dict[str, int]] = {}  # each document's votes, by worker
-        self.labels: dict[int, bool] = {}  # in the order of labelling
+        self.labels: dict[int, bool] = {}  # the final labels, in the order of labelling
         self.leaning: dict[int, bool] = {}  # the labels, and majorities that are not yet final
         self.undecided: dict[int, None] = {}  # documents with votes but no label, the oldest first
-        self.joined: set[int] = set()  # documents that are labelled with another
+        self.joined: set[int] = set()  # documents that a user merged into another
         self.parted: list[int] = []  # documents taken out of a group, which have no label yet
         self._last_read = 0
 
@@ -81,13 +81,13 @@ class Votes:
         return max(1, self.needed - len(votes))
 
     def curve(self, points: int) -> list[tuple[int, int]]:
-        """The numbers of labels given and of positives found, at no more than this many points."""
+        """Return up to `points` pairs of (documents labelled, positives found), for a chart."""
         found = np.cumsum([0, *self.labels.values()])
         steps = np.unique(np.linspace(0, len(found) - 1, points).round().astype(int))
         return list(zip(steps.tolist(), found[steps].tolist(), strict=True))
 
     def append(self, entries: Collection[Entry]) -> None:
-        """Log these entries. Each ends its worker's skip, and only a no keeps their reason."""
+        """Log entries. Each clears its worker's skip, and their reason unless it is a no."""
         query = "INSERT INTO answers (document, worker, answer, recorded) VALUES (?, ?, ?, ?)"
         self.sql.executemany(query, ((*entry, time.time()) for entry in entries))
         query = """UPDATE remarks SET skipped = 0, reason = CASE ?3 WHEN 0 THEN reason ELSE '' END
@@ -95,17 +95,17 @@ class Votes:
         self.sql.executemany(query, entries)
 
     def logged(self) -> set[Entry]:
-        """Every entry, whether or not it still stands."""
+        """Return every entry ever logged, including those that were later replaced."""
         query = "SELECT document, worker, answer FROM answers"
         return set(map(Entry._make, self.sql.execute(query)))
 
     def workers(self) -> list[str]:
-        """Everyone who has answered, skipped or had a link."""
+        """List everyone who has answered, skipped or had a link."""
         query = "SELECT worker FROM answers UNION SELECT worker FROM remarks UNION "
         return self.sql.column(query + "SELECT worker FROM links")
 
     def spellings(self, *names: str) -> list[str]:
-        """The names as the queue already spells them, so that Ann and ann are one person."""
+        """Respell names as the queue already has them, so that Ann and ann are one person."""
         known = dict.fromkeys(self.workers())
         first = {normalise(name): name for name in reversed([*known, *sorted(set(names))])}
         return [name if name in known else first[normalise(name)] for name in names]
@@ -129,7 +129,7 @@ class Remark(NamedTuple):
     document: int
     worker: str
     skipped: bool = False
-    reason: str = ""  # for excluding the document
+    reason: str = ""  # why the worker answered no
     note: str = ""
 
 
@@ -154,7 +154,7 @@ class Remarks:
         return new != old
 
     def all(self) -> list[Remark]:
-        """Every remark, the oldest first. A worker's remarks on joined documents become one."""
+        """List all remarks, oldest first, combining a worker's remarks on joined documents."""
         query = """SELECT coalesce(kept, document), worker, skipped, reason, note
             FROM remarks LEFT JOIN joins USING (document) ORDER BY number"""
         found: dict[tuple[int, str], Remark] = {}
@@ -165,11 +165,11 @@ class Remarks:
         return list(found.values())
 
     def skipped(self) -> list[int]:
-        """The documents that someone has skipped and not answered since. Some may have a label."""
+        """List the documents that a worker skipped and has not answered. Some may be labelled."""
         return [remark.document for remark in self.all() if remark.skipped]
 
     def outcomes(self, worker: str) -> dict[int, Outcome]:
-        """What a worker has answered or skipped, in any session or sheet."""
+        """Map each document that a worker has answered or skipped to "yes", "no" or "skip"."""
         skips = (one.document for one in self.all() if one.worker == worker and one.skipped)
         found: dict[int, Outcome] = dict.fromkeys(skips, "skip")
         for document, votes in self.votes.standing.items():
@@ -178,9 +178,9 @@ class Remarks:
         return found
 
     def reasons_and_notes(self) -> tuple[dict[int, str], dict[int, str]]:
-        """Each excluded document's one reason, and all else that was said about each document.
+        """Return the main reason for each excluded document, and every document's other remarks.
 
-        The reason is the lead's, or else the one that most labellers gave, or else the first.
+        The main reason is the lead's, or else the one that most labellers gave, or else the first.
         """
         remarks, spellings = self.all(), dict[str, str]()
         given: dict[int, Counter[str]] = defaultdict(Counter)
@@ -199,6 +199,6 @@ class Remarks:
 
 
 def merged(old: str, new: str, seen: str = "") -> str:
-    """The new note, after those lines of the old one that its writer has not `seen`."""
+    """Combine two notes: keep the `old` lines that the writer had not `seen`, then add `new`."""
     known = {*new.splitlines(), *seen.splitlines()}
     return "\n".join([*(line for line in old.splitlines() if line not in known), new]).strip()

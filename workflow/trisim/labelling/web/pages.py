@@ -1,6 +1,6 @@
 """The routes of the labeller's page, the lead's page and the list of documents.
 
-Each of a labeller's actions is safe to repeat, and is answered with what to show next.
+Repeating a labeller's request is harmless. The reply tells the page what to show next.
 """
 
 from collections.abc import Callable
@@ -43,9 +43,9 @@ lead = Blueprint("lead", __name__, url_prefix="/<token>/lead")
 
 
 def route(blueprint: Blueprint, method: str = "POST") -> Callable[[View], View]:
-    """Serve a function under its name. Its arguments come from a post's JSON or from the query.
+    """Make a function a route at its own name, with arguments from the JSON body or the query.
 
-    They are checked against the function's types, and any others are ignored.
+    The arguments are checked against the function's type hints, and unknown ones are ignored.
     """
 
     def register(function: View) -> View:
@@ -102,7 +102,7 @@ def task() -> dict[str, Any]:
     session, problem, shown = queue.session(g.worker), "", None
     try:
         current = session.advance()
-    except InputError as error:  # the method has no keywords yet
+    except InputError as error:  # such as when the ranking method needs keywords and has none
         current, problem = None, sentence(error)
     progress, last = session.progress(), session.last()
     if current:
@@ -130,7 +130,7 @@ def answer(
     reason: Typed = "",
     seen: str | None = None,
 ) -> Response:
-    """Someone who labels alone waits for a refit to their answer. In company, it comes after."""
+    """Save an answer. Refit before replying to a lone labeller, or afterwards if others label."""
     session, in_company = queue.session(g.worker), queue.take_turn(g.worker)
     saved = session.answer(loan, outcome, note, reason, id=id, seen=seen, hurry=in_company)
     response = jsonify(saved=saved, **task())
@@ -210,17 +210,17 @@ def export(
 
 
 def _card(id: str) -> str:
-    """The part of a document's entry that an action on it can change."""
+    """Render a document's answers and notes again, after an action has changed them."""
     return render_template("card.html", card=queue.card(id, g.worker), **queue.settings())
 
 
 def _target() -> list[float]:
-    """The recall and the confidence, which the page gives as percentages."""
+    """Read the target recall and confidence from the query, and convert them from percentages."""
     return [round(request.args.get(n, 95.0, float) / 100, 8) for n in ("recall", "confidence")]
 
 
 def _typed_keywords(text: str) -> list[str]:
-    """A lone letter is refused: it is an answer that was typed while the field had the focus."""
+    """Split typed keywords. A lone letter is refused, as it was probably meant as an answer key."""
     words = split_keywords(text)
     if not words or any(len(w) > LONGEST_KEYWORD or (len(w) == 1 and w.isascii()) for w in words):
         raise InputError(
@@ -230,7 +230,7 @@ def _typed_keywords(text: str) -> list[str]:
 
 
 def marked(document: Task | Record, words: tuple[str, ...]) -> dict[str, Any]:
-    """A document's title and the rest of its text, with the `words` highlighted."""
+    """Split a document into its title and its remaining text, with the `words` highlighted."""
     text, title_length = document.text, document.title_length
     rest = len(text) - len(text[title_length:].lstrip())
     title = highlighted(text, words, 0, title_length)
@@ -238,7 +238,7 @@ def marked(document: Task | Record, words: tuple[str, ...]) -> dict[str, Any]:
 
 
 def linked(cells: dict[str, str]) -> list[tuple[str, str, str]]:
-    """Each field's name and cell, and its address if it is a DOI."""
+    """Return each field's name, its value, and a link if the value is a DOI."""
     found = {
         name: doi(cells[name]) for name in cells if names.plain(name) in COLUMNS["doi"].split()
     }

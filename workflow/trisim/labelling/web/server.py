@@ -22,7 +22,7 @@ _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
     "connect-src 'self'; img-src data:; form-action 'self'; base-uri 'none'; "
     "frame-ancestors 'none'",
-    "Referrer-Policy": "same-origin",  # the address is the secret
+    "Referrer-Policy": "same-origin",  # the URL holds the secret token
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
@@ -46,7 +46,7 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
 
 def run(queue: ServedQueue, listener: socket.socket) -> None:
     """Answer requests until Ctrl-C."""
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short wait is no news
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # hide queue-depth warnings
     queue.start_serving()
     create_server(
         make_app(queue),
@@ -60,7 +60,7 @@ def run(queue: ServedQueue, listener: socket.socket) -> None:
 
 
 def make_app(queue: ServedQueue) -> Flask:
-    """Every address starts with a link's token. There are no cookies for another site to use."""
+    """Build the Flask app. A token in each URL identifies the user, so there are no cookies."""
     app = Flask(__name__, static_url_path="/<token>/static")
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST
     app.extensions["trisim"] = queue
@@ -71,7 +71,7 @@ def make_app(queue: ServedQueue) -> Flask:
     app.before_request(_check_origin)
     app.after_request(_add_headers)
     app.add_url_rule("/<token>/alive", "alive", lambda: "")
-    # Every address is relative, since behind a proxy the server knows neither its scheme nor name.
+    # Redirect to a relative URL, since behind a proxy the server does not know its public name.
     app.add_url_rule("/<token>", "slash", lambda: redirect(f".{quote(request.path)}/"))
     for blueprint in (pages.shared, pages.labeller, pages.lead):
         app.register_blueprint(blueprint)
@@ -90,13 +90,13 @@ def _check_link(endpoint: str | None, values: dict[str, Any] | None) -> None:
         abort(403, "This link is not valid. Ask the lead for a new one.")
     g.worker, g.is_lead = worker, worker == LEAD
     if request.blueprint == ("labeller" if g.is_lead else "lead"):
-        abort(403, "This link is not for that.")
+        abort(403, "This link does not allow that. The lead and labellers have different pages.")
 
 
 def _check_origin() -> None:
-    """Browsers let no other site add a header, so our script's header vouches for a request.
+    """Refuse posts from other sites. A post with X-Trisim is safe, as they cannot add a header.
 
-    `Origin` alone could not, because a proxy may change the `Host` that it would be compared with.
+    `Origin` alone is not enough, because a proxy may change the `Host` that it is compared with.
     """
     header = request.headers.get
     is_foreign = header("Sec-Fetch-Site", "none") not in ("same-origin", "none")
