@@ -1,6 +1,6 @@
-"""Turn an answer column's cells into answers: skip missing ones, and merge those that are equal.
+"""Clean an answer column: skip the missing answers, and merge the ways of writing one answer.
 
-A spelling is a cell's trimmed text. Several spellings, such as cat and Cat, can be one answer.
+A "spelling" is a cell's trimmed text. For example, cat and Cat are two spellings of one answer.
 """
 
 import re
@@ -28,7 +28,7 @@ from trisim.data.ids import is_counting, number_ids
 from trisim.data.notes import Notes
 from trisim.data.reading import Reading
 
-FEW_LEVELS = 10  # with more different numbers than this, the answers may be measurements
+FEW_LEVELS = 10  # with more different numbers than this, the answers may be continuous
 NO_LABEL, EMPTY_LIST, _AND = "(none)", "[]", " + "
 # Maps a multi-label answer, such as "cat + dog", to its labels.
 Sets = Mapping[str, tuple[str, ...]]
@@ -45,7 +45,11 @@ _ONE_FORM = {"\u2212": "-", ",": ".", r"^\+|\.0*$": "", r"^(-?)\.": r"\g<1>0.", 
 def number_answers(
     values: pd.Series, worker: Codes, task: Codes, reading: Reading, notes: Notes, is_file: bool
 ) -> tuple[Codes, pd.Index, Sets, Reading]:
-    """Return each row's answer code, the sorted answers, their label sets and the reading used."""
+    """Clean an answer column, and give each distinct answer an integer code.
+
+    Return each row's code, the sorted distinct answers, the labels in each multi-label answer, and
+    `reading` with any guessed options filled in.
+    """
     if is_counting(values) and not (reading.ratings or reading.missing or reading.orders):
         return *number_ids(values, "answer"), {}, reading
     codes, spellings = factorize_text(values)
@@ -98,7 +102,10 @@ def number_answers(
 
 
 def _propose_meanings(spellings: pd.Series, uses: Codes, reading: Reading) -> Reading:
-    """Guess the answers' order, which values mean missing, and what separates several labels."""
+    """Guess the options `levels`, `missing` and `sets` of `reading` from the answers' texts.
+
+    These give the answers' order, the values that mean "no answer", and the separator of labels.
+    """
     answered = ~(_among(spellings, reading.missing) | spellings.isin(["", EMPTY_LIST]))
     fits = {(): 0.5} | {
         order: _among(spellings[answered], order).mean() for order in reading.orders
@@ -126,8 +133,9 @@ def _propose_meanings(spellings: pd.Series, uses: Codes, reading: Reading) -> Re
 def _joins_labels(separator: str, texts: pd.Series) -> bool:
     """Whether `separator` joins several labels in a cell, as in "cat;dog".
 
-    Cells must differ in their number of parts, unlike rankings. Parts must recur, unlike phrases of
-    prose. And some part must come first in one cell and later in another, unlike steps of a path.
+    Three tests must pass. To rule out rankings, the cells must differ in their number of parts. To
+    rule out prose, most parts must occur in several cells. To rule out paths such as "animal;cat",
+    some part must come first in one cell and later in another.
     """
     joined = texts.str.contains(separator, regex=False)
     if not joined.any() or to_numbers(texts[joined]).notna().all():  # 1,2 is a number
@@ -141,7 +149,10 @@ def _joins_labels(separator: str, texts: pd.Series) -> bool:
 
 
 def _lists_in(spellings: pd.Series, separator: str | None, known: Sets) -> Lists:
-    """Split the cells that list labels: joined by `separator`, in brackets, or a `known` set."""
+    """Find the cells that hold a list of labels, and map each one's index to its labels.
+
+    Such a cell contains `separator`, is a list in square brackets, or is a key of `known`.
+    """
     found: dict[Any, Any] = {}
     if separator:
         joined = spellings[spellings.str.contains(separator, regex=False)]
@@ -161,7 +172,10 @@ def spell_set(labels: Iterable[str]) -> str:
 
 
 def _respelt(spellings: pd.Series, lists: Lists, weights: Codes) -> tuple[pd.Series, Sets]:
-    """Give each label its commonest spelling. Return the answers, and the labels of each set."""
+    """Replace each label by its commonest spelling, such as "Cat" by "cat".
+
+    Return the new answers, and a dict from each multi-label or empty answer to its labels.
+    """
     members = [lists.get(index, [text]) for index, text in spellings.to_dict().items()]
     labels = pd.Series([label for some in members for label in some], dtype=str)
     uses = pd.Series(np.repeat(weights, list(map(len, members)))).groupby(labels).transform("sum")
@@ -199,7 +213,10 @@ def _ratings(spellings: pd.Series, uses: Codes, levels: Sequence[str], notes: No
 
 
 def _typed(spellings: pd.Series, kind: str) -> pd.Series:
-    """Turn numbers into integers or floats, if Python would write those just as they were spelt."""
+    """Convert text answers to numbers if they would print the same: "4" would, but not "04".
+
+    Answers that the caller gave as numbers, as `kind` tells, need not pass that test.
+    """
     if ((numbers := to_numbers(spellings)).abs() >= EXACT).any():
         return spellings
     came_typed = kind.endswith(("integer", "floating", "float"))
@@ -208,7 +225,11 @@ def _typed(spellings: pd.Series, kind: str) -> pd.Series:
 
 
 def for_python(answers: pd.Index) -> pd.Index:
-    """Turn answers such as "4" and "2,5" into numbers, unless one would lose a 0 or an exponent."""
+    """Convert text answers such as "4" and "2,5" to numbers.
+
+    All stay text if any is not a plain number. "0110", "1.10" and "1E3" are not plain, because
+    converting them would lose a zero or the exponent.
+    """
     if isinstance(answers.dtype, pd.StringDtype) and answers.str.fullmatch(_PLAIN_NUMBER).all():
         typed: pd.Index = pd.Index(_typed(pd.Series(answers), "float"))
         return typed if typed.is_unique else answers
@@ -242,9 +263,9 @@ def sort_answers(answers: pd.Index, levels: Sequence[str] = ()) -> pd.Index:
 def spelt_like(
     gold: pd.Series, answers: pd.Index, sets: Sets, reading: Reading
 ) -> tuple[pd.Series, Sets]:
-    """Respell gold answers to match the workers' `answers`, dropping those marked as missing.
+    """Rewrite gold answers as the workers wrote them ("Cat" as "cat"), and drop missing ones.
 
-    The second result is `sets`, extended with any sets of labels that only the gold has.
+    Also return `sets`, the labels in each multi-label answer, extended with those of the gold.
     """
     is_numeric = values_of(answers) is not None
     missing = [*reading.missing, *([] if sets or reading.sets == "" else [EMPTY_LIST])]

@@ -18,7 +18,10 @@ _AMAZON = ("reviewerID", "asin", "overall"), ("user_id", "parent_asin", "rating"
 
 
 def as_spelt(table: Table, reading: Reading, short: Mapping[str, str] = {}) -> Reading:
-    """Replace the user's column names with the table's spelling. `short` maps aliases to names."""
+    """Correct the column names in `reading` to the table's spelling, such as "user" to "User".
+
+    `short` maps the abbreviations that a user may give to the columns' full names.
+    """
 
     def spelt(role: str, name: str) -> str:
         alike = {c for s, c in short.items() if names.plain(name) == names.plain(s.split(".")[0])}
@@ -34,7 +37,7 @@ def as_spelt(table: Table, reading: Reading, short: Mapping[str, str] = {}) -> R
 
 
 def by_name(table: Table, reading: Reading) -> Reading:
-    """Propose the worker, task and answer columns that have the most usual names."""
+    """Guess the worker, task and answer columns from standard names, such as "worker_id"."""
     for worker, task, rating in _AMAZON:
         if reading.ratings and {worker, task, rating} <= {*table.cells}:
             answer = None if reading.no_ratings else rating
@@ -49,7 +52,10 @@ def by_name(table: Table, reading: Reading) -> Reading:
 
 
 def with_role(table: Table, reading: Reading, role: str, usual: Set[str]) -> Reading:
-    """If `role` has no column yet, give it the unused column with one of the `usual` names."""
+    """Choose the column for `role` ("worker", "task" or "answer"), unless `reading` has one.
+
+    The choice is the unused column that has one of the `usual` names.
+    """
     if reading.has(role):
         return reading
     return reading.filled(**{role: table.find(role, usual, without=reading.columns)})
@@ -65,7 +71,10 @@ def _with_task(table: Table, reading: Reading) -> Reading:
 
 
 def propose_long(table: Table, reading: Reading) -> Reading:
-    """Fill the roles that `by_name` left open, from vaguer names or from the only column left."""
+    """Guess the task and answer columns that `by_name` missed, in a table with a row per answer.
+
+    Less specific column names are tried. Failing that, the answer is the only unused column.
+    """
     gold = table.find("gold", names.GOLD, without=reading.columns, choosable=False)
     reading = reading.filled(layout="long", gold_column=None if reading.ratings else gold)
     only_text = table.cells.shape[1] - bool(gold) + reading.worker_from_file == len(ROLES)
@@ -98,7 +107,7 @@ def propose_long(table: Table, reading: Reading) -> Reading:
 
 
 def select(table: Table, reading: Reading) -> dict[str, pd.Series]:
-    """Return the worker, task, answer and time columns that `reading` names, keyed by role."""
+    """Return the table's columns that `reading` names, as "worker", "task", "answer" and "time"."""
     used = [name for name in (reading.worker, *reading.task, *reading.answer) if name]
     if len(set(used)) < len(used):
         raise table.error(f"worker, task and answer need three different columns, not {used}")
@@ -123,7 +132,10 @@ def task_ids(cells: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
 
 
 def task_columns(table: Table, reading: Reading, tasks: pd.Series) -> pd.DataFrame | None:
-    """Return each task's values in the `keep` columns, and in the columns of a compound id."""
+    """Return a row per task with the input columns to copy to outputs, or None if there are none.
+
+    These are the columns in `reading.keep` and, if several columns form the task id, those too.
+    """
     own = list(reading.task) if len(reading.task) > 1 else []
     if not (wanted := list(dict.fromkeys([*own, *reading.keep]))):
         return None
@@ -138,7 +150,10 @@ def task_columns(table: Table, reading: Reading, tasks: pd.Series) -> pd.DataFra
 
 
 def with_task_columns(output: pd.DataFrame, own: pd.DataFrame, task: Sequence[str]) -> pd.DataFrame:
-    """Add each task's `own` columns to an output. If `task` names several, they replace its id."""
+    """Add the columns of `own`, which has a row per task, to the matching rows of `output`.
+
+    If `task` lists several columns that form the task id, they replace the output's "task" column.
+    """
     own = own.reindex(as_text(output["task"])).set_axis(output.index)
     parts, at = [*task] if task[1:] else [], list(output.columns).index("task")
     before, after = output.iloc[:, :at], output.iloc[:, at + bool(parts) :]

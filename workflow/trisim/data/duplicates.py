@@ -35,10 +35,11 @@ def find_duplicates(
     within: Codes | None = None,
     keys: tuple[Codes, Codes] | None = None,
 ) -> Codes:
-    """Group duplicates. For each row, return its group's leader: an old record, or the longest.
+    """Group duplicate records. For each row, return the row that represents its group.
 
-    `placed` gives the existing group of each old record, and UNKNOWN for a new one. Existing groups
-    are never split or merged. Rows that differ in `within`, or in a 0/1 feature, are never joined.
+    That is a row that was grouped earlier, if there is one, and otherwise the row with most text.
+    `placed` gives each row's earlier group, or UNKNOWN for a new row. Earlier groups are never
+    split or merged. Rows that differ in `within`, or in a 0/1 feature, are never grouped together.
     Pass the corpus's `match_keys` as `keys` to avoid computing them again.
     """
     raw, ids = raw_citations(corpus), corpus.text_ids.tolist()
@@ -85,7 +86,10 @@ def likely_duplicates(corpus: Corpus) -> list[tuple[int, int]]:
 
 
 def match_keys(corpus: Corpus) -> tuple[Codes, Codes]:
-    """Return hashes of parts of each record, and their rows. Only rows sharing one are compared."""
+    """Hash parts of each record, such as its text, to find the candidates for duplicates.
+
+    Return the hashes, and the corpus row of each. Only rows that share a hash are later compared.
+    """
     return _keys(raw_citations(corpus))
 
 
@@ -119,7 +123,10 @@ def _hash(text: str) -> int:
 def _candidates(
     corpus: Corpus, raw: list[Any], keys: tuple[Codes, Codes], within: Any = None, also: Any = ()
 ) -> tuple[dict[int, Citation], list[tuple[int, int]]]:
-    """Parse the rows that share a key or that `also` flags, and list the pairs to compare."""
+    """Return parsed citations by row, and the pairs of rows to compare as possible duplicates.
+
+    A row is parsed if it shares a hash in `keys` with another row, or if it is flagged in `also`.
+    """
     kinds = pd.DataFrame(corpus.features, corpus.texts.index).select_dtypes("int8")
     kinds = kinds.assign(**{"(within)": 0 if within is None else within})
     blocks = pd.DataFrame({"key": keys[0], "row": keys[1]})

@@ -36,7 +36,10 @@ def gold_columns(table: Table, task: Sequence[str], answer: str | None = None) -
 def match_gold(
     gold: TableLike, tasks: pd.Index, answers: pd.Index, sets: Sets, reading: Reading, notes: Notes
 ) -> tuple[pd.Series, Sets]:
-    """Return the gold answers, indexed by position in `tasks`, and `sets` with the gold's added."""
+    """Match gold answers to the workers' tasks, and return them indexed by position in `tasks`.
+
+    Also return `sets`, the labels in each multi-label answer, extended with those of the gold.
+    """
     if isinstance(gold, pd.Series):
         gold = pd.DataFrame({"task": gold.index, "answer": gold.array})
     table = Table.of(gold, "the gold answers", ("task", "answer"))
@@ -61,7 +64,7 @@ def match_gold(
         raise InputError(f"task {disputed.min()!r} has the gold answers {both}. Keep one.")
     unused = ~rows["answer"].isin(answers)
     if len(answers) > FEW_LEVELS and (values := values_of(answers)) is not None:
-        # For measurements, any gold value within the range of the workers' answers is plausible.
+        # If answers are continuous, any gold value within the workers' range is plausible.
         unused &= ~to_numbers(rows["answer"].astype(str)).between(values.min(), values.max())
     if unused.all() and (len(rows) > 1 or spelt.dtype.kind != answers.dtype.kind == "b"):
         raise InputError(

@@ -49,7 +49,10 @@ def number_ids(values: pd.Series, role: str) -> tuple[Codes, pd.Index]:
 
 
 def _is_of_one_type(values: pd.Series) -> bool:
-    """Whether all have one type other than text, so that equal values (1, True) print alike."""
+    """Whether the values all have the same type, and it is not text.
+
+    With mixed types, values can be equal in Python and yet be different ids, as 1 and True are.
+    """
     if (kind := kind_of(values)) == "mixed":
         return all(type(value) is tuple and is_hashable(value) for value in values.dropna())
     return kind not in ("string", "mixed-integer", "decimal", "empty", "unknown-array")

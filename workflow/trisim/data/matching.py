@@ -104,7 +104,10 @@ def _equal(a: object, b: object) -> bool | None:
 
 
 def _same_authors(a: Sequence[str], b: Sequence[str]) -> bool | None:
-    """Whether one list's first author is in the other, since databases cut and reorder lists."""
+    """Whether either author list has the other's first author, or None if that is inconclusive.
+
+    Whole lists are not compared, because bibliographic databases shorten and reorder them.
+    """
     if not a or not b:
         return None
     for one, other in (a, b), (b, a):
@@ -150,7 +153,10 @@ def _same_abstract(a: str, b: str) -> bool | None:
 
 
 def _is_copy(a: str, b: str) -> bool:
-    """Whether one abstract contains the other. An edited one may belong to a later version."""
+    """Whether one long abstract contains the other exactly.
+
+    Similarity is not enough here, since an edited abstract may be from a later version of the work.
+    """
     short, full = sorted((a, b), key=len)
     return len(short.encode()) >= _UNIQUE_ABSTRACT and short in full
 
@@ -181,7 +187,11 @@ def _compare_titles(a: Citation, b: Citation, same_article: bool) -> Title:
 
 
 def _respelt(a: str, b: str) -> bool:
-    """Whether two words differ by one letter. It must not be at the start, as in "atypical"."""
+    """Whether two words are spellings of one word, such as "tumour" and "tumor".
+
+    Long words may differ by one edit, but not in the first three letters: "atypical" is not
+    "typical".
+    """
     a, b = (re.sub("[ao]e", "e", word) for word in (a, b))
     is_long = len(a + b) > 8 and a.isascii()  # one Chinese character can be a whole word
     return a == b or (is_long and a[:3] == b[:3] and OSA.distance(a, b) == 1)

@@ -33,9 +33,10 @@ def as_questions(data: TableLike, gold: TableLike = None) -> dict[str, Triplets]
 def split_gold(
     questions: Collection[str], table: Table, others: Collection[str] = ()
 ) -> dict[str, Table]:
-    """Find each question's gold: the column of its name, or else the rows that name it.
+    """Split a table of gold answers into one table for each of the `questions`.
 
-    Rows that name one of `others` are the gold of a question that is not being asked.
+    A question's gold is the column named after it, or else the rows that have its name in the
+    column "question". `others` names the data's remaining questions, whose gold is left out.
     """
     if len(questions) == 1 and not {*questions, *others} & {*table.cells.get("question", ())}:
         return dict.fromkeys(questions, table)

@@ -48,7 +48,7 @@ class Reading:
 
     @classmethod
     def of(cls, worker: Any = None, levels: Any = None, time: Any = None, **options: Any) -> Self:
-        """Check a user's options, and make a reading from them."""
+        """Validate a user's options, and return them as a `Reading`."""
         if len(workers := _texts(worker)) > 1:
             wide = parameters(layout="wide", answer=workers)
             raise InputError(f"{parameter('worker')} takes one column. For one each, pass {wide}.")
@@ -68,7 +68,7 @@ class Reading:
         return replace(given, ratings=bool(given.ratings or given.no_ratings or given.time))
 
     def filled(self, **proposal: Any) -> Self:
-        """Return a copy whose unset options take these values."""
+        """Return a copy in which `proposal` fills the options that are unset."""
         new: dict[str, Any] = {
             name: _texts(value) if name in _REPEATABLE else value
             for name, value in proposal.items()
@@ -79,7 +79,7 @@ class Reading:
         return replace(self, **new, proposed=self.proposed | {*new})
 
     def has(self, role: str) -> bool:
-        """Whether the worker, task or answer has a known source."""
+        """Whether these options say where to get `role`: "worker", "task" or "answer"."""
         otherwise = {"worker": self.worker_from_file, "answer": self.no_ratings}
         return bool(getattr(self, role) or otherwise.get(role))
 
@@ -91,7 +91,7 @@ class Reading:
 
     @property
     def options(self) -> dict[str, Any]:
-        """The options that reproduce this reading."""
+        """The options that are set, as keyword arguments."""
         own = "orders", "proposed"
         return {n: value for n, value in vars(self).items() if _is_set(value) and n not in own}
 

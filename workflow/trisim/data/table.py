@@ -78,9 +78,11 @@ class Table:
         without: Collection[str] = (),
         choosable: bool = True,
     ) -> str | None:
-        """Find the column called `given`, or else the one with a `usual` name not in `without`.
+        """Return the name of the column called `given`, or else with a `usual` name, or None.
 
-        If several fit, the error suggests the option `role` if `choosable`, and else a renaming.
+        Names in `without` do not count as usual. `role`, such as "worker", says what the column is
+        for. If several columns fit, raise an error. With `choosable`, the error tells the user to
+        pass the option named `role`. Otherwise it tells them to rename a column.
         """
         if given is None:
             wanted = {*map(names.plain, usual)} - {*map(names.plain, without)}
@@ -103,7 +105,7 @@ class Table:
     def column(
         self, role: str, usual: Iterable[str] = (), given: str | None = None, choosable: bool = True
     ) -> str:
-        """Like `find`, but refuse a table that has no such column."""
+        """Return the name of the column that `find` finds, and raise an error if there is none."""
         if (found := self.find(role, usual, given, choosable=choosable)) is None:
             raise self.choice_error(f"found no {role} column", role, self.cells, choosable)
         return found
@@ -130,7 +132,10 @@ class Table:
         return InputError(escaped(f"{where}: {problem}"), *attempts)
 
     def unclear(self, problem: str, otherwise: str = "", **attempt: Any) -> InputError:
-        """Make an error that reads "`problem`, pass OPTIONS", with `attempt` as the options."""
+        """Make an error that states `problem` and suggests passing the options in `attempt`.
+
+        The message is "<problem>, pass <options><otherwise>".
+        """
         return self.error(f"{problem}, pass {parameters(**attempt)}{otherwise}", None, attempt)
 
     def place(self, row: Any) -> str:
@@ -162,7 +167,7 @@ class Table:
 
 
 def distinct_names(header: Iterable[str]) -> list[str]:
-    """Make the names distinct, by adding its position to each that is blank or repeated."""
+    """Make column names unique. A blank or repeated name gains its position: "age (column 3)"."""
     seen: dict[str, None] = {}
     for position, name in enumerate(header, 1):
         seen[name if name and name not in seen else f"{name} (column {position})".strip()] = None

@@ -157,7 +157,7 @@ class Triplets:
         return frame
 
     def with_task_columns(self, output: pd.DataFrame, keep_id: bool = False) -> pd.DataFrame:
-        """Add each task's `keep` and id columns to an output."""
+        """Add the tasks' id columns, and those in `reading.keep`, to `output`."""
         if self.task_columns is None:
             return output
         parts = () if keep_id else self.reading.task
@@ -187,7 +187,7 @@ class Triplets:
     def subset(
         self, rows: Flags | None = None, *, workers: Flags | None = None, tasks: Flags | None = None
     ) -> Self:
-        """Keep the flagged rows. Ids are renumbered only if you pass `workers` or `tasks`."""
+        """Keep the flagged rows. Flags for `workers` or `tasks` also renumber those ids."""
         keep = np.ones(len(self), bool) if rows is None else rows
         keep = keep if workers is None else keep & workers[self.worker]
         keep = keep if tasks is None else keep & tasks[self.task]
@@ -246,7 +246,7 @@ class Triplets:
 
     @cached_property
     def label_sets(self) -> list[tuple[str, ...]] | None:
-        """The sorted labels of each of `answers`, or None unless some answers are sets."""
+        """Each answer as a sorted tuple of labels, or None if no answer is multi-label."""
         if not self.sets:
             return None
         return [self.sets.get(answer, (answer,)) for answer in self.answers.astype(str)]

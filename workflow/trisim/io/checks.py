@@ -18,7 +18,10 @@ _OTHER_SIDE = {"a": "b", "1": "2", "left": "right"}
 
 
 def check(table: Table, export: Export | None, triplets: Triplets, workers: pd.Series) -> None:
-    """Check the proposed columns of a long table. `workers` has each row's worker."""
+    """Raise an error if the data contradicts the guessed worker, task or answer column.
+
+    The table has a row per answer, and `workers` gives each row's worker.
+    """
     reading = triplets.reading
     if "task" in reading.proposed and table.parts and not (export and export.by_input):
         texts = [name for name in table.cells.columns if names.plain(name) in names.TEXT]
@@ -56,7 +59,11 @@ def _check_ids(table: Table, task: str, content: list[str]) -> None:
 
 
 def _check_task(table: Table, triplets: Triplets, workers: pd.Series) -> None:
-    """Refuse a task column whose tasks each worker answers often, or that a finer column splits."""
+    """Raise an error if the guessed task column seems not to identify single tasks.
+
+    One sign is that workers answer the same task many times. Another is that a second column
+    divides the tasks further, as a sentence number would divide a document id.
+    """
     reading, answered = triplets.reading, int(triplets.voters.sum())
     (task,), (answer,) = reading.task, reading.answer
     others = list(table.cells.columns.difference([reading.worker, task, answer], sort=False))
@@ -66,7 +73,7 @@ def _check_task(table: Table, triplets: Triplets, workers: pd.Series) -> None:
         return len(cells[list(columns)].assign(**{"": workers}).drop_duplicates())
 
     def decides(part: str, whole: str) -> bool:
-        """Whether each value of the column `part` goes with only one of `whole`."""
+        """Whether rows that are equal in the column `part` are always equal in `whole` too."""
         return bool(cells[[part, whole]].drop_duplicates()[part].is_unique)
 
     by_words = {tuple(names.words(name) or [""]): name for name in others}

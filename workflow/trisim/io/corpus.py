@@ -43,7 +43,11 @@ def read_corpus(
 def read_documents(
     sources: Sources, *, encoding: str | None = None, expect: Iterable[str | None] = ()
 ) -> Table:
-    """Read the files as one table, with readable Web of Science names and one column of keys."""
+    """Read files of documents as one table.
+
+    Web of Science tags such as TI become readable column names. When several files are read, one
+    with no id column supplies its reference key, such as the PMID, as the column `reference_id`.
+    """
     asked = list(expect)
     tables = read_tables(sources, encoding=encoding, expect=asked)
     for table in tables:

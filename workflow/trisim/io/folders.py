@@ -25,8 +25,9 @@ def file_of_rows(table: Table) -> Codes:
 def workers_of_files(table: Table, tasks: pd.Series, each: bool) -> pd.Series:
     """Return each row's worker, taken from the name of the row's file or else of its folder.
 
-    Files such as ann_batch1 and ann_batch2 are one worker if their tasks differ. If they share most
-    tasks, one may be a copy. That is an error, unless `each` says that each file is a worker.
+    Files such as ann_batch1 and ann_batch2 belong to one worker if their tasks differ. If they
+    share most tasks, one may be a copy, so an error is raised. With `each`, such files count as
+    separate workers instead.
     """
     paths = [PurePath(part.name) for part in table.parts or [table]]
     stems, file = [path.stem for path in paths], file_of_rows(table)
@@ -36,7 +37,10 @@ def workers_of_files(table: Table, tasks: pd.Series, each: bool) -> pd.Series:
     rows = pd.DataFrame({"file": file, "task": tasks.factorize()[0]}).drop_duplicates()
 
     def twice(ids: list[str]) -> pd.Series:
-        """Return the share of each file's tasks that another file of the same worker also has."""
+        """For each file, return the share of its tasks that its worker also has in another file.
+
+        `ids` gives each file's worker.
+        """
         named = rows.assign(file=pd.factorize(np.array(ids))[0][rows["file"]])
         return named.duplicated(keep=False).groupby(rows["file"]).mean().reindex(range(len(ids)))
 

@@ -73,7 +73,10 @@ def split_keywords(text: str) -> list[str]:
 
 
 def suggestions_in(table: Table, prefix: str = "") -> list[Suggestion]:
-    """Read the keywords that workers suggested. `prefix` starts the names of unnamed workers."""
+    """Read the keywords that workers suggested, each with its worker and whether it was rejected.
+
+    A row with no worker is credited to `prefix` followed by the row's id or number.
+    """
     cells = {names.plain(name): as_text(table.cells[name]) for name in table.cells.columns}
     blank = pd.Series("", table.cells.index)
     if export := recognise(table):

@@ -16,7 +16,7 @@ from trisim.io.table import EmptyFileError, read_table
 
 
 def check_own(paths: Iterable[str | Path]) -> None:
-    """Refuse to overwrite any of these files, unless it is trisim's similarity table or page."""
+    """Raise an error if a path exists and is not a similarity table or report that trisim wrote."""
     for path in paths:
         if (file := local_path(path)).exists() and not _is_ours(file):
             raise InputError(
@@ -25,9 +25,9 @@ def check_own(paths: Iterable[str | Path]) -> None:
 
 
 def bare_table(path: str | Path, layouts: Iterable[list[str]]) -> Table | None:
-    """Return the file's table if its columns are one of `layouts`, and otherwise None.
+    """Return the file's table if its header is one of the lists in `layouts`, and otherwise None.
 
-    A file with a title or a second sheet also gives None, because a user may have added those.
+    Also return None if the file has a title row or a second sheet, which a user may have added.
     """
     try:
         table = read_table(path)

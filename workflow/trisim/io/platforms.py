@@ -199,10 +199,10 @@ def _appen(table: Table, columns: Columns) -> Export | None:
 def _sort_fields(
     table: Table, task: str, fields: list[str], questions: Sequence[str] = ()
 ) -> tuple[Columns, Columns]:
-    """Divide an export's fields into the task's inputs and the possible answers.
+    """Return an export's fields that were shown to workers, and those that may hold their answers.
 
-    A field that varies within a task was entered by workers. A field that never varies could still
-    be an answer, because the workers may all agree.
+    A field that differs between the rows of one task was entered by workers. A field that does not
+    may be in both results, because it could be an answer on which all workers agree.
     """
     cells = table.cells[[task, *fields]].apply(as_text)
     varies, tasks = cells.groupby(task)[fields].nunique().max() > 1, cells.drop_duplicates(task)
@@ -307,7 +307,10 @@ def _argilla_responses(cells: pd.DataFrame, flat: list[str], nested: list[str]) 
 
 
 def _argilla_cells(values: pd.Series) -> pd.Series:
-    """Turn Argilla's values into text. Lists that all hold the same options are rankings."""
+    """Convert the answers to one Argilla question to text.
+
+    If there are over five and all list the same options, they are rankings, written as "a > b > c".
+    """
     options = {frozenset(map(str, v)) if isinstance(v, list) else frozenset() for v in values}
     is_ranking = len(options) == 1 and len(options.pop()) > 1 and len(values) > 5
     return values.map(lambda v: " > ".join(map(cell_text, v)) if is_ranking else cell_text(v))

@@ -1,4 +1,7 @@
-"""Guess the reading options that the user left out, from a file's platform, names and shape."""
+"""Guess how to read a table of answers, where the user's options do not say.
+
+The guesses use the platform that exported the table, its column names and its shape.
+"""
 
 import pandas as pd
 
@@ -14,7 +17,10 @@ from trisim.io.wide import is_form, propose_wide
 
 
 def propose(table: Table, export: Export | None, given: Reading) -> Reading:
-    """Propose the layout and the columns. Nothing that the user gave is changed."""
+    """Guess whether the table is long or wide, and which columns hold workers, tasks and answers.
+
+    Return `given` with the guesses filled in. Options that the user set are not changed.
+    """
     reading, told_wide = given.filled(**table.proposal), given.layout == "wide"
     only_long = given.worker_from_file or given.no_ratings or given.time
     if told_wide and (export or only_long or (given.worker and given.task)):
@@ -60,7 +66,11 @@ def _refuse_second_header(table: Table) -> None:
 
 
 def by_position(table: Table, reading: Reading) -> Reading:
-    """Guess a headerless file's columns. The user must confirm any layout but MovieLens'."""
+    """Guess the worker, task and answer columns of a file that has no header.
+
+    Only MovieLens' order (user, item, rating, time) is accepted without asking. Any other guess
+    raises an error that shows the options with which the user can confirm it.
+    """
     top = table.cells.head(1000)
     free = [name for name in top.columns if name not in reading.columns]
     times = [name for name in free if top[name].str.fullmatch(r"\d{4}-\d\d-.*").all()]
@@ -112,7 +122,7 @@ def _from_platform(table: Table, export: Export, reading: Reading) -> Reading:
 
 
 def _is_joined(cells: pd.Series, separator: str) -> bool:
-    """Whether `separator` joins labels in these cells, and is not part of prose or of a number."""
+    """Whether `separator` divides cells into labels, as in "cat,dog" but not "2,5" or prose."""
     distinct = pd.Series(cells.unique(), dtype=str)
     joined = distinct[distinct.str.contains(separator, regex=False)]
     is_prose = separator == "," and joined.str.contains(", ", regex=False).any()
@@ -134,7 +144,11 @@ def _only_output(table: Table, export: Export) -> str:
 
 
 def _identifying_input(table: Table, inputs: Columns, worker: str | None, own: str | None) -> str:
-    """Find one input field that identifies each task, or else use the platform's `own` task id."""
+    """Choose the column of a platform's export that identifies the tasks.
+
+    Prefer one of `inputs`, the fields shown to workers. Otherwise use `own`, the platform's task
+    id.
+    """
     cells, fields = table.cells, list(inputs.values())
     fields = [own] if own in fields else fields  # an id among the inputs is enough
     workers = cells[worker] if worker else pd.Series(0, cells.index)

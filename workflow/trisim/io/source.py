@@ -59,7 +59,7 @@ def name_of(sources: Sources) -> str:
 def read_files(
     sources: Sources, notes: Notes, without: Sources = ()
 ) -> Iterator[tuple[str, bytes]]:
-    """Yield each file's name and uncompressed content. In a folder, pass over `without`."""
+    """Yield each file's name and uncompressed bytes. In folders, skip the files in `without`."""
     seen = {real_path(name) for name in as_list(without)} if without else set()
     for source in as_list(sources):
         files = [source]

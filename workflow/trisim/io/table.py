@@ -40,7 +40,11 @@ def read_table(sources: Sources, given: Reading | None = None, **options: Any) -
 
 
 def read_beside(source: Sources, main: Reading) -> tuple[Table, Reading]:
-    """Read a second file, such as gold. Also return the `main` file's options that apply to it."""
+    """Read a file that accompanies the main input, such as a file of gold answers.
+
+    `main` holds the main input's options. Return the table, and those options that also apply to
+    it.
+    """
     table = read_table(source, encoding=main.encoding, expect=main.columns, unless_unicode=True)
     has = {names.plain(name): name for name in table.cells.columns}
 
@@ -68,11 +72,12 @@ def read_tables(
     without: Sources = (),
     unless_unicode: bool = False,
 ) -> list[Table]:
-    """Read a table from each file, whose content tells its format.
+    """Read one table from each file, detecting the format from the file's content.
 
-    The columns that `given` and `expect` name help to find the header under a title. `header` names
-    the columns of a file that has no header. `without` names files to pass over in a folder.
-    `unless_unicode` keeps an encoding that was meant for another file from being forced on these.
+    The column names in `given` and `expect` help to find a header that lies below a title. `header`
+    supplies column names for a file that has none. `without` lists files to skip within folders.
+    With `unless_unicode`, a file that is detected as Unicode is read so, whatever encoding is
+    given.
     """
     given = given or Reading(encoding=encoding)
     asked = [str(name) for name in (*expect, *given.columns) if name]

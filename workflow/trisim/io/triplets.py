@@ -145,7 +145,10 @@ def load_questions(
 
 
 def questions_in(table: Table, given: Reading) -> dict[str, Answers]:
-    """Read each question in a table, without changing the table. The keys are the questions."""
+    """Read the answers to each question in a table, and return them by question name.
+
+    The table is not modified.
+    """
     table = replace(table, cells=table.cells.copy(deep=False), notes=Notes(table.notes))
     if export := recognise(table):
         table.keep(~export.rejected, "rejected or cancelled answer")
@@ -200,7 +203,7 @@ def _carry_out(table: Table, export: Export | None, reading: Reading) -> Triplet
 
 
 def _with_gold(triplets: Triplets, table: Table, named: Reading) -> Triplets:
-    """Add a gold file's answers to the triplets. What is skipped goes to the table's notes."""
+    """Return the triplets with the gold answers in `table`. Note skipped rows in `table.notes`."""
     *task, answer = gold_columns(table, named.task, *named.answer[:1])
     table.check_in_every_file(*task, answer)
     rows = pd.DataFrame({"task": task_ids(table.cells, task), "answer": table.cells[answer]})

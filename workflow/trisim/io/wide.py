@@ -22,7 +22,10 @@ _TEXTS = names.TEXT | names.TITLE
 
 
 def propose_wide(table: Table, reading: Reading) -> Reading | None:
-    """Propose the column that names the rows and those that hold answers, if the sheet is wide."""
+    """Guess a wide sheet's id column and answer columns. Return None if the sheet is not wide.
+
+    A wide sheet has a column for each worker, or a column for each task.
+    """
     told, corner = reading.layout == "wide", table.cells.columns[0]
     is_named = bool(reading.worker or reading.task)
     if not reading.worker:
@@ -55,7 +58,11 @@ def propose_wide(table: Table, reading: Reading) -> Reading | None:
 
 
 def melt(table: Table, reading: Reading) -> tuple[dict[str, pd.Series], dict[str, Codes]]:
-    """Return a sheet's workers, tasks and answers, and which worker and task each answer has."""
+    """Unpivot a wide sheet into one entry per non-empty answer cell, and return two dicts.
+
+    The first holds the sheet's worker ids, its task ids and the answers. The second holds, for each
+    answer, the positions of its worker and its task among those ids.
+    """
     (cells, keys), columns = _body(table, reading), reading.answer
     down, across = ("worker", "task") if reading.worker else ("task", "worker")
     table.check_in_every_file(*keys)
@@ -86,7 +93,7 @@ def melt(table: Table, reading: Reading) -> tuple[dict[str, pd.Series], dict[str
 
 
 def _body(table: Table, reading: Reading) -> tuple[pd.DataFrame, list[str]]:
-    """Drop a sheet's unnamed rows and footers. Also return the columns that name the rows."""
+    """Return a sheet without its footers and rows that lack an id, and the id columns' names."""
     cells, keys = table.cells, [reading.worker] if reading.worker else list(reading.task)
     cells = cells[(cells[keys] != "").any(axis=1)] if keys else cells
     while len(cells) > 1 and _is_footer(cells, [*keys, *cells][0], bool(keys)):
@@ -103,7 +110,7 @@ def _is_footer(cells: pd.DataFrame, first: str, is_named: bool) -> bool:
 
 
 def _stacked(cells: pd.DataFrame) -> tuple[Codes, pd.Series]:
-    """Return the cells' codes, with a row for each column, and the texts of the codes."""
+    """Encode the cells as integers. Return the codes, transposed, and the text for each code."""
     codes, distinct = pd.concat([c for _, c in cells.items()], ignore_index=True).factorize()
     return codes.reshape(cells.shape[::-1]), pd.Series(distinct, dtype=str)
 
@@ -155,7 +162,10 @@ def _answer_columns(table: Table, top: pd.DataFrame, reading: Reading) -> list[s
 
 
 def _is_aside(column: str) -> bool:
-    """Whether a name, such as notes, label, mean_score or rater1_comment, is not a worker's."""
+    """Whether a column's name marks it as a comment or a result, and not as one worker's answers.
+
+    Examples are notes, label, mean_score and rater1_comment.
+    """
     first, *rest = words = names.words(column) or [""]
     is_summary = names.TOTAL & {*words} and {*words} <= names.DERIVED | names.ANSWER
     is_comment = first in names.WORKER and names.REMARK & {*rest} - names.ID
@@ -175,7 +185,11 @@ def _is_property(column: str) -> bool:
 
 
 def _unrelated_columns(values: pd.DataFrame) -> set[str]:
-    """Find the columns that are not named like a judge, and are unrelated to raters who agree."""
+    """Find the numeric columns that are probably not anyone's ratings.
+
+    Such a column is not named like a rater or judge. It also correlates only weakly with the
+    columns that are named like raters, although those correlate well with each other.
+    """
     raters = [name for name in values.columns if _is_rater(name)][:_TELLING]
     others = [name for name in values.columns if not _is_rater(name, names.JUDGE)]
     correlations = values[[*raters, *others]].corr(min_periods=_TELLING)
@@ -185,7 +199,10 @@ def _unrelated_columns(values: pd.DataFrame) -> set[str]:
 
 
 def is_form(cells: pd.DataFrame) -> bool:
-    """Whether a sheet looks like a survey: it has times or questions, and no text to label."""
+    """Whether a sheet looks like survey responses, whose columns are questions and not workers.
+
+    It must have a time column or headings such as "Q1" or "Why?", and no column of texts to label.
+    """
     known, free = {*map(names.plain, cells.columns)}, (n for n in cells.columns if not _is_aside(n))
     asks = any(re.search(r"^[qQ]\d|\?", name) or names.TASK & {*names.words(name)} for name in free)
     return not known & _TEXTS and bool(asks or known & names.TIME)
@@ -225,7 +242,10 @@ def _refuse_one_workers_columns(table: Table, columns: list[str]) -> None:
 
 
 def _coded(cells: pd.DataFrame) -> list[pd.DataFrame]:
-    """Return the cells twice: as codes of their labels, and as numbers. NaN stands for none."""
+    """Return two numeric copies of the cells: one with a code per label, one parsed as numbers.
+
+    Missing answers are NaN in both, and so are non-numbers in the second.
+    """
     codes, spellings = _stacked(cells)
     numbers = to_numbers(texts := spellings.str.strip())
     labels = caseless(texts).map(lambda text: names.plain(text) or text).factorize(sort=True)[0]
@@ -241,7 +261,7 @@ def _odd_columns(labels: pd.DataFrame, numbers: pd.DataFrame) -> set[str]:
     too_varied = is_full & (kinds > 3 * kinds[given > 0].quantile(0.5, "lower") + 5)
     is_odd = ~used.duplicated(keep=False).groupby(level=0, sort=False).any()
     is_odd &= (kinds > 1) | ((given == len(labels)) & (given > 2))
-    # Measurements may all differ, but they share a range.
+    # Continuous answers may all differ, but they share a range.
     if (is_numeric := (numbers.count() == given) & (given > 0)).sum() > 1:
         numbers = numbers * np.where(is_numeric, 1, np.nan)
         low, high = _least_of_others(numbers.min()), -_least_of_others(-numbers.max())

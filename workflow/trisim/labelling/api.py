@@ -147,9 +147,9 @@ class LabellingQueue:
         return change.documents + change.duplicates, len(change.added)
 
     def duplicates(self, *, likely: bool = False) -> pd.DataFrame:
-        """List the merged records or, with `likely`, the similar pairs that were kept apart.
+        """List the records merged as duplicates or, with `likely`, similar unmerged pairs.
 
-        The column `by_hand` marks the records that `join` merged.
+        `by_hand` marks the records that `join` merged.
         """
         with self._lender.reading() as db:
             numbers = db.records.sharing_keys() if likely else db.records.with_duplicates()
@@ -181,7 +181,7 @@ class LabellingQueue:
             return db.records.document(pair[0]).id
 
     def part(self, id: object) -> None:
-        """Separate a wrongly merged record from its duplicates."""
+        """Separate a wrongly merged record from its group."""
         with self._lender.writing() as db:
             number, record = db.records.locate(id)
             shown, *others = db.records.groups([number])[number]
@@ -226,9 +226,9 @@ class LabellingQueue:
         labeller: str | None = None,
         skipped: bool = False,
     ) -> pd.DataFrame:
-        """Hand out the best free documents, as a table with an empty `answer` column.
+        """Hand out the top-ranked available documents, with an empty `answer` column.
 
-        `attrs["batch"]` numbers the batch. With `skipped`, only skipped documents are handed out.
+        `attrs["batch"]` is the batch's number. `skipped` hands out only skipped documents.
         """
         check_whole("size", size, 1)
         if not (isinstance(hours, Real) and 0 < hours <= 24 * 365):
@@ -285,7 +285,7 @@ class LabellingQueue:
         return status_of(self._lender, recall, confidence)
 
     def export(self, *, unlabelled: bool = False) -> pd.DataFrame:
-        """List the labelled records and, with `unlabelled`, then the rest, best first."""
+        """List the labelled records. `unlabelled` appends the rest, in rank order."""
         rest = self._lender.rank().best if unlabelled else []
         with self._lender.reading() as db:
             undecided = db.votes.undecided if unlabelled else ()

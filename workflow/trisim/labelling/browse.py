@@ -73,7 +73,10 @@ def listing(db: Tables, wanted: Filter, viewer: str) -> Listing:
 
 
 def matching(db: Tables, wanted: Filter, viewer: str) -> tuple[Codes, Flags]:
-    """Return the documents in the order that `viewer` sees, and flags for those that match."""
+    """Return document numbers in display order, and a flag for each that passes the filter.
+
+    A labeller's list has only the documents that they worked on, latest first.
+    """
     votes, is_lead, keep = db.votes, viewer == LEAD, np.ones(db.records.next_number(), bool)
 
     def only(documents: Iterable[int]) -> None:

@@ -87,7 +87,7 @@ def feature_blocks(database: Database) -> tuple[Revision, Blocks]:
 
 
 class _Addition:
-    """A corpus, sorted into the records that the queue has, new documents and new duplicates."""
+    """A corpus being added to a queue, split into known records, new documents and duplicates."""
 
     def __init__(self) -> None:
         self.documents: list[Record] = []

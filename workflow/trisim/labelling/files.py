@@ -53,7 +53,10 @@ class FileQueue(LabellingQueue):
     def record_table(
         self, table: Table, labeller: str | None, replace: bool, partial: bool, **reading: Any
     ) -> Receipt:
-        """Record a file's table: a batch, a platform's results, an export or a labelled corpus."""
+        """Record the answers in a table that was read from a file.
+
+        It may be a completed batch, a platform's results, an edited export or a labelled corpus.
+        """
         try:
             with self._lender.writing() as db:
                 table = with_standard_columns(db, table, files_are_workers=not labeller, **reading)
@@ -73,7 +76,7 @@ class FileQueue(LabellingQueue):
         return batch
 
     def write_asking(self, out: str, platform: str | None, size: int) -> None:
-        """Write the tasks that ask for keywords."""
+        """Write a file of tasks that ask workers to suggest keywords."""
         upload, tasks = self._upload(out, platform), self.ask(size)
         self._write(out, upload(tasks[["id", "question"]]) if upload else tasks)
 
@@ -134,7 +137,7 @@ class FileQueue(LabellingQueue):
         )
 
     def _holds_nothing_new(self, path: str | Path) -> bool:
-        """Whether a file is a batch or an export, perhaps saved again, with nothing unrecorded."""
+        """Whether a file is safe to overwrite: a batch or export with no unrecorded edits."""
         sheets = [BATCH_COLUMNS, [*BATCH_COLUMNS, "worker"], ANSWER_COLUMNS]
         if (table := bare_table(path, sheets)) is not None:
             if table.cells.empty:

@@ -1,4 +1,4 @@
-"""Rank a queue's documents by its method, and lend the best free ones."""
+"""Rank a queue's documents, and lend the top-ranked available ones to labellers."""
 
 from collections.abc import Collection
 from itertools import chain, islice
@@ -80,7 +80,10 @@ class Lender(Database):
         avoid: Collection[int] = (),
         wait: bool = False,
     ) -> Ranking | None:
-        """Rank the free documents again. Unless `wait`, return None if another thread is busy."""
+        """Refit the model, and rank the documents that are available to `worker`.
+
+        If another thread is already fitting, return None at once, unless `wait` is true.
+        """
         if not self._fitting.acquire(blocking=wait):
             return None
         try:
@@ -98,7 +101,8 @@ class Lender(Database):
     ) -> tuple[int | None, list[int]]:
         """Lend up to `size` documents. Return the batch's number and the documents, best first.
 
-        While another thread refits the model, a live session is served from the previous ranking.
+        A borrower who labels interactively does not wait while another thread refits the model, if
+        the previous ranking still has enough documents to lend.
         """
         must_refit = borrower.session is None
         while True:
@@ -114,10 +118,11 @@ class Lender(Database):
 def best_free(
     db: Tables, ranking: Ranking, size: int, worker: str | None, avoid: Collection[int]
 ) -> dict[int, int]:
-    """Choose up to `size` documents for `worker`, each mapped to the size of its ranked pool.
+    """Choose up to `size` documents that `worker` may be given next.
 
-    Documents that need a further answer come first, and then those that were parted from a group.
-    They were not chosen by rank, so their pool size is 0.
+    First come documents that need another answer, then ones that a user separated from a group of
+    duplicates, and then the top of `ranking`. The result maps each document to the number of
+    documents that it was ranked among, or to 0 if it was not chosen by rank.
     """
     begun = db.votes.undecided | dict.fromkeys(db.votes.parted)
     offered = chain(begun, (number for number in ranking.best if number not in begun))

@@ -149,7 +149,7 @@ class Sheet:
         return given <= logged and all(document in seen for document, _ in self._skips)
 
     def record(self, replace: bool, partial: bool) -> Receipt:
-        """Log the new answers, and end the loans of the tasks that came back."""
+        """Log the table's new answers, and end the loans of tasks that it answers or returns."""
         if not (self._answers or self._rejected or self._skips or self._said):
             raise self._table.error("no row has an answer. Fill in the answers, and save the file.")
         db, votes = self._db, self._db.votes
@@ -195,7 +195,11 @@ class Sheet:
         )
 
     def _displaced(self, answered: set[Key]) -> set[Entry]:
-        """Make entries that withdraw earlier votes on the documents answered or skipped here."""
+        """Return log entries that withdraw the earlier votes that this table replaces.
+
+        These are the votes on any document that the table answers or skips, except those of the
+        (document, worker) pairs in `answered`.
+        """
         return {
             Entry(document, worker, None)
             for document, _ in (*answered, *self._skips)
@@ -214,10 +218,11 @@ class Sheet:
                 )
 
     def _keep_remarks(self, outdated: set[Key], replace: bool) -> int:
-        """Save the new reasons and notes, and return how many remarks changed.
+        """Save the table's new notes and reasons for a no, and return how many remarks changed.
 
-        Notes are only appended to. A replaced reason is kept as a note, so that an old file cannot
-        restore it. With `replace`, changes made in an export are credited to the lead.
+        New note lines are appended. A replaced reason is kept in the note as "Earlier reason: ...",
+        so that recording an old file cannot restore it. With `replace`, edits made in an exported
+        file are credited to the queue's lead.
         """
         remarks, is_export, changed = self._db.remarks, EXPORTED in self._table.cells, 0
         exported = remarks.reasons_and_notes() if is_export else ()
@@ -237,7 +242,10 @@ class Sheet:
         return changed
 
     def _end_loans(self, entries: set[Entry], partial: bool) -> int:
-        """End the loans of answered tasks and whole batches. Count the unanswered tasks freed."""
+        """End the loans of answered tasks, and return how many unanswered tasks were freed.
+
+        Unanswered tasks are freed if the table lists their whole batch, unless `partial` is true.
+        """
         loans, votes = self._db.loans, self._db.votes
         answered_by, batches = defaultdict(set), defaultdict(set)
         for document, worker, answer in entries:
@@ -271,7 +279,7 @@ def holds_remarks(column: str) -> bool:
 
 
 def _is_field(cell: str, record: Record, name: str) -> bool:
-    """Whether a cell only repeats the record's text, or its field of this name."""
+    """Whether a cell merely repeats the record's text, or the record's field called `name`."""
     field = record.exported_fields().get(name, "")
     return cell.split() == record.text.split() or (bool(field) and same_text(cell, field))
 
@@ -292,7 +300,7 @@ def same_text(given: str, stored: str) -> bool:
 
 
 def _is_garbled(given: str, stored: str) -> bool:
-    """Whether a spreadsheet could have made one from the other, by using the wrong encoding."""
+    """Whether `given` could be the `stored` text after a spreadsheet used the wrong encoding."""
     theirs = _letters(given)
     for encoding in ("cp1252", "cp1251", "cp932", "mac_roman"):
         if theirs == _letters(stored.encode().decode(encoding, "ignore")):

@@ -35,7 +35,10 @@ def with_standard_columns(
     files_are_workers: bool = False,
     prefix: str = "",
 ) -> Table:
-    """Convert a file's table to the columns that `LabellingQueue.record` takes, noting guesses."""
+    """Convert a file's table to the columns that `LabellingQueue.record` takes.
+
+    Any guess about the columns is reported in the table's notes.
+    """
     if is_ours := list(table.cells)[:6] == LABEL_COLUMNS:  # our own export: drop its other fields
         kept = {"id", "label", "text", "duplicate_of", id, text, answer, worker}
         kept |= {name for name in table.cells.columns if holds_remarks(name)}
@@ -114,7 +117,10 @@ def with_standard_columns(
 
 
 def _without_parted(db: Tables, export: Table, label: str) -> Table:
-    """Blank each exported label that a record took from a duplicate that it is now parted from."""
+    """Blank the labels that rows of an old export only inherited from a former duplicate.
+
+    If a user has since separated the two records, one's label no longer applies to the other.
+    """
     cells = export.cells.drop(columns="duplicate_of", errors="ignore")
     labels = dict(zip(cells["id"], cells[label], strict=True))
     others = export.cells.get("duplicate_of", ())
@@ -127,7 +133,10 @@ def _without_parted(db: Tables, export: Table, label: str) -> Table:
 
 
 def _ids_by_content(db: Tables, table: Table, cells: pd.DataFrame) -> list[str]:
-    """Find each row's id from its text and features, preferring an id equal to its row number."""
+    """Find each row's document id by matching its text and 0/1 features against the queue.
+
+    If several documents match, prefer the one whose id is the row's number.
+    """
     ids, flags, keys = [], pd.Series("", cells.index), list(map(text_key, cells["text"]))
     shown = defaultdict(set)  # maps a record's content to the ids of the documents that have it
     for group in db.records.with_keys(keys).values():
@@ -151,8 +160,9 @@ def _ids_by_content(db: Tables, table: Table, cells: pd.DataFrame) -> list[str]:
 def _column(
     table: Table, role: str, fields: dict[str, str], given: str | None, *usual: Collection[str]
 ) -> str:
-    """Find the column for a role: the one `given`, or else one with the first `usual` names.
+    """Find the column that holds `role`, such as "answer", or raise an error.
 
+    Use the column `given` if there is one. Otherwise try each set of names in `usual`, in order.
     `fields` maps each column's short name to its full one.
     """
     if given is not None:

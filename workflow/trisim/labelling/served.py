@@ -62,9 +62,10 @@ class ServedQueue(FileQueue):
             return db.links.tokens()
 
     def prepare_links(self, labellers: Sequence[str], first: str, new_lead: bool = False) -> None:
-        """Give links to the lead and to these labellers, unless they already have one.
+        """Create a secret link for the queue's lead and for each of `labellers` who lacks one.
 
-        If the queue has no links and no labeller is named, the name `first` gets one.
+        If the queue has no links yet and `labellers` is empty, create one for a labeller called
+        `first`.
         """
         with self._lender.writing() as db:
             names = list(map(_checked, labellers or ([] if db.links.tokens() else [first])))
@@ -84,7 +85,7 @@ class ServedQueue(FileQueue):
         return name
 
     def revoke_link(self, name: str) -> None:
-        """Revoke a labeller's link. The lead's is refused, since nobody could make another."""
+        """Revoke a labeller's link. The lead's is protected, since only the lead can make links."""
         with self._lender.writing() as db:
             db.links.revoke(_checked(name))
 
@@ -95,7 +96,7 @@ class ServedQueue(FileQueue):
         return self._sessions[name]
 
     def take_turn(self, name: str) -> bool:
-        """Note that this labeller is answering, and say whether the last answer was another's."""
+        """Record that `name` is answering. Return True if someone else gave the previous answer."""
         last, self._last_to_answer, self._answered_at = self._last_to_answer, name, time.monotonic()
         return last not in ("", name)
 
@@ -150,7 +151,7 @@ class ServedQueue(FileQueue):
             return db.keyword_log().suggested_by(name)
 
     def suggest(self, name: str, words: list[str], stands: bool) -> None:
-        """Log a labeller's keywords or, if not `stands`, withdraw them."""
+        """Record the keywords that a labeller suggests. With `stands=False`, withdraw them."""
         with self._lender.writing() as db:
             log = db.keyword_log()
             log.extend((Suggestion(word, name, stands) for word in words), in_person=True)
@@ -161,7 +162,7 @@ class ServedQueue(FileQueue):
             self.catch_up_later()
 
     def refit(self) -> None:
-        """Refit the model, unless the last refit was very recent, so that serving gets time too."""
+        """Refit the model, unless a refit has just ended. The pause leaves time for requests."""
         if (started := time.monotonic()) >= self._resting_until:
             with self._logging_problems():
                 if self._lender.refit():

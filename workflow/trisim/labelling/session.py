@@ -45,10 +45,11 @@ class Progress(NamedTuple):
 
 
 class Session:
-    """One labeller's work, which is stored in the queue under `key` and so survives a restart.
+    """One labeller's interactive session. It is stored in the queue, so it survives a restart.
 
-    `answer` and `undo` take a loan's number, so repeating a call changes nothing. They can also
-    check the shown `id`, since a restored backup may give that number to another document.
+    `key` identifies the session. `answer` and `undo` take the number of the task's loan, so
+    repeating a call changes nothing. They also accept the `id` of the document on screen as a
+    check, because after a backup is restored the same loan number may belong to another document.
     """
 
     def __init__(self, lender: Lender, labeller: str, key: str | None = None) -> None:
@@ -88,10 +89,11 @@ class Session:
         seen: str | None = None,
         hurry: bool = False,
     ) -> bool:
-        """Save an answer or skip. Return False if the loan is not ours, or has another outcome.
+        """Save an answer or skip for the task that was lent as `loan`.
 
-        With `hurry`, the next task is lent at once from the previous ranking. The caller must then
-        refit the model.
+        Return False if the loan is not this session's, or if it already has a different outcome.
+        With `hurry`, the next task is lent at once without refitting the model, so the caller must
+        refit it.
         """
         with self._advancing, self._lender.writing() as db:
             if (lent := self._loan(db, loan, id)) is None or lent.outcome is not None:
@@ -134,9 +136,11 @@ class Session:
             return self._task(db, db.loans.latest(self._key, concluded=True))
 
     def undo(self, loan: int, id: str | None = None) -> bool:
-        """Take back an answer or skip, but not its note. Its task comes next, if it is free.
+        """Withdraw the answer or skip given for a loan, and keep any note on the document.
 
-        Return False if the session has no such answer or skip, and never had.
+        The document becomes the session's next task, unless it was skipped and is no longer
+        available. Return True if the loan is now undone, even by an earlier call, and otherwise
+        False.
         """
         with self._advancing, self._lender.writing() as db:
             lent = self._loan(db, loan, id)
@@ -169,7 +173,10 @@ class Session:
             db.loans.give_back(self._key)
 
     def _held(self, db: Tables) -> Loan | None:
-        """Return the session's last loan, if it is unanswered and still running or renewable."""
+        """Return the loan of the session's current unanswered task, or None.
+
+        An expired loan still counts if its document remains available to this labeller.
+        """
         loan = db.loans.latest(self._key)
         if loan is None or loan.outcome is not None:
             return None
@@ -192,7 +199,10 @@ class Session:
         db.remarks.update(document, self.labeller, skipped=is_skip, reason=reason)
 
     def _save_note(self, db: Tables, document: int, note: str | None, seen: str | None) -> None:
-        """Replace the note that was `seen`. Lines that another window has added since then stay."""
+        """Save the labeller's note on a document, replacing `seen`, the note they were shown.
+
+        Lines that were added from another window in the meantime are kept.
+        """
         if note is not None:
             old = db.remarks.of(document, self.labeller).note
             note = merged(old, note, old if seen is None else seen)
@@ -208,7 +218,7 @@ class Session:
 
 
 def highlighted(text: str, words: tuple[str, ...], start: int, stop: int) -> list[tuple[str, bool]]:
-    """Cut `text[start:stop]` into runs, each with True if it is one of the `words`."""
+    """Split `text[start:stop]` into (piece, flag) pairs, flagging the matches of `words`."""
     marked: set[int] = set()
     for piece in range(start, min(stop, start + _MOST_HIGHLIGHTED), _PIECE):
         offset, end = max(0, piece - _MARGIN), min(stop, piece + _PIECE)

@@ -98,9 +98,10 @@ def labelled(lines: Lines, id: str, label: int | None, notes: Iterable[tuple[str
 
 
 def label_in(record: str) -> tuple[str, str, str] | None:
-    """Read the id, label and `duplicate_of` from a record that `labelled` wrote, or return None.
+    """Return the id, label and `duplicate_of` of a RIS record that trisim exported, or else None.
 
-    The label comes from trisim's note or else LB, which users may correct, or else the keyword.
+    The label is read from the first of these that exists: the "trisim label" note, the LB tag, and
+    trisim's keyword (KW). The note and LB take priority because users may correct them.
     """
     lines = read_lines(record)
     if not (keyword := _OURS["KW"].search(_values(lines, "KW"))):
@@ -114,7 +115,10 @@ def label_in(record: str) -> tuple[str, str, str] | None:
 
 
 def as_earlier(text: str) -> str:
-    """Reword an earlier round's label, so that no program takes it for the current label."""
+    """Reword label tags such as "trisim_relevant" as "Earlier label in trisim: relevant".
+
+    No program then mistakes the label of an earlier screening round for the current one.
+    """
     mark = r"\b(trisim|ASReview)_((?:ir)?relevant|unlabelled|not_seen)\b"
     return re.sub(mark, r"Earlier label in \1: \2", text)
 
@@ -129,7 +133,10 @@ def _safe(lines: Iterable[tuple[str, str]]) -> Lines:
 
 
 def _without_label(lines: Lines) -> Lines:
-    """Remove what an earlier round added. A label that the user gave in ASReview is kept."""
+    """Remove the label, keywords and notes that an earlier trisim export added to a RIS record.
+
+    A label that the user gave in ASReview is kept.
+    """
     if not _OURS["KW"].search(_values(lines, "KW")):
         return [(tag, as_earlier(value) if tag == "N1" else value) for tag, value in lines]
     our_labels = () if "trisim label: " in _values(lines, "N1") else (("LB", "0"), ("LB", "1"))

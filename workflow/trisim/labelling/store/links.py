@@ -49,7 +49,11 @@ class Links:
         self._sql.execute("UPDATE links SET digest = NULL WHERE worker = ?", (worker,))
 
     def keep(self, tokens: list[str]) -> None:
-        """Add to the file of tokens. Call this in a write transaction, which keeps others out."""
+        """Add tokens to the private file beside the queue.
+
+        Call this in a write transaction, so that no other process writes that file at the same
+        time.
+        """
         # In a shared folder the file may be another user's. New links then cannot be shown again.
         if self._file.exists() and not os.access(self._file, os.R_OK):
             return

@@ -46,7 +46,10 @@ class Loans:
                 yield document
 
     def lend(self, piles: dict[int, int], borrower: Borrower) -> int | None:
-        """Lend the documents in `piles`, and return the batch's number, or None for a session."""
+        """Lend documents, and return the new batch's number, or None for an interactive session.
+
+        `piles` maps each document to the number of documents that it was ranked among.
+        """
         batch = self.last_batch() + 1 if piles and borrower.session is None else None
         terms = batch, time.time() + borrower.seconds, borrower.worker, borrower.session
         query = "INSERT INTO loans (document, pile, batch, due, worker, session)"
@@ -63,7 +66,10 @@ class Loans:
         self.sql.execute(query, (outcome, loan.number))
 
     def correct(self, document: int, worker: str, outcome: Outcome) -> None:
-        """Give a worker's last loan of a document a new outcome. Earlier ones count as undone."""
+        """Change the outcome, such as "yes", of a worker's latest interactive loan of a document.
+
+        The worker's earlier interactive loans of that document are marked as undone.
+        """
         where = "document = ? AND worker = ? AND batch IS NULL AND outcome IS NOT 'undone'"
         for age, loan in enumerate(self._select(f"{where} ORDER BY 1 DESC", document, worker)):
             self.conclude(loan, "undone" if age else outcome)
@@ -83,7 +89,10 @@ class Loans:
         return int(self.sql.value("SELECT coalesce(max(batch), 0) FROM loans"))
 
     def handed_out(self, among: int = 0) -> list[int]:
-        """List the lent documents in order, keeping those ranked in a pool of at least `among`."""
+        """List the documents that were ever lent, ordered by their latest loan.
+
+        Only loans that were chosen from a ranking of at least `among` documents count.
+        """
         query = "SELECT document FROM loans WHERE pile >= ? GROUP BY document ORDER BY max(number)"
         return self.sql.column(query, among)
 
@@ -93,10 +102,11 @@ class Loans:
         return self.sql.column(query, worker)
 
     def skipped(self) -> list[int]:
-        """List the documents with no vote that were skipped, or left behind by later labels.
+        """List the documents that have no vote and were skipped or passed over.
 
-        A blank row or a lost batch leaves a likely positive unread, so it counts as skipped. A task
-        does not count if it was given back and no later task has been labelled.
+        A document was passed over if its loan has ended, and a document lent later or in the same
+        batch has a label. This happens when a row is left blank or a batch is lost. It counts as
+        skipped because a likely positive is still unread.
         """
         lent, in_batches = self.handed_out(1), self.in_batches()
         while lent and lent[-1] not in self.votes.labels:

@@ -67,14 +67,14 @@ _VALUES = ", ".join("?" * len(Record._fields))
 
 
 class Layout(NamedTuple):
-    """The names of a queue's 0/1 features, of its scores, and of its records' other fields."""
+    """The names of a queue's columns, by kind: 0/1 features, numeric features and other fields."""
 
     columns: list[str]
     score_columns: list[str]
     fields: list[str]
 
     def records(self, corpus: Corpus, prefix: str) -> list[Record]:
-        """Turn a corpus into records, and add any new names to this layout's `fields`."""
+        """Convert a corpus to `Record`s, and append its new column names to `self.fields`."""
         if not isinstance(prefix, str):
             raise InputError(f"{parameter('prefix')} must be text, such as 'b-', not {prefix!r}.")
         features, size = pd.DataFrame(corpus.features, index=corpus.texts.index), len(corpus)
@@ -197,9 +197,10 @@ class Records:
             UNION SELECT kept FROM joins WHERE kept NOT NULL ORDER BY 1""")
 
     def with_keys(self, keys: Iterable[int]) -> Groups:
-        """Find the groups that have one of these `match_keys`, and so may hold a duplicate.
+        """Find the stored groups of records that could be duplicates of a record with these hashes.
 
-        Call this in a write transaction, since it first rebuilds keys that another version made.
+        `keys` are hashes from `match_keys`. Call this in a write transaction, since it first
+        rebuilds the stored hashes if another version of trisim made them.
         """
         if self.settings["keys_version"] != KEYS_VERSION:
             records, numbers = flattened(self.groups(range(self.next_number())))
@@ -211,7 +212,10 @@ class Records:
         return self.groups(self.sql.column(query, json.dumps(list(keys))))
 
     def sharing_keys(self) -> list[int]:
-        """List the documents that share a match key, except those that a user joined or parted."""
+        """List the documents that may be duplicates, as they share a hash from `match_keys`.
+
+        Documents that a user has already merged or separated are left out.
+        """
         query = "SELECT number FROM documents WHERE number NOT IN (SELECT document FROM joins)"
         if self.settings["keys_version"] == KEYS_VERSION:
             query += """ AND number IN (SELECT document FROM match_keys
@@ -219,7 +223,7 @@ class Records:
         return self.sql.column(f"{query} ORDER BY 1")
 
     def sources(self, table: str, numbers: Iterable[int] | None = None) -> Counter[str]:
-        """Count a table's records by source file, or only the records with these `numbers`."""
+        """Count an SQL table's records by source file. `numbers` limits which records count."""
         where = "" if numbers is None else f"WHERE number IN ({', '.join(map(str, numbers))})"
         query = f"SELECT source, count(*) FROM {table} {where} GROUP BY 1 ORDER BY min(number)"
         return Counter(dict(self.sql.execute(query)))
@@ -248,17 +252,23 @@ class Records:
         self.sql.executemany("INSERT OR IGNORE INTO match_keys VALUES (?, ?)", rows.tolist())
 
     def joins(self) -> dict[int, int | None]:
-        """Map each document that a user joined to its new group, and each parted one to None."""
+        """Return the merges and separations of duplicates that users made, by document number.
+
+        A merged document maps to the document that it was merged into, and a separated one to None.
+        """
         return dict(self.sql.execute("SELECT document, kept FROM joins"))
 
     def join(self, document: int, kept: int) -> None:
-        """Merge `document` into `kept`. Its answers stay logged, and count again if parted."""
+        """Merge `document` into `kept`, as its duplicate.
+
+        The answers to `document` stay in the log, and count again if the two are later separated.
+        """
         self.sql.execute("UPDATE joins SET kept = ? WHERE kept = ?", (kept, document))
         self.sql.execute("REPLACE INTO joins VALUES (?, ?)", (document, kept))
         self.sql.execute("UPDATE loans SET due = 0 WHERE document = ?", (document,))
 
     def part(self, first: Record, *rest: Record) -> None:
-        """Take these records out of their group. The `rest` become duplicates of the `first`."""
+        """Move these records from their group of duplicates to a new group headed by `first`."""
         number = self.sql.value("SELECT number FROM documents WHERE id = ?", first.id)
         if number is None:  # the record is stored as a duplicate, so make it a document
             number = self.next_number()
@@ -277,6 +287,6 @@ class Records:
 
 
 def flattened(groups: Groups) -> tuple[list[Record], Codes]:
-    """List all the records in the groups, and the document number of each."""
+    """Return all the groups' records as one list, and the document number of each one's group."""
     records = [record for group in groups.values() for record in group]
     return records, np.array([number for number in groups for _ in groups[number]], np.intp)

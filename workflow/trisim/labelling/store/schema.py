@@ -161,9 +161,10 @@ def upgrade(db: Tables, keep_tokens: bool) -> None:
 
 
 def _part_wrong_merges(records: Records, merged: list[int]) -> None:
-    """Undo the wrong merges of version 2, which merged any records that shared a DOI or a text.
+    """Separate the different works that queue format 2 wrongly merged as duplicates.
 
-    The record that labellers saw keeps its answers. The other works return to the queue unlabelled.
+    That format merged any records that shared a DOI or a text. The record that labellers saw keeps
+    its answers. The other works return to the queue unlabelled.
     """
     rows, within = flattened(records.groups(merged))
     is_shown = np.diff(within, prepend=UNKNOWN) != 0

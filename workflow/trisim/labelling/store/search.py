@@ -38,7 +38,10 @@ class Search:
         return sum(max(0, self.records.next_number(table) - done) for table, done in indexed)
 
     def extend(self, most: int) -> None:
-        """Index up to `most` more documents and duplicates, with text and fields kept separate."""
+        """Add up to `most` documents and `most` duplicates to the full-text index.
+
+        Each record's text is indexed separately from its other fields.
+        """
         indexed = self.settings["indexed"]
         for kind, table in enumerate(_TABLES):
             query = f"SELECT number, id, text, fields FROM {table} WHERE number >= ? ORDER BY 1"
@@ -77,7 +80,10 @@ def parts(phrase: str) -> list[str]:
 
 
 def in_texts(texts: list[str], query: Query) -> Codes:
-    """Return the positions of the matching texts, using a temporary index. This is for notes."""
+    """Return the positions of the `texts` that match the query.
+
+    This builds a temporary index, and serves to search labellers' notes.
+    """
     with closing(Sql(":memory:")) as sql:
         sql.execute(SEARCH_TABLE)
         for position, text in enumerate(texts):

@@ -33,7 +33,10 @@ class Revision(NamedTuple):
 
 
 class KeywordLog:
-    """The log of who suggested which keyword. Extend it outside a transaction, then save it."""
+    """The log of who suggested which keyword.
+
+    `extend` changes it only in memory and needs no transaction. `save` then writes the additions.
+    """
 
     def __init__(self, sql: Sql) -> None:
         self._sql = sql
@@ -46,7 +49,11 @@ class KeywordLog:
             self._apply(keyword, worker, bool(stands))
 
     def extend(self, suggestions: Iterable[Suggestion], in_person: bool = False) -> None:
-        """Add new suggestions. Reading a file again does not restore a rejected suggestion."""
+        """Add the keyword suggestions that are new.
+
+        A worker's rejected suggestion stays rejected if a file repeats it. With `in_person`, the
+        worker is making the suggestion directly, and can restore it.
+        """
         for keyword, worker, stands in suggestions:
             key, worker = normalise(keyword), worker or LEAD
             if in_person or worker == LEAD:
@@ -58,7 +65,10 @@ class KeywordLog:
                 self.unsaved.append(Suggestion(keyword.strip(), worker, stands))
 
     def save(self) -> None:
-        """Write the new entries, in a write transaction. Refuse them if no document has a text."""
+        """Write the unsaved suggestions, or raise an error if no document has text to search.
+
+        Call this in a write transaction.
+        """
         if self.unsaved:
             check_searchable(text for (text,) in self._sql.execute("SELECT text FROM documents"))
             query = "INSERT INTO suggestions (keyword, worker, stands) VALUES (?, ?, ?)"
@@ -108,14 +118,17 @@ class Tables:
         return self.sql.column("SELECT keyword FROM keywords ORDER BY number")
 
     def use_keywords(self, keywords: list[str], blocks: Blocks) -> None:
-        """Replace the keywords, together with the stored arrays that depend on them."""
+        """Replace the stored keywords, and each block's arrays of which documents match them."""
         self.sql.execute("DELETE FROM keywords")
         self.sql.executemany("INSERT INTO keywords VALUES (?, ?)", enumerate(keywords))
         for first, features in blocks.items():
             self._store(first, features, only=("keywords", "matches_"))
 
     def append_features(self, first: int, features: Features) -> None:
-        """Store the block that starts at `first`, in place of later or outdated blocks."""
+        """Store the features of a block of documents, the first of which has the number `first`.
+
+        Stored blocks that start at or after `first`, or that another version computed, are deleted.
+        """
         query = "DELETE FROM cache WHERE block >= ? OR version != ?"
         self.sql.execute(query, (first, FEATURES_VERSION))
         self._store(first, features)
@@ -135,7 +148,10 @@ class Tables:
         return blocks
 
     def _store(self, block: int, features: Features, only: tuple[str, ...] = ("",)) -> None:
-        """Store those of a block's arrays whose names start with one of `only`."""
+        """Store the feature arrays of a block of documents.
+
+        An array is stored only if its name starts with one of the prefixes in `only`.
+        """
         for name, array in features.to_arrays().items():
             if name.startswith(only):
                 self.sql.execute("DELETE FROM cache WHERE block = ? AND name = ?", (block, name))

@@ -28,8 +28,9 @@ class Entry(NamedTuple):
 class Votes:
     """The current votes and labels. A worker's vote is their last log entry for a document.
 
-    The label is the lead's vote, or else the majority of at least `needed` votes. The attributes
-    show the log as it was when the transaction began, so a rollback never makes them wrong.
+    A document's label is the vote of the queue's lead, if there is one. Otherwise it is the
+    majority, once there are at least `needed` votes. The attributes show the log as it was when the
+    transaction began, so a rollback never makes them wrong.
     """
 
     def __init__(self, sql: Sql) -> None:
@@ -44,7 +45,7 @@ class Votes:
         self._last_read = 0
 
     def catch_up(self, needed: int, joins: dict[int, int | None]) -> None:
-        """Apply what anyone has logged, joined or parted since the last call."""
+        """Update the votes and labels from new answers, and from merged or separated documents."""
         self.needed, before = needed, self.joined
         self.joined = {document for document, kept in joins.items() if kept is not None}
         for document in before ^ self.joined:
@@ -87,7 +88,11 @@ class Votes:
         return list(zip(steps.tolist(), found[steps].tolist(), strict=True))
 
     def append(self, entries: Collection[Entry]) -> None:
-        """Log entries. Each clears its worker's skip, and their reason unless it is a no."""
+        """Append answers to the log.
+
+        Each entry clears that worker's skip of the document. Unless the answer is no, it also
+        clears the reason that the worker gave for an earlier no.
+        """
         query = "INSERT INTO answers (document, worker, answer, recorded) VALUES (?, ?, ?, ?)"
         self.sql.executemany(query, ((*entry, time.time()) for entry in entries))
         query = """UPDATE remarks SET skipped = 0, reason = CASE ?3 WHEN 0 THEN reason ELSE '' END
@@ -105,7 +110,7 @@ class Votes:
         return self.sql.column(query + "SELECT worker FROM links")
 
     def spellings(self, *names: str) -> list[str]:
-        """Respell names as the queue already has them, so that Ann and ann are one person."""
+        """Return worker names in their stored spelling, so that Ann and ann are one person."""
         known = dict.fromkeys(self.workers())
         first = {normalise(name): name for name in reversed([*known, *sorted(set(names))])}
         return [name if name in known else first[normalise(name)] for name in names]
@@ -154,7 +159,10 @@ class Remarks:
         return new != old
 
     def all(self) -> list[Remark]:
-        """List all remarks, oldest first, combining a worker's remarks on joined documents."""
+        """List every worker's skip, reason and note for each document, oldest first.
+
+        If documents were merged as duplicates, a worker's remarks on them are combined into one.
+        """
         query = """SELECT coalesce(kept, document), worker, skipped, reason, note
             FROM remarks LEFT JOIN joins USING (document) ORDER BY number"""
         found: dict[tuple[int, str], Remark] = {}
@@ -199,6 +207,9 @@ class Remarks:
 
 
 def merged(old: str, new: str, seen: str = "") -> str:
-    """Combine two notes: keep the `old` lines that the writer had not `seen`, then add `new`."""
+    """Return the note `new`, preceded by any lines that someone else added to the stored note.
+
+    `old` is the stored note, and `seen` is the version that the writer of `new` started from.
+    """
     known = {*new.splitlines(), *seen.splitlines()}
     return "\n".join([*(line for line in old.splitlines() if line not in known), new]).strip()

@@ -130,7 +130,11 @@ def answer(
     reason: Typed = "",
     seen: str | None = None,
 ) -> Response:
-    """Save an answer. Refit before replying to a lone labeller, or afterwards if others label."""
+    """Save an answer, and reply with the next task.
+
+    If one person is labelling, the model is refitted before the reply. If several are taking turns,
+    it is refitted after the reply.
+    """
     session, in_company = queue.session(g.worker), queue.take_turn(g.worker)
     saved = session.answer(loan, outcome, note, reason, id=id, seen=seen, hurry=in_company)
     response = jsonify(saved=saved, **task())

@@ -94,9 +94,10 @@ def _check_link(endpoint: str | None, values: dict[str, Any] | None) -> None:
 
 
 def _check_origin() -> None:
-    """Refuse posts from other sites. A post with X-Trisim is safe, as they cannot add a header.
+    """Refuse POST requests that come from other sites.
 
-    `Origin` alone is not enough, because a proxy may change the `Host` that it is compared with.
+    A request with the X-Trisim header is accepted, because another site cannot add that header.
+    Comparing `Origin` with `Host` would not do by itself, because a proxy may change `Host`.
     """
     header = request.headers.get
     is_foreign = header("Sec-Fetch-Site", "none") not in ("same-origin", "none")
