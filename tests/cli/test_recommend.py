@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -48,6 +50,14 @@ def test_a_saved_model_answers_as_a_fit_does(run):
     assert Path("a.csv").read_text() == Path("b.csv").read_text()
     assert Path("s.csv").read_text() == Path("t.csv").read_text()
     assert sorted(pd.read_csv("b.csv")["task"]) == ["film01"] * 2 + ["film03"] * 2
+
+
+def test_a_saved_model_answers_without_the_slow_import_of_scikit_learn(run):
+    assert run("recommend r.csv --save m") == 0
+    Path("f.csv").write_text("user,film,rating\nann,film01,5\n")
+    call = "main('recommend --model m --for f.csv --out o.csv'.split())"
+    code = f"import sys; from trisim.cli import main; sys.exit({call} or 'sklearn' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 @pytest.mark.parametrize("header", ["task", "Item,stock"])

@@ -153,6 +153,46 @@ def test_times_that_only_resemble_an_import_are_kept():
         assert Recommender()._read(real)[0].time is not None
 
 
+def baskets():
+    """Simulated: each worker buys three baskets of three tasks, a hundred days apart."""
+    table = clubs(each=9)[["worker", "task"]]
+    return table.assign(time=np.arange(len(table)) % 9 // 3 * 8_640_000)
+
+
+def test_a_baskets_order_is_ignored_only_if_it_is_fixed():
+    table = baskets().sort_values(["worker", "time", "task"])
+    seconds = np.arange(len(table)) % 3
+    stamped = Recommender().fit(table.assign(time=table["time"] + seconds))
+    assert stamped.recommend().equals(Recommender().fit(table).recommend())
+    assert "one basket" in stamped.notes_[-1]
+    browsed = baskets().assign(time=lambda table: table["time"] + seconds)
+    assert len(set(Recommender()._read(browsed)[0].time)) == 9
+
+
+def test_training_holds_out_whole_baskets(monkeypatch):
+    sizes, tables = [], catalogue.tables
+
+    def spy(log, *settings):
+        sizes.append(set(np.diff(log.starts)))
+        return tables(log, *settings)
+
+    monkeypatch.setattr(catalogue, "tables", spy)
+    table = baskets()
+    table.loc[table["worker"] == 0, "time"] = 0  # a lone basket has to be split
+    Recommender().fit(table)
+    assert sizes == [{6, 7}, {9}]
+
+
+def test_amounts_that_describe_the_task_all_count_as_purchases():
+    table = clubs()[["worker", "task"]]
+    rng, pack = np.random.default_rng(0), np.array([1, 2, 6, 12, 24])[table["task"] % 5]
+    packs = table.assign(answer=pack * rng.geometric(0.7, len(table)))
+    assert Recommender().fit(packs).liked_ == 1
+    plays = packs.assign(answer=rng.permutation(packs["answer"]))
+    assert Recommender()._read(plays)[1] >= 24
+    assert Recommender()._read(table.assign(answer=table["task"] % 5 + 1))[1] == 4
+
+
 def test_a_thumb_down_is_no_reason():
     thumbs = clubs().assign(answer=lambda table: np.sign(table["answer"] - 3))
     lists = Recommender().fit(thumbs).recommend()

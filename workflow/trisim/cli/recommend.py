@@ -22,7 +22,7 @@ EXAMPLE = "trisim recommend examples/ratings.csv --out lists.csv"
 @click.option("--only", metavar="FILE", help="Recommend only these tasks.")
 @click.option("--exclude", metavar="FILE", help="Never recommend these tasks.")
 @click.option("--repeat", is_flag=True, help="A worker's own tasks may be recommended again.")
-@click.option("--similar-out", metavar="FILE", help="The tasks most like each task.")
+@click.option("--similar-out", metavar="FILE", help="Write the tasks most like each task.")
 @click.option("--save", metavar="FILE", help="Keep the fitted model in this file.")
 @click.option("--model", "saved", metavar="FILE", help="Use a saved model in place of FILE.")
 @click.option(
@@ -77,9 +77,9 @@ def recommend(
 
     from trisim.io.workers import read_tasks, read_workers
     from trisim.io.write import write_table
-    from trisim.ratings.recommender import Recommender
+    from trisim.ratings.lists.model import ListModel
 
-    model = Recommender.load(saved) if saved else Recommender(method, liked=liked, seed=seed)
+    model = ListModel.load(saved) if saved else ListModel(method, liked=liked, seed=seed)
     ratings = options.read_answers(files, ratings=True, **reading) if files else None
     workers = further = None
     if whom:

@@ -28,30 +28,21 @@ if TYPE_CHECKING:
 class RatingPredictor(RegressorMixin, Estimator):  # type: ignore[misc]
     """Predict the rating that a worker would give to a task.
 
-    The default is kernel ridge regression on the similarities of workers, tasks and answers. It
-    tunes itself.
-
     Parameters
     ----------
-    method : str
-        One of the methods in docs/prediction.md, such as "kernel", or the paper's "triplet".
-    similarity : TripletSimRank or SimRank, optional
-        The similarity that "triplet" or "bipartite" uses. A copy of it is fitted.
-    seed : int
-        The seed of the kernel methods' validation split and factorisations.
+    method : a method from docs/prediction.md. The default is self-tuning kernel ridge regression.
+    similarity : the `TripletSimRank` or `SimRank` that "triplet" or "bipartite" copies and fits.
+    seed : fixes every random choice.
 
     Attributes
     ----------
-    weights_ : DataFrame
-        For the kernel methods, the weight of each worker kernel (row) with each task kernel.
-    similarity_ : TripletSimRank or SimRank
-        For "triplet" and "bipartite", the fitted similarity.
-    notes_ : list of str
-        What was guessed, dropped or merged in the input.
+    weights_ : the weight of each worker kernel (row) with each task kernel.
+    similarity_ : the fitted copy of `similarity`.
+    notes_ : what was guessed, dropped or merged in the input.
 
     Examples
     --------
-    >>> ratings = {"user": ["a", "b", "b"], "item": ["x", "x", "y"], "rating": [4, 1, 3]}
+    >>> ratings = [("a", "x", 4), ("b", "x", 1), ("b", "y", 3)]
     >>> model = trisim.RatingPredictor("constant").fit(ratings)
     >>> model.predict([("b", "new"), ("new", "x")]).tolist()
     [2.0, 2.5]
@@ -67,9 +58,9 @@ class RatingPredictor(RegressorMixin, Estimator):  # type: ignore[misc]
         self.method, self.similarity, self.seed = method, similarity, seed
 
     def fit(self, X: TableLike, y: ArrayLike | None = None) -> Self:
-        """Learn from `Triplets` or a table of ratings, or from (worker, task) pairs and `y`.
+        """Learn from `Triplets`, a table, a sparse worker-by-task matrix, or pairs and `y`.
 
-        A sparse matrix has a row for each worker. A missing or non-numeric rating is skipped.
+        Missing and non-numeric ratings are skipped.
         """
         kind = METHODS[self.method].similarity
         check_whole("seed", self.seed)
@@ -93,11 +84,11 @@ class RatingPredictor(RegressorMixin, Estimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: TableLike) -> Doubles:
-        """A rating for each (worker, task) pair, within the range of those fitted."""
+        """Predict each (worker, task) pair's rating, within the fitted range."""
         return self.predict_table(X)["prediction"].to_numpy(np.float64, copy=True)
 
     def predict_table(self, pairs: TableLike) -> pd.DataFrame:
-        """The pairs with their `prediction`, and its `basis`: both, worker, task or overall."""
+        """Add each pair's `prediction` and its `basis`: both, worker, task or overall."""
         self._check_fitted()
         table = as_pairs(pairs)
         query = self._query.about(table)
@@ -114,10 +105,9 @@ class RatingPredictor(RegressorMixin, Estimator):  # type: ignore[misc]
         return table.assign(prediction=prediction, basis=BASES[basis])
 
     def evaluate(self, X: TableLike) -> pd.DataFrame:
-        """Hold out a fifth of the ratings, and predict them from the rest beside simple baselines.
+        """Score this model and simple baselines on a held-out fifth, without changing the model.
 
-        A row has a `method`, its `rmse` and `mae`, and the 95% interval of this model's lead in
-        MAE, over the held-out ratings. The model itself is unchanged.
+        The table has each `method`, `rmse`, `mae`, and the 95% interval of the lead in MAE.
         """
         check_whole("seed", self.seed)
         cells = _rated(X).ratings.tocoo()

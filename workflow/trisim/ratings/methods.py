@@ -42,7 +42,7 @@ KERNELS: dict[str, Method["factors.Kernels"]] = {
     "kernel_cosine": Method("Cosine kernels", lambda: factors.cosine),
     "kernel_identity": Method("Identity kernels", lambda: factors.identity),
 }
-# What a recommender takes its predicted ratings from.
+# The methods that can supply the recommender's signal `predicted`.
 DEFAULT_RECOMMENDER = "auto"
 RECOMMENDERS: Registry[str, Method[Any]] = Registry(
     "method",

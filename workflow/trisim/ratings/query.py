@@ -47,7 +47,7 @@ class Query:
         cells, cell = np.unique(train.worker * train.n_tasks + train.task, return_inverse=True)
         values = np.bincount(cell, scale[train.answer]) / np.bincount(cell)
         rows, tasks = np.divmod(cells, train.n_tasks)
-        # Tasks are numbered as the workers first meet them. What a seed gives depends on this.
+        # Tasks are numbered in order of first appearance. Another order would change the results.
         columns, met = pd.factorize(tasks)
         self.worker_ids, self.task_ids = train.workers, train.tasks[met]
         self.limits = float(scale.min()), float(scale.max())
@@ -71,7 +71,7 @@ class Query:
         return query
 
     def for_all_pairs(self, of_known: Doubles) -> Doubles:
-        """One value for each pair, NaN for those with an unseen side."""
+        """Spread the known pairs' values over all pairs, with NaN for a new worker or task."""
         values = np.full(len(self.known), np.nan)
         values[self.known] = of_known
         return values

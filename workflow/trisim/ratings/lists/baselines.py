@@ -17,15 +17,15 @@ from trisim.ratings.metrics import ndcg
 MAX_EASE = 8000  # workers or tasks, whichever are fewer; it inverts a dense square of that size
 TUNING_WORKERS = 3000
 
-# From the input matrix, some of its rows, their excluded tasks and a count: unsorted candidates
-# and their scores.
+# A method takes the input matrix, the workers, the tasks to leave out, and the length of a list.
+# It returns each worker's best tasks and their scores, in no order.
 Method = Callable[..., tuple[Codes, Singles]]
 
 
 def ease(
     matrix: csr_array, workers: Codes, seen: csr_array, top: int, penalty: float
 ) -> tuple[Codes, Singles]:
-    """Steck 2019, exactly. With fewer workers than tasks, it is solved over the workers."""
+    """Run exact EASE (Steck 2019), inverting over workers or tasks, whichever are fewer."""
     over_workers = matrix.shape[0] < matrix.shape[1]
     side = matrix.T.tocsr() if over_workers else matrix
     inverse = products.inverse_gram(side, np.ones(side.shape[0]), penalty, 0)

@@ -32,7 +32,7 @@ MAX_PAIRS = 5 * 10**8  # beyond about this many multiplications, a product sampl
 
 
 def tables(log: Log, liked: float, method: str, seed: int) -> Tables:
-    """Everything that the signals need to know of the log."""
+    """Compute from the log every table that `Signals` reads."""
     rated, _, means = log.matrices()
     activity = np.maximum(np.diff(rated.indptr), 1)
     counts = np.maximum(rated.sum(axis=0), 1)
@@ -50,8 +50,8 @@ def tables(log: Log, liked: float, method: str, seed: int) -> Tables:
     axes = leading_axes(scaled(rated, activity**-0.5, counts**-0.5), rank, seed)
     found["factors"] = np.ascontiguousarray(axes)  # as after loading, so that sums round alike
     found["factor lengths"] = np.linalg.norm(found["factors"], axis=1) + 1e-9
-    # Every crowded task keeps the same raters, so that their cosines stay exact. A worker with
-    # one task has nothing more to offer a neighbour.
+    # The search for neighbours samples the raters of popular tasks. All tasks prefer the same
+    # workers, so that overlaps survive. Workers with one task have nothing to suggest, and go.
     priority = np.where(activity > 1, shuffle(np.arange(len(activity)), seed % 2**32), np.inf)
     shares = min(cap, MAX_RATERS) / counts
     kept = np.repeat(priority, np.diff(rated.indptr)) < shares[rated.indices]
@@ -88,7 +88,7 @@ def tables(log: Log, liked: float, method: str, seed: int) -> Tables:
 
 
 def liking(means: csr_array, scale: Doubles) -> csr_array:
-    """The ratings from 0 to 1. If 4 of 5 stars is a like, one star is 0.04 and five are 1."""
+    """Rescale ratings to 0-1. If 4 of 5 stars is a like, one star becomes 0.04 and five 1."""
     zero, liked = map(float, scale)
     if liked <= zero:
         return with_values(means, np.ones_like(means.data))
@@ -101,7 +101,7 @@ def periods(edges: Doubles, times: Doubles) -> Codes:
 
 
 def _links(rated: csr_array, activity: Integers, counts: Singles, cap: int, count: int) -> Tables:
-    """Where a random walk from each task leads, and (by column) its nearest tasks by cosine."""
+    """Link each task to where a random walk leads (in its row), and by cosine (in its column)."""
     raters, shares = rated.T.tocsr(), np.minimum(1, cap / activity)
     workers = np.repeat(np.arange(len(activity), dtype=np.int32), np.diff(rated.indptr))
     sample = without_zeros(rated, shuffle(workers, rated.indices) < shares.astype("f")[workers])

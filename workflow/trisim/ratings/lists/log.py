@@ -1,6 +1,6 @@
 """Who rated what and when, and the ways to hold some of it out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -14,7 +14,9 @@ from trisim.data.triplets import Triplets
 from trisim.ratings.lists.products import with_values
 
 Integers = NDArray[np.integer]
-SAMPLE, ENOUGH = 1_000_000, 20  # judging the times reads this many rows, and needs this many tasks
+SAMPLE = 1_000_000  # the checks of the times read only this many rows
+ENOUGH = 20  # they draw no conclusion from fewer tasks, or pairs of tasks, than this
+BASKET_GAP = 1 / 2000  # rows closer than this share of the log's period may be one basket
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Log:
 
     @classmethod
     def of(cls, triplets: Triplets) -> Self:
-        """An event with no time counts as the oldest. Times that are all the same are dropped."""
+        """Make a log. A missing time counts as the oldest. Times that never vary are dropped."""
         ratings = triplets.answers.to_numpy(np.float32)[triplets.answer]
         worker, task = triplets.worker.astype(np.int32), triplets.task.astype(np.int32)
         if triplets.repeats is not None and triplets.repeats.max() > 1:
@@ -40,7 +42,7 @@ class Log:
             first, last = np.fmin.reduce(time), np.fmax.reduce(time)
             time = np.fmax(time, first) if first < last else None
         log = cls(worker, task, ratings, time, (triplets.n_workers, triplets.n_tasks)).sorted()
-        # A row that stands twice with the same time is one event.
+        # Identical rows with the same time count as one event.
         return log if log.time is None else log[log._changes(log.task, log.rating, log.time)]
 
     def sorted(self) -> Self:
@@ -56,7 +58,7 @@ class Log:
         return type(self)(self.worker[rows], self.task[rows], self.rating[rows], time, self.shape)
 
     def of_workers(self, workers: Codes) -> Self:
-        """The events of these workers, who are numbered afresh. UNKNOWN has none."""
+        """Select these workers' events, and renumber the workers from 0. UNKNOWN has no events."""
         sizes = np.where(workers < 0, 0, self.starts[workers + 1] - self.starts[workers])
         shifts = np.repeat(self.starts[workers] - (np.cumsum(sizes) - sizes), sizes)
         part = self[shifts + np.arange(len(shifts))]
@@ -64,7 +66,7 @@ class Log:
         return type(self)(worker, part.task, part.rating, part.time, (len(workers), self.shape[1]))
 
     def extended(self, more: Self) -> Self:
-        """This log with `more` events, which replace older ratings and are last if untimed."""
+        """Add `more` events. Their ratings replace older ones, and those with no time come last."""
         old, new = (
             part.worker.astype(np.int64) * self.shape[1] + part.task for part in (self, more)
         )
@@ -90,13 +92,13 @@ class Log:
         return matrix
 
     def matrices(self) -> tuple[csr_array, csr_array, csr_array]:
-        """For each worker and task that met: a 1, the number of events, and their mean rating."""
+        """Return three worker-by-task matrices: ones, numbers of events, and mean ratings."""
         events = self.total(np.ones(len(self.task), bool))
         means = with_values(events, self.total(self.rating).data / events.data)
         return with_values(events, np.ones_like(events.data)), events, means
 
     def steps(self, gap: int) -> csr_array:
-        """How often a worker's event with each task is `gap` events before one with each other."""
+        """Count how often a worker chose the column's task `gap` events after the row's task."""
         same = self.worker[gap:] == self.worker[:-gap]
         cells = self.task[:-gap][same], self.task[gap:][same]
         return csr_array((np.ones(len(cells[0]), np.float32), cells), (self.shape[1],) * 2)
@@ -118,17 +120,37 @@ class Log:
         if len(spans) >= ENOUGH and np.mean(last[:-1] > first[1:]) < 0.05:
             return True  # each task has a stretch of time to itself
         # An import writes each worker's rows in a burst, and everyone's tasks in the same order.
-        moved = (np.diff(worker) == 0) & (np.diff(time) > 0) & (np.diff(task) != 0)
-        cells = task[:-1][moved], task[1:][moved]
+        gaps = np.diff(time) * (np.diff(worker) == 0)
+        if not self._has_fixed_order(gaps > 0):
+            return False
+        stays = np.bincount(worker[1:], gaps)
+        return bool(np.quantile(stays[stays > 0], 0.25) < np.ptp(time) / 50)
+
+    def with_whole_baskets(self) -> Self:
+        """Give a basket's rows one time, if a clock has stamped them in a fixed order of tasks.
+
+        The model would otherwise learn that order, which does not carry over to the next basket.
+        """
+        if self.time is None:
+            return self
+        gaps = np.diff(self.time)
+        quick = (np.diff(self.worker) == 0) & (gaps < BASKET_GAP * np.ptp(self.time))
+        if not self._has_fixed_order((quick & (gaps > 0))[:SAMPLE]):
+            return self
+        opens = np.append(True, ~quick)
+        return replace(self, time=self.time[opens][np.cumsum(opens) - 1]).sorted()
+
+    def _has_fixed_order(self, chosen: Flags) -> bool:
+        """Whether the `chosen` steps, each from an event to the next, follow a sorted catalogue."""
+        before, after = (self.task[start:][: len(chosen)][chosen] for start in (0, 1))
+        cells = before[before != after], after[before != after]
         steps = csr_array((np.ones(len(cells[0])), cells), (self.shape[1],) * 2)
         recurring, reversed_ = (steps + steps.T > 1).nnz / 2, (steps * steps.T).nnz / 2
         if recurring < ENOUGH or reversed_ > 0.1 * recurring:
             return False
         # Episodes come in one order too, but there a task usually leads to the same next one.
         leaving = steps.sum(axis=1)
-        is_serial = steps.data @ (steps.data - 1) > 0.3 * leaving @ (leaving - 1)
-        stays = np.bincount(worker[1:][moved], np.diff(time)[moved])
-        return not is_serial and bool(np.quantile(stays[stays > 0], 0.25) < np.ptp(time) / 50)
+        return bool(steps.data @ (steps.data - 1) <= 0.3 * leaving @ (leaving - 1))
 
     def ages(self) -> Codes:
         """For each event, how many of its worker's events came later."""
@@ -139,12 +161,13 @@ class Log:
         return ages
 
     def hold_out(
-        self, seed: int, most: int | None = None, repeat: bool = False
+        self, seed: int, most: int | None = None, repeat: bool = False, baskets: bool = False
     ) -> tuple[Self, Self]:
         """Split into kept and held-out events. Up to `most` workers each hold out a fifth.
 
         That is their latest fifth if there are times. Otherwise it is random, and a worker's
-        events with one task stay together unless `repeat` is set.
+        events with one task stay together unless `repeat` is set. With `baskets`, events at the
+        same time stay together, unless the worker would then keep none.
         """
         rng, sizes = np.random.default_rng(seed), np.diff(self.starts)
         apart = self._changes(self.task) | (repeat or self.time is not None)
@@ -157,6 +180,10 @@ class Log:
             held[rows] = (rng.permutation(units) < units // 5)[np.cumsum(apart[rows]) - 1]
         else:
             firsts = self.starts[1:] - np.maximum(1, np.rint(sizes / 5))
+            if baskets:
+                opens = np.flatnonzero(self._changes(self.time))
+                earlier = opens[np.searchsorted(opens, firsts, "right") - 1]
+                firsts = np.where(earlier > self.starts[:-1], earlier, firsts)
             held[rows] = rows >= firsts[self.worker[rows]]
         return self[~held], self[held]
 
@@ -170,7 +197,10 @@ class Log:
 
 
 def wanted(kept: Log, held: Log, liked: float, repeat: bool) -> tuple[Codes, csr_array]:
-    """The workers who have a kept event and like a held-out task, and a row of such tasks each."""
+    """Return the workers who can be scored, and a matrix of the held-out tasks that each likes.
+
+    A worker can be scored if they have a kept event and like some held-out task.
+    """
     workers = np.flatnonzero((np.diff(kept.starts) > 0) & (np.diff(held.starts) > 0))
     means = held.of_workers(workers).matrices()[2]
     tasks = with_values(means, means.data >= np.float32(liked))

@@ -40,7 +40,7 @@ def entries(left: csr_array, right: csr_array, columns: Codes, power: int = 1) -
 
 
 def terms(left: csr_array, right: csr_array, columns: Codes) -> Singles:
-    """What each stored value of `left` adds to each of its row's `entries`."""
+    """Split `entries(left, right, columns)` into a row of terms for each value in `left`."""
     apart = as_matrix(left.indices[:, None], left.data[:, None], left.shape[1])
     return entries(apart, right, np.repeat(columns, np.diff(left.indptr), axis=0))
 
@@ -53,7 +53,7 @@ def first_unused(order: Codes, count: int, used: csr_array) -> Codes:
 
 
 def inverse_gram(matrix: csr_array, weights: Doubles, penalty: float, per_count: float) -> Singles:
-    """The inverse of X'WX, after `penalty` and `per_count` times itself join its diagonal."""
+    """Invert G + penalty * I + per_count * diag(G), where G is the weighted Gram matrix X'WX."""
     left, every = scaled(matrix, weights).T.tocsr(), np.arange(matrix.shape[1])
     parts = (left[block] for block in blocks(len(every), 256))
     gram = np.vstack([entries(it, matrix, np.tile(every, (it.shape[0], 1))) for it in parts])

@@ -1,6 +1,7 @@
 """Order each worker's candidates with a small network that is trained on held-out events."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,12 +19,12 @@ from trisim.ratings.methods import DEFAULT_RECOMMENDER
 TRAINING_WORKERS = 12_000  # the most workers who hold out events in one split
 # A small log gives the network too few examples, so it is split again while that stays cheap.
 MAX_SPLITS, EVENTS_IN_ALL_SPLITS = 3, 500_000
-# By default, ratings are predicted only with this many for each worker, and no more in all. With
-# fewer the prediction adds nothing, and with more it would take most of the time.
+# The method "auto" predicts ratings only between these limits: a mean number of ratings for each
+# worker, below which it adds nothing, and a total, above which it would take most of the time.
 PREDICTED_FROM, PREDICTED_UP_TO = 20, 1_000_000
 BLOCK = 512  # the number of workers whose short lists are made at once
 HIDDEN, STEPS, BATCH, LEARNING_RATE = 32, 1500, 32, 0.02
-# The pull of the direct weights towards `PRIORS`, and of the others towards 0, counted in lists.
+# Ridge penalties, which pull the direct weights towards `PRIORS` and the hidden ones towards 0.
 DIRECT_PRECISION, HIDDEN_PRECISION = 10, 5
 
 # Each signal's weight before training, if it is not 0.
@@ -54,17 +55,19 @@ class Network(NamedTuple):
         return scores
 
 
-# The signals' names, their values for some workers' candidates, which of the candidates are
-# real, and the weight of each that was held out and liked.
+# Training data for some workers: the signals' names, their values for each candidate, a mask of
+# the places that hold a candidate, and each candidate's weight as a held-out like (otherwise 0).
 Examples = tuple[list[str], Singles, Flags, Singles]
 
 
 def fit(log: Log, liked: float, method: str, seed: int) -> Tables:
-    """The catalogue's tables, a network for new tasks, and another if workers repeat tasks."""
+    """Fit the catalogue's tables, a network for new tasks, and one for repeats if there are any."""
     pays = PREDICTED_FROM * log.shape[0] <= log.n_distinct() <= PREDICTED_UP_TO
     method = "none" if method == DEFAULT_RECOMMENDER and not pays else method
     examples: dict[str, list[Examples]] = {"new": []}
-    kept, held = log.hold_out(seed, TRAINING_WORKERS, repeat=True)
+    # A split basket would teach the network to finish that basket, not to foresee the next.
+    hold_out = partial(log.hold_out, most=TRAINING_WORKERS, baskets=True)
+    kept, held = hold_out(seed, repeat=True)
     if wanted(kept, held, liked, True)[1].nnz > wanted(kept, held, liked, False)[1].nnz:
         examples["repeat"] = []
     at_random = log.time is None  # with times, every split would hold out the same events
@@ -73,7 +76,7 @@ def fit(log: Log, liked: float, method: str, seed: int) -> Tables:
         for split in range(splits):
             for kind in examples:
                 if at_random or kind == "new":
-                    kept, held = log.hold_out(seed + split, TRAINING_WORKERS, kind == "repeat")
+                    kept, held = hold_out(seed + split, repeat=kind == "repeat")
                     tables = catalogue.tables(kept, liked, method, seed)
                 examples[kind] += _examples(tables, kept, held, liked, kind == "repeat")
             bar.update()
@@ -95,7 +98,7 @@ def top(
     allowed: Flags | None = None,
     repeat: bool = False,
 ) -> tuple[Codes, Singles, Codes]:
-    """Each worker's best tasks, with scores and reasons. A short list ends in UNKNOWN."""
+    """Return each worker's best tasks, scores and reasons. UNKNOWN pads a list that is short."""
     best, reasons = np.full((2, len(own), count), UNKNOWN)
     scores = np.zeros((len(own), count), np.float32)
     kind = "repeat" if repeat and "repeat signals" in tables else "new"
@@ -116,7 +119,7 @@ def top(
 
 
 def train(examples: list[Examples], seed: int) -> Tables:
-    """The network whose softmax over each worker's candidates picks the held-out likes.
+    """Train a network so that a softmax over each worker's candidates picks the held-out likes.
 
     Adam finds it, starting from the plain sum with the weights `PRIORS`. The result also holds
     the signals' names, and the score's mean slope in each.
@@ -173,7 +176,7 @@ def _examples(
         signals = Signals(tables, kept.of_workers(rows), rows, np.zeros(len(rows), bool))
         tasks, values = signals.of_candidates(0, None, repeat)
         hits = entries(identity(len(rows)), right, tasks)
-        hits /= np.sqrt(np.diff(right.indptr))[:, None]  # or the busiest would decide alone
+        hits /= np.sqrt(np.diff(right.indptr))[:, None]  # so that busy workers do not dominate
         useful, stacked = hits.any(axis=1), _stacked(list(values.values()))
         yield list(values), stacked[useful], tasks[useful] != UNKNOWN, hits[useful]
 

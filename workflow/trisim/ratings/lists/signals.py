@@ -17,7 +17,7 @@ PROPOSALS = {"walk": 45, "ease": 30, "neighbours": 25}
 TIMED_PROPOSALS = {"follows": 25, "walk": 35, "ease": 20, "neighbours": 10, "fashion": 10}
 REPEATS = 30  # this many of a worker's own tasks are candidates, if repeats are wanted
 SHORT_LIST = 20  # a longer list needs more candidates
-TRAITS = "popularity", "share liked", "density", "closest", "audience"  # the same for all workers
+TRAITS = "popularity", "share liked", "density", "closest", "audience"  # of the task alone
 
 
 class Signals:
@@ -58,7 +58,7 @@ class Signals:
     def of_candidates(
         self, top: int, allowed: Flags | None, repeat: bool
     ) -> tuple[Codes, dict[str, Singles]]:
-        """Each worker's candidates, of which any may be UNKNOWN, and each signal's values."""
+        """Return each worker's candidates, with UNKNOWN in unused places, and their signals."""
         tables, rated, width = self._tables, self._rated, self._rated.shape[1]
         usual, reached = self._propose(rated, None, 0)
         tasks, workers = usual, np.arange(len(usual))
@@ -82,17 +82,16 @@ class Signals:
         sums["projection"] = dots(projected, workers, factors, tasks) * roots[tasks]
         signals = {"factors": 3 * dots(tastes, workers, factors, tasks) / lengths[tasks]}
         for name, values in sums.items():
-            # The usual candidates set the scale, so that a task's score ignores the request.
+            # Only the default candidates set the scale, so that filters do not change a score.
             size = np.sqrt(np.mean(values[:, : usual.shape[1]] ** 2, axis=1, keepdims=True))
             self._sizes[name] = np.maximum(size, 1e-6)
             signals[name] = np.arcsinh(2 * values / self._sizes[name])
         signals["links"] = np.log1p(entries(rated, tables["walk"], tasks, power=0))
         signals |= {name: tables[name][tasks] for name in TRAITS if name in tables}
 
-        # These three are the same for all of a worker's candidates, and adjust the other signals.
+        # These two are the same for all of a worker's candidates, so they only adjust the others.
         activity = np.diff(rated.indptr)[:, None]
         signals["activity"] = np.log(activity / tables["mean activity"])
-        signals["mainstream"] = rated @ tables["popularity"][:, None] / activity
         signals["coherence"] = np.log(self._sizes["walk"] / np.sqrt(activity) + 1e-3) + 1
         if self._period is not None:
             expected = 3 / PERIODS * tables["counts"][tasks] + 0.3
@@ -115,7 +114,8 @@ class Signals:
             history, table = self._products[name]
             shares += products.terms(scaled(history, 1 / self._sizes[name][:, 0]), table, tasks)
         rows = np.repeat(np.arange(len(tasks)), np.diff(rated.indptr))
-        # A low rating is no reason. The worker's own mean tells it from a modest play count.
+        # A disliked task cannot be the reason. It must be below the worker's own mean as well as
+        # below `liked`, or most play counts would be taken for dislikes.
         usual = np.bincount(rows, self._means.data) / np.diff(rated.indptr)
         shares[self._means.data < np.minimum(usual, self._tables["scale"][1])[rows] - 1e-6] = 0
         shares[rated.indices[:, None] == tasks[rows]] = np.inf  # a repeat is its own reason
@@ -128,7 +128,7 @@ class Signals:
     def _propose(
         self, used: csr_array, allowed: Flags | None, least: int
     ) -> tuple[Codes, csr_array]:
-        """Candidates that are not yet `used`, and the weights of those that the walk proposed."""
+        """Return candidates that are not yet `used`, and weights for the walk's candidates."""
         found, order = {}, self._tables["order"]
         for name, count in self._proposals.items():
             found[name] = strongest(*self._sources[name], max(count, least), used, allowed)
@@ -139,7 +139,7 @@ class Signals:
         return tasks, _votes(*found["walk"], used.shape[1])
 
     def _vectors(self) -> Singles:
-        """Each worker's vector in the kernel model. New ratings refit the unseen worker's."""
+        """Return each worker's vector in the kernel model, refitted if they have new ratings."""
         tables = self._tables
         vectors: Singles = tables["worker vectors"][np.where(self._changed, UNKNOWN, self._own)]
         (mean, unit), own = tables["mean and unit"], tables["variances"] > 0
