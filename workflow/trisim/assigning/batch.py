@@ -26,9 +26,10 @@ class Forecast:
 
     Attributes
     ----------
-    accuracy : the share of all tasks whose label is probably right now.
-    gain : what the batch should add to that share.
-    worth_buying : how many of its first answers each add at least a hundredth of a right label.
+    accuracy : the expected share of all tasks whose label is correct before the batch.
+    gain : how much the batch is expected to add to `accuracy`.
+    worth_buying : how many answers to buy from the top of the batch. An answer is worth buying if
+        it adds at least 0.01 to the expected number of correct labels.
     by_gold : whether there are enough gold tasks, and they confirm `accuracy`.
     """
 
@@ -39,7 +40,10 @@ class Forecast:
 
     @property
     def advice(self) -> Literal["buy", "stop", "check"]:
-        """Say whether to buy the batch, stop, or check against gold before stopping."""
+        """Return "buy" if the batch is worth buying, or else "stop" if gold confirms `accuracy`.
+
+        Otherwise return "check": the labels should be checked against gold before stopping.
+        """
         return "buy" if self.worth_buying else "stop" if self.by_gold else "check"
 
     @classmethod

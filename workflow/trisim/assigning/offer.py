@@ -24,14 +24,18 @@ _DEAREST = 20  # Cheap answers are priced up, so that none costs over this many 
 
 @dataclass(frozen=True)
 class Offer:
-    """The answers on sale. Each option is a worker or, if the user listed pairs, a worker and task.
+    """The answers that can be requested for the next batch, and what they cost.
+
+    Each "option" is a worker who will take any task or, if the user listed worker-task pairs, one
+    such pair.
 
     Attributes
     ----------
     workers, tasks : the ids found in the answers so far, followed by any new ones.
     worker, task, cost : one entry for each option, sorted by task. `task` is None without pairs.
     capacity : the most tasks that each of `workers` takes in one batch.
-    id_columns, own_columns : the columns that identify a task, and tables of other task columns.
+    id_columns : the names of the columns that identify a task.
+    own_columns : tables of the tasks' other columns, to copy into the batch.
     """
 
     workers: pd.Index
@@ -52,7 +56,11 @@ class Offer:
         id_columns: Sequence[str] = (),
         keep: Sequence[str] = (),
     ) -> Self:
-        """Build the offer from `crowd` and the user's lists. `keep` names task columns to copy."""
+        """Build an `Offer` from the answers so far (`crowd`) and two optional tables.
+
+        `tasks` lists more tasks to label, and `keep` names its columns to copy. `available` lists
+        the workers, or worker-task pairs, that may be asked.
+        """
         workers, known = (crowd.workers, crowd.tasks) if crowd else (pd.Index([]), pd.Index([]))
         id_columns = crowd.reading.task if crowd else id_columns
         own = [crowd.task_columns] if crowd else []
@@ -77,19 +85,22 @@ class Offer:
         return type(self)(workers, self.tasks, *options, self.id_columns, self.own_columns)
 
     def described(self, batch: pd.DataFrame) -> pd.DataFrame:
-        """Add each task's own columns to `batch`."""
+        """Return `batch` with each task's other input columns, such as its text, added."""
         if not (own := [table for table in self.own_columns if table is not None]):
             return batch
         return with_task_columns(batch, pd.concat(own).groupby(level=0).first(), self.id_columns)
 
     def _id_columns_in(self, table: Table, worker: str = "") -> list[str]:
-        """Return the columns that identify a task in the answers, or [] if `table` lacks any."""
+        """Return `self.id_columns`, which identify a task, if `table` has them all, or else []."""
         return [*self.id_columns] if {*self.id_columns} <= {*table.cells} - {worker} else []
 
     def _with_tasks(
         self, table: Table, named: list[str], keep: Sequence[str] = ()
     ) -> tuple[Self, Codes]:
-        """Add the tasks in the `named` columns of a list. Also return each row's task."""
+        """Return a copy of this `Offer` with the tasks of `table` added, and each row's task code.
+
+        `named` lists the columns that identify a task, and `keep` lists other columns to copy.
+        """
         ids = task_ids(table.cells, named)
         task, tasks = _extended(self.tasks, ids, "task")
         own = task_columns(table, Reading.of(task=named, keep=keep), ids)
@@ -128,7 +139,7 @@ class Offer:
 
 
 def _everyone(workers: int) -> tuple[Codes, None, Doubles, Doubles]:
-    """The options, costs and capacities if every worker takes any task at one price."""
+    """Return an `Offer`'s `worker`, `task`, `cost` and `capacity` for equal, unlimited workers."""
     return np.arange(workers), None, np.ones(workers), np.full(workers, np.inf)
 
 
@@ -141,14 +152,17 @@ def _as_table(data: TableLike, role: str) -> Table:
 
 
 def _only_column(table: Table, role: str) -> str:
-    """Return a headerless list's only column. An unknown header is refused, as it may be an id."""
+    """Return the name of the only column of `table`, a list of ids with no header line.
+
+    Any other table is refused. A first line that was read as a header may really be an id.
+    """
     if table.cells.shape[1] == 1 and not table.headed:
         return str(table.cells.columns[0])
     raise table.error(f"found no {role} column. Put a first line that names it {role!r}.")
 
 
 def _extended(known: pd.Index, ids: pd.Series, role: str) -> tuple[Codes, pd.Index]:
-    """Append any new `ids` to `known`. Return each id's position, and the extended index."""
+    """Return the position of each of `ids`, and the index `known` with any new ids appended."""
     codes, distinct = number_ids(ids, role)
     position = locate(known, distinct)
     new = distinct[position == UNKNOWN]

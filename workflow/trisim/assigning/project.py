@@ -1,8 +1,9 @@
-"""Estimate each task's doubt and each worker's skill, and pick the next answers to ask for.
+"""Estimate each task's chance of a wrong label and each worker's skill, and pick what to ask next.
 
 Answers are picked one at a time, each with the most value for its cost given the earlier picks. An
-answer has value in two ways. It helps to settle its task, by the task's chance of being wrong times
-the worker's `power`. If the task has another answer or gold, it also shows the worker's skill.
+answer has value in two ways. First, it helps to settle its task: that is worth the task's chance of
+a wrong label times the worker's `Project.power`. Second, if the task has another answer or a gold
+answer, the new answer shows how skilled its worker is.
 """
 
 import heapq
@@ -39,8 +40,11 @@ class Project:
     Attributes
     ----------
     worker, task : the worker and the task of each answer so far.
-    confidence, is_gold : each task's confidence (NaN if unanswered), and whether it has gold.
-    skill, checked, flagged : each worker's skill, number of checkable answers, and flag.
+    confidence : the chance that each task's current label is right, or NaN if it has no answer.
+    is_gold : whether each task has a gold answer.
+    skill : each worker's chance of knowing an answer rather than guessing it.
+    checked : how many of each worker's answers can be compared with gold or with another worker's.
+    flagged : whether each worker seems to guess, to copy or to give one constant answer.
     labels : the number of possible answers that a task is assumed to have.
     """
 
@@ -55,7 +59,10 @@ class Project:
 
     @classmethod
     def of(cls, poll: Poll | None, offer: Offer) -> Self:
-        """Build the state from a vote. The offer must list the poll's workers and tasks first."""
+        """Build the project's state from `poll`, the vote on the answers so far (None if none).
+
+        `offer.workers` and `offer.tasks` must start with the poll's workers and tasks, in order.
+        """
         confidence, is_gold = np.full(len(offer.tasks), np.nan), np.zeros(len(offer.tasks), bool)
         skill, checked = np.full(len(offer.workers), _USUAL_SKILL), np.zeros(len(offer.workers))
         flagged, none = np.zeros(len(skill), bool), np.empty(0, np.intp)
@@ -82,15 +89,19 @@ class Project:
 
     @property
     def power(self) -> Doubles:
-        """The part of a task's doubt that each worker's answer removes, in the long run.
+        """For each worker, the long-run share of a task's chance of error that one answer removes.
 
-        It is 1 minus the Bhattacharyya coefficient of their answers under two different truths.
+        It is 1 minus the Bhattacharyya coefficient between the distributions of the worker's answer
+        under two different true labels.
         """
         wrong = (1 - self.accuracy) / (self.labels - 1)
         return np.asarray(1 - 2 * np.sqrt(self.accuracy * wrong) - (self.labels - 2) * wrong)
 
     def choose(self, size: int, offer: Offer, rng: np.random.Generator) -> tuple[Codes, Codes]:
-        """Pick at most `size` answers, best first. Return their tasks and the offer's options."""
+        """Pick at most `size` answers to ask for, best first.
+
+        Return each pick's task, and its position in `offer.worker`, which says whom to ask.
+        """
         n_tasks, n_workers, power = len(self.confidence), len(self.skill), self.power
         options = np.flatnonzero((~self.flagged & (offer.capacity > 0))[offer.worker])
         if not len(options):
@@ -147,7 +158,10 @@ def _most_promising(
     size: int,
     rng: np.random.Generator,
 ) -> Codes:
-    """Shortlist enough open tasks to fill a batch: the unanswered, the gold and the least sure."""
+    """Shortlist the tasks for a batch: unanswered tasks, gold tasks and the likeliest errors.
+
+    Only tasks marked `is_open`, which some available worker has yet to answer, are considered.
+    """
     tasks = rng.permutation(np.flatnonzero(is_open))
     new, old = tasks[is_new[tasks]], tasks[~is_new[tasks] & ~is_gold[tasks]]
     if len(old) > (enough := size + min(size, 1000)):
@@ -177,17 +191,20 @@ def _pick(
 ) -> tuple[Codes, Codes]:
     """Greedily pick at most `size` answers, best first. Return each one's task and option.
 
+    An option is an entry of an `Offer`: a worker who can be asked, or a worker-task pair.
+
     Parameters
     ----------
     further : how many picks may go to tasks that have an answer, while other tasks have none.
-    tasks, ranges, queue : the tasks to consider, and where each one's options lie in `queue`.
+    tasks, ranges, queue : the tasks to consider, and each task's range of options in `queue`.
     option_worker, cheapness : for each option, its worker, and 1 over its cost.
-    window : if all tasks share one range, only this many options are compared at a time. The next
-        one in the queue takes the place of a worker who is full.
-    ends, answered_by : where each task's rows end, and each row's worker.
+    window : if all tasks share one range, only this many options are compared at a time. When a
+        worker reaches their capacity, the next option in `queue` takes their place.
+    ends, answered_by : where each task's existing answers end, and the worker of each answer.
     error, is_gold : each task's chance of a wrong label, and whether it has gold.
-    power, curiosity, checked, load, capacity : for each worker. `checked` counts the answers that
-        show their skill, and `load` is how much each task in this batch lowers their value.
+    power, curiosity : how well each worker settles a task, and the worth of learning their skill.
+    checked : how many of each worker's answers show their skill.
+    load, capacity : how much each pick lowers a worker's value, and the most picks they may get.
     """
     error, queue, n_workers = error.copy(), queue.copy(), len(power)
     task, option, before = np.empty((3, size), np.intp)  # `before` links the picks of one task

@@ -20,7 +20,10 @@ _AS_GOOD = 0.01  # An accuracy this close to the final one counts as enough.
 
 @dataclass(frozen=True)
 class Stage:
-    """One moment in a replay. Only the `bought` rows of `crowd` are visible, and gold is hidden."""
+    """One moment in the replay of a finished project.
+
+    The vote sees only the answers of `crowd` that are marked in `bought`, and no gold answers.
+    """
 
     crowd: Triplets
     bought: Flags
@@ -46,7 +49,7 @@ class Stage:
         return np.flatnonzero(~self.bought)
 
     def offer(self) -> tuple[Project, Offer]:
-        """The project so far, and an offer whose options are the rows that are `left`, in order."""
+        """Return the `Project` so far, and an `Offer` of the unbought answers in `self.left`."""
         crowd, rows = self.crowd, self.left
         order = np.argsort(~self.answered, kind="stable")  # The poll numbers only answered tasks.
         task, unlimited = np.argsort(order)[crowd.task[rows]], np.full(crowd.n_workers, np.inf)
@@ -72,7 +75,10 @@ def assigned(stage: Stage, size: int, rng: np.random.Generator) -> Codes:
 
 
 def by_priority(priority: Callable[[Stage], Doubles | Codes]) -> Policy:
-    """Make a policy that asks random workers, one per task in turn, lowest `priority` first."""
+    """Make a replay policy that asks random workers, and spreads its answers over the tasks.
+
+    Each task gets one new answer before any gets two. Tasks with the lowest `priority` go first.
+    """
 
     def policy(stage: Stage, size: int, rng: np.random.Generator) -> Codes:
         rows = rng.permutation(stage.left)
@@ -88,7 +94,10 @@ def _bought(stage: Stage) -> Codes:
 
 
 def _lead(stage: Stage) -> Codes:
-    """Rank tasks by the top answer's lead (at most two), and then by their number of answers."""
+    """Give each task a priority, lowest first: how many votes its top answer leads by.
+
+    Leads above two count as two. Among equal leads, tasks with fewer answers come first.
+    """
     crowd, lead = stage.crowd, np.zeros(stage.crowd.n_tasks, np.intp)
     given = pd.DataFrame({"task": crowd.task, "answer": crowd.answer})[stage.bought].value_counts()
     place = given.groupby("task").cumcount().to_numpy()
@@ -119,16 +128,21 @@ def replay(
 
 
 def batches(crowd: Triplets, most: int, size: int | None = None) -> Codes:
-    """The number of answers bought after each batch, up to `most`.
+    """Return the running total of answers bought after each batch, ending at `most`.
 
-    By default, a batch has one answer for every six tasks, or enough to finish in 60 batches.
+    The default batch `size` is a sixth of the number of tasks, or `most` / 60 if that is larger.
     """
     size = size or max(crowd.n_tasks // 6, most // 60, 1)
     return np.append(np.arange(size, most, size), most)
 
 
 def savings(poll: Poll | None, size: int | None, anyone: bool, seed: int) -> pd.DataFrame:
-    """Tabulate the accuracy after each replayed batch, and the answers that were `enough`."""
+    """Replay a finished project, to compare trisim's choice of answers with fixed redundancy.
+
+    Return a table of both policies' accuracy after each batch. Its `attrs["enough"]` has the number
+    of answers from which each policy stays within 0.01 of fixed redundancy's final accuracy, or
+    above it.
+    """
     if not poll:
         raise InputError("a replay needs the answers of a finished project.")
     crowd, by_gold = poll.crowd, poll.n_gold >= GOLD_TO_STOP

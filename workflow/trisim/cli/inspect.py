@@ -81,7 +81,10 @@ def _report(read: Answers) -> list[str]:
 
 
 def _spelt(reading: Reading, **changes: Any) -> str:
-    """Spell a reading as the command's options. A change to None leaves that option out."""
+    """Format `reading`, the settings by which a file was read, as command-line options.
+
+    `changes` overrides those settings. A setting changed to None is left out.
+    """
     if reading.levels:
         changes["levels"] = ",".join(f'"{x}"' if "," in x else x for x in reading.levels)
     if "gold_column" in reading.proposed and not reading.gold_column:

@@ -26,7 +26,7 @@ def _also(table: str, help: str) -> options.Decorator:
 
 
 def _scales(context: click.Context, option: click.Parameter, given: list[str]) -> dict[str, str]:
-    """Parse the --scale options into a dict by question. One with no question has the key ""."""
+    """Parse the --scale options into a dict by question. A scale given alone has the key ""."""
     choose, parts = click.Choice(list(SCALES)).convert, (one.rpartition("=") for one in given)
     return {question: choose(scale, option, context) for question, _, scale in parts}
 

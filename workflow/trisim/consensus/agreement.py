@@ -43,8 +43,9 @@ def _only_paired(crowd: Triplets) -> Triplets:
 def _disagreement(crowd: Triplets, scale: str, weight: Codes) -> tuple[Doubles, Doubles]:
     """Return each task's observed disagreement, and the disagreement expected by chance.
 
-    A chance answer comes from a random worker on a task drawn in proportion to `weight`. Categories
-    are 0 or 1 apart. Numbers are apart by their squared difference, scaled to average 1/2.
+    Chance means comparing the task's answers with a random worker's answer to a random task, where
+    tasks are drawn in proportion to `weight`. Two categories disagree by 0 if equal and 1 if not.
+    Two numbers disagree by their squared difference, scaled so that it averages 1/2.
     """
     task, share, voters = crowd.task, crowd.share, crowd.voters
     # Sum the distances over all pairs of a task's answers, except pairs from the same worker.
@@ -122,7 +123,10 @@ def cohen(table: Doubles) -> float:
 
 @dataclass(frozen=True)
 class _Tasks:
-    """The tasks behind several estimates of agreement. Each entry stands for `count` like tasks."""
+    """Each task's observed and chance disagreement, for computing several coefficients at once.
+
+    An entry stands for `count` identical tasks, and `estimate` says which coefficient it is for.
+    """
 
     estimate: Codes  # the estimate that each entry belongs to, such as a label or a pair of workers
     count: Doubles
@@ -135,7 +139,10 @@ class _Tasks:
 
 
 def overall(crowd: Triplets, scale: str, measured: bool) -> pd.DataFrame:
-    """Tabulate each agreement statistic with its interval. `measured` answers get only alpha."""
+    """Tabulate each agreement statistic with its 95% interval.
+
+    If `measured` is set, the answers are fine-grained numbers, and only alpha is computed.
+    """
     labels, found = int(np.count_nonzero(np.bincount(crowd.answer))), {}
 
     def tasks(crowd: Triplets, scale: str, weight: Codes) -> _Tasks:
@@ -152,7 +159,10 @@ def overall(crowd: Triplets, scale: str, measured: bool) -> pd.DataFrame:
 
 
 def by_label(crowd: Triplets) -> pd.DataFrame:
-    """Tabulate the agreement on whether each label applies. Labels are `label_matrix` columns."""
+    """Tabulate, for each label, how well the workers agree on whether it applies to a task.
+
+    The result's `label` is a column number of `label_matrix`.
+    """
     given = label_matrix(crowd)[1]
     if crowd.voters.max() < 2 or not given.nnz:
         return pd.DataFrame()
@@ -184,7 +194,10 @@ def by_label(crowd: Triplets) -> pd.DataFrame:
 
 
 def by_pair(crowd: Triplets) -> pd.DataFrame:
-    """Cohen's kappa for each pair that shares enough tasks, or for the busiest `MOST_PAIRS`."""
+    """Tabulate Cohen's kappa for each pair of workers who share at least 20 tasks.
+
+    At most `MOST_PAIRS` pairs are listed, starting with the busiest workers.
+    """
     found = [pd.DataFrame()]
     for pairs in _pairs(crowd):
         found.append(pairs)
@@ -240,10 +253,11 @@ def _pairs(crowd: Triplets) -> Iterator[pd.DataFrame]:
 
 
 def _coefficient(name: str, tasks: _Tasks, labels: int = 2) -> pd.DataFrame:
-    """Compute the statistic `name` and its 95% interval, with a row for each estimate in `tasks`.
+    """Compute the agreement statistic `name` and its 95% interval.
 
-    Alpha weighs a task by its number of workers, and the others weigh all tasks alike.
-    A task with one worker shows no disagreement, but Fleiss' kappa and AC1 count its label.
+    The result has a row for each value of `tasks.estimate`, such as each label. Krippendorff's
+    alpha weighs a task by its number of workers, and the other statistics weigh all tasks alike. A
+    task with one worker counts only towards chance agreement, in Fleiss' kappa and Gwet's AC1.
     """
     paired = 1.0 * (tasks.voters > 1)
     of_observed = paired * tasks.voters if name == "alpha" else paired
@@ -266,7 +280,11 @@ def _coefficient(name: str, tasks: _Tasks, labels: int = 2) -> pd.DataFrame:
     ratio = observed / chance
 
     def pull(at: Any, d: Any, e: Any, of_d: Any, of_e: Any) -> Any:
-        """Return one task's influence on the ratio of observed to chance disagreement."""
+        """Return one task's influence on the ratio of observed to chance disagreement.
+
+        `d` and `e` are the task's observed and expected disagreement, and `of_d` and `of_e` are
+        their weights. `at` selects the estimate that the task belongs to.
+        """
         by_chance = 2 * slope * ratio[at] * of_e * (e - expected[at]) / drawn[at]
         return (of_d * (d - observed[at]) / seen[at] - by_chance) / chance[at]
 

@@ -60,7 +60,7 @@ def find_copies(crowd: Triplets) -> Copies:
         tasks = (np.arange(crowd.n_tasks) % step == 0) | (crowd.gold != UNKNOWN)
         tasks[crowd.task[suspects.a[np.arange(len(every)) % every == 0]]] = True
         suspects = _Suspects.of(crowd.subset(tasks=tasks), pairs)
-    # A pair that is cleared can be a witness for the others, so the rest are judged again.
+    # Workers cleared of copying can be witnesses, so the remaining pairs are judged again.
     while not (witnesses := _witnesses(suspects)).all():
         suspects = suspects.only(witnesses > 0)
     # Any of the pairs that were compared could have stood out by luck, so the bar rises with them.
@@ -85,7 +85,11 @@ def _is_in(crowd: Triplets, pairs: Codes) -> Flags:
 
 @dataclass(frozen=True)
 class _Suspects:
-    """Pairs suspected of copying. For each task that a `pair` shares, `a` and `b` are its rows."""
+    """The pairs of workers who are suspected of copying, and the tasks that each pair shares.
+
+    `pair`, `a` and `b` have one entry for each shared task: the pair's position in `pairs`, and the
+    rows of `crowd` that hold the first and the second worker's answers.
+    """
 
     crowd: Triplets
     pairs: Codes
@@ -108,7 +112,10 @@ class _Suspects:
 
     @cached_property
     def ring(self) -> Codes:
-        """Number each row's ring: the rows on one task that suspected pairs join to each other."""
+        """Give each answer a group number, or "ring", to show which answers may be copies.
+
+        Answers to one task share a ring if a chain of suspected pairs links their workers.
+        """
         ring, a, b = np.arange(len(self.crowd)), self.a, self.b
         while (ring[a] != ring[b]).any():  # Rings are small, so this beats SciPy's graph routines.
             np.minimum.at(ring, np.append(a, b), ring[np.append(b, a)])
@@ -116,7 +123,7 @@ class _Suspects:
 
     @cached_property
     def weight(self) -> Doubles:
-        """Each row's weight, if the rows of a ring share one vote between them."""
+        """Each answer's weight in the vote. Suspects who are linked on a task share one vote."""
         return self.crowd.share / np.bincount(self.ring)[self.ring]
 
     def total(self, values: Doubles | Flags) -> Doubles:
@@ -125,7 +132,11 @@ class _Suspects:
 
 
 def _witnesses(suspects: _Suspects) -> Doubles:
-    """Count each pair's witnesses: 0 if the pair is cleared, infinity if no more are needed."""
+    """Count each suspected pair's witnesses, who are the other workers on the pair's tasks.
+
+    The count is 0 if the pair is cleared of copying. It is infinite if the evidence of copying is
+    so strong that no more witnesses are needed.
+    """
     crowd, a, total = suspects.crowd, suspects.a, suspects.total
     same, gold = crowd.answer[a] == crowd.answer[suspects.b], crowd.gold[crowd.task[a]]
     both_right, marked = same & (crowd.answer[a] == gold), gold != UNKNOWN
@@ -156,8 +167,11 @@ def _hear(
     answer: Codes,
     ring: Codes,
 ) -> Doubles:
-    """For each pair, return its effective number of witnesses, how often they disagree, their mean
-    `variety` of answers, and the number of gold tasks on which the pair is right and most are not.
+    """Summarise each suspected pair's witnesses, who are the other workers on the pair's tasks.
+
+    Return four columns: the effective number of witnesses, how often they disagree with each other,
+    their mean `variety` (the chance that two of a worker's answers differ), and the number of gold
+    tasks on which the pair is right and most witnesses are wrong.
     """
     found, link = np.zeros((len(shared), 4)), 0
     for pair in range(len(shared)):
@@ -186,9 +200,10 @@ def _hear(
 
 
 def _log_ratios(suspects: _Suspects) -> Doubles:
-    """For each pair, the log of how much likelier its answers are if one copies than if not.
+    """For each pair of workers, the log-likelihood ratio of copying against working alone.
 
-    Agreeing on an easy task is no evidence, but agreeing against the witnesses is strong evidence.
+    Agreeing on an easy task is no evidence of copying. Agreeing on an answer that the task's other
+    workers reject is strong evidence.
     """
     crowd = suspects.crowd
     if not len(rows := np.flatnonzero(_is_in(crowd, suspects.pairs))):
@@ -208,7 +223,10 @@ def _log_ratios(suspects: _Suspects) -> Doubles:
     fits = fits[:, suspects.pairs].sum(axis=2)
 
     def log_likelihood(ratios: Doubles) -> Doubles:
-        """Add the log `ratios` of each pair's shared tasks to its fit under each model."""
+        """Return `fits` plus the logs of `ratios`, summed over each pair's shared tasks.
+
+        The result has a row for each model of honest work, and a column for each pair.
+        """
         return np.asarray(fits + [suspects.total(account) for account in np.log(ratios)])
 
     a, b = np.searchsorted(rows, [suspects.a, suspects.b])
@@ -222,8 +240,11 @@ def _log_ratios(suspects: _Suspects) -> Doubles:
 
 
 def _by_the_witnesses(suspects: _Suspects, rows: Codes) -> tuple[Doubles, Doubles, Doubles]:
-    """Return three chances for each of `rows`: that its answer is right, judged without its fellow
-    suspects; that its worker gives that answer if it is right; and that they do if it is wrong.
+    """Return three probabilities for each answer in `rows`.
+
+    The first is that the answer is right, judged without the votes of its worker and of their
+    suspected partners. The second is that the worker would give this answer if it were the truth.
+    The third is that they would give it if it were not.
     """
     # Copiers would vouch for one another, so they share a vote in the model that judges them.
     crowd, weight = suspects.crowd, suspects.weight

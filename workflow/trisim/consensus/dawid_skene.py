@@ -82,13 +82,14 @@ class DawidSkene:
         return self.confusion[worker, answer, truth]
 
     def evidence(self, worker: Codes, answer: Codes, truth: Codes) -> Doubles:
-        """Return what each answer adds to the log-odds that its task's true label is `truth`."""
+        """Return the log-likelihood of each `worker` giving `answer`, if the label is `truth`."""
         return self._log_likelihood[worker, answer, truth]
 
     def posterior(self, crowd: Triplets, weight: Doubles, votes: Tally, powers: Doubles) -> Doubles:
         """Return the probability of each candidate answer in `votes`.
 
-        Each task's likelihood is raised to its power in `powers[0]`, and its prior in `powers[1]`.
+        For task t, the likelihood is raised to the power `powers[0, t]`, and the prior to the power
+        `powers[1, t]`.
         """
         belief, every = np.zeros((crowd.n_tasks, crowd.n_answers)), np.ones(crowd.n_tasks, bool)
         self._e_step(_rows(crowd, weight), powers, belief, every, ~every)
@@ -110,7 +111,10 @@ class DawidSkene:
         return counts.reshape(self._log_likelihood.shape), change
 
     def _m_step(self, counts: Doubles, labels: Doubles, step: int) -> None:
-        """Estimate the model from `counts`, shaped like `confusion`, and each label's count."""
+        """Update the confusion matrices, the skills and the labels' prior (the M-step of EM).
+
+        `counts` holds expected counts, shaped like `confusion`. `labels` counts each true label.
+        """
         seen, same = np.einsum("wgk->wk", counts), np.eye(len(labels))
         accuracy = shrunk_rate(np.einsum("wkk->w", counts), seen.sum(1), self._accuracy_strength)
         self.skill = (accuracy * len(labels) - 1) / (len(labels) - 1)
@@ -129,12 +133,12 @@ class DawidSkene:
 class AnchoredDawidSkene(DawidSkene):
     """Dawid-Skene with guards against three faults that can make it worse than a plain majority.
 
-    - It can drift until a bias that some workers share has become the truth. So each step also
-      learns from the majority's labels.
-    - It takes luck for skill when workers have few answers. So the data chooses how far the
-      workers' accuracies may differ.
-    - It takes a worker whose batch was full of one label to be biased towards that label. So where
-      workers clearly saw different mixes of labels, a task's prior follows its workers' mixes.
+    - The fit can drift until it treats a bias that some workers share as the truth. So each EM step
+      also learns from the majority's labels.
+    - It mistakes luck for skill when workers have few answers. So their accuracies are shrunk
+      together, by an amount estimated from the data.
+    - A worker whose tasks mostly had one true label looks biased towards that label. So if workers
+      clearly got different mixes of labels, each task's prior follows the mixes of its workers.
     """
 
     def _start(self, crowd: Triplets, weight: Doubles) -> tuple[Doubles, Flags]:
@@ -159,7 +163,11 @@ class AnchoredDawidSkene(DawidSkene):
         self._follow_batches(np.einsum("wgk->wk", counts), step)
 
     def _follow_batches(self, seen: Doubles, step: int) -> None:
-        """Shift each task's prior towards the mix of true labels that its workers usually got."""
+        """Shift each task's prior towards the true labels that are common in its workers' tasks.
+
+        `seen` counts each worker's tasks by true label. If the workers' mixes of labels do not
+        clearly differ, nothing changes.
+        """
         usual, crowd = (seen.sum(axis=0) + 1) / (seen.sum() + seen.shape[1]), self._crowd
         if step == 0:
             fits = _strength_likelihoods(seen, usual)
@@ -176,7 +184,10 @@ class AnchoredDawidSkene(DawidSkene):
 
 
 def _checked_by_answer(crowd: Triplets, checked: Flags) -> bool:
-    """Whether workers clearly gave other labels on the `checked` tasks than on the rest."""
+    """Test whether the workers' mix of labels differs between the `checked` tasks and the rest.
+
+    It does if, say, only the tasks first labelled positive were sent to a second worker.
+    """
     if checked.all():
         return False
     shape = crowd.n_workers, crowd.n_answers
@@ -208,9 +219,11 @@ def _revise_and_count(
     revise: Flags,
     count: Flags,
 ) -> tuple[Doubles, float]:
-    """Update `belief` for the `revise` tasks, and sum it by `cell` over the `count` tasks.
+    """Run the E-step of EM, and gather the counts for the next M-step.
 
-    Returns those sums, and how far the beliefs moved. Empty `powers` mean no tempering.
+    `belief`, each task's label probabilities, is updated in place for the tasks marked in `revise`.
+    Over the tasks marked in `count`, it is summed for each `cell`, a (worker, answer) pair. Return
+    those sums and the total change in `belief`. If `powers` is empty, nothing is tempered.
     """
     n_labels = np.uintp(len(prior_odds))  # Unsigned indices skip Numba's check for negative ones.
     counts, change = np.zeros_like(log_odds), 0.0
@@ -245,7 +258,10 @@ def _revise_and_count(
 
 
 def revises_priors(step: int) -> bool:
-    """Whether to estimate the priors again: at steps 0, 1, 3, 7..., so the fit settles between."""
+    """Whether to re-estimate the priors at this EM step: true at steps 0, 1, 3, 7, 15...
+
+    The growing gaps let the fit settle between one estimate and the next.
+    """
     return step & (step + 1) == 0
 
 
@@ -256,7 +272,10 @@ def shrunk_rate(right: Doubles, answered: Doubles, strength: float) -> Doubles:
 
 
 def accuracy_strength(right: Doubles, answered: Doubles) -> float:
-    """Choose the strength for `shrunk_rate`. It is high unless workers differ by more than luck."""
+    """Choose how strongly `shrunk_rate` pulls each worker's accuracy towards the crowd's.
+
+    The pull is strong unless the workers' accuracies differ by more than luck would explain.
+    """
     counts = np.column_stack([right, answered - right]).clip(min=0)
     typical = (right.sum() + 2) / (answered.sum() + 3)
     fits = _strength_likelihoods(counts, np.array([typical, 1 - typical]))

@@ -24,8 +24,9 @@ _FEWEST_TASKS = 20  # A label of a set needs this many tasks to show who can be 
 class Decision:
     """Each task's chosen answer (`winner`, a position in `answers`), and the confidence in it.
 
-    Fields that few callers need are functions. `score` takes the code of each task's true answer,
-    and returns the task's credit from 0 to 1 or, on an interval scale, its error.
+    `runner_up`, `right` and `score` are functions, so they are computed only when needed. `score`
+    takes the code of each task's true answer. It returns how right each chosen answer is, from 0 to
+    1, or its numeric error if the scale is interval.
     """
 
     answers: pd.Index
@@ -59,7 +60,10 @@ def categories(crowd: Triplets, weight: Doubles, vote: Voter, ordered: bool) -> 
 
 
 def quantities(crowd: Triplets, weight: Doubles, scale: str, weigh: bool) -> Decision:
-    """Choose each task's mean, or median if ordinal. With `weigh`, precise workers count more."""
+    """Combine each task's numeric answers by their mean or, on an ordinal scale, their median.
+
+    If `weigh` is set, precise workers count for more.
+    """
     position, known = positions(crowd, scale), crowd.gold != UNKNOWN
     task, value = crowd.task, position[crowd.answer]
     spread, margin = float(value.std()) or 1.0, reach(crowd, scale)
@@ -97,7 +101,7 @@ def quantities(crowd: Triplets, weight: Doubles, scale: str, weigh: bool) -> Dec
 
 
 def reach(crowd: Triplets, scale: str) -> float:
-    """How far from the truth a measurement may lie, and still count as right."""
+    """How far a numeric answer may be from the truth and count as right: half the answers' SD."""
     return (float(positions(crowd, scale)[crowd.answer].std()) or 1.0) / 2
 
 
@@ -127,7 +131,10 @@ def _without_slips(crowd: Triplets, value: Doubles) -> Doubles:
 def _steadiness(
     crowd: Triplets, weight: Doubles, position: Doubles, value: Doubles
 ) -> tuple[Doubles, Doubles]:
-    """The bias and the precision of each row's worker, judged by gold or by the others' mean."""
+    """Estimate each worker's bias and precision on numeric answers. Return both for each row.
+
+    An answer is compared with its task's gold answer or, without one, with the other workers' mean.
+    """
     task, worker = crowd.task, crowd.worker
     gold, counted = crowd.gold[task], crowd.share * checkable(crowd)[task]
     answered = np.bincount(worker, counted) + _PRIOR_ANSWERS
@@ -146,7 +153,10 @@ def _steadiness(
 
 
 def label_sets(crowd: Triplets, weight: Doubles, vote: Voter) -> Decision:
-    """Decide sets of labels by a vote of yes or no on each label. A tie leaves the label out."""
+    """Choose a set of labels for each task, by a separate yes-or-no vote on each label.
+
+    A label whose vote is tied is left out of the set.
+    """
     assert crowd.label_sets is not None
     holders: dict[str, list[int]] = {}
     for answer, labels in enumerate(crowd.label_sets):

@@ -18,9 +18,10 @@ _SHIFTED_LABELS = 8  # The regression may shift this many of the commonest label
 
 @dataclass(frozen=True)
 class Validation:
-    """The vote's accuracy on gold tasks, measured with their gold answers hidden from it.
+    """The vote's accuracy on gold tasks, measured with their gold answers hidden from the vote.
 
-    For quantities, the figures are root mean squared errors, and the majority is the plain mean.
+    `majority` is a plain majority's accuracy on the same tasks. If the answers are quantities, both
+    figures are root mean squared errors, and the plain mean takes the majority's place.
     """
 
     accuracy: Interval  # with its 95% limits
@@ -30,7 +31,10 @@ class Validation:
 
     @classmethod
     def of(cls, crowd: Triplets, ours: Doubles, plain: Doubles, are_errors: bool) -> Self:
-        """Summarise the scores of the vote (`ours`) and the majority (`plain`) on gold tasks."""
+        """Summarise the gold tasks' scores under the chosen method (`ours`) and majority (`plain`).
+
+        `are_errors` says that the scores are numeric errors, rather than credits from 0 to 1.
+        """
         tasks, like = len(ours), _is_representative(crowd)
         if not are_errors:
             accuracy = Interval(float(ours.mean()), *map(float, wilson(ours.sum(), tasks)))
@@ -61,10 +65,12 @@ def _as_contested(votes: Tally, known: Flags) -> bool:
 
 
 def calibrate(crowd: Triplets, confidence: Doubles, credit: Doubles, claimed: Doubles) -> Doubles:
-    """Correct `confidence` by Platt scaling, given held-out tasks' `credit` and `claimed` values.
+    """Correct each task's `confidence` by Platt scaling, fitted to held-out gold tasks.
 
-    Unrepresentative gold is often the easy tasks, so it may only lower the confidence. Such gold is
-    ignored if it lacks common labels, or if the vote gets most of it wrong.
+    On those tasks, `claimed` is the vote's confidence and `credit` is how right it was, from 0 to
+    1. Gold tasks that are unlike the rest are often the easy ones, so they can only lower the
+    confidence. They are ignored if they also lack common labels, or if the vote gets most of them
+    wrong.
     """
     known, like = crowd.gold != UNKNOWN, _is_representative(crowd)
     if not like and (np.isin(crowd.answer, crowd.gold).mean() < 0.9 or credit.mean() < 0.5):
@@ -80,11 +86,12 @@ def calibrate(crowd: Triplets, confidence: Doubles, credit: Doubles, claimed: Do
 
 
 def learn_from_gold(crowd: Triplets, weight: Doubles, tally: Tally) -> Tally:
-    """Let gold overrule the model's `tally`, if a regression clearly fits the gold better.
+    """Revise the model's probabilities in `tally`, if a regression clearly fits the gold better.
 
     A few gold tasks hardly move a model that is fitted to all the answers, even when they show that
-    it trusts the wrong workers. So a logistic regression on the gold tasks weighs the model against
-    a vote by each worker's accuracy on gold alone, and shifts the common labels up or down.
+    it trusts the wrong workers. So a logistic regression is fitted to the gold tasks alone. Its
+    inputs are the model's probabilities, a vote weighted by each worker's accuracy on gold, and an
+    offset for each common label.
     """
     known = crowd.gold != UNKNOWN
     if np.count_nonzero(known) < FEWEST_GOLD or known.all():
@@ -135,9 +142,11 @@ def learn_from_gold(crowd: Triplets, weight: Doubles, tally: Tally) -> Tally:
 
 
 def _accuracy_on_gold(crowd: Triplets) -> tuple[Doubles, Doubles]:
-    """Return, for each row, its worker's accuracy on other gold tasks, shrunk towards the crowd's.
+    """Return two estimates of the workers' accuracy on gold tasks.
 
-    The second result is the plain accuracy of each worker who has at least eight gold tasks.
+    The first has an entry for each answer: its worker's accuracy on the other gold tasks, shrunk
+    towards the crowd's. The second is the plain accuracy of each worker with at least eight gold
+    tasks.
     """
     gold = crowd.gold[crowd.task]
     marked, right = crowd.share * (gold != UNKNOWN), crowd.share * (gold == crowd.answer)
@@ -153,7 +162,8 @@ def _regress(
 ) -> tuple[Doubles, float]:
     """Fit a conditional logit by Newton's method. Return its coefficients and log-evidence.
 
-    The prior has unit variance, and a mean of 1 for the first coefficient and 0 for the others.
+    The coefficients have a normal prior with variance 1. Its mean is 1 for the first coefficient
+    and 0 for the others. The evidence is the marginal likelihood, by Laplace's approximation.
     """
     identity, weight = np.eye(features.shape[1]), importance[task]
     starts = np.flatnonzero(np.diff(task, prepend=-1))

@@ -37,10 +37,13 @@ class Groups:
         return int(self.member.max()) + 1
 
     def table(self) -> pd.DataFrame:
-        """Each group's agreement `within` and `between`, and the label that it `favours` most.
+        """Tabulate the groups of workers, with a row for each group.
 
-        `share` is how often it gives that label, and `share_of_others` how often the others do.
-        `on_gold` is how often its commonest answer is right, on the disputed tasks that have gold.
+        `within` and `between` are how often a member agrees with their own group and with the
+        others. `favours` is the label that the group most overuses compared with the others.
+        `share` is how often the group gives that label, and `share_of_others` how often the others
+        do. `on_gold` is how often the group's commonest answer is right, on the disputed gold
+        tasks.
         """
         rows, shares, checked = [], self.label_shares(), self.disputed(with_gold=True)
         right = pd.DataFrame(self.choices[checked] == self.crowd.gold[checked, None]).mean()
@@ -55,7 +58,10 @@ class Groups:
         return pd.DataFrame(rows, columns=[*names, "on_gold"])
 
     def label_shares(self) -> Doubles:
-        """Return how often each group gives each label, on tasks that several groups answered."""
+        """Return a matrix of groups x labels: the share of each group's votes that each label got.
+
+        Only the tasks that at least two groups answered are counted.
+        """
         met = sum(votes.n_leaders > 0 for votes in self._votes) > np.ones(self.crowd.n_tasks)
         shares = np.zeros((self.count, self.crowd.n_answers))
         for own, votes in zip(shares, self._votes, strict=True):
@@ -107,7 +113,10 @@ def find_groups(crowd: Triplets) -> Groups:
 
 
 def _split(crowd: Triplets, is_tested: Flags) -> list[Flags]:
-    """Split the workers in two and confirm it on the `is_tested` tasks. Return [] if that fails."""
+    """Split the workers into two groups, and return a mask for each, or [] if there is no split.
+
+    The split is found on the tasks outside `is_tested`, and must be confirmed on those inside.
+    """
     placed = np.bincount(crowd.worker, minlength=crowd.n_workers) >= _FEWEST_TASKS
     searched, tested = (crowd.subset(half[crowd.task]) for half in (~is_tested, is_tested))
     if placed.sum() < 4:
@@ -136,7 +145,11 @@ def _split(crowd: Triplets, is_tested: Flags) -> list[Flags]:
 
 
 def _seed(crowd: Triplets, placed: Flags) -> list[Flags]:
-    """Split the busiest workers by the main pattern of agreement that skill does not explain."""
+    """Make a first guess at splitting the busiest workers into two groups.
+
+    The split follows the leading eigenvector of their pairwise agreement, after subtracting the
+    agreement that their skills alone would give.
+    """
     done = np.bincount(crowd.worker, minlength=crowd.n_workers) * placed
     busiest = np.argsort(-done, kind="stable")[: min(_BUSIEST, placed.sum())]
 
@@ -160,7 +173,10 @@ def _seed(crowd: Triplets, placed: Flags) -> list[Flags]:
 
 
 def _two_means(position: Doubles, weight: Doubles, placed: Flags) -> list[Flags]:
-    """Split the workers by `position` into two sides of at least two, with the least variance."""
+    """Split the workers marked in `placed` at a threshold on `position`. Return two masks.
+
+    The threshold minimises the weighted variance within the sides. Each side has two or more.
+    """
     placed = placed & (weight > 0)
     if len(order := np.flatnonzero(placed)[np.argsort(position[placed], kind="stable")]) < 4:
         return [placed & False, placed & False]
@@ -172,7 +188,10 @@ def _two_means(position: Doubles, weight: Doubles, placed: Flags) -> list[Flags]
 
 
 def _company(crowd: Triplets, workers: Flags) -> tuple[Doubles, Doubles]:
-    """For each row, count the other `workers` on its task, and the share of them who agree."""
+    """Compare each answer with the others that the marked `workers` gave to the same task.
+
+    Return, for each row, the number of those other answers and the share of them that match it.
+    """
     own = 1.0 * workers[crowd.worker]
     alike = pd.factorize(crowd.task * crowd.n_answers + crowd.answer)[0]
     met, matched = (np.bincount(x, own)[x] - own for x in (crowd.task, alike))
@@ -180,7 +199,11 @@ def _company(crowd: Triplets, workers: Flags) -> tuple[Doubles, Doubles]:
 
 
 def _positions(crowd: Triplets, sides: list[Flags]) -> tuple[Doubles, Doubles, float]:
-    """Return how far each worker leans to the first side, on how many tasks, and the noise."""
+    """Measure how much more each worker agrees with the first of two `sides` than with the second.
+
+    Return each worker's mean difference in agreement, the number of tasks behind that mean, and the
+    variance of the difference from task to task, pooled over the workers.
+    """
     (met_a, with_a), (met_b, with_b) = (_company(crowd, side) for side in sides)
     both = (met_a > 0) & (met_b > 0)
     worker, lean = crowd.worker[both], (with_a - with_b)[both]
@@ -191,9 +214,10 @@ def _positions(crowd: Triplets, sides: list[Flags]) -> tuple[Doubles, Doubles, f
 
 
 def _agreement(crowd: Triplets, own: Flags, other: Flags) -> tuple[Doubles, Doubles]:
-    """How often a group agrees with itself and with the other, on each task that shows both.
+    """Return how often the group `own` agrees with itself, and with the group `other`, by task.
 
-    Comparing the two on the same tasks keeps an easy batch from looking like a group.
+    Only tasks on which both can be measured are used. Otherwise workers who shared a batch of easy
+    tasks would look like a group.
     """
     (met_own, within), (met_other, between) = _company(crowd, own), _company(crowd, other)
     rows = own[crowd.worker] & (met_own > 0) & (met_other > 0)

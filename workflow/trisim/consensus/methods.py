@@ -20,9 +20,10 @@ class VoteMethod(Method["votes.Voter"]):
     Attributes
     ----------
     weighs : whether some workers count for more than others.
-    averages : whether it can average quantities. The mean is weighted if `weighs` is set.
-    guarded : whether it gives copiers one vote, corrects its confidence, and guesses the scale.
-        If so, its function must take the argument `taught`, as `tempered` does.
+    averages : whether the method can average quantities. The mean is weighted if `weighs` is set.
+    guarded : whether to add three safeguards: workers who copy each other share one vote, the
+        confidence is corrected, and the answers' scale is guessed if not given. A guarded method's
+        function must take the argument `taught`, as `tempered` does.
     """
 
     weighs: bool = True

@@ -1,8 +1,9 @@
 """The one-coin model, which suits many labels because it fits only one number for each worker.
 
-A worker knows the answer with probability `skill`. Otherwise they guess, with each label as likely
-as it is among the crowd's wrong answers. An answer's odds against "none of those given" are its
-prior times the product, over its voters, of 1 + skill / ((1 - skill) x the chance of that guess).
+A worker knows the answer with probability `skill`. Otherwise they guess, and each label is as
+likely a guess as it is common among the crowd's wrong answers. So each vote for a label multiplies
+that label's odds by 1 + skill / ((1 - skill) x the chance of guessing it). The odds start at the
+label's prior, and are measured against the truth being a label that nobody gave.
 """
 
 import numpy as np
@@ -60,7 +61,10 @@ class OneCoin:
     def _e_step(
         self, crowd: Triplets, weight: Doubles, votes: Tally, row: Codes, power: Doubles | float
     ) -> Doubles:
-        """The probability of each candidate in `votes`. `row` has each row's place among them."""
+        """Return the probability that each candidate answer in `votes` is its task's true answer.
+
+        `row` gives, for each row of `crowd`, the position of its answer in `votes`.
+        """
         knows = (self.skill / (1 - self.skill))[crowd.worker]
         gains = np.bincount(row, weight * np.log1p(knows / self._guessed[crowd.answer]))
         top, prior = np.full(votes.n_tasks, _SUREST), self._prior[votes.answer]
@@ -71,10 +75,10 @@ class OneCoin:
 
 
 def _easiest_guess(crowd: Triplets, weight: Doubles, votes: Tally) -> float:
-    """Estimate 1 / the number of options on a task. This is the floor for any guess's chance.
+    """Estimate 1/n, where a task has n options. No answer is taken to be harder to guess.
 
-    Where each task has options of its own, an answer is rare in the crowd but easy to guess on its
-    task. Two wrong answers among n options match with the chance 1 / (n - 1), which shows n.
+    If each task has options of its own, an answer can be rare overall but easy to guess on its
+    task. Two wrong answers to a task match with chance 1 / (n - 1), so their matches reveal n.
     """
     outvoted = (crowd.answer != votes.winner[crowd.task]) & (weight == 1)
     alike = np.bincount(votes.locate(crowd.task[outvoted], crowd.answer[outvoted]))

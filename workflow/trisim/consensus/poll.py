@@ -36,9 +36,9 @@ _UNCHECKED = "so nothing supports the confidence"
 
 
 class Poll:
-    """A vote on one question. `question` is its name, if it is one of several.
+    """A vote on one question, with its results. `question` names it, if there are several.
 
-    `decision` is the chosen method's result. `plain` is the result with one vote for each worker.
+    `decision` holds the answers that `method` chose. `plain` holds those of an unweighted vote.
     """
 
     def __init__(
@@ -87,7 +87,7 @@ class Poll:
         return self._decide(self.crowd, PLAIN) if self.method.weighs else self.decision
 
     def chosen(self, spelt: "pd.Index[Any] | None" = None) -> pd.DataFrame:
-        """Tabulate each task's chosen answer. `spelt` gives other spellings of the answers."""
+        """Tabulate each task's chosen answer. `spelt` replaces `decision.answers` in the table."""
         ours, plain = self.decision, self.plain
         spelt = ours.answers if spelt is None else spelt
         differs = ours.winner != plain.winner
@@ -130,7 +130,10 @@ class Poll:
 
     @cached_property
     def flags(self) -> pd.DataFrame:
-        """A table, by worker code, of each one's `tasks`, `skill`, `flag` and evidence for it."""
+        """A table with a row for each worker: number of `tasks`, `skill`, `flag` and its evidence.
+
+        The flag is "copying", "constant", "guessing" or "".
+        """
         crowd, pairs, weight = self.crowd, self._copies.pairs, self._copies.taught
         table = workers.habits(crowd, self.decision.upheld)
         table["tasks"] = np.rint(workers.by_worker(crowd, crowd.share)).astype(int)
@@ -144,7 +147,7 @@ class Poll:
 
     @cached_property
     def copies(self) -> pd.DataFrame:
-        """The pairs that seem to copy, with the counts that a reader can check."""
+        """The pairs of workers who seem to copy, with counts of their matching answers."""
         a, b = (self.crowd.workers[side] for side in self._copies.pairs.T)
         pairs = pd.DataFrame({"a": a, "b": b, "evidence": self._copies.evidence})
         pairs = self.responses.evidence("worker", pairs)
@@ -156,7 +159,10 @@ class Poll:
 
     @cached_property
     def held_out(self) -> tuple[Doubles, Doubles]:
-        """Each gold task's score and confidence, from five-fold cross-validation of the vote."""
+        """The vote's score and confidence on each gold task, with that task's gold answer hidden.
+
+        They come from five-fold cross-validation. Scores are as in `Decision.score`.
+        """
         crowd, known = self.crowd, np.flatnonzero(self.crowd.gold != UNKNOWN)
         fold = np.random.default_rng(0).permutation(len(known)) % _FOLDS
         score, confidence = np.empty((2, len(known)))
@@ -169,7 +175,10 @@ class Poll:
         return score, confidence
 
     def credit(self, score: Doubles) -> Doubles:
-        """Turn scores into credit. On an interval scale, a small enough error earns full credit."""
+        """Convert the results of `Decision.score` to credits from 0 (wrong) to 1 (right).
+
+        Only an interval scale needs converting: an error within `decisions.reach` gets 1, others 0.
+        """
         if self.scale != "interval":
             return score
         return (np.abs(score) <= decisions.reach(self.crowd, self.scale)).astype(float)
@@ -189,7 +198,10 @@ class Poll:
 
     @cached_property
     def groups(self) -> Groups:
-        """The groups of workers. Measurements get none, as workers seldom agree exactly on them."""
+        """The groups of workers who agree among themselves and differ from the others.
+
+        No groups are sought if the answers are fine-grained numbers, which seldom match exactly.
+        """
         none = Groups(self.crowd, np.full(self.crowd.n_workers, UNKNOWN))
         return none if self.measured else find_groups(self.crowd)
 
@@ -232,7 +244,7 @@ class Poll:
         return f"{seems}: with luck taken out, agreement with {others} is {skill}."
 
     def to_set(self, scale: str) -> str:
-        """Word the advice to set this question's scale, for use in a message."""
+        """Return the phrase that tells the user to set this question's scale to `scale`."""
         return f"set {parameter('scale')} to {self.question and f'{self.question}='}{scale}"
 
     def _choose_scale(self, given: str | None) -> str:
@@ -266,7 +278,7 @@ class Poll:
             )
 
     def _decide(self, crowd: Triplets, method: VoteMethod) -> Decision:
-        """Vote on `crowd`, which is this poll's own, perhaps with some gold answers hidden."""
+        """Choose each task's answer. `crowd` is `self.crowd`, or a copy with some gold hidden."""
         vote, weight = method.load(), crowd.share
         if method.guarded:
             vote, weight = partial(vote, taught=self._copies.taught), self._copies.weight
@@ -278,7 +290,10 @@ class Poll:
 
 
 def _doubt_chance(crowd: Triplets, confidence: Doubles) -> Doubles:
-    """Lower the confidence towards a blind guess's, if workers agree hardly more than chance."""
+    """Lower each task's confidence if the workers agree hardly more often than by chance.
+
+    The confidence moves towards the winning label's overall share, as for a blind guess.
+    """
     votes, voters, others = vote_shares(crowd), crowd.voters, (crowd.voters - 1).clip(min=1)
     pairs = int(voters @ (voters - 1))
     # Every task counts the same, since the disputed ones are often given more answers.

@@ -18,7 +18,11 @@ _AGREEMENT = ["statistic", "label", "value", "low", "high", "worker", "other"]
 
 
 def poll_each(crowds: Mapping[str, Triplets], method: str, scale: Scale) -> dict[str, Poll]:
-    """Vote on each question. A `scale` that names none applies to the numeric ones, if any."""
+    """Run a vote on each question, and return the polls by question.
+
+    `scale` is one scale or a dict by question. A scale given without a question applies to the
+    questions with numeric answers or, if there are none, to every question.
+    """
     scales, polls = scale if isinstance(scale, Mapping) else {"": scale}, {}
     if unknown := sorted({*scales} - {"", *crowds}):
         raise InputError(f"{parameter('scale')} names {unknown[0]!r}, which is not a question.")
@@ -31,9 +35,10 @@ def poll_each(crowds: Mapping[str, Triplets], method: str, scale: Scale) -> dict
 
 
 class Tables:
-    """The tables that `Consensus` documents. With several polls, each has a `question` column.
+    """The result tables of `Consensus`, such as `answers_` and `workers_`.
 
-    If `python` is set, answers become numbers where possible. Otherwise they keep their spelling.
+    With several questions, each table has a `question` column. If `python` is set, answers become
+    numbers where possible. Otherwise they are spelt as in the input.
     """
 
     def __init__(self, polls: Mapping[str, Poll], python: bool = False) -> None:
@@ -103,7 +108,7 @@ class Tables:
     def _stacked(
         self, table: Callable[[Poll], pd.DataFrame], polls: Iterable[Poll] = ()
     ) -> pd.DataFrame:
-        """Join the `table` of each of `polls`, which by default are all."""
+        """Call `table(poll)` for each of `polls` (by default, all), and concatenate the results."""
         parts = []
         for poll in polls or self._polls.values():
             part = table(poll)

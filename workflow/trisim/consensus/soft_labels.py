@@ -20,7 +20,11 @@ _STEPS = 4
 
 
 def soft_labels(crowd: Triplets, decision: Decision) -> pd.DataFrame:
-    """A table of `task` and `answer`, as codes, with their `probability` and `share`."""
+    """Tabulate the soft labels, with a row for each `task` and `answer` (both as codes).
+
+    `probability` is the chance that the answer is true. `share` is the estimated share of all
+    workers who would give it.
+    """
     support = decision.support
     assert support is not None
     given = label_matrix(crowd)[1]
@@ -54,7 +58,10 @@ def _shares(crowd: Triplets, given: csr_array) -> Doubles:
     squares = (given.T @ given.multiply(crowd.share[:, None])).toarray()
 
     def less(effect: Doubles, sums: Doubles, sizes: Doubles) -> Doubles:
-        """Return `squares` as it would be with each task's or worker's `effect` subtracted."""
+        """Return the sum of outer products, `squares`, with `effect` taken from every answer.
+
+        `effect`, `sums` and `sizes` have a row for each task, or else for each worker.
+        """
         return np.asarray(squares - sums.T @ effect - effect.T @ (sums - sizes[:, None] * effect))
 
     # A worker is compared only with others on the same tasks, since batches differ in their labels.
@@ -71,10 +78,12 @@ def _shares(crowd: Triplets, given: csr_array) -> Doubles:
 
 
 def _shrunk(sums: Doubles, sizes: Doubles, squares: Doubles) -> Doubles:
-    """Estimate each task's or worker's random effect, from its `sums` and all rows' outer products.
+    """Estimate a random effect on the labels' shares for each task, or for each worker.
 
-    An effect is shrunk least in the directions in which its rows agree. For ordered levels that is
-    high against low, so a vote for 4 also supports 5, even if the order was never declared.
+    `sums` and `sizes` hold the sum and the number of each one's answer vectors. `squares` is the
+    sum of all those vectors' outer products. Effects are shrunk least in the directions in which
+    answers agree. For ratings, that direction is high against low, so a vote for 4 also supports 5,
+    even if the order of the levels was never declared.
     """
     spread, axes = np.linalg.eigh(squares / sizes.sum())
     spread, axes = np.sqrt(spread[spread > 1e-10]), axes[:, spread > 1e-10]
@@ -89,7 +98,10 @@ def _shrunk(sums: Doubles, sizes: Doubles, squares: Doubles) -> Doubles:
 
 
 def _like_confidence(model: Tally, share: Doubles, decision: Decision, complete: bool) -> Doubles:
-    """Rescale the model's probabilities so that each winner's equals its reported confidence."""
+    """Rescale the labels' probabilities in `model` to agree with the confidence in `decision`.
+
+    Each task's chosen label gets that confidence, and its other labels share the remainder.
+    """
     task, chance = model.task, model.support
     is_rival = model.answer != decision.winner[task]
     # The model holds back some probability for the labels that nobody gave.

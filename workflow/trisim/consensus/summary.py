@@ -96,7 +96,7 @@ def groups(poll: Poll) -> list[str]:
 
 
 def nearness(poll: Poll) -> str:
-    """Say how near a measurement must be to count as right. Return "" if it must be exact."""
+    """Say how close to the truth a numeric answer must be to count as right, or "" if exact."""
     if not poll.measured:
         return ""
     reach = decisions.reach(poll.crowd, poll.scale)
@@ -123,7 +123,7 @@ def accuracy(poll: Poll) -> str:
 
 
 def share(poll: Poll) -> str:
-    """Say how many workers need review, and what share of the answers they gave."""
+    """Say how many workers are listed for review, and what share of all answers they gave."""
     tasks = poll.flags["tasks"]
     if (listed := poll.to_review()).empty:
         if tasks.max() < FEWEST_TASKS:

@@ -33,7 +33,11 @@ _USUAL, _SPREAD = 0.02, 0.02  # the mean and standard deviation of the correlati
 def tempered(
     crowd: Triplets, weight: Doubles | None = None, taught: Doubles | None = None
 ) -> Tally:
-    """Return each given answer's probability. `copying.Copies` explains `weight` and `taught`."""
+    """Return the probability that each answer given to a task is right, by tempered Dawid-Skene.
+
+    `weight` is each row's weight in the vote, and `taught` is its weight when the workers' accuracy
+    is learnt. Both are lower for workers who seem to copy (see `copying.Copies`).
+    """
     if crowd.n_answers == 1:
         return majority(crowd)
     weight = crowd.share if weight is None else weight
@@ -58,14 +62,14 @@ class Workers:
     def vote(
         self, crowd: Triplets, weight: Doubles | None = None, unclear: Codes | None = None
     ) -> Tally:
-        """Decide any tasks that these workers answered, without looking at their gold.
+        """Vote on the tasks of `crowd`, using the fitted model of its workers. Gold is not read.
 
         The tasks listed in `unclear` are decided by plain majority.
         """
         weight, model = crowd.share if weight is None else weight, self.model
-        # The doubt is 0 for independent workers, and about 1 for the most dependent real crowds.
+        # `doubt` is 0 if workers err independently, and about 1 in the most correlated real crowds.
         doubt = OVERLAP * max(min(self.correlation, _CLEAR) + 0.01 + UNSEEN * model.peculiarity, 0)
-        # Gold tells a shared bias from the truth, so more gold means less retreat to the majority.
+        # `retreat` moves the result towards the majority. Gold exposes shared bias, so lessens it.
         retreat = np.full(crowd.n_tasks, self.unmarked * max(self.correlation / _CLEAR - 1, 0))
         most = 1 + retreat.clip(max=1) * (_COMPETENT - 1)  # No worker's skill counts above this.
         if unclear is not None:
@@ -100,7 +104,10 @@ def fit_model(crowd: Triplets, weight: Doubles, settled: float = SETTLED) -> Daw
 
 
 def untempered(model: DawidSkene | OneCoin, crowd: Triplets, weight: Doubles) -> Tally:
-    """The model's own probability of each answer that was given, or gold where there is any."""
+    """Return the model's probability of each answer given to a task, without any tempering.
+
+    On a gold task, the gold answer gets probability 1 and the others get 0.
+    """
     votes = vote_shares(crowd)
     gold = crowd.gold[votes.task]
     belief = model.posterior(crowd, weight, votes, np.ones((2, crowd.n_tasks)))
@@ -127,7 +134,10 @@ def _error_correlation(model: DawidSkene | OneCoin, crowd: Triplets, weight: Dou
     expected = model.likelihood(crowd.worker[row], truth, truth)
 
     def over_pairs(values: Doubles) -> Doubles:
-        """For each task, the expected sum of the products of two different workers' values."""
+        """For each task, sum the products of `values` over all pairs of different workers.
+
+        The sum is averaged over the task's possible true labels, weighted by their probability.
+        """
         sums, squares = (np.bincount(candidate, x, len(task)) for x in (values, values**2))
         return np.bincount(task, belief * (sums**2 - squares)).astype(float)
 

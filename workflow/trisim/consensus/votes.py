@@ -80,7 +80,7 @@ class Tally:
         return Tally.count(task, self.answer[middle], np.ones(len(task)), self.n_tasks)
 
     def best_but(self, answer: Codes) -> Codes:
-        """Return each task's winner once its entry in `answer` is excluded, or UNKNOWN."""
+        """Return each task's best-supported answer other than `answer[task]`, or UNKNOWN."""
         rest = np.flatnonzero(self.answer != answer[self.task])
         return Tally(self.task[rest], self.answer[rest], self.support[rest], self.n_tasks).winner
 
@@ -104,7 +104,10 @@ class Tally:
         return hits / np.where(self.n_leaders, self.n_leaders, np.nan)
 
     def chance_of(self, task: Codes, answer: Codes) -> Doubles:
-        """Return each answer's chance of being right. In a plain count, tied leaders split it."""
+        """Return the chance that each `answer` is right for its `task`.
+
+        If the tally holds vote shares rather than probabilities, each of k tied leaders gets 1/k.
+        """
         chance = self.support if self.probabilities else self._leads / self.n_leaders[self.task]
         if self.doubt:  # Tempering is undone, or it would pull every worker towards chance.
             sharper = chance ** (1 + 2 * self.doubt)
@@ -133,7 +136,7 @@ _COUNTED: WeakKeyDictionary[Triplets, Tally] = WeakKeyDictionary()
 
 
 def vote_shares(crowd: Triplets, weight: Doubles | None = None) -> Tally:
-    """Each answer's share of its task's votes. Many steps need this, so it is counted once."""
+    """Return each answer's share of its task's votes. The unweighted result is cached."""
     if weight is not None and weight is not crowd.share:
         return Tally.count(crowd.task, crowd.answer, weight, crowd.n_tasks)
     if crowd not in _COUNTED:

@@ -23,7 +23,11 @@ def by_worker(crowd: Triplets, values: Doubles | Flags) -> Doubles:
 
 
 def accuracies(crowd: Triplets, right: Doubles, upheld: Flags, confidence: Doubles) -> pd.DataFrame:
-    """Each worker's `accuracy`, with its 95% limits. The arguments are as in a `Decision`."""
+    """Tabulate each worker's `accuracy`, with its 95% limits.
+
+    For each answer, `right` is its chance of being right and `upheld` is whether the vote chose it.
+    `confidence` is the vote's confidence on each task.
+    """
     counted = crowd.share * checkable(crowd)[crowd.task]
     checked = by_worker(crowd, counted)
     accuracy = by_worker(crowd, counted * right) / np.where(checked, checked, np.nan)
@@ -45,8 +49,10 @@ def accuracies(crowd: Triplets, right: Doubles, upheld: Flags, confidence: Doubl
 
 
 def habits(crowd: Triplets, upheld: Flags) -> pd.DataFrame:
-    """Each worker's `favourite` answer, how often they gave it (`as_usual`), how often the vote
-    then chose another (`missed`), and whether that makes them `constant`.
+    """Tabulate, for each worker, the signs of giving one answer whatever the task.
+
+    `favourite` is the worker's commonest answer, and `as_usual` counts the times they gave it.
+    `missed` counts those times on which the vote chose another answer. `constant` is the verdict.
     """
     favourite = Tally.count(crowd.worker, crowd.answer, crowd.share, crowd.n_workers).winner
     is_usual = crowd.answer == favourite[crowd.worker]
@@ -64,10 +70,11 @@ def habits(crowd: Triplets, upheld: Flags) -> pd.DataFrame:
 def skills(crowd: Triplets, scale: str, weight: Doubles) -> tuple[Doubles, Doubles]:
     """Estimate each worker's skill, from 0 (guessing) to 1 (always right), and its standard error.
 
-    Two independent workers agree beyond chance by the product of their skills. Fitting those
-    products avoids using the vote, which a worker's own answers sway. Gold acts as a worker of
-    skill 1, and nobody is compared with a row that shares a vote. Agreement on categories is a
-    match less its chance. On ordered answers, it is the product of their standardised ranks.
+    Two independent workers agree beyond chance by the product of their skills. Skills are fitted to
+    those agreements, and not to the vote, which a worker's own answers sway. Gold acts as a worker
+    of skill 1. An answer with `weight` below 1, such as a suspected copy, is not used to judge
+    other workers. For categories, two answers' agreement is 1 or 0 minus the chance of a match. For
+    ordered answers, it is the product of their standardised ranks.
     """
     is_gold = crowd.gold != UNKNOWN
     marked = np.flatnonzero(is_gold[crowd.task])
@@ -116,8 +123,11 @@ def _agreements(
     found_on_gold: Doubles,
     possible_on_gold: Doubles,
 ) -> Doubles:
-    """Return three sums for each worker: their agreement with others beyond chance, the agreement
-    that a perfect worker would have, and the squared error of (skill x the second) as the first.
+    """Return the three sums for each worker from which `skills` updates its estimates.
+
+    The first is the worker's agreement with others beyond chance. The second is the agreement that
+    a perfect worker would have. The third is the squared error of predicting each answer's
+    agreement as the worker's skill times the perfect agreement.
     """
     sums, by_label, start = np.zeros((len(skill), 3)), np.zeros(len(uses)), np.uintp(0)
     for t in range(len(ends)):
@@ -145,11 +155,11 @@ def _agreements(
 def find_guessers(
     crowd: Triplets, scale: str, weight: Doubles, skill: Doubles, error: Doubles
 ) -> Flags:
-    """Mark the workers who answer with no regard to the task, given the results of `skills`.
+    """Mark the workers who answer with no regard to the task. `skills` gives `skill` and `error`.
 
-    A low skill makes a suspect. But a strict rater has a low skill too, and so has everyone when
-    one label is very rare. So each suspect is judged again, against the most agreement that their
-    own use of the labels allows (Loevinger's H).
+    A worker with a low skill is suspected. But a strict rater has a low skill too, and so has
+    everyone when one label is very rare. So a suspect is cleared if their agreement with the others
+    is high enough, relative to the most that their own label frequencies allow (Loevinger's H).
     """
     checked = by_worker(crowd, crowd.share * checkable(crowd)[crowd.task])
     suspected = (skill + _SURE * error < NEAR_CHANCE) & (checked >= FEWEST_TASKS)
@@ -185,9 +195,10 @@ def find_guessers(
 
 
 def _sent_the_disputes(crowd: Triplets, weight: Doubles, votes: Tally, rows: Codes) -> Flags:
-    """Mark the workers who get unusually disputed tasks, and agree there as much as others do.
+    """Mark the workers who look like adjudicators, so that they are not flagged as guessing.
 
-    Such a worker may be an adjudicator, so they are excused unless enough gold can judge them.
+    Such a worker gets unusually disputed tasks, yet agrees with the others on those tasks more than
+    the others agree among themselves. A worker with enough gold tasks to be judged is not marked.
     """
     worker, marked = crowd.worker[rows], crowd.gold[crowd.task[rows]] != UNKNOWN
     on_gold = np.bincount(worker, marked, crowd.n_workers)
@@ -205,7 +216,11 @@ def _sent_the_disputes(crowd: Triplets, weight: Doubles, votes: Tally, rows: Cod
 
 
 def _clear_answers(crowd: Triplets, weight: Doubles, votes: Tally, rows: Codes) -> Codes:
-    """For each of `rows`: gold, or the answer of over two thirds of the others, or UNKNOWN."""
+    """Return a reference answer against which to judge each of `rows`.
+
+    It is the task's gold answer, or else the answer of over two thirds of the task's other workers,
+    or else UNKNOWN.
+    """
     task, own = crowd.task[rows], weight[rows]
     everyone, gold = np.bincount(crowd.task, weight)[task], crowd.gold[task]
     # Pair each row with each answer that its task was given.

@@ -38,9 +38,10 @@ def parameter(name: str) -> str:
 
 
 def parameters(**values: Any) -> str:
-    """Spell parameters with their values for a message: `task=['a', 'b']`, or --task a --task b.
+    """Format parameters and their values for a message, as the user would type them.
 
-    In a command, any parameter that it has no option for is left out.
+    That is `task=['a', 'b']` in Python, and --task a --task b on the command line. A parameter for
+    which the running command has no option is left out.
     """
     words: list[str] = []
     for name, value in values.items():

@@ -6,7 +6,10 @@ from typing import Any
 
 
 def climb(loss: Callable[..., float], ladders: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
-    """Minimise `loss` one setting at a time. `ladders` lists each setting's values in order."""
+    """Minimise `loss` by changing one setting at a time, and return the best settings.
+
+    `ladders` maps each setting's name to its possible values, in order.
+    """
 
     def settings(place: tuple[int, ...]) -> dict[str, Any]:
         return {name: ladders[name][step] for name, step in zip(ladders, place, strict=True)}

@@ -54,9 +54,10 @@ class Features:
 
     @cached_property
     def keywords_and_numbers(self) -> "tuple[csr_array[np.float32], Doubles]":
-        """The features that the text model treats as keywords, and those it treats as numbers.
+        """Return two matrices: the features that the text model uses as keywords, and as numbers.
 
-        A few 0/1 columns beside a text count as numbers, so that the model learns their direction.
+        If the corpus has text and at most ten 0/1 columns, those columns are used as numbers. The
+        model can then learn whether a 1 or a 0 points to a positive.
         """
         if not (self.counts.nnz and 0 < len(self.columns) <= _FEW_COLUMNS):
             return self.matches, self.numbers
@@ -70,7 +71,11 @@ class Features:
 
     @cached_property
     def kinds(self) -> list[Codes]:
-        """Sample documents of each large kind: those that share a term, are short, or are empty."""
+        """List the corpus's large kinds of document, each as the rows of a sample of that kind.
+
+        A kind is all the documents that contain one term, all the short ones, or all the empty
+        ones. It is large if it makes up at least 5% of the sample.
+        """
         sample = np.argsort(self.keys)[:_SAMPLE]
         counts, enough = self.counts[sample], _LARGE_KIND * len(sample)
         holders = counts[:, np.flatnonzero(np.bincount(counts.indices) >= enough)].tocsc()

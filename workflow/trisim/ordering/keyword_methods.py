@@ -1,6 +1,7 @@
 """The methods of Nemoto, Tajima and Morishima, which order tasks by their 0/1 features alone.
 
-SFSelect, ML and ML_PCA are defined in their paper. The switch and the bandits are its future work.
+Their paper defines SFSelect, ML (a logistic regression) and ML_PCA. It suggests the others as
+future work: switching from SFSelect to ML, and the bandits UCB1 and Thompson sampling.
 """
 
 import math
@@ -48,14 +49,18 @@ class WeightedFeatures(Orderer):
 
     @abstractmethod
     def weights(self) -> Doubles:
-        """The weight of each of `names`, given the labels so far."""
+        """Return each feature's weight given the labels so far, in the order of `self.names`."""
 
     def scores(self) -> Doubles:
         return np.asarray(self.patterns @ self.weights())[self.pattern_of]
 
 
 class SFSelect(WeightedFeatures):
-    """The paper's Algorithm 2: a feature has weight 1 until another active one clearly beats it."""
+    """SFSelect (Algorithm 2 of Nemoto et al.), which drops the features that find few positives.
+
+    An active feature has weight 1. It becomes inactive, with weight 0, when another active feature
+    has a significantly higher rate of positives.
+    """
 
     def __init__(self, features: Features, seed: int = 0) -> None:
         super().__init__(features, seed)
@@ -66,7 +71,7 @@ class SFSelect(WeightedFeatures):
         self._replayed = 0
 
     def states(self) -> Codes:
-        """ACTIVE, INACTIVE or FINISHED for each of `names`."""
+        """Return the state of each feature in `self.names`: ACTIVE, INACTIVE or FINISHED."""
         while self._replayed < self.count:
             self._apply(self.tasks[self._replayed :], self.labels[self._replayed :])
         return self._states.copy()
@@ -98,7 +103,7 @@ def _replay(
     states: Codes,
     untested: Flags,
 ) -> int:
-    """Apply labels to SFSelect's counts until one changes a state, and return how many it took."""
+    """Add labels to SFSelect's counts until a feature changes state. Return the number added."""
     indptr, indices, _ = rows
     before, changed = states.copy(), False
     for step, pattern in enumerate(patterns):
@@ -154,7 +159,7 @@ def differ(a: int, b: int, c: int, d: int) -> bool:
 
 
 class Logistic(WeightedFeatures):
-    """The paper's ML, which takes the features' weights from a logistic regression with C = 1."""
+    """Weight the features by a logistic regression with C = 1 (the method ML of Nemoto et al.)."""
 
     def __init__(self, features: Features, seed: int = 0) -> None:
         super().__init__(features, seed)
@@ -172,7 +177,7 @@ class Logistic(WeightedFeatures):
 
 
 class LogisticOnComponents(Logistic):
-    """The paper's ML_PCA: ML with the weights limited to the span of the principal components."""
+    """Logistic regression on the features' principal components (ML_PCA of Nemoto et al.)."""
 
     def __init__(self, features: Features, seed: int = 0) -> None:
         super().__init__(features, seed)
@@ -254,7 +259,10 @@ def _margins(rows: CsrArrays, seen: Codes, weights: Doubles) -> Doubles:
 def _gradient(
     rows: CsrArrays, seen: Codes, slopes: Doubles, weights: Doubles, basis: Doubles
 ) -> Doubles:
-    """The penalised loss's gradient within the basis, given the loss's slope at each row."""
+    """Return the gradient of the L2-penalised loss, projected onto `basis` if there is one.
+
+    `slopes` holds the loss's derivative by the score of each `seen` row.
+    """
     gradient = sum_rows(rows, seen, slopes, len(weights)) + weights
     gradient[-1] -= weights[-1]  # the intercept is not penalised
     return basis @ gradient @ basis if len(basis) else gradient

@@ -15,10 +15,11 @@ _BATCH_SHARE = 0.02
 def simulate(
     orderer: Orderer, truth: Flags, budget: int | None = None, refit_each_until: int = 1000
 ) -> Iterator[int]:
-    """Answer tasks until the budget or the corpus is used up, yielding each batch's size.
+    """Label tasks from `truth` until `budget` or the corpus is used up. Yield each batch's size.
 
-    The order is left in `orderer.tasks`. Past `refit_each_until` labels, a method that has to
-    be refitted hands out batches of 2% of the labels so far.
+    Afterwards, `orderer.tasks` holds the tasks in the order labelled. A method that needs refitting
+    is refitted after every label, up to `refit_each_until` labels. From then on it is refitted
+    after each batch, whose size is 2% of the labels so far.
     """
     end = len(truth) if budget is None else min(budget, len(truth))
     while orderer.count < end:

@@ -32,7 +32,10 @@ _LOOKS = 500  # a replay checks for the stop at about this many points at most
 
 
 class Evidence(NamedTuple):
-    """A summary of when positives were found. One's place is the share of negatives before it."""
+    """A summary of how late in the screening the positives were found.
+
+    A positive's "place" is the share of the negatives read so far that came before it.
+    """
 
     late: float  # the sum of the cubes of the places, so early positives hardly count
     positives: int
@@ -59,7 +62,10 @@ class Forecast(NamedTuple):
 
 
 class Calibration(NamedTuple):
-    """The forecast's coefficients, as `benchmarks/ordering.py stop` fits them."""
+    """The coefficients of the model that forecasts how many positives are still unfound.
+
+    `benchmarks/ordering.py stop` fits them.
+    """
 
     prior: float = 0.39  # This is added to `late`, as positives may remain after a long gap.
     scale: float = 7.4
@@ -206,11 +212,16 @@ def judge_stop(
     explored: int = 0,
     missed: Sequence[int] = (),
 ) -> Stop:
-    """Decide whether to stop, from the 0/1 labels `draws` in the order they were handed out.
+    """Decide whether screening can stop, by the published test or by the calibrated rule.
 
-    `known` holds any other labels. Without `calibration`, only the published test can pass. The
-    calibrated rule needs at least `explored` labels. For each known positive that the order missed,
-    `missed` has the number of draws before it was found, and the forecast counts it as drawn then.
+    Parameters
+    ----------
+    draws : the 0/1 labels of the documents that the ordering chose, in the order handed out.
+    known : the labels of any other documents.
+    calibration : the rule's coefficients. If None, only the published test can pass.
+    explored : the fewest labels with which the rule can pass.
+    missed : for each positive in `known` that the ordering missed, the number of draws before it
+        was found. The forecast of the positives left treats it as drawn at that point.
     """
     draws, known = np.asarray(draws, bool), np.asarray(known, bool)
     labelled, positives = len(draws) + len(known), int(draws.sum() + known.sum())
@@ -245,7 +256,10 @@ def judge_for(method: str, features: Features, tasks: Codes) -> Callable[..., St
 
 
 def explored_after(features: Features, tasks: Codes) -> int:
-    """Count the labels needed, in the order `tasks`, to read enough of each large kind."""
+    """Return how many of `tasks`, in order, must be labelled to cover every kind of document.
+
+    A kind is one of `features.kinds`, such as the short documents. Covering it takes 20% of it.
+    """
     turns = np.full(len(features), len(features))
     turns[tasks] = np.arange(len(tasks)) + 1
     looks = (int(np.sort(turns[kind])[int(_EXPLORED * len(kind))]) for kind in features.kinds)
@@ -255,9 +269,10 @@ def explored_after(features: Features, tasks: Codes) -> int:
 def first_stops(
     draws: Flags, documents: int, judge: Callable[[Flags, int], Stop] = judge_stop
 ) -> tuple[Stop | None, Stop | None]:
-    """Replay `draws`. Return the first stop by either rule, and the first by the published test.
+    """Find where screening would first have stopped, given the 0/1 labels `draws` in order.
 
-    Either is None if it does not come within the draws.
+    Return two `Stop`s. The first allows either the calibrated rule or the published test, and the
+    second allows only the test. Each is None if screening would not have stopped within `draws`.
     """
     after = cache(lambda drawn: judge(draws[:drawn], documents - drawn))
     # Each negative adds to the evidence, so it is strongest just before a positive.

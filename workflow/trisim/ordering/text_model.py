@@ -1,8 +1,9 @@
 """The default ordering method: a linear model of the text, started from keywords or a question.
 
-A document scores prior + (weights + feedback) . vector. The prior comes from the keywords. The
-weights are a squared-hinge SVM's, and lean on the few terms that separate the labels so far. The
-feedback spreads weight over all of the positives' terms. Any numeric columns add their own score.
+A document's score is prior + (weights + feedback) . vector, where the vector holds its terms. The
+prior is a starting score from the keywords. The weights come from a squared-hinge SVM, and favour
+the few terms that separate the labels so far. The feedback (relevance feedback) spreads weight over
+all the terms of the positives found. Any numeric columns add a score of their own.
 `docs/methods/ordering.md` gives the equations.
 """
 
@@ -46,7 +47,10 @@ class TextModel(Orderer):
         self._feedback, self._positives = np.zeros_like(mean), 0
 
     def next(self, k: int = 1, exclude: ArrayLike = ()) -> Codes:
-        """Before any positive, mix in more random picks the more the keywords or question fail."""
+        """Return the next `k` tasks. Until a positive is found, some may be picked at random.
+
+        The share of random picks grows with each negative that the keywords or question suggested.
+        """
         if not (self._in_opening() and self._hint.any()):
             return super().next(k, exclude)
         last_of_top = np.sort(self._hint)[-TOP:][0]
@@ -91,7 +95,7 @@ class TextModel(Orderer):
         return self._weights
 
     def _towards_positives(self) -> Singles:
-        """The feedback's direction, from the corpus's mean vector to the positives' mean."""
+        """Return the direction from the corpus's mean vector to the positives' mean vector."""
         positives, power = self.tasks[self.labels], self.features.tuning.feedback_power
         if len(new := positives[self._positives :]):
             added = sum_rows(self._rows, new, np.ones(len(new)), len(self._sums))
@@ -114,7 +118,10 @@ def _descend(
     duals: Doubles,
     weights: Singles,
 ) -> None:
-    """Fit the SVM from its last `duals`, by dual coordinate descent (Hsieh et al. 2008)."""
+    """Update the SVM's `weights` in place, by dual coordinate descent (Hsieh et al. 2008).
+
+    `duals` holds each label's dual variable. The descent resumes from their last values.
+    """
     indptr, indices, data = rows
     order = np.arange(len(tasks) - 1, -1, -1)  # Start with the newest label, which changes most.
     active = len(order)  # a pass visits only this many, since most labels soon stop changing
@@ -154,7 +161,10 @@ def _descend(
 
 
 class NumericColumns:
-    """Columns of numbers, such as a language model's score, and how far to trust each."""
+    """Scores documents by their numeric columns, such as a language model's relevance score.
+
+    How much to trust each column is learnt from the labels.
+    """
 
     def __init__(self, numbers: Doubles, tuning: Tuning) -> None:
         self.tuning = tuning
@@ -164,19 +174,21 @@ class NumericColumns:
         self._sharing = 2 * np.linalg.inv(correlations + np.eye(len(correlations)))
 
     def opening(self, lots: NDArray[np.uint64]) -> Doubles:
-        """Score documents before any positive. Both extremes score well, and high values best.
+        """Score documents by their numeric columns alone, for use until a positive is found.
 
-        `lots` breaks ties at random, or a large group with the same value would all go first.
+        A column's direction is not yet known, so both extremes score well, and high values best.
+        `lots` holds random numbers that break ties, or many equal documents would all go first.
         """
         ranks = np.argsort(np.lexsort((lots, self.values.mean(axis=1))))
         normal = ndtri((ranks + 0.5) / len(ranks)) * self.values.any()
         return np.asarray(self.tuning.number_opening * np.maximum(normal, -_LOW_END * normal))
 
     def scores(self, tasks: Codes, labels: Flags) -> Doubles:
-        """Score every document, given some labels of which at least one is positive.
+        """Score every document by its numeric columns. At least one of `labels` must be positive.
 
-        A column's weight is the posterior mean of the gap between positives and negatives. Its
-        prior says that the gap is most likely 0, and otherwise standard normal.
+        A column's weight is the estimated gap between its mean on positives and on negatives. The
+        estimate is a posterior mean, under a prior that the gap is probably 0 and otherwise
+        standard normal.
         """
         positives, negatives = self.values[tasks[labels]], self.values[tasks[~labels]]
         # The negatives seen were picked partly for their good values, so their mean is discounted.

@@ -114,7 +114,11 @@ def _extended(hashed: np.uint64, character: np.uint32) -> np.uint64:
 
 
 class Vectors(NamedTuple):
-    """The documents' vectors. The columns are terms in several texts, keywords and a constant."""
+    """The documents' vectors, as the rows of a sparse matrix.
+
+    There is a column for each term that occurs in several texts, one for each keyword, and a
+    constant one for the intercept.
+    """
 
     rows: CsrArrays
     mean: Singles
@@ -174,7 +178,7 @@ def build_vectors(
 
 
 def likeness(vectors: Vectors, text: str, tuning: Tuning) -> Doubles:
-    """Score each document's similarity to `text`, scaled so that the most similar average 1."""
+    """Score each document's similarity to `text`. The 50 highest scores are scaled to average 1."""
     shared = np.isin(vectors.terms, count_terms([normalise(text)], [0], tuning).indices)
     direction = np.zeros_like(vectors.mean)
     direction[: len(shared)] = shared * vectors.term_weights
@@ -226,8 +230,9 @@ def _weigh(
     bias: float,
     rows: CsrArrays,
 ) -> None:
-    """Fill `rows` with weighted vectors. As in BM25, counts saturate more slowly in longer texts.
+    """Fill `rows` with each document's vector of weighted term counts and keyword matches.
 
+    As in BM25, a term's weight levels off as it repeats, and does so more slowly in a longer text.
     `found` is scratch space for the columns of one text.
     """
     ends, hashes, counts = counted
@@ -273,7 +278,7 @@ def sum_rows(rows: CsrArrays, tasks: Codes, weights: Doubles, width: int) -> Dou
 
 @compiled
 def products(rows: CsrArrays, weights: Singles) -> Singles:
-    """Each row's product with the weights."""
+    """Return the dot product of each document's vector in `rows` with `weights`."""
     scores = np.empty(len(rows[0]) - 1, np.float32)
     for task in range(len(scores)):
         scores[task] = dot(rows, task, weights)

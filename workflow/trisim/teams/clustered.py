@@ -17,7 +17,7 @@ _MAX_STEPS = 50
 
 
 def direct(trial: Trial, n_teams: int, rng: np.random.Generator) -> Codes:
-    """Make each cluster a team, using similarity as the distance so that its members are unlike."""
+    """Form teams by k-medoids with similarity as the distance, so that teammates are dissimilar."""
     return k_medoids(trial.similarity, n_teams, rng)
 
 

@@ -28,8 +28,8 @@ class VotingTeams(Estimator):
     ----------
     size : the number of workers in a team.
     method : `search`, `snake`, `dealt`, `direct`, `one_hot` or `random`.
-    seed, folds : the random seed, and the number of cross-validation folds (0 for none).
-    combiners : the similarity's combiners, for `dealt` and `direct`.
+    seed, folds : the random seed and the number of cross-validation folds (0 for none).
+    combiners : `TripletSimRank`'s formulas, for `dealt` and `direct`.
 
     Attributes
     ----------

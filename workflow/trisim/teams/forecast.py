@@ -42,10 +42,11 @@ class Forecast:
         return np.array([self.of_team(these)[0] for these in members])
 
     def weighted_worth(self, team: Codes, seats: Flags) -> Singles:
-        """Estimate the gain over luck of a team's weighted vote, with each worker in each seat.
+        """Estimate a team's weighted-vote accuracy above chance, if one member were replaced.
 
-        `seats` marks the members to replace. A team's skill is taken as √(1 - ∏(1 - skill²)), which
-        equals its best member's if the others guess, and rises less with each further good member.
+        The result has a row for each member marked in `seats`, and a column for each replacement. A
+        team's skill is taken as √(1 - ∏(1 - skill²)) over its members. That equals the best
+        member's skill if the others guess, and each further good member adds less.
         """
         doubt = 1 - self.skill.clip(0, 0.999) ** 2
         others = np.exp(np.bincount(team, np.log(doubt)))[team] / doubt
@@ -55,7 +56,10 @@ class Forecast:
 
 
 def right_chances(crowd: Triplets, tasks: Flags) -> Doubles:
-    """Estimate each worker's chance of being right on the marked `tasks`, fitted to all tasks."""
+    """Estimate each worker's chance of being right on each task marked in `tasks`.
+
+    The result is a matrix of workers x marked tasks. The model is fitted to all of `crowd`.
+    """
     hits = crowd.share * (crowd.answer == crowd.gold[crowd.task])
     ease, by_label, variance = _effects(crowd, hits)
     by_skill = _skills(crowd, hits, ease, variance) @ expit(_SKILLS[:, None] + ease[tasks])
@@ -70,9 +74,11 @@ def right_chances(crowd: Triplets, tasks: Flags) -> Doubles:
 
 
 def _effects(crowd: Triplets, hits: Doubles) -> tuple[Doubles, Doubles, float]:
-    """Fit log-odds = task + worker + (worker, true label), each with a normal prior of its own.
+    """Fit an additive model of the log-odds that an answer is right.
 
-    Return the tasks' effects, the (worker, true label) effects, and the workers' variance.
+    It has an effect for each task, each worker, and each (worker, true label) pair. Each of the
+    three kinds has its own normal prior. Return the task effects, the (worker, true label) effects,
+    and the variance of the worker effects.
     """
     groups = crowd.task, crowd.worker, crowd.worker * crowd.n_answers + crowd.gold[crowd.task]
     sizes = crowd.n_tasks, crowd.n_workers, crowd.n_workers * crowd.n_answers
@@ -95,7 +101,10 @@ def _effects(crowd: Triplets, hits: Doubles) -> tuple[Doubles, Doubles, float]:
 
 @compiled
 def _derivatives(group: Codes, size: int, odds: Doubles, share: Doubles, hits: Doubles) -> Doubles:
-    """The log-likelihood's gradient and information, by each group's effect."""
+    """Return the log-likelihood's gradient and Fisher information for each of `size` effects.
+
+    `group` says which effect (a task's, say, or a worker's) applies to each answer.
+    """
     sums = np.zeros((2, size))
     for row in range(len(group)):
         miss = 1 / (1 + odds[row])
@@ -125,7 +134,10 @@ def _skills(crowd: Triplets, hits: Doubles, ease: Doubles, variance: float) -> D
 
 
 def _shared_surprises(seen: Doubles, right: Doubles, chances: Doubles) -> Doubles:
-    """Find errors that workers share, by Gavish and Donoho's denoising of the residuals."""
+    """Return corrections to `chances` for errors that several workers make on the same tasks.
+
+    They are the low-rank part of the workers x tasks residuals, by Gavish and Donoho's shrinkage.
+    """
     residual = right - seen * chances
     residual -= seen * (residual.sum(axis=1) / np.maximum(seen.sum(axis=1), 1))[:, None]
     variance = seen * chances * (1 - chances) + 1e-3
@@ -144,7 +156,10 @@ def _shared_surprises(seen: Doubles, right: Doubles, chances: Doubles) -> Double
 
 
 def win_chances(crowd: Triplets, size: int, rng: np.random.Generator) -> Doubles:
-    """Simulate the chance that a team's majority is right, by task and by number of right votes."""
+    """Simulate how often the right answer wins the vote of a team of `size` workers.
+
+    The result has a chance for each task and each number of members who vote for the right answer.
+    """
     wrong = crowd.answer != crowd.gold[crowd.task]
     starts = np.searchsorted(crowd.task[wrong], np.arange(crowd.n_tasks + 1))
     return _wins(starts, crowd.answer[wrong], crowd.n_answers, rng.random((_DRAWS, size)))

@@ -71,7 +71,11 @@ class TeamValidation:
 def cross_validate(
     trial: Trial, form: Callable[[Triplets], Codes], folds: int, rng: np.random.Generator
 ) -> TeamValidation | None:
-    """Cross-validate teams on gold or, with fewer gold tasks than folds, on the vote's answers."""
+    """Form teams on some tasks and score them on the rest, in `folds` folds.
+
+    Teams are scored against the gold answers. With fewer gold tasks than folds, they are scored
+    against the whole crowd's vote instead. Return None if that too leaves too few tasks.
+    """
     crowd = trial.crowd
     on_gold = np.sum(crowd.gold != UNKNOWN) >= folds
     scored = crowd.gold != UNKNOWN if on_gold else checkable(crowd)

@@ -64,7 +64,10 @@ def climb(team: Codes, forecast: Forecast, weighted_part: float = WEIGHTED_PART)
 
 
 def _swap_best(team: Codes, gain: Singles) -> Flags:
-    """Make the best swaps, at most one for each team so that gains add up. Mark changed teams."""
+    """Swap the pairs of workers with the highest `gain`, in place. Return which teams changed.
+
+    Each team takes part in at most one swap, so that no swap alters the gain of another.
+    """
     gain[team[:, None] == team] = 0
     best = gain.max(axis=1)
     busy = np.zeros(len(team), bool)

@@ -28,7 +28,10 @@ class Trial:
 
     @cached_property
     def graded(self) -> Triplets:
-        """The tasks on which workers can be graded. The consensus stands in for missing gold."""
+        """The answers to the tasks that have gold or a second worker, on which workers are graded.
+
+        A task without a gold answer is given the vote's answer as its gold.
+        """
         crowd = self.crowd.subset(tasks=checkable(self.crowd))
         if not np.any(crowd.gold == UNKNOWN):
             return crowd

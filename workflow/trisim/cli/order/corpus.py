@@ -1,4 +1,4 @@
-"""The commands that read a corpus or keywords, and those that correct the merges."""
+"""The commands that read a corpus or keywords, and that list, merge or separate duplicates."""
 
 from __future__ import annotations
 
@@ -72,7 +72,7 @@ _adding_options = options.together(
 def simulate(
     files: tuple[str, ...], out: str, budget: int | None, question: str | None, **given: Any
 ) -> None:
-    """Replay a labelled CORPUS, to see how soon its positives and the stop would come."""
+    """Replay a labelled CORPUS, to see how soon positives are found and screening could stop."""
     method, seed = given.pop("method"), given.pop("seed")
     check_outputs([out], [*files, given["keywords"]])
 
@@ -172,7 +172,7 @@ def remove(queue: FileQueue, keyword: tuple[str, ...]) -> None:
 @click.option("--out", metavar="FILE", help="Write them with their whole texts, as a table.")
 @click.option("--likely", is_flag=True, help="List those with one title that were kept apart.")
 def duplicates(queue: FileQueue, out: str | None, likely: bool) -> None:
-    """List the records that are labelled with another."""
+    """List the records that were merged as duplicates."""
     table = queue.duplicates(likely=likely)
     if out:
         queue.write(out, table)
@@ -192,7 +192,7 @@ def _heading(id: object, text: str) -> str:
 @pass_queue
 @click.argument("ids", metavar="ID ID", nargs=2)
 def join(queue: FileQueue, ids: tuple[str, str]) -> None:
-    """Label two records as one work."""
+    """Merge two records as duplicates, to share one label."""
     say(f"Joined them. Labellers see {queue.join(*ids)!r}, and its label counts for both.")
 
 

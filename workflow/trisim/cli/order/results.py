@@ -34,7 +34,7 @@ def _share(text: str) -> float:
 @click.option("--all", "every", is_flag=True, help="List every keyword.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 def status(queue: FileQueue, recall: float, confidence: float, every: bool, as_json: bool) -> None:
-    """Show the positives, the keywords, and whether to stop."""
+    """Show progress, the keywords, and whether to stop."""
     found = queue.status(recall, confidence)
     if as_json:
         print(json.dumps(vars(found), default=_records, indent=2))
@@ -77,7 +77,10 @@ def export(queue: FileQueue, out: str, **flags: bool) -> None:
 @pass_queue
 @click.option("--out", required=True, metavar="FILE", help="The page (.html).")
 def report(queue: FileQueue, out: str, recall: float, confidence: float) -> None:
-    """Write the PRISMA counts, the curve and the stop, for a methods section."""
+    """Write a report on the screening, for a methods section.
+
+    It has the PRISMA counts, the curve of positives found, and the evidence for stopping.
+    """
     queue.write(out, queue.report(recall, confidence))
     say(f"Wrote {out}.")
 

@@ -87,7 +87,7 @@ def next_batch(queue: FileQueue, out: str, hours: float, **terms: Any) -> None:
 @click.option("--partial", is_flag=True, help="More will come: keep the blank tasks on loan.")
 @options.encoding_option
 def record(queue: FileQueue, files: tuple[str, ...], encoding: str | None, **given: Any) -> None:
-    """Take a file of answers back.
+    """Record the labellers' answers from a file.
 
     FILE is a filled batch, a platform's export or a labelled corpus, or - for standard input.
     """
