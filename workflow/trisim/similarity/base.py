@@ -41,7 +41,10 @@ def check_neighbours_fit(role: str, objects: int, each: int) -> None:
 
 
 def working_budget(spare: int, y_bytes: int) -> int:
-    """Return the bytes to work in: half of the spare memory, capped where more stops helping."""
+    """Return how many bytes to use for temporary arrays: half of `spare`, up to a cap.
+
+    More than the cap would not help. `y_bytes` is the size of the largest stored matrix.
+    """
     return min(spare // 2, max(2**31, 16 * y_bytes))
 
 
@@ -114,7 +117,7 @@ class SimilarityEstimator(Estimator):
         return self._labelled(role, ids, self._matrix(role).rows)
 
     def scores(self, role: str, ids: Iterable[Any]) -> pd.DataFrame:
-        """Like `rows`, but return scores from 0 to 1, which do not favour objects with few rows."""
+        """Like `rows`, but return scores from 0 to 1, which do not favour ids with little data."""
         return self._labelled(role, ids, self._scorer(role).rows)
 
     def neighbours(self, role: str, top: int | None = 20) -> pd.DataFrame:
@@ -155,7 +158,10 @@ class SimilarityEstimator(Estimator):
         solver: type[Solver],
         p: float = 0.5,
     ) -> Solver:
-        """Build a solver that fits in memory. `ids` holds the ids of the roles that users see."""
+        """Index the triplets and build a solver, or raise an error if it would not fit in memory.
+
+        `ids` maps each kind of object that users can ask about, such as "worker", to its ids.
+        """
         order = sorted(range(3), key=lambda position: -sizes[position])
         self._ids, self._ranks = ids, {name: order.index(i) for i, name in enumerate(ids)}
         self._work, roles = len(codes[0]) * max(sizes), [roles[i] for i in order]

@@ -74,7 +74,8 @@ def _count_meetings(
 ) -> None:
     """For each worker, count others' answers to the same tasks, and how many of those differ.
 
-    `rows` must be sorted by task. `others` receives the range of rows to compare each row with.
+    The two counts are added to `meetings`. `rows` holds (worker, answer) pairs and must be sorted
+    by task. others[i] receives the start and end of the rows that row i is to be compared with.
     """
     end = 0
     for size in voters:
@@ -100,9 +101,11 @@ def _find_pairs(
     scratch: Codes,
     found: Codes,
 ) -> tuple[int, int, int]:
-    """Write close pairs to `found` as (a, b, tasks shared, disagreements), while it has room.
+    """Find pairs of workers who agree unusually often, searching from `first_worker` on.
 
-    Returns the next worker to search from, and the numbers of pairs found and compared.
+    Each pair is written to `found` as (a, b, tasks shared, disagreements). The search stops early
+    if `found` might overflow. Returns the worker to resume from, the number of pairs found, and the
+    number compared.
     """
     # One number holds both counts: tasks shared in the low half, and disagreements in the high.
     (indptr, own_rows), counts, partners, n_found, compared = (

@@ -1,6 +1,7 @@
-"""The combiners, and how a combination of three is written.
+"""Defines the *combiners*, the numbered formulas that merge two similarities into one.
 
-`--help` and the workflow's config read this module, so it must not import NumPy.
+A *combination*, such as 131, names one combiner each for workers, tasks and answers. `--help` and
+the workflow's config read this module, so it must not import NumPy.
 """
 
 import re
@@ -15,11 +16,14 @@ Combination = tuple[int, ...]  # the numbers of the combiners for workers, tasks
 
 
 class Combiner(NamedTuple):
-    """A way to make one similarity from two, y and z (Yamakawa and Tajima, section 3.4).
+    """A formula that merges two similarities, y and z, into one (Yamakawa and Tajima, section 3.4).
 
-    With a `gain` it is squash(gain * y * z), where y, z or both may be centred first. Without one
-    it is y * z, where z is first mapped to the range from `floor` to 1, or, if it `adds`, a
-    weighted mean of the two.
+    To compare two workers, for example, y is the similarity of their tasks and z that of their
+    answers. The formula takes one of three forms:
+
+    - If `gain` is set, a sigmoid of gain * y * z. Either input, or both, may be centred first.
+    - If `adds` is set, a weighted mean of y and z.
+    - Otherwise y * z, after z is rescaled to run from `floor` to 1.
     """
 
     meaning: str
@@ -39,7 +43,10 @@ class Combiner(NamedTuple):
         return not (self.squashes or self.adds or self.floor)
 
     def coefficients(self, p: float) -> tuple[float, float, float]:
-        """Return the coefficients of y * z, y and z. This is only for combiners with no sigmoid."""
+        """Return (a, b, c) such that the formula is a * y * z + b * y + c * z.
+
+        This applies only to a formula with no sigmoid.
+        """
         return (0, p, 1 - p) if self.adds else (1 - self.floor, self.floor, 0)
 
 
@@ -80,7 +87,7 @@ def parse_combination(text: str) -> Combination:
 
 
 def expand_combinations(pattern: str) -> list[Combination]:
-    """List the combinations that match a pattern such as "1xx", where x is any of 1 to 5."""
+    """Expand a pattern such as "1xx" into triples of combiner numbers. Each x stands for 1 to 5."""
     return _matching(pattern, wildcard=True)
 
 

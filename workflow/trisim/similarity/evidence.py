@@ -124,10 +124,14 @@ class Responses:
         return codes
 
     def worker_counts(self) -> pd.DataFrame:
-        """Count each worker's `tasks`, those `checked` against gold, and those that were `wrong`.
+        """Return a table with a row for each worker and these counts as its columns.
 
-        `met` counts others' responses to the worker's tasks and `matched` those that agree;
-        `met_wrong` and `matched_wrong` count them only where at least one of the two is wrong.
+        - `tasks`: the tasks that the worker answered.
+        - `checked`, `wrong`: those tasks that have a gold answer, and those answered wrongly.
+        - `met`: other workers' responses to the worker's tasks.
+        - `matched`: those responses that agree with the worker's own.
+        - `met_wrong`, `matched_wrong`: as `met` and `matched`, but only where at least one of the
+          two responses is wrong.
         """
         response = _pair_codes(self.task, self.answer_set)
         met, matched = (np.bincount(codes)[codes] - 1 for codes in (self.task, response))

@@ -1,4 +1,4 @@
-"""The combiners' formulas (Yamakawa and Tajima, section 3.4)."""
+"""Computes the formulas that merge two similarities into one (Yamakawa and Tajima, section 3.4)."""
 
 import math
 
@@ -16,12 +16,15 @@ def sigmoid(x: Doubles) -> Doubles:
 
 
 def _log_odds(steepness: float) -> float:
-    """Return the input at which the sigmoid comes within 10 ** -steepness of 1."""
+    """Return the x for which sigmoid(x) = 1 - 10 ** -steepness."""
     return math.log(10**steepness - 1)
 
 
 def centre_slope(mean: float, steepness: float) -> float:
-    """Return the slope of `centre`'s sigmoid. It is 0 for a role with one object (mean 1)."""
+    """Return the slope of the sigmoid that `centre` applies to similarities with this `mean`.
+
+    The slope is 0 if the mean is 1, as it is in a 1 x 1 similarity matrix.
+    """
     return _log_odds(steepness) / min(mean, 1 - mean) if mean < 1 else 0.0
 
 
@@ -31,7 +34,10 @@ def centre(values: Doubles, mean: float, steepness: float) -> Doubles:
 
 
 def squash_line(mean: float, steepness: float) -> tuple[float, float]:
-    """Return the slope and offset for which sigmoid(slope * f - offset) is `mean` at f = 0."""
+    """Return the slope and offset of the sigmoid that maps a product f to a similarity.
+
+    The sigmoid is sigmoid(slope * f - offset), and it equals `mean` when f is 0.
+    """
     offset = math.log((1 - mean) / mean) if mean < 1 else 0.0
     return 2 * (_log_odds(steepness) + abs(offset)), offset
 
@@ -46,7 +52,11 @@ def combine(
     mean: float,
     p: float = 0.5,
 ) -> Doubles:
-    """Combine y and z, given the mean of each of the three matrices."""
+    """Merge the similarities `y` and `z` into one by the formula `combiner`.
+
+    `mean_y` and `mean_z` are the means of the matrices that `y` and `z` come from. `mean` is the
+    mean of the matrix being computed.
+    """
     u, v = np.asarray(y, np.float64), np.asarray(z, np.float64)
     if not combiner.squashes:
         of_both, of_y, of_z = combiner.coefficients(p)

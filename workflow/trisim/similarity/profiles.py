@@ -1,8 +1,9 @@
-"""Builds each object's profile: a short vector that sums up the objects it occurs with.
+"""Builds a *profile* of each worker or task: a short vector that summarises its triplets.
 
-Each similarity matrix gives an embedding of its objects. A worker's profile is the mean embedding
-of their *partners*, the tasks and answers in their triplets. It keeps only the directions in which
-workers really differ, and is shrunk by its uncertainty (the two-covariance model of Ioffe 2006).
+First, the similarity matrices give every worker, task and answer an embedding. A worker's profile
+starts as the mean embedding of their *partners*, the tasks and answers in their triplets. Only the
+directions in which workers really differ are kept, and an uncertain profile is shrunk towards 0
+(the two-covariance model of Ioffe 2006). A task's profile is built in the same way.
 """
 
 from collections.abc import Sequence
@@ -17,7 +18,7 @@ from trisim.similarity.engine.sparse import Csr, Indices
 
 # These constants were tuned on workers that benchmarks/neighbours.py does not measure.
 DIMENSIONS = 16
-CROSSED_DIMENSIONS = 4  # The two partners' first dimensions are also multiplied, pair by pair.
+CROSSED_DIMENSIONS = 4  # Products of this many dimensions of two embeddings are also features.
 BUSY_WEIGHT = 0.2  # an object's weight in the embedding is its triplet count to this power
 UNCERTAINTY_WEIGHT = 0.1  # how much of a profile's uncertainty counts against its length
 
@@ -28,7 +29,12 @@ ROWS_AT_ONCE = 2**11
 def embed(
     codes: Sequence[Indices], sizes: Sequence[int], y: StoredMatrix, z: StoredMatrix, threads: int
 ) -> list[Doubles]:
-    """Embed the objects of all three roles. An x object gets the mean of its y objects' vectors."""
+    """Return an embedding vector for every worker, task and answer.
+
+    The two less numerous kinds are embedded by the eigenvectors of their similarity matrices, `y`
+    and `z`. An object of the most numerous kind gets the mean vector of the `y` objects in its
+    triplets.
+    """
     y_embedding, for_partners = _eigenvectors(y, np.bincount(codes[1], minlength=sizes[1]), threads)
     z_embedding, _ = _eigenvectors(z, np.bincount(codes[2], minlength=sizes[2]), threads)
     partners = Csr.of_sorted(codes[0], codes[1], sizes[0])
@@ -37,9 +43,11 @@ def embed(
 
 
 def _eigenvectors(matrix: StoredMatrix, counts: Codes, threads: int) -> tuple[Doubles, Doubles]:
-    """Return the normalised matrix's leading eigenvectors, scaled for its own role and for x.
+    """Return the leading eigenvectors of a normalised similarity matrix, in two scalings.
 
-    This is subspace iteration, by hand because the matrix may be too large to scale in a copy.
+    The first embeds the matrix's own objects. `embed` averages the second to embed the objects that
+    occur with them. The method is subspace iteration, written out here because the matrix may be
+    too large to normalise in a copy.
     """
     size, weight = len(counts), np.maximum(counts, 1)[:, None] ** BUSY_WEIGHT
     own = matrix.self_similarities()[:, None].astype(np.float64)
@@ -56,9 +64,11 @@ def _eigenvectors(matrix: StoredMatrix, counts: Codes, threads: int) -> tuple[Do
 def profiles(
     pairs: Csr, twin_counts: Codes, partners: Sequence[tuple[Codes, Doubles]], threads: int
 ) -> Singles:
-    """Return a profile, of length at most 1, for each class of objects with identical triplets.
+    """Summarise the triplets of each worker, or of each task, in a vector of norm at most 1.
 
-    `pairs` lists each class's partner pairs. `partners` has each other role's codes and embedding.
+    For workers, row i of `pairs` lists the (task, answer) pairs of twin_counts[i] identical
+    workers, who share one vector. `partners` holds two tuples, one for tasks and one for answers.
+    Each has the code that occurs in every pair, and the embedding of those codes.
     """
     uses = np.bincount(pairs.indices, pairs.per_entry(twin_counts)).astype(np.intp)
     total = uses.sum()
@@ -96,7 +106,10 @@ def profiles(
 
 
 def _standardised(embedding: Doubles, codes: Codes, uses: Codes) -> Doubles:
-    """Scale an embedding to mean 0 and variance 1 over the triplets. Drop constant dimensions."""
+    """Standardise each column of `embedding` to mean 0 and variance 1, and drop constant columns.
+
+    Each row is weighted by the number of triplets in which its object occurs.
+    """
     weights = np.bincount(codes, uses, len(embedding)) / uses.sum()
     centred = embedding - weights @ embedding
     spread = np.sqrt(weights @ centred**2)

@@ -1,11 +1,15 @@
-"""Computes the score, a measure of likeness that is fair to objects with many or few triplets.
+"""Computes the *score*, a measure of likeness that is fair to objects with many or few triplets.
 
-For workers and tasks it is the larger of two measures. *Agreement* is the Wilson lower
-bound on the share of the quieter object's triplets that the other repeats. *Profile* is the inner
-product of their profiles, which needs no shared triplet, and counts half.
+The score of two workers is the larger of these two measures, and likewise for two tasks:
 
-*Twins*, which are objects with identical triplets, are scored once as a class. A *key* packs a
-score and an object's code into one integer, so that a larger key is a better neighbour.
+- Their *agreement*. Take the worker with fewer answers, and find the share of those answers that
+  the other worker also gave. The agreement is the Wilson lower bound on that share.
+- Half the inner product of their *profiles*, the vectors from profiles.py that summarise each
+  worker's tasks and answers. This measure works even if the two have no task in common.
+
+Objects with identical triplets are called *twins*, and each *class* of twins is scored only once. A
+*key* packs a score and an object's code into one integer, so that a larger key is a better
+neighbour.
 """
 
 from abc import ABC, abstractmethod
@@ -38,7 +42,10 @@ _wilson_end = inner(wilson_end)
 
 
 class Profiles(NamedTuple):
-    """The profile of each class of identical objects, sorted from the longest to the shortest."""
+    """The vectors that summarise each worker's or task's triplets, sorted by decreasing norm.
+
+    Objects with identical triplets share one vector.
+    """
 
     vectors: Singles  # AT_ONCE rows of zeros pad the end, so that loops can overrun.
     lengths: Singles
@@ -46,14 +53,17 @@ class Profiles(NamedTuple):
 
 
 class Partners(NamedTuple):
-    """Links each class of identical objects to its partner pairs, such as (task, answer)."""
+    """An index from each worker to their (task, answer) pairs, and from each pair to its workers.
+
+    Workers with identical pairs share one entry. To score tasks, the pairs are (worker, answer).
+    """
 
     by_class: Csr
     by_pair: Csr
 
 
 class Scorer(ABC):
-    members: Csr  # the objects in each class of twins
+    members: Csr  # the objects in each class of identical objects
 
     @abstractmethod
     def rows(self, chosen: Codes) -> Floats:
@@ -61,7 +71,10 @@ class Scorer(ABC):
 
     @abstractmethod
     def _best_keys(self, classes: Codes, count: int) -> Keys:
-        """Return sort keys for each class's candidate neighbours, including its `count` best."""
+        """Return candidate neighbours for each of `classes` (sets of identical objects).
+
+        The candidates include the `count` best. Each is one integer that packs its score and code.
+        """
 
     def best(self, count: int, threads: int) -> tuple[Codes, Floats]:
         """Return each object's `count` best neighbours and their scores. Lower codes win ties."""
@@ -105,7 +118,11 @@ class AnswerScorer(Scorer):
 
 
 class AgreementScorer(Scorer):
-    """Scores pairs of workers, or of tasks, by the larger of their agreement and profile scores."""
+    """Scores pairs of workers, or pairs of tasks, by the larger of two measures.
+
+    One is how often the two have the same answers. The other compares the vectors from profiles.py
+    that summarise their triplets.
+    """
 
     def __init__(
         self, role: int, codes: Sequence[Indices], embedded: Sequence[Doubles], threads: int
@@ -139,7 +156,10 @@ class AgreementScorer(Scorer):
         return scores
 
     def _best_keys(self, classes: Codes, count: int) -> Keys:
-        """Merge the best candidates by profile and by agreement. The lowest codes fill any gap."""
+        """Find the best neighbours by each of the two measures, and merge the two lists.
+
+        If there are fewer than `count`, the objects with the lowest codes are added with score 0.
+        """
         by_profile = np.full((len(classes), count), LAST_CODE)
         for low in range(0, len(classes), LANES):
             lanes, reach, block = self._in_lanes(classes[low : low + LANES])
@@ -157,7 +177,10 @@ class AgreementScorer(Scorer):
         return (swapped << 32 | swapped >> 32).view(np.int64)
 
     def _in_lanes(self, classes: Codes) -> tuple[Singles, Singles, Singles]:
-        """Return the classes' weighted profiles as columns, their lengths, and a scratch array."""
+        """Lay out the summary vectors of `classes` for SIMD, one vector in each column.
+
+        Returns those columns and their norms, both times PROFILE_WEIGHT, and a scratch array.
+        """
         rows, width = self.row[classes], self.profiles.vectors.shape[1]
         lanes = np.zeros((width + 1, LANES), np.float32)
         lanes[:-1, : len(rows)] = PROFILE_WEIGHT * self.profiles.vectors[rows].T
@@ -171,7 +194,7 @@ def _scores_of(keys: Keys) -> Singles:
 
 @kernel
 def _profile_scores(lanes: Singles, profiles: Profiles, block: Singles, scores: Singles) -> None:
-    """Write the inner products of the profiles in `lanes` with every profile."""
+    """Fill `scores` with the inner product of each column of `lanes` and each of `profiles`."""
     for row, twin_class in enumerate(profiles.twin_class):
         if row % AT_ONCE == 0:
             _products(vectors(lanes), profiles.vectors, row, vectors(block))
@@ -183,10 +206,11 @@ def _profile_scores(lanes: Singles, profiles: Profiles, block: Singles, scores: 
 def _best_by_profile(
     lanes: Singles, reach: Singles, profiles: Profiles, members: Csr, block: Singles, heaps: Keys
 ) -> None:
-    """Fill one heap for each profile in `lanes` with the objects whose profiles match it best.
+    """For each column of `lanes`, collect in a heap the objects that match it best.
 
-    `reach` is the length of each lane's profile. The search ends when the other profiles are too
-    short to enter any heap. The last row of `block` holds the least score in each heap.
+    A match is the inner product of the column with the object's vector in `profiles`. Those vectors
+    come in order of decreasing norm, so the search stops once they are too short to enter any heap.
+    `reach` holds each column's norm. The last row of `block` holds each heap's lowest score.
     """
     scores = vectors(block)
     for first in range(0, len(profiles.lengths), AT_ONCE):
@@ -206,9 +230,11 @@ def _best_by_profile(
 def _by_agreement(
     chosen: Codes, partners: Partners, members: Csr, counts: Indices, heaps: Keys, scores: Singles
 ) -> None:
-    """Raise each chosen class's `scores` to its agreement with each class, where that is higher.
+    """Score how often each of `chosen` gives the same answers as every other worker or task.
 
-    If `heaps` has rows, fill those instead, skipping agreements below the row's single score.
+    If `heaps` is empty, each agreement replaces its entry of `scores` if it is higher. Otherwise
+    the agreements of chosen[i] are pushed onto heaps[i], and scores[i, 0] is a threshold below
+    which they may be skipped.
     """
     (indptr, pairs), (pair_indptr, classes) = partners
     repeats, met = counts[0], counts[1]  # counts of shared pairs; the classes that share any
@@ -234,7 +260,11 @@ def _by_agreement(
 
 @inner
 def _products(lanes: Floats, profiles: Singles, first: int, out: Floats) -> Floats:
-    """Write the lanes' inner products with AT_ONCE profiles, floored at 0. Return the largest."""
+    """Write to `out` the inner products of each vector in `lanes` with AT_ONCE rows of `profiles`.
+
+    The rows start at `first`, and negative products become 0. Returns each vector's largest
+    product.
+    """
     a = b = c = d = zero(lanes)
     for axis in range(profiles.shape[1]):
         a += lanes[axis] * profiles[first, axis]
@@ -248,7 +278,10 @@ def _products(lanes: Floats, profiles: Singles, first: int, out: Floats) -> Floa
 
 @inner
 def _offer(heap: Keys, score: np.float32, twin_class: int | np.intp, members: Csr) -> np.float32:
-    """Push a class's objects into a fixed-size min-heap, and return the heap's lowest score."""
+    """Push the identical objects of `twin_class`, each with `score`, onto a fixed-size min-heap.
+
+    The heap keeps only the best objects. Returns the lowest score that it then holds.
+    """
     bits = np.int64(np.float32(score).view(np.int32)) << 32
     for entry in range(members.indptr[twin_class], members.indptr[twin_class + 1]):
         key, parent, child = bits | LAST_CODE - np.int64(members.indices[entry]), 0, 1

@@ -53,10 +53,12 @@ class Topic:
 
 @dataclass(frozen=True)
 class Study:
-    """How a study's stored results become tables, figures and a section of the report.
+    """Describes how a study's stored results become tables, figures and a section of the report.
 
-    The study's rules make `results/NAME/DATASET/INPUT.parquet` for each of `inputs`. Its function
-    `results.read` gets a data set's name and title, those tables, and the settings named here.
+    The study's Snakemake rules write `results/NAME/DATASET/INPUT.parquet` for each name in
+    `inputs`. For each data set, the function `read` in the study's results.py receives the data
+    set's name and title, those tables, and the settings listed in `table_settings` or
+    `figure_settings`.
     """
 
     name: str  # This also names the study's config key, Snakemake target, package and rule file.

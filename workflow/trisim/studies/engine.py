@@ -15,7 +15,10 @@ def estimator(combination: str, solver: dict[str, Any]) -> TripletSimRank:
 
 
 def finished(model: SimRank | TripletSimRank) -> bool:
-    """Whether a fit converged or took the steps asked for, rather than stopping at the step cap."""
+    """Whether a fit converged, or was asked for a fixed number of iterations.
+
+    False means that it gave up at `max_iter`.
+    """
     return model.converged_ or bool(model.iterations)
 
 

@@ -33,7 +33,10 @@ def _without_dropped(entries: Any) -> Any:
 
 
 def text_means(*keys: str) -> Any:
-    """Make a validator that accepts one string for a group of settings, and sets `keys` to it."""
+    """Make a validator that lets a single string stand for a whole group of settings.
+
+    For example, with `text_means("path")`, the value "a.csv" is read as {"path": "a.csv"}.
+    """
     return model_validator(mode="before")(
         lambda given: dict.fromkeys(keys, given) if isinstance(given, str) else given
     )
@@ -78,7 +81,10 @@ class Source(Settings):
 
 
 def choice_of(known: Collection[str], kind: str) -> AfterValidator:
-    """Make a validator that refuses names that are not in `known`, and sorts the rest like it."""
+    """Make a validator for a list of names, which refuses any name that is not in `known`.
+
+    The validator returns the names in the order that they have in `known`.
+    """
 
     def check(names: list[str]) -> list[str]:
         if unknown := [name for name in names if name not in known]:

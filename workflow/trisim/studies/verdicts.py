@@ -43,7 +43,11 @@ class Unit(NamedTuple):
         return -int(gain.high <= max(claimed, 0))
 
     def judge(self, comparisons: Iterable[Comparison], more: str = "", most: int = 2) -> Outcome:
-        """Return the verdict under `RULE`, with evidence. Past `most` gains, it quotes only two."""
+        """Decide by `RULE` whether `comparisons` support a claim. Return the verdict and evidence.
+
+        The evidence quotes every comparison. If there are more than `most`, it quotes only the
+        least and the most favourable.
+        """
         shown = list(comparisons)
         sides = [self.side(each.gain, each.claimed) for each in shown]
         in_favour, against, count = sides.count(1), sides.count(-1), len(sides)
@@ -104,7 +108,10 @@ def outcome(decide: Callable[..., Outcome], *arguments: Any) -> Outcome:
 
 
 def otherwise(choice: str, decide: Callable[..., Outcome], *arguments: Any) -> str:
-    """Return a sentence giving the verdict under another `choice`, or "" if that was not run."""
+    """Return a sentence such as "With <choice>, the verdict would be: <verdict>."
+
+    The verdict comes from `decide(*arguments)`. If it is "not tested", the result is "".
+    """
     verdict, _ = outcome(decide, *arguments)
     return (
         "" if verdict == Verdict.UNTESTED else f" With {choice}, the verdict would be: {verdict}."
@@ -126,7 +133,10 @@ class Check:
     ours: ClassVar[bool] = False
 
     def on(self, study: Sequence[Any], stand_ins: dict[str, str]) -> dict[str, Any]:
-        """Test the claim on each data set. `stand_ins` says how each differs from the paper's."""
+        """Test the claim on the results of each data set in `study`.
+
+        `stand_ins` maps a data set's name to a note on how it differs from the paper's data.
+        """
         findings = []
         for results in study:
             verdict, evidence = outcome(self.decide, results)

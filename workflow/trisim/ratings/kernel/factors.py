@@ -1,8 +1,11 @@
-"""Builds the kernels on workers and on tasks. Each is stored as a narrow F, and equals F Fᵀ.
+"""Builds the kernels that compare workers with workers, and tasks with tasks.
 
-With combiner 1, a step of triplet similarity is P (S_other ⊗ S_answer) Pᵀ for the incidence P of
-objects by (other, answer) pairs. Given factors of the two inner matrices, the step's own factor is
-a sparse product, so no square matrix is ever made. See docs/methods/ratings.md.
+A kernel K is stored as its *factor*: a matrix F with few columns, such that K = F Fᵀ.
+
+Some kernels come from one iteration of triplet similarity with the product formula (combiner 1).
+For workers, that iteration is P (S_task ⊗ S_answer) Pᵀ, where each S is a similarity matrix and the
+0/1 matrix P marks each worker's (task, answer) pairs. Its factor is P times the Kronecker product
+of the factors of the two S, so no square matrix is ever made. See docs/methods/ratings.md.
 """
 
 from collections.abc import Callable, Sequence
@@ -34,7 +37,10 @@ Factors = dict[str, Singles]
 
 @dataclass(frozen=True)
 class Side:
-    """The ratings, indexed by worker or by task. An extra last object stands for any unseen id."""
+    """The ratings as a sparse matrix whose rows are either the workers or the tasks.
+
+    `own` and `other` hold each rating's row and column. An extra last row stands for any unseen id.
+    """
 
     own: Codes
     other: Codes
@@ -55,7 +61,10 @@ class Side:
         return csr_array((values.astype(np.float32), (self.own, self.other)), self.shape)
 
     def compressed(self, factor: csr_array) -> Singles:
-        """Return a low-rank factor of the cosines between rows. Busier rows weigh more."""
+        """Return a narrow matrix F such that F Fᵀ approximates the cosines between `factor`'s rows.
+
+        Rows with more ratings weigh more in the approximation.
+        """
         norms = np.sqrt(factor.multiply(factor).sum(axis=1) + 1e-9)
         unit = diags_array(1 / norms) @ factor
         weighted = diags_array(np.sqrt(self.counts, dtype=np.float32)) @ unit
@@ -63,7 +72,10 @@ class Side:
         return leading
 
     def normalised(self, factor: Singles, evidence: float = 0) -> Singles:
-        """Centre the kernel and even out its diagonal, then shrink objects with little evidence."""
+        """Centre the rows of `factor` and bring them to about the same norm.
+
+        If `evidence` is given, a row with n ratings is then shrunk by n / (n + evidence).
+        """
         shares = (self.counts / len(self.own)).astype(np.float32)
         centred = factor - shares @ factor
         squares = np.einsum("ij,ij->i", centred, centred)
@@ -82,7 +94,11 @@ class Side:
         return self.normalised(self.compressed(factor), TASTE_EVIDENCE)
 
     def propagated(self, answers: Doubles, others: Singles) -> Singles:
-        """Build the kernel of similar tastes, as between workers who rate similar tasks alike."""
+        """Build a kernel in which workers are alike if they rate similar tasks alike.
+
+        `others` is the factor of the kernel that says which tasks are similar. If this object's
+        rows are tasks, swap the words worker and task.
+        """
         means = self.matrix(answers) @ others / (self.counts + 2 * TASTE_EVIDENCE)[:, None]
         size = np.sqrt(np.average((means**2).sum(axis=1), weights=self.counts))
         return np.asarray(means / max(size, 1e-3), np.float32)
@@ -140,11 +156,11 @@ def triplet(sides: Sides, ratings: Doubles) -> list[Factors]:
 
 
 def answer_factor(sides: Sides, ratings: Doubles) -> list[Doubles]:
-    """Describe each rating by one or two numbers, whose products say how alike two ratings are.
+    """Return one or two features of each rating, whose dot product says how alike two ratings are.
 
-    Two values are alike when a worker gives them to similar tasks, or a task gets them from
-    similar workers. The first column is the rating. The second is the strongest likeness that its
-    order does not explain, such as that between the two extremes.
+    Two rating values count as alike when a worker gives them to similar tasks, or when a task gets
+    them from similar workers. The first feature is the rating itself. The second captures the
+    strongest likeness that numeric order does not explain, such as that of 1 star to 5 stars.
     """
     levels = np.unique(ratings)
     if len(levels) > MAX_LEVELS:

@@ -1,11 +1,13 @@
-"""Ridge regression under a weighted sum of Kronecker products of kernels.
+"""Ridge regression whose kernel is a weighted sum of Kronecker products of simpler kernels.
 
-With factors X of the row objects and Y of the column objects, a rating is
+The ratings form a matrix of workers by tasks, or its transpose. X holds fixed features of its rows,
+and Y of its columns, such that X Xᵀ and Y Yᵀ are kernels. A rating is modelled as
 
     P[row] · Y[column] + X[row] · Q[column] + X[row] M Y[column]ᵀ
 
-which are the terms identity ⊗ kernel, kernel ⊗ identity and kernel ⊗ kernel. The coefficients P,
-Q and M lie in one vector. Each block of them has its own prior variance: the term's *weight*.
+The three parts correspond to identity ⊗ kernel, kernel ⊗ identity and kernel ⊗ kernel. The
+coefficients P, Q and M are learnt, and are stored in one vector. Each Kronecker product is called a
+*term*, and the prior variance of its coefficients is the term's *weight*.
 """
 
 from typing import NamedTuple
@@ -36,8 +38,9 @@ class Cells(NamedTuple):
 class KernelModel:
     """A model of the matrix `ratings`, in which a rating is the dot product of two vectors.
 
-    `workers` and `tasks` hold the vectors, with a last row for an unseen id. `weights` holds each
-    term's variance over that of the noise. Without `tune`, the weights keep their starting values.
+    `workers` and `tasks` hold the vectors, each with a last row for an unseen id. `weights` holds
+    the weight of each pairing of a worker kernel with a task kernel, as a variance relative to the
+    noise. The weights are tuned on held-out ratings unless `tune` is false.
     """
 
     def __init__(self, ratings: csr_array, kernels: Kernels, seed: int, tune: bool = True) -> None:
@@ -90,7 +93,10 @@ def estimates(query: Query, model: KernelModel) -> Doubles:
 
 
 class Design:
-    """The linear map from coefficients to ratings. It is fastest with more rows than columns."""
+    """The regression's design matrix, as a linear map from coefficients to predicted ratings.
+
+    It is fastest when the matrix of ratings has more rows than columns.
+    """
 
     def __init__(self, rows: Factors, columns: Factors) -> None:
         self.x, self.y = (np.hstack(list(side.values())) for side in (rows, columns))
@@ -118,18 +124,27 @@ class Design:
         return dots(rows, cells.rows, columns, cells.columns[:, None])[:, 0]
 
     def vectors(self, coefficients: Singles) -> tuple[Singles, Singles]:
-        """Return a vector for each row and each column, whose dot product is the rating."""
+        """Return a vector for each row of the rating matrix, and a vector for each column.
+
+        The dot product of a row's vector and a column's vector is the predicted rating there.
+        """
         p, q, m = self._parts(coefficients)
         return np.hstack([p, self.x]), np.hstack([self.y, q + self.y @ m.T])
 
     def variances(self, weights: Doubles) -> tuple[Doubles, Doubles]:
-        """Return the prior variance of each entry of `vectors`, or 0 for those that are fixed."""
+        """Return the prior variance of each dimension of the row vectors and of the column vectors.
+
+        These are the vectors that `vectors` returns. A dimension that is not learnt gets 0.
+        """
         for_p, for_q, _ = self._by_part(weights)
         own_p, own_q = self._of_y @ for_p, self._of_x @ for_q
         return np.r_[own_p, 0 * own_q], np.r_[0 * own_p, own_q]
 
     def normal(self, coefficients: Singles, cells: Cells, out: Singles) -> None:
-        """Set `out` to `transposed(ratings(coefficients))`, in one pass over the cells."""
+        """Set `out` to Aᵀ A `coefficients`, where A is the design matrix for `cells`.
+
+        This equals calling `ratings` and then `transposed`, but takes only one pass over the cells.
+        """
         (p, q, m), (out_p, out_q, out_m) = self._parts(coefficients), self._parts(out)
         np.matmul(self.y, m.T, out=self._scratch)
         self._scratch += q
@@ -138,13 +153,16 @@ class Design:
         np.matmul(out_q.T, self.y, out=out_m)
 
     def transposed(self, values: Singles, cells: Cells, power: int = 1) -> Singles:
-        """Apply the transpose of the map `ratings`, with each of its entries raised to `power`."""
+        """Return Aᵀ `values`, where A is the design matrix for `cells`.
+
+        Each entry of A is first raised to `power`.
+        """
         matrix = coo_array((values, cells), (len(self.x), len(self.y)))
         p, q = matrix @ self.y**power, matrix.T @ self.x**power
         return np.concatenate([p, q, q.T @ self.y**power], axis=None, dtype=np.float32)
 
     def to_coefficients(self, by_term: Doubles) -> Singles:
-        """Expand one value for each term into one value for each coefficient."""
+        """Give each coefficient the value in `by_term` of the kernel product that it belongs to."""
         out = np.empty(self.size, np.float32)
         p, q, m = self._parts(out)
         for_p, for_q, for_m = self._by_part(by_term)
@@ -153,7 +171,7 @@ class Design:
         return out
 
     def to_terms(self, values: Singles) -> Doubles:
-        """Sum `values`, which has one entry for each coefficient, within each term."""
+        """Add up `values`, one for each coefficient, into one total for each kernel product."""
         p, q, m = self._parts(values)
         sums = p.sum(0) @ self._of_y, q.sum(0) @ self._of_x, self._of_x.T @ m @ self._of_y
         return np.concatenate(sums, axis=None, dtype=np.float64)
@@ -201,10 +219,11 @@ class Ridge:
 
 
 class ValidationLoss:
-    """The negative log posterior of the weights, given ratings that `ridge` has not seen.
+    """The loss that tunes the kernels' weights: their negative log posterior on held-out ratings.
 
-    Its argument moves the log weights away from `PRIORS` and has a standard normal prior, so a
-    few ratings move them little. One more solve gives the gradient for all of them at once.
+    Call it with offsets to the logarithms of the starting weights, `PRIORS`. The offsets have a
+    standard normal prior, so with few ratings the weights barely move. A call returns the loss and
+    its gradient. The whole gradient costs only one extra solve of the ridge equations.
     """
 
     def __init__(self, ridge: Ridge, cells: Cells, ratings: Singles, tol: float = 3e-3) -> None:
@@ -256,7 +275,11 @@ def _there_and_back(
     rows: Codes,
     columns: Codes,
 ) -> None:
-    """Predict each cell and add it back to both sides, while its vectors are in the cache."""
+    """Predict the rating in each (row, column) cell, and apply the transposed map to it.
+
+    The results are added to `out_p` and `out_q`. Doing both in one loop reuses each cell's vectors
+    while they are in the processor's cache.
+    """
     for i in range(len(rows)):
         row, column, rating = rows[i], columns[i], np.float32(0)
         for k in range(y.shape[1]):
@@ -279,7 +302,10 @@ def _descend(
     scale: Singles,
     size: float,
 ) -> float:
-    """Take one step of conjugate gradients in place. `size` is residual @ (scale * residual)."""
+    """Take one step of conjugate gradients, updating the vectors in place.
+
+    `size` is residual @ (scale * residual) before the step. Returns its value after the step.
+    """
     curvature = new_size = 0.0
     for i in range(len(solution)):
         product[i] += penalties[i] * direction[i]

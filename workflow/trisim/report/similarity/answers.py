@@ -17,9 +17,10 @@ _ROW, _TASK = 10, 15  # An answer and a task take about this many characters, be
 
 
 def pack(poll: Poll, named: list[Any], room: int) -> tuple[str, int]:
-    """Return the answers as base-64 gzipped JSON, and the number of tasks that it holds.
+    """Return the answers as base-64 gzipped JSON, and the number of tasks included.
 
-    If `room` characters cannot hold all tasks, the `named` come first, then the least confident.
+    If the text would exceed `room` characters, some tasks are left out. The tasks in `named` have
+    priority, followed by those whose vote is least confident.
     """
     crowd, decision = poll.crowd, poll.decision
     texts = pd.DataFrame({"task": as_text(crowd.tasks).array})

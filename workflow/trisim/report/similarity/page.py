@@ -148,7 +148,10 @@ def render(
 
 
 def best(neighbours: pd.DataFrame, objects: int, count: int) -> pd.DataFrame:
-    """Keep each object's first `count` neighbours. Every object must have equally many rows."""
+    """Keep the first `count` rows for each object in the table `neighbours`.
+
+    The table must have the same number of consecutive rows for each of its `objects` objects.
+    """
     each = len(neighbours) // objects
     if count >= each:
         return neighbours.copy(deep=False)

@@ -1,8 +1,11 @@
-"""Write a combiner as a short sum of products, curve(a) * weight(b).
+"""Rewrites a combiner, a formula that merges two similarities a and b, as a short sum of terms.
 
-Sums over pairs of triplets factor into matrix products only for such terms. A product is one
-term, and a weighted mean two. A squashed combiner, sigmoid(slope * u * v - offset), is interpolated
-in v: the curves are that sigmoid at a few nodes v, and the weights are the interpolation weights.
+Each term is a product f(a) * g(b), because only then can a sum over pairs of triplets be computed
+by matrix products. The code calls f a *curve* and g a *weight*.
+
+The combiner a * b needs one term, and a weighted mean needs two. A combiner of the form
+sigmoid(slope * a * b - offset) is approximated by interpolation in b. Its curves are the sigmoid at
+a few fixed values of b, and its weights interpolate between those values.
 """
 
 from collections.abc import Callable
@@ -20,7 +23,11 @@ FEW_VALUES = 256  # A matrix of up to this many entries is interpolated at its o
 
 
 class Curve(NamedTuple):
-    """A function of similarities: an optional centring, then an optional sigmoid."""
+    """A function that is applied to each entry of a similarity matrix.
+
+    If `centres` is set, it first applies `formulas.centre`. If `squashes` is set, it then applies
+    sigmoid(slope * value - offset).
+    """
 
     centres: float = False
     centre_slope: float = 0
@@ -32,7 +39,7 @@ class Curve(NamedTuple):
 
 
 class Summary(NamedTuple):
-    """The statistics of a similarity matrix that `expand` needs."""
+    """The statistics of a similarity matrix that are needed to approximate a formula on it."""
 
     mean: float
     largest: float  # the largest value off the diagonal, or an upper bound on it
@@ -51,9 +58,10 @@ PRODUCT = Expansion(np.array([IDENTITY], np.float64), lambda values, terms: valu
 def expand(
     combiner: Combiner, a: Summary, b: Summary, *, a_is_y: bool, mean: float, p: float, error: float
 ) -> Expansion:
-    """Write `combiner` as a sum of terms, curve(a) * weight(b), for the matrices `a` and `b`.
+    """Rewrite the formula `combiner` as a sum of products f(a) * g(b).
 
-    `mean` is the mean of the matrix being computed. The sum is right to within `error * mean`.
+    `a` and `b` summarise the two similarity matrices that the formula reads, and `mean` is the mean
+    of the matrix that it produces. The sum differs from the formula by at most `error * mean`.
     """
     if not combiner.squashes:
         of_both, of_y, of_z = combiner.coefficients(p)
@@ -96,7 +104,11 @@ def _bilinear(of_both: float, of_a: float, of_b: float) -> Expansion:
 
 
 def _samples(side: Summary, centred: bool, slope: float, steepness: float) -> Doubles:
-    """Return sample values that span a matrix: Chebyshev points, then the diagonal's value."""
+    """Return values that cover the range of the similarity matrix that `side` summarises.
+
+    A small matrix gives all its distinct values. A larger one gives Chebyshev points over its
+    off-diagonal range, followed by the diagonal's value.
+    """
     if side.values is not None:
         values = np.unique(side.values).astype(np.float64)
         return centre(values, side.mean, steepness) if centred else values

@@ -1,7 +1,14 @@
-"""A faster step for combiners (1,1,1), which suits data with few distinct (y, z) pairs.
+"""A faster iteration for when every similarity formula is a plain product (combiner 1).
 
-Let B be the 0/1 matrix of x by (y, z), S hold the inverse degrees, and K = kron(Y, Z). Off its
-diagonal, X = decay S B K B' S. The step needs only B' X B, which follows from G = B' S B.
+Call the three similarity matrices X, Y and Z, from the largest to the smallest. This method suits
+data with few distinct (y, z) pairs. It uses these matrices:
+
+- B has a row for each x and a column for each (y, z), and is 1 where (x, y, z) is a triplet.
+- S is diagonal, and holds 1 / the number of triplets of each x.
+- K is kron(Y, Z).
+
+Off its diagonal, X = decay S B K B' S. The next Y and Z depend on X only through B' X B, which can
+be computed from the small Gram matrix G = B' S B without forming X.
 """
 
 import numpy as np
@@ -28,13 +35,17 @@ class Gram:
 
     @staticmethod
     def is_faster(index: TripletIndex) -> bool:
-        """Estimate whether this step takes less work than the engine's usual, tiled step."""
+        """Estimate whether the Gram-matrix method takes less work than the engine's usual one."""
         degrees, width = 1 / index.inverse_degrees[0], index.sizes[1] * index.sizes[2]
         own_work = 4 * width**3 + 100 * np.sum(index.twin_counts * degrees**2)
         return bool(width <= MOST_COLUMNS and own_work < len(degrees) * degrees.sum())
 
     def sums(self, decay: float, *stored: StoredMatrix) -> tuple[Floats, Floats]:
-        """Return the sums of `Engine.contract`. `stored` is x's y and z, then the current two."""
+        """Compute the same sums as `Engine.contract`, by way of the Gram matrix.
+
+        `stored` is four similarity matrices: the y and z matrices from which the x matrix is
+        computed, and then the current y and z matrices.
+        """
         x_y, x_z, y, z = (unstriped(each.stripes, len(each.rank)) for each in stored)
         product = decay * np.kron(x_y, x_z).astype(np.float64, order="C")
         with one_blas_thread():
@@ -47,7 +58,10 @@ class Gram:
 
 @kernel
 def _restore_diagonal(by_x: Csr, product: Doubles, contracted: Doubles) -> None:
-    """Correct `contracted` for the x matrix's diagonal, which is 1 whatever the formula gives."""
+    """Correct `contracted` so that every x object's similarity to itself counts as 1.
+
+    `contracted` is B' X B (see the module's docstring), computed with other values on X's diagonal.
+    """
     for x in range(len(by_x.indptr) - 1):
         columns, total = by_x.indices[by_x.indptr[x] : by_x.indptr[x + 1]], 0.0
         for a in columns:

@@ -1,9 +1,16 @@
 """Sorts and indexes the triplets in the layout that the compiled loops read.
 
-The roles are called x, y and z, from the one with the most objects to the one with the fewest.
-A *tile* is LANES consecutive x objects, one in each SIMD lane, and a *span* is a few tiles. A
-*group* is the triplets with the same x and z. A tile's first *slot* holds the first group of each
-of its objects, and so on. A *stripe* is LANES columns of the y matrix.
+Workers, tasks and answers are renamed by how many there are of each: x is the most numerous kind of
+object, y the next and z the least. The "x matrix" holds the similarities of the x objects, and
+likewise for y and z. The engine also uses these terms:
+
+- *lane*: one of the LANES positions in a SIMD vector.
+- *rank*: an object's position in the order in which the engine processes the objects.
+- *tile*: LANES consecutive x objects, one in each lane, or their part of the x matrix.
+- *span*: a few consecutive tiles.
+- *group*: the triplets that have the same x object and the same z object.
+- *slot*: one group from each object of a tile. The first slot holds each object's first group.
+- *stripe*: LANES consecutive columns of the y matrix.
 """
 
 from typing import NamedTuple
@@ -24,7 +31,7 @@ RAREST_COST = 200  # An x object that has the rarest y object costs as much as t
 
 
 class Tiling(NamedTuple):
-    """The layout of some x objects in tiles, which the compiled loops process one at a time."""
+    """An arrangement of objects in *tiles*: sets of LANES objects that fill one SIMD vector."""
 
     tile_slot: Codes  # each tile's first slot, and the end of the last
     span_tile: Codes  # each span's first tile, and the end of the last
@@ -35,21 +42,28 @@ class Tiling(NamedTuple):
 
 
 class Columns(NamedTuple):
-    """B, the sparse matrix with a row for each x and a column for each (y, z) that occurs."""
+    """A sparse 0/1 matrix of the triplets, stored in several layouts.
+
+    It has a row for each x object and a column for each (y, z) pair that occurs. An entry is 1 if
+    (x, y, z) is a triplet.
+    """
 
     by_x: Csr
     transposed: Dcsr  # the transpose of `by_x`, cut into bands of BAND x objects
     by_stripe: Dcsr  # The rows are z, the indices are y within the stripe, and entry i is column i.
-    last_tile: Indices  # the last tile that uses each column; it falls along a row of `by_stripe`
-    addends: Indices  # the two columns that each shared sum adds; the sums follow the columns
+    last_tile: Indices  # the last tile that uses each column; descending in a row of `by_stripe`
+    addends: Indices  # for each extra column that `share_sums` appends, the two columns it adds
 
 
 class TripletIndex:
-    """A set of (x, y, z) codes, with the x and y objects ranked so as to save work.
+    """The triplets as integer codes (x, y, z), with the objects reordered to save work.
 
-    Objects with identical triplets share a rank. A pair of x ranks costs time in proportion to the
-    later one's number of triplets, so those with the fewest come last. The y objects are ranked by
-    the last tile that has them, so that a late tile needs only the first few stripes.
+    An object's position in the new order is its *rank*. The x objects with the fewest triplets come
+    last, because comparing two x objects takes time in proportion to the later one's triplets. Any
+    x objects with identical triplets share one rank.
+
+    The y objects that occur with the last x objects come first. The last x objects then need only
+    the first few columns of the y objects' similarity matrix.
     """
 
     def __init__(self, codes: list[Codes], sizes: list[int], threads: int) -> None:
@@ -62,7 +76,7 @@ class TripletIndex:
 
         by_class, group_starts = Csr.of_sorted(x, y, n_ranks), run_starts(x, z)
         n_groups = np.bincount(x[group_starts[:-1]], minlength=n_ranks)
-        # `order` holds the twin class of each rank.
+        # order[rank] is the number of the class of identical x objects that has that rank.
         self.order = _by_cost(x, y, by_class.lengths, n_groups, y_degree)
         class_rank = np.argsort(self.order)
         self.rank, x = class_rank[self.twin_class], by_class.per_entry(class_rank)
@@ -114,7 +128,11 @@ class TripletIndex:
         self.most_slots = int(self._groups_by_x.lengths.max())  # No tile has more slots than this.
 
     def tiling_of(self, ranks: Codes, stripes: Codes | None = None) -> Tiling:
-        """Lay out the given x ranks in tiles. `stripes` says how many stripes each tile needs."""
+        """Arrange the x objects at the positions `ranks` in tiles, which are sets of LANES.
+
+        For each tile, `stripes` says how much of the y objects' similarity matrix it needs, in
+        units of LANES columns. By default, every tile needs the whole matrix.
+        """
         (_, n_y, n_z), groups = self.sizes, self._groups_by_x.take(ranks)
         slots = np.maximum.reduceat(groups.lengths, np.arange(0, len(ranks), LANES))
         tile_slot = np.append(0, slots.cumsum())
@@ -137,10 +155,11 @@ class TripletIndex:
 
 
 def _by_cost(x: Indices, y: Indices, degree: Codes, n_groups: Codes, y_degree: Codes) -> Codes:
-    """Order the x objects by the work that each one causes, the most expensive first.
+    """Sort the x objects by the computing time that each one needs, the most expensive first.
 
-    Objects of about the same cost are sorted by size. Tiles then have few empty slots, and the
-    processor can predict where each object's row ends.
+    Objects of about the same cost are sorted by their numbers of distinct z objects, and then of
+    triplets. Objects that share a SIMD vector then need little padding, and the processor can
+    predict the length of each loop.
     """
     rarity = np.argsort(np.argsort(-y_degree, kind="stable")).astype(np.uint32)
     rarest = max_by_key(x, rarity.take(y), len(degree))

@@ -1,10 +1,16 @@
-"""The engine's compiled loops. docs/methods/similarity.md derives them; index.py defines the terms.
+"""The compiled loops of one iteration of the similarity equations.
 
-`gather` sums rows of the y matrix into *blocks*, and `expand_tile` turns those into a tile of the x
-matrix. `contract_tile` turns the tile back into blocks, which `scatter` adds to the next y matrix.
-A block belongs to one stripe and slot, and has a vector for each y of the stripe.
+The three similarity matrices are called x, y and z, from the largest to the smallest. Four loops
+run in turn:
 
-Memory access limits the speed, so each loop prefetches what it will need next.
+1. `gather` adds up rows of the y matrix, and stores these partial sums in *blocks*.
+2. `expand_tile` turns the blocks into one *tile*, which is LANES columns of the x matrix.
+3. `contract_tile` turns that tile into new blocks.
+4. `scatter` adds the new blocks to the next y matrix.
+
+index.py defines the other terms. There is one block for each stripe and slot, with a vector for
+each y object of the stripe. docs/methods/similarity.md derives the loops. Memory access limits
+their speed, so each loop prefetches what it will need next.
 """
 
 from typing import NamedTuple
@@ -55,14 +61,20 @@ def _sum(source: Floats, indices: Indices, low: int, high: int) -> Floats:
 
 @inner
 def _compute_shared(sums: Floats, first: int, addends: Indices) -> None:
-    """Precompute the sums of two entries that many rows share, and store them from `first` on."""
+    """Set sums[first + i] to the sum of the two entries of `sums` that addends[i] points to.
+
+    Many rows of a sparse matrix need the same two entries added, so this is done once for them all.
+    """
     for shared in range(len(addends)):
         sums[first + shared] = sums[addends[shared, 0]] + sums[addends[shared, 1]]
 
 
 @inner
 def _distribute_shared(sums: Floats, first: int, addends: Indices) -> None:
-    """The transpose of `_compute_shared`: add each shared sum's value to both of its addends."""
+    """Add sums[first + i] to the two entries of `sums` that addends[i] points to, for each i.
+
+    As a linear map, this is the transpose of `_compute_shared`.
+    """
     for shared in range(len(addends) - 1, -1, -1):
         value = sums[first + shared]
         sums[addends[shared, 0]] += value
@@ -80,10 +92,15 @@ def gather(
     blocks: Floats,
     scratch: tuple[Floats, ...],
 ) -> None:
-    """For each term, add up the rows of curve(y matrix) over each group, within some `stripes`.
+    """For each group of triplets, add up its y objects' similarity rows into `blocks`.
 
-    `spans` holds each span's first slot, and the number of stripes that it needs. `scratch` has
-    room for a stripe with its shared sums, and for a span's groups.
+    A group is the triplets that have the same x and z objects. The sums are made once for each
+    function in `curves`, which is applied to the similarities first. Only the columns in `stripes`
+    are summed; a stripe is LANES columns.
+
+    `spans` holds two arrays: each span's first slot, and how many stripes it needs (index.py
+    defines spans and slots). `scratch` holds two working arrays: one for a stripe and its
+    precomputed sums, and one for a span's sums.
     """
     (first, rows, indptr, indices), (span_slot, needed) = groups, spans
     height, in_use, sums = matrices.shape[2], needed[0] * LANES, vectors(scratch[1])
@@ -132,7 +149,11 @@ def scatter(
     matrix: Floats,
     scratch: tuple[Floats, ...],
 ) -> None:
-    """The transpose of `gather`: add each group's sums to the rows of its y objects."""
+    """Add each group's sums in `blocks` to the rows of `matrix` for the group's y objects.
+
+    A group is the triplets that have the same x and z objects. As a linear map, this is the
+    transpose of `gather`.
+    """
     (first, rows, indptr, indices), (span_slot, needed) = transposed_groups, spans
     table, sums, height = vectors(scratch[0]), vectors(scratch[1]), matrix.shape[1]
     for stripe in stripes:
@@ -167,7 +188,10 @@ class Tile(NamedTuple):
 
 @inner
 def _fill_mix(weights: Floats, z: Indices, mix: Floats) -> None:
-    """Set mix[z2 * slots + slot, lane] to weights[z1, z2], where z1 is z[slot, lane]."""
+    """Copy the row of `weights` for each code in `z` into `mix`, laid out for SIMD loads.
+
+    That is, mix[other * len(z) + slot, lane] = weights[z[slot, lane], other].
+    """
     for slot in range(len(z)):
         for lane in range(LANES):
             for other in range(weights.shape[1]):
@@ -184,9 +208,12 @@ def expand_tile(
     out: Floats,
     scratch: tuple[Floats, ...],
 ) -> None:
-    """Compute the similarities of a tile's objects, one in each lane, to the last len(out) ranks.
+    """Compute one tile, which is LANES columns of the largest similarity matrix, into `out`.
 
-    `weights` holds each term's z matrix. `scales` holds a factor for each lane and for each rank.
+    Only the last len(out) rows are computed. `blocks` holds the partial sums from `gather`.
+    `weights` holds a matrix of weights between z objects for each term of the similarity formula.
+    `scales` holds two arrays of factors: one multiplies the columns of the result, and one the
+    rows.
     """
     (first, row_z, indptr, lanes), last_tile = columns.by_stripe, columns.last_tile
     sums, mix, slots = vectors(scratch[0]), vectors(scratch[1]), len(tile.z)
@@ -216,10 +243,13 @@ def expand_tile(
 def _sum_columns(
     columns: Columns, values: Floats, curve: Curve, twins: Floats, band: Floats, sums: Floats
 ) -> None:
-    """Add up a tile's curved `values` for each (y, z) column, counting every pair of twins.
+    """For each (y, z) pair, add up the similarity rows of the x objects that occur with it.
 
-    An object's similarity to itself is 1. Pairs within the tile occur twice, and so count half.
-    `twins` holds the size of each rank's class, and then LANES zeros.
+    `values` holds the rows, and `curve` is applied to them first. An object's similarity to itself
+    is taken as 1. The first LANES rows hold each pair of objects twice, so they count half.
+
+    One row or column can stand for several identical objects, and is weighted by their number.
+    `twins` holds those numbers, followed by LANES zeros.
     """
     (first, rows, indptr, indices), last_tile = columns.transposed, columns.last_tile
     start = len(twins) - LANES - len(values)
@@ -255,10 +285,12 @@ def contract_tile(
     out: tuple[Floats, Floats],
     scratch: tuple[Floats, ...],
 ) -> None:
-    """Compute what one tile of the x matrix, `values`, adds to the next y and z matrices.
+    """Compute what one tile adds to the next iteration's two smaller similarity matrices, y and z.
 
-    The first len(weights) curves are the y matrix's terms, and the last len(blocks) are the z
-    matrix's. One curve may be both. If there is only one, the y blocks may overwrite `blocks`.
+    The tile, `values`, is LANES columns of the largest matrix. Each function in `curves` is applied
+    to it in turn. The first len(weights) functions contribute to y, and the last len(blocks) to z;
+    one function may do both. `out` receives the partial sums for y and for z. If there is only one
+    function, out[0] may share its memory with `blocks`.
     """
     (first, row_z, indptr, lanes), last_tile = columns.by_stripe, columns.last_tile
     sums, mix, copy = vectors(scratch[0]), vectors(scratch[1]), vectors(scratch[2])
@@ -299,7 +331,7 @@ def contract_tile(
 
 @kernel
 def add_z_blocks(z_blocks: Floats, z: Indices, matrix: Doubles) -> None:
-    """Add each group's sums in `z_blocks` to the row of `matrix` for that group's z object."""
+    """Add the partial sums z_blocks[slot, :, lane] to row z[slot, lane] of `matrix`."""
     for slot in range(len(z)):
         for lane in range(LANES):
             for other in range(matrix.shape[1]):
@@ -308,7 +340,10 @@ def add_z_blocks(z_blocks: Floats, z: Indices, matrix: Doubles) -> None:
 
 @kernel
 def tile_totals(tile: Floats, twins: Floats, sums: Doubles, largest: Floats) -> None:
-    """Find each lane's sum and maximum below the diagonal. A row counts once for each twin."""
+    """Find the sum and the maximum of each column of `tile`, below the diagonal.
+
+    Row i stands for twins[i] identical objects, so it counts that many times in the sum.
+    """
     for other in range(len(tile)):
         count = np.float64(twins[other])
         for lane in range(min(other, tile.shape[1])):
@@ -320,10 +355,13 @@ def tile_totals(tile: Floats, twins: Floats, sums: Doubles, largest: Floats) -> 
 def normalise(
     half: Floats, stripe: int, scales: Floats, before: Floats, diagonal: Floats, scratch: Floats
 ) -> None:
-    """Turn one stripe of sums over half the pairs into symmetric similarities, in place.
+    """Turn one stripe (LANES columns) of `half` into similarities, in place.
 
-    The self-similarities go to `diagonal`. The two rows after the first LANES of `scratch` get each
-    lane's largest off-diagonal value and largest change.
+    `half` holds sums that count each pair of triplets in one order only, so it is added to its
+    transpose and then scaled. The computed diagonal is saved in `diagonal` and replaced by 1.
+
+    Row LANES of `scratch` receives each column's largest off-diagonal value. The next row receives
+    each column's largest change from `before`.
     """
     matrix, old, block, height = vectors(half), vectors(before), vectors(scratch), half.shape[1]
     lane_scales = vectors(scales)[stripe]

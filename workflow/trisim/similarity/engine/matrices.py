@@ -1,4 +1,4 @@
-"""A role's similarity matrix, which is either stored or computed again for each reading."""
+"""Two forms of a similarity matrix: one held in memory, and one recomputed whenever it is read."""
 
 from typing import NamedTuple, Self
 
@@ -16,7 +16,7 @@ ROWS_AT_ONCE = 2**10  # BLAS multiplies this few rows of a stripe without first 
 
 
 class StoredMatrix(NamedTuple):
-    """A similarity matrix that is held in memory, as those of the two smaller roles are."""
+    """A similarity matrix that is held in memory. The two smaller of a fit's three matrices are."""
 
     rank: Codes  # each object's place in the arrays below
     stripes: Floats
@@ -74,7 +74,7 @@ class StoredMatrix(NamedTuple):
 
 
 class ImplicitMatrix(NamedTuple):
-    """The largest role's similarity matrix, which is computed on demand and never stored."""
+    """The largest of a fit's three similarity matrices, computed on demand and never stored."""
 
     engine: Engine
     x: Implicit

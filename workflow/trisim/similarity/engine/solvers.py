@@ -1,4 +1,4 @@
-"""The solvers, which repeat the engine's step and decide how each matrix is updated."""
+"""The solvers, which iterate the similarity equations and decide how each matrix is updated."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -29,9 +29,10 @@ class Role(NamedTuple):
 
 
 def precision(roles: Sequence[Role]) -> type[np.floating[Any]]:
-    """Choose float32, or float64 if the roles centre one another's similarities in a cycle.
+    """Choose float32, or float64 if the similarity formulas would magnify rounding errors.
 
-    `centre` is steep, so such a cycle magnifies rounding errors in every step.
+    Some formulas pass another similarity matrix through the steep function `centre`. If such uses
+    form a cycle, as from workers to tasks and back, the errors grow in every iteration.
     """
     centres = np.zeros((3, 3), int)
     for role in roles:
@@ -43,7 +44,7 @@ def precision(roles: Sequence[Role]) -> type[np.floating[Any]]:
 class State(NamedTuple):
     """Everything that a solver needs in order to take its next step."""
 
-    stored: tuple[StoredMatrix, ...]  # y and z come first, and x is made from the last two
+    stored: tuple[StoredMatrix, ...]  # the current y and z, then any older pair that x is made from
     x_mean: float  # the mean that x's combiner uses
     changes: tuple[float, ...]  # each step's largest undamped change, relative to the values
     direction: Doubles  # how the row sums moved in the last step, which reveals oscillation
@@ -52,12 +53,16 @@ class State(NamedTuple):
 
 
 class Solver:
-    """The default solver. It makes x from y and z, then y and z from x, and damps oscillation."""
+    """The default solver, which damps its updates if they oscillate.
+
+    Each iteration computes the largest similarity matrix (x) from the other two (y and z), and then
+    updates those two from x.
+    """
 
     copies = 2  # This many copies of the y matrix are in memory at once.
 
     def __init__(self, engine: Engine, roles: Sequence[Role], p: float) -> None:
-        """`roles` must run from the role with the most objects to the one with the fewest."""
+        """`roles` describes workers, tasks and answers, sorted from most to least numerous."""
         self.engine, self.roles, self.p = engine, roles, p
         self.gram = Gram(engine.index) if self._uses_gram(engine.index, roles) else None
 
@@ -116,7 +121,10 @@ class Solver:
         return ImplicitMatrix(self.engine.fresh(), x), state.stored[0], state.stored[1]
 
     def _update(self, state: State, x: Implicit) -> tuple[list[StoredMatrix], float, float]:
-        """Return the next y and z matrices, the mean of x, and the largest relative change."""
+        """Compute the next iteration's two smaller similarity matrices from the largest, `x`.
+
+        Returns those two matrices, the mean of `x`, and the largest relative change in the two.
+        """
         engine, (y, z) = self.engine, state.stored[:2]
         y_summary, z_summary = y.summary, z.summary
         # The x matrix's mean costs an extra pass, so compute it only if a sigmoid needs it.
@@ -170,12 +178,19 @@ class Simultaneous(Solver):
         return State(stored, x_mean, (*state.changes, change), state.direction)
 
     def residuals(self, state: State) -> list[float]:
-        """The x matrix lags a step behind, so convergence takes two small changes in a row."""
+        """Return, for each iteration, the larger of its change and the previous iteration's.
+
+        The largest matrix lags one iteration behind the two whose change is measured, so
+        convergence takes two small changes in a row.
+        """
         return [max(pair) for pair in pairwise([1.0, *state.changes])]
 
 
 class Directed(Solver):
-    """SimRank on a plain directed graph, where each step's x matrix is the next one's y."""
+    """Solves SimRank on a directed graph, which has only one similarity matrix: that of its nodes.
+
+    Each iteration's result (the engine's x matrix) becomes the next one's input (its y matrix).
+    """
 
     copies = 4
 

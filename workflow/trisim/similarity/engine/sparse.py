@@ -61,7 +61,10 @@ class Dcsr(NamedTuple):
 
     @classmethod
     def of_rows(cls, matrix: Integers, rows: Integers, entries: Csr, count: int) -> Self:
-        """Build the matrices with their longest rows first, which helps branch prediction."""
+        """Build `count` matrices. Row i of `entries` becomes row rows[i] of matrix matrix[i].
+
+        Each matrix lists its longest rows first, which helps branch prediction.
+        """
         shortfall = entries.lengths.max(initial=0) - entries.lengths
         matrix, _, order = sorted_rows(matrix, shortfall, np.arange(len(rows)))
         return cls(*Csr.of_sorted(matrix, rows[order], count), *entries.take(order))
@@ -79,10 +82,13 @@ class Dcsr(NamedTuple):
 
 
 def share_sums(matrix: Csr, y: Indices, width: int, uses: Doubles) -> tuple[Csr, Indices]:
-    """Replace neighbouring entries that often recur together by one entry for their sum.
+    """Shorten a sparse matrix's rows by merging pairs of adjacent entries that many rows share.
 
-    This is the method of four Russians. Each row is sorted by `y`, and is read `uses` times.
-    Returns the shorter matrix, and the two addends of each new column from `width` on.
+    Each such pair becomes one entry in a new column, so its sum need be computed only once (the
+    method of four Russians). The new columns are numbered from `width`. `y` holds the key by which
+    each row's entries are sorted, and `uses` says how often each row will be read.
+
+    Returns the shortened matrix and, for each new column, the two columns that it adds up.
     """
     plain = shorter, addends = matrix, np.empty((0, 2), np.uint32)
     gap = np.zeros(len(y) + 1, np.uint8)  # the bits in which y differs from the one before
@@ -115,9 +121,10 @@ def share_sums(matrix: Csr, y: Indices, width: int, uses: Doubles) -> tuple[Csr,
 def merge_twins(
     objects: Indices, a: Indices, b: Indices, size: int
 ) -> tuple[Codes, tuple[Indices, Indices, Indices]]:
-    """Find *twins*, the objects that have the same triplets, by a 64-bit hash.
+    """Merge *twins*, the objects that have identical triplets, found by a 64-bit hash.
 
-    Returns each object's class of twins, and the triplets of the classes in their old order.
+    Twins get the same class number. Returns each object's class number, and the triplets of the
+    first object of each class, in their original order and with class numbers in place of objects.
     """
     twin_class = pd.factorize(hash_rows(objects, [a, b], size))[0]
     is_first = np.diff(np.maximum.accumulate(twin_class), prepend=-1) > 0

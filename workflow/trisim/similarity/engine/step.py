@@ -1,7 +1,8 @@
-"""One step of the similarity equations, without ever storing the largest matrix.
+"""Runs one iteration of the similarity equations without storing the largest matrix.
 
-The x matrix is a function of the y and z matrices. It is made a tile at a time, and each tile is
-contracted into the next y and z matrices. The tiles are taken in batches that fit the memory.
+The largest similarity matrix (x) can be computed from the other two (y and z). The engine computes
+it LANES columns at a time, and calls such a piece a *tile*. Each tile's contribution is added to
+the next y and z matrices. Tiles are processed in batches that fit in memory.
 """
 
 import math
@@ -26,17 +27,17 @@ PARTS_PER_THREAD = 4  # Work is cut finer than the threads, so that none sits id
 
 
 class Implicit(NamedTuple):
-    """The largest role's matrix, held as the terms from which any part of it can be computed."""
+    """The inputs from which any part of the largest similarity matrix can be computed on demand."""
 
-    matrices: Floats  # the striped y matrix, or a copy for each term with its curve applied
+    matrices: Floats  # the y matrix, or one copy for each of the formula's curves, with it applied
     curves: Doubles
-    weights: Floats  # each term's z matrix
+    weights: Floats  # the z matrix after each of the formula's weight functions
     decay: float
-    kept_tiles: dict[int, Floats]  # `Engine.summarise` keeps them for the rest of the step
+    kept_tiles: dict[int, Floats]  # pieces of the result, cached by `Engine.summarise`
 
 
 class Batch(NamedTuple):
-    """A run of consecutive tiles whose working data is held in memory at the same time."""
+    """Consecutive tiles (pieces of the largest similarity matrix) that are processed together."""
 
     first_span: int
     spans: tuple[Codes, Codes]  # each span's first slot within the batch, and its stripe count
@@ -48,7 +49,7 @@ class Batch(NamedTuple):
 
 
 def scratch_heights(index: TripletIndex) -> list[int]:
-    """Return the number of vectors in each of a thread's scratch arrays."""
+    """Return the length, in SIMD vectors, of each temporary array that one thread needs."""
     (_, n_y, n_z), columns = index.sizes, index.columns
     return [
         len(index.order),  # a tile
@@ -78,7 +79,10 @@ class Engine:
         return Engine(self.index, self.dtype, self.threads, self.budget)
 
     def implicit(self, terms: Expansion, y: Floats, z: Floats, decay: float) -> Implicit:
-        """Describe the x matrix that follows from these y and z matrices, without computing it."""
+        """Prepare to compute the largest similarity matrix from the other two, `y` and `z`.
+
+        The result holds only the inputs to that computation. Pass it to `scan` to get the values.
+        """
         matrices, curves = y[None], terms.curves
         if terms is not PRODUCT and len(curves) * y.nbytes <= self.budget // 4:
             # Each row of y is read once per triplet, so apply the curves once beforehand.
@@ -95,11 +99,14 @@ class Engine:
     def scan(
         self, x: Implicit, visit: Callable[[int, Floats], object], ranks: Codes | None = None
     ) -> None:
-        """Call `visit(first, tile)`, from several threads, for each tile of the x matrix.
+        """Compute the largest similarity matrix in pieces, and call `visit(first, tile)` on each.
 
-        `tile[other, lane]` is the similarity of the ranks `first + lane` and `first + other`, so
-        the tiles cover one triangle. Given `ranks`, it is that of `ranks[first + lane]` and
-        `other`. The diagonal is not set to 1.
+        The calls come from several threads, and the matrix's diagonal is not set to 1. Objects are
+        numbered here in the engine's own order. `tile[i, j]` is the similarity of these two
+        objects:
+
+        - By default, `first + i` and `first + j`. The pieces then cover one triangle of the matrix.
+        - If `ranks` is given, `i` and `ranks[first + j]`.
         """
         tiling = self.index.tiling if ranks is None else self.index.tiling_of(ranks)
 
@@ -111,7 +118,10 @@ class Engine:
             share_out(partial(work, blocks), batch.tiles, self.threads)
 
     def summarise(self, x: Implicit) -> Summary:
-        """Find the x matrix's mean and largest off-diagonal value. Keep its tiles if they fit."""
+        """Return the mean and the largest off-diagonal value of the similarity matrix `x`.
+
+        This computes the whole matrix. If memory allows, its pieces are cached in `x.kept_tiles`.
+        """
         width, twins = padded(self.n_ranks), self.index.twin_counts
         (sums, diagonal), largest = np.zeros((2, width)), np.zeros(width, self.dtype)
         offsets = np.append(0, np.arange(self.n_ranks, 0, -LANES).cumsum())
@@ -134,7 +144,10 @@ class Engine:
     def contract(
         self, x: Implicit, y_terms: Expansion, z_terms: Expansion, y: Floats, z: Floats
     ) -> tuple[Floats, Floats]:
-        """Return the unscaled next y and z matrices, summed over half the pairs of triplets."""
+        """Return the sums from which `normalise` makes the next `y` and `z` similarity matrices.
+
+        The sums run over pairs of triplets, and count each pair in one order only.
+        """
         y_sums, z_sums = zeros(self.dtype, *y.shape), np.zeros((self.n_z + 1, self.n_z))
         y_curves, weights = y_terms.curves, self._z_weights(y_terms, z)
         # Each z term needs a weight matrix as large as y. Those that do not fit take another pass.
@@ -147,7 +160,7 @@ class Engine:
             self._contract_pass(x, curves, weights, matrices, y_sums, z_sums)
             y_curves, weights = y_curves[:0], weights[:0]
         x.kept_tiles.clear()
-        # The implied z's row holds the total of all rows, so subtract the others.
+        # The row of `implied_z` (see TripletIndex) holds the total of all rows. Subtract the rest.
         if (implied := self.index.implied_z) is not None:
             z_sums[implied] -= np.delete(z_sums[:-1], implied, axis=0).sum(axis=0)
         return y_sums, striped(z_sums[:-1], self.dtype)
@@ -155,9 +168,10 @@ class Engine:
     def normalise(
         self, sums: Floats, inverse_degree: Doubles, decay: float, before: Floats
     ) -> tuple[Floats, float, float]:
-        """Turn the sums of `contract` into similarities, in place.
+        """Turn the `sums` that `contract` returned into a similarity matrix, in place.
 
-        Returns the self-similarities, the largest off-diagonal value and the largest change.
+        Returns the diagonal as it was before being set to 1, the largest value off the diagonal,
+        and the largest change from the matrix `before`.
         """
         size, (diagonal, scales) = len(inverse_degree), zeros(self.dtype, 2, sums.shape[1])
         scales[:size] = math.sqrt(decay) * inverse_degree
@@ -202,7 +216,10 @@ class Engine:
                 kernels.contract_tile(*inputs, (y_blocks, z_blocks), (sums, mix, band))
 
             def add_up(stripes: Codes | None, thread: int) -> None:
-                """Add the batch to the sums. One thread makes each sum, so rounding is fixed."""
+                """Add this batch's results to `y_sums`, or to `z_sums` if `stripes` is None.
+
+                Only one thread writes to each sum, so rounding is the same on every run.
+                """
                 if stripes is None:
                     kernels.add_z_blocks(z_blocks, tiling.z[batch.slots], z_sums)
                 elif len(weights):
@@ -221,16 +238,23 @@ class Engine:
             contract_batch(batch)
 
     def _z_weights(self, expansion: Expansion, z: Floats) -> Floats:
-        """Return each term's weights for the z matrix, with a row of zeros for empty slots."""
+        """Apply each weight function of `expansion` to the similarity matrix `z`.
+
+        Each result gets an extra row of zeros, which the padding in a SIMD vector points to.
+        """
         weights = zeros(self.dtype, len(expansion.curves), self.n_z + 1, self.n_z)
         weights[:, :-1] = expansion.weights(unstriped(z, self.n_z), slice(None))
-        # A group of the implied z includes the other groups, so their weights must make up for it.
+        # The sum for `implied_z` (see TripletIndex) also includes every other z object's triplets.
+        # Subtract its weights from theirs, so that those triplets are not counted twice.
         if (implied := self.index.implied_z) is not None:
             weights[:, np.delete(np.arange(self.n_z), implied)] -= weights[:, [implied]]
         return weights
 
     def _y_weights(self, expansion: Expansion, terms: slice, y: Floats) -> Floats:
-        """Return the chosen terms' weights for the y matrix, computed in cache-sized pieces."""
+        """Apply the weight functions of `expansion` that `terms` selects to the matrix `y`.
+
+        The work is done in pieces that fit the processor's cache.
+        """
         if expansion is PRODUCT:
             return y[None]
         weights = self._buffer("weights", len(expansion.curves[terms]), *y.shape)
@@ -255,7 +279,10 @@ class Engine:
         return out
 
     def _batches(self, tiling: Tiling, copies: int) -> Iterator[Batch]:
-        """Split the tiles into batches, as long as is useful and the memory budget allows."""
+        """Split the tiles (pieces of the largest similarity matrix) into batches.
+
+        A batch grows until it reaches the memory budget, or until more tiles would not speed it up.
+        """
         tile_slot, span_tile, stripes = tiling.tile_slot, tiling.span_tile, tiling.stripes
         size, width, span_slot = (
             self.dtype.itemsize * copies,
@@ -294,7 +321,11 @@ class Engine:
         return blocks
 
     def _parts(self, stripes: int) -> list[Codes]:
-        """Deal the stripes round-robin into parts, because the early stripes take more work."""
+        """Deal the numbers in range(stripes) round-robin into lists, for the threads to share.
+
+        Each number stands for LANES columns of a matrix. The early columns take more work, so
+        consecutive ranges would load the threads unevenly.
+        """
         count = min(stripes, PARTS_PER_THREAD * self.threads if self.threads > 1 else 1)
         return [np.arange(part, stripes, count) for part in range(count)]
 

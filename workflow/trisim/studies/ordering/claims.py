@@ -65,7 +65,10 @@ def _share(flags: "pd.Series[bool]") -> Interval:
 def _leads(
     methods: Sequence[str], rivals: Sequence[str], results: OrderingResults, last: float = _EARLY
 ) -> Outcome:
-    """Judge whether `methods` are more precise than `rivals` at Table 5's depths up to `last`."""
+    """Judge the claim that `methods` have higher precision than `rivals`.
+
+    They are compared after each number of documents in `results.precision_at`, up to `last`.
+    """
     _require_runs(results, *methods, *rivals)
     depths = [n for n in results.precision_at if n <= last and n < results.documents]
     require(depths, "more documents")

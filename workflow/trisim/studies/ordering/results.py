@@ -39,7 +39,7 @@ class OrderingResults:
 
     @property
     def keywords(self) -> pd.DataFrame:
-        """The quality of the keywords that match a document."""
+        """The rows of the `quality` table for the keywords that match at least one document."""
         return self.quality[self.quality["matches"] > 0]
 
     def found(self, method: str, tasks: ArrayLike) -> Codes:
@@ -50,13 +50,19 @@ class OrderingResults:
         return self.found(method, tasks) / (tasks if tasks <= self.documents else np.nan)
 
     def mean_recall(self, ranks: Codes, after: int = 0) -> Doubles:
-        """The recall in per cent, averaged over every number of tasks past `after`."""
+        """Return the area under each repeat's recall curve, in per cent.
+
+        That is the mean of the recall after n documents are read, over every n above `after`.
+        """
         ahead = self.documents + 1 - np.maximum(ranks, after + 1)
         return np.asarray(100 * ahead.mean(axis=1) / (self.documents - after))
 
     @property
     def sweep(self) -> dict[str, Doubles]:
-        """Mean recall for ML alone, for each switching time, and for SFSelect alone, if all ran."""
+        """Return the mean recall for each time of switching from the method "sfselect" to "ml".
+
+        The result also has each of the two methods alone. It is empty if any of these was not run.
+        """
         if not (self.switches and {"ml", "sfselect"} <= self.ranks.keys()):
             return {}
         switches = {f"{at:,}": ranks for at, ranks in sorted(self.switches.items())}
@@ -69,7 +75,7 @@ class OrderingResults:
 
     @property
     def with_noise(self) -> "OrderingResults":
-        """A copy of these results that holds the runs with noisy answers in place of the others."""
+        """Return a copy of these results whose `ranks` come from the runs with noisy answers."""
         depths = [n for n in self.precision_at if self.noise and n <= self.noise["tasks"]]
         return replace(self, ranks=self.noisy, precision_at=depths)
 

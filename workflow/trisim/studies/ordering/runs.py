@@ -43,10 +43,13 @@ def run(
     noise: dict[str, Any] | None,
     seed: int,
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """Simulate a method. Return the positives' ranks, those of its variants, and its snapshots.
+    """Simulate labelling documents in the order that `method` chooses, and return three tables.
 
-    A `variant` is NOISY, or the number of answers before the switch to ML. For the text model, the
-    second table also holds the stopping points (STOPS).
+    1. The position at which each positive document was reached.
+    2. The same for variants of the run. The column `variant` holds NOISY for a run with noisy
+       answers, or else the number of answers after which the run switched to the method "ml". For
+       the text model, this table also says where each stopping rule in STOPS would stop.
+    3. Snapshots of what the method had learnt about each keyword.
     """
     with np.load(features) as arrays:
         built, labels = Features.from_arrays(arrays), arrays["labels"]
@@ -114,7 +117,11 @@ def _ranks(tasks: Codes, labels: Flags) -> Codes:
 
 
 def _snapshots(method: str, features: Features, order: Codes, labels: Flags) -> pd.DataFrame:
-    """Replay one run, and record SFSelect's states or ML's weights at intervals."""
+    """Replay one run, and record at intervals what the method has learnt about each keyword.
+
+    The method "sfselect" gives each keyword a state (active, inactive or finished), and "ml" gives
+    each a weight.
+    """
     orderer: Any = make_orderer(method, features)
     snapshots = []
     for answers in np.unique(np.geomspace(1, len(order), _SNAPSHOTS).round().astype(int)):

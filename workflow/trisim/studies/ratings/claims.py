@@ -73,7 +73,10 @@ def combinations_differ_little(results: RatingResults) -> Outcome:
 
 
 def _on_the_best_five(decide: Callable[..., Outcome], results: RatingResults) -> Outcome:
-    """Judge a claim on the paper's five best combinations, then on this data's own best."""
+    """Judge a claim by calling `decide` on the five combinations that the paper ranks best.
+
+    The evidence also says what the verdict would be with the best combinations on this data.
+    """
     require(results.ran(*BEST_FIVE), "the paper's five best combinations, run on every slice")
     verdict, evidence = decide(results, BEST_FIVE)
     choice = "the combinations that rank best on this data"
@@ -122,7 +125,11 @@ def beat_bipartite_when_sparse(results: RatingResults) -> Outcome:
 
 def gain_largest_when_sparse(results: RatingResults) -> Outcome:
     def claimed_on(slices: list[SliceScores]) -> float:
-        """Scale the paper's gain over Pearson on the slices of these names to our errors."""
+        """Return the drop in MAE from Pearson's that the paper leads us to expect on `slices`.
+
+        For each slice, this is the paper's relative gain on its slice of the same name, times
+        Pearson's MAE on ours. The result is the mean over the slices.
+        """
         return float(np.mean([published.GAIN.get(s.slice, 0) * s.mean["pearson"] for s in slices]))
 
     sparse = results.thinned

@@ -14,7 +14,7 @@ SOLVER = ["converged", "steps"]
 
 
 def scores(predictions: list[pd.DataFrame]) -> pd.DataFrame:
-    """The MAE and RMSE of each run on some slices."""
+    """Return the MAE and RMSE of each run in the tables of `predictions`."""
     scored = [score(table, KEYS + SOLVER) for table in predictions if len(table)]
     if not scored:
         raise InputError(
@@ -52,7 +52,7 @@ def one_combination(split: pd.DataFrame, similarity: Path) -> pd.DataFrame:
 
 
 def steps(split: pd.DataFrame, trace: Path) -> pd.DataFrame:
-    """The residual and the MAE after each step of the solver."""
+    """Return the solver's residual and the held-out MAE after each iteration stored in `trace`."""
     predictions = predict_held_out(split, [trace], ["triplet"]).rename(columns={"steps": "step"})
     keys = ["dataset", "slice", "repeat", "combination", "step", "residual"]
     return score(predictions, keys)[[*keys, "mae"]]

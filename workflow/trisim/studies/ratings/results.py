@@ -63,12 +63,16 @@ class SliceScores:
         return paired_interval(self.mae[entry], self.mae[other])
 
     def marked(self, entry: str) -> str:
-        """Return the entry's label, with a dagger if any of its runs failed to converge."""
+        """Return a method's or combination's label, with † if any of its fits did not converge."""
         return label(entry) + CAPPED * bool(self.capped[entry])
 
 
 class RatingResults:
-    """Every experiment on one data set. `combinations` are those that experiment 1 ranks."""
+    """The results of every rating experiment on one data set.
+
+    `combinations` lists the triples of similarity formulas, such as "131", to rank by their MAE in
+    experiment 1.
+    """
 
     def __init__(
         self, name: str, title: str, combinations: Collection[str] = (), top: int = 5, **tables: Any
@@ -109,7 +113,7 @@ class RatingResults:
         return pd.concat(frames, join="inner").groupby("repeat").mean()
 
     def ran(self, *entries: str) -> bool:
-        """Whether all of these entries ran on every slice."""
+        """Whether each of these methods or combinations was run on every slice of the ratings."""
         return all(entry in scores.mean for scores in self.every_slice for entry in entries)
 
     def filled(self, slice_name: str) -> float:

@@ -24,7 +24,10 @@ similarities = LazyModule("trisim.studies.ratings.similarities")
 def scores(
     repeats: Iterable[Repeat], entries: list[str], solver: dict[str, Any], seed: int = 0
 ) -> pd.DataFrame:
-    """Fit, predict and score in one pass. The table has a row for each repeat and entry."""
+    """Return the MAE and RMSE of each of `entries`, such as "131" or "pearson", in each repeat.
+
+    Each model is fitted, scored and then discarded.
+    """
     rows = []
     for repeat in repeats:
         query = Query(repeat.train, repeat.test)
@@ -48,7 +51,10 @@ def thinned(
     holdout: Holdout,
     solver: dict[str, Any],
 ) -> pd.DataFrame:
-    """Score the entries on each slice, after dropping ratings down to its density in `fill`."""
+    """Measure the errors of each of `entries`, such as "131", on sparser samples of the slices.
+
+    `fill` maps each slice's name to the share of its (worker, task) cells that keep a rating.
+    """
     repeats = (
         repeat
         for split, (name, share) in zip(splits, fill.items(), strict=True)
@@ -58,7 +64,10 @@ def thinned(
 
 
 def thin(ratings: pd.DataFrame, name: str, fill: float, holdout: Holdout) -> Iterator[Repeat]:
-    """Yield repeats, each with a new random sample that fills at most `fill` of the cells."""
+    """Yield a train/test split of a new random sample of `ratings` for each repeat.
+
+    The sample is sized to fill at most the share `fill` of the workers x tasks matrix.
+    """
     cells = ratings["worker"].nunique() * ratings["task"].nunique()
     for repeat, rng in holdout.draws(f"{name} thinned"):
         kept = ratings.iloc[rng.permutation(len(ratings))[: round(fill * cells)]]
@@ -75,7 +84,10 @@ def whole(
     holdout: Holdout,
     solver: dict[str, Any],
 ) -> pd.DataFrame:
-    """Score one entry on a whole data set, training it on each of `shares` of the ratings."""
+    """Measure the errors of `entry`, such as "131" or "pearson", on a whole data set.
+
+    It is trained once for each fraction in `shares`, on that fraction of the training ratings.
+    """
     table = scores(whole_repeats(ratings, dataset, shares, holdout), [entry], solver, holdout.seed)
     columns = "dataset slice share ratings repeat method combination mae rmse converged steps"
     return table[columns.split()]
@@ -84,7 +96,11 @@ def whole(
 def whole_repeats(
     ratings: pd.DataFrame, dataset: str, shares: list[float], holdout: Holdout
 ) -> Iterator[Repeat]:
-    """Yield a split for each repeat and share. A repeat's shares have the same test ratings."""
+    """Yield a train/test split of the whole data set for each repeat and each of `shares`.
+
+    A share is the fraction of the training ratings to keep. Within one repeat, all the splits have
+    the same test ratings.
+    """
     for repeat, rng in holdout.draws("all"):
         test = mark_test_rows(ratings, holdout.test_share, rng)
         if not test.any():

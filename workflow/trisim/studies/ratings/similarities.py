@@ -22,7 +22,8 @@ def fit(
 ) -> None:
     """Fit each of `models`, such as "131" or "bipartite", and store the similarities in `out`.
 
-    With `predicting`, the paper's predictions are stored in place of the workers' matrix.
+    If `predicting` is true, the workers' similarity matrix is not stored. The held-out ratings are
+    predicted from it by the paper's method, and those predictions are stored instead.
     """
     rows = (
         _row(repeat, *fitted(repeat, name, solver), predicting)
@@ -35,7 +36,10 @@ def fit(
 def trace(
     split: pd.DataFrame, models: list[str], solver: dict[str, Any], predicting: bool, out: Path
 ) -> None:
-    """Like `fit`, but store a row after every step of the solver, without the answers' matrix."""
+    """Like `fit`, but store the results after every iteration of the solver, not only the last.
+
+    The similarity matrix of the answers is not stored.
+    """
     rows = (
         _row(repeat, _labels(repeat, name, model), model, predicting, with_answers=False)
         for repeat in repeats_of(split)

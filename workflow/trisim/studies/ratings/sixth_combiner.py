@@ -21,7 +21,11 @@ def table(
     holdout: Holdout,
     solver: dict[str, Any],
 ) -> tuple[str, str, str]:
-    """Tabulate the errors with combiner 6, on the slices and on the whole data sets `names`."""
+    """Tabulate the prediction errors with and without the sixth similarity formula (combiner 6).
+
+    The errors are measured on the slices in `splits`, and on the whole data sets in `ratings`.
+    `names` gives the name of each whole data set.
+    """
     wholes = (whole_repeats(r, n, [1.0], holdout) for r, n in zip(ratings, names, strict=True))
     parts = {"Mean of the slices": chain(*map(repeats_of, splits)), "Whole": chain(*wholes)}
     runs = pd.concat(

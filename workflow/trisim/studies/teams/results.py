@@ -40,18 +40,24 @@ class TeamResults:
         return float(self.by_repeat[entry].mean())
 
     def gain(self, entry: Entry, other: Entry = RANDOM) -> Interval:
-        """Return how many points more accurate `entry` is than `other`, paired by repeat."""
+        """Return the accuracy of `entry` minus that of `other`, in percentage points.
+
+        Each is a (method, variant) pair. The interval comes from their difference in each repeat.
+        """
         return paired_interval(100 * self.by_repeat[entry], 100 * self.by_repeat[other])
 
     def ranked_team(self, entry: Entry, quantile: float) -> "pd.Series[float]":
-        """Return each repeat's accuracy of the worst (0), middle (0.5) or best (1) team."""
+        """Return, for each repeat, a quantile of the accuracies of the teams that `entry` formed.
+
+        A `quantile` of 0 gives the worst team, 0.5 the median and 1 the best.
+        """
         rows = self.teams[entry]
         draw = rows.groupby(["repeat", "team"]).cumcount()
         by_draw = rows["accuracy"].groupby([rows["repeat"], draw]).quantile(quantile)
         return by_draw.groupby(level=0).mean()
 
     def capped(self, entry: Entry) -> int:
-        """Count the repeats whose similarity fit reached `max_iter` without converging."""
+        """Count the repeats in which the similarity fit for `entry` stopped without converging."""
         return int(self.teams[entry].groupby("repeat")["capped"].any().sum())
 
     def marked(self, entry: Entry) -> str:

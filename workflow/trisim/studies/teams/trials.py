@@ -33,7 +33,7 @@ class Halving:
 
 @dataclass(frozen=True)
 class _Fitted(Trial):
-    """A trial whose similarity an earlier job has computed."""
+    """A `Trial` that is given the workers' similarity matrix instead of computing it."""
 
     similarity: Doubles = field(kw_only=True)
 
@@ -47,7 +47,10 @@ def as_crowd(table: pd.DataFrame) -> Triplets:
 def halves(
     crowd: Triplets, halving: Halving
 ) -> Iterator[tuple[dict[str, int], Triplets, Triplets]]:
-    """For each team size and repeat, yield its labels, its training half and its test half."""
+    """Split the tasks in half at random, once for each team size and repeat.
+
+    Yields a dict that identifies the split, then the training answers, then the test answers.
+    """
     if crowd.n_tasks < 2:
         raise InputError("at least two tasks need gold answers: one to form teams, one to test.")
     for size, repeat in product(halving.sizes, range(1, halving.repeats + 1)):
@@ -63,7 +66,10 @@ def halves(
 def similarities(
     crowd: pd.DataFrame, combination: str, halving: Halving, solver: dict[str, Any]
 ) -> pd.DataFrame:
-    """Compute the workers' similarity matrix for each team size and repeat."""
+    """Compute the workers' similarity matrix from the training tasks of each random split.
+
+    There is one split for each team size and repeat.
+    """
     rows = []
     for labels, train, _ in halves(as_crowd(crowd), halving):
         trial = Trial(train.without_gold(), estimator(combination, solver))
@@ -75,7 +81,7 @@ def similarities(
 def scores(
     crowd: pd.DataFrame, method: str, halving: Halving, similarities: list[pd.DataFrame]
 ) -> pd.DataFrame:
-    """Form teams by `method`, and return each team's accuracy on the held-out tasks."""
+    """Form teams by `method`, and return the accuracy of each team's vote on the test tasks."""
     rows = []
     for number, (labels, train, test) in enumerate(halves(as_crowd(crowd), halving)):
         weighted: dict[str, Voter] = {}
@@ -101,7 +107,11 @@ def scores(
 
 
 def _variants(train: Triplets, method: str, fits: Sequence[Any]) -> list[tuple[str, Trial, bool]]:
-    """List a method's variants as (name, trial, whether its similarity failed to converge)."""
+    """List the variants of a team-forming method, such as with and without gold answers.
+
+    Each is a tuple of its name, the `Trial` to form teams from, and a flag that is true if its
+    similarity fit did not converge.
+    """
     blind, shape = train.without_gold(), (train.n_workers, train.n_workers)
     if TEAM_METHODS[method].by_combination:
         return [
