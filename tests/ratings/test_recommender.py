@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, random_array
 from sklearn.linear_model import Ridge
 from sklearn.metrics import ndcg_score
 
-from trisim import InputError, InputWarning, RatingPredictor, Recommender
+from trisim import InputError, InputWarning, RatingPredictor, Recommender, Triplets
 from trisim.ratings.kernel import model as kernel
 from trisim.ratings.kernel.model import KernelModel
 from trisim.ratings.lists import baselines, catalogue, products
@@ -148,9 +148,19 @@ def test_times_that_only_resemble_an_import_are_kept():
     table, rows = clubs(each=4), np.arange(960)
     binges, sessions = serials().assign(time=np.arange(2000)), table.assign(time=rows)
     terms = table.assign(time=table["task"] % 20 + table["worker"] % 7)
-    news = table.assign(time=table["task"] + np.random.default_rng(0).exponential(2, 960))
-    for real in binges, sessions, terms, news:
+    for real in binges, sessions, terms:
         assert Recommender()._read(real)[0].time is not None
+
+
+@pytest.mark.filterwarnings("error")
+def test_short_lived_tasks_are_pointed_out_unless_the_times_were_named():
+    table = clubs(each=4)
+    noise = np.random.default_rng(0).exponential(2, len(table))
+    news = table.assign(time=table["task"] + noise)  # or a slow import
+    with pytest.warns(InputWarning, match="if the times are those of an import"):
+        assert Recommender()._read(news)[0].time is not None
+    for clear in Triplets.from_frame(news, time="time"), table.assign(time=noise):
+        assert Recommender()._read(clear)[0].time is not None
 
 
 def baskets():

@@ -114,10 +114,8 @@ class Log:
         """
         if self.time is None:
             return False
-        worker, task, time = (part[:SAMPLE] for part in (self.worker, self.task, self.time))
-        spans = pd.Series(time).groupby(task).agg(["min", "max", "size"]).query("size > 1")
-        first, last = spans.sort_values(["min", "max"]).to_numpy().T[:2]
-        if len(spans) >= ENOUGH and np.mean(last[:-1] > first[1:]) < 0.05:
+        worker, time, (first, last) = self.worker[:SAMPLE], self.time[:SAMPLE], self._lifetimes
+        if len(first) >= ENOUGH and np.mean(last[:-1] > first[1:]) < 0.05:
             return True  # each task has a stretch of time to itself
         # An import writes each worker's rows in a burst, and everyone's tasks in the same order.
         gaps = np.diff(time) * (np.diff(worker) == 0)
@@ -125,6 +123,24 @@ class Log:
             return False
         stays = np.bincount(worker[1:], gaps)
         return bool(np.quantile(stays[stays > 0], 0.25) < np.ptp(time) / 50)
+
+    def has_short_lived_tasks(self) -> bool:
+        """Whether a typical task is chosen only during a small part of the log's period.
+
+        News looks like this, and so does a slow import. The rows cannot tell the two apart.
+        """
+        if self.time is None:
+            return False
+        first, last = self._lifetimes
+        period = np.ptp(np.quantile(self.time[:SAMPLE], [0.05, 0.95]))
+        return bool(len(first) >= ENOUGH and np.median(last - first) < period / 8)
+
+    @cached_property
+    def _lifetimes(self) -> Doubles:
+        """The first and the last times of the tasks that have several events, earliest first."""
+        times = pd.Series(self.time).head(SAMPLE).groupby(self.task[:SAMPLE])
+        spans = times.agg(["min", "max", "size"]).query("size > 1")
+        return spans.sort_values(["min", "max"]).to_numpy(float).T[:2]
 
     def with_whole_baskets(self) -> Self:
         """Give a basket's rows one time, if a clock has stamped them in a fixed order of tasks.

@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 
 from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags
 from trisim.core.atomic import atomic_path
-from trisim.core.errors import InputError, check_whole, parameter
+from trisim.core.errors import InputError, check_whole, parameter, parameters
 from trisim.core.outputs import local_path
 from trisim.core.resources import one_blas_thread, require_memory
 from trisim.core.wording import count
@@ -183,7 +183,13 @@ class ListModel:
             notes.add("ignored the times, which look like an import's or a release's", risky=True)
         elif (baskets := log.with_whole_baskets()) is not log:
             log = baskets
-            notes.add("took rows in quick succession as one basket, since their order is fixed")
+            notes.add("took rows in quick succession and a fixed order as one basket", risky=True)
+        if "time" in triplets.reading.proposed and log.has_short_lived_tasks():
+            notes.add(
+                "each task was chosen only for a short while, so the lists favour recent ones (if "
+                f"the times are those of an import, pass {parameters(time='')})",
+                risky=True,
+            )
         notes.warn()
         return log, liked, (triplets.workers, triplets.tasks), triplets.notes.texts + notes.texts
 
