@@ -52,8 +52,8 @@ def predict(
 ) -> None:
     """Predict the ratings that workers would give to tasks, from the ratings in FILE.
 
-    The basis says whose ratings a prediction rests on: both, worker, task or overall. The paper's
-    method is triplet, and --combiners and --iterations are for it alone.
+    The output column "basis" says whose ratings a prediction rests on: worker, task, both or
+    overall. --combiners and --iterations apply only to --method triplet.
     """
     if (pairs or out or not evaluate) and not (pairs and out):
         raise click.UsageError(f"Missing option '{'--out' if pairs else '--pairs'}'.")

@@ -56,9 +56,9 @@ def recommend(
 ) -> None:
     """List the tasks that each worker has not rated and is likeliest to like.
 
-    FILE holds ratings, or just a worker and a task on each row, as for clicks or purchases. Times
-    are used if it has them. The column because names the worker's own task that contributed most.
-    With --for, the column basis says "popular" where a worker has no ratings to go on.
+    FILE holds ratings, or just a worker and a task on each row, as for clicks or purchases. Any
+    time column is used. The output column "because" names the worker's own task that contributed
+    most. With --for, the column "basis" says "popular" for a worker with no usable ratings.
     """
     if bool(files) == bool(saved):
         raise click.UsageError("give either FILE, to fit a model, or --model.")

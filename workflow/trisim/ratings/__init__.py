@@ -1,1 +1,1 @@
-"""Rating prediction: tables in, arrays out."""
+"""Predict ratings, and recommend tasks to workers."""

@@ -18,7 +18,7 @@ def answer_edges(table: TableLike) -> pd.DataFrame:
 
 
 class LeftAsWorkers(NamedTuple):
-    """A SimRank of `answer_edges`, read as a similarity of workers."""
+    """Presents the left side of a SimRank fitted to `answer_edges` as a similarity of workers."""
 
     graph: SimilarityRows
 

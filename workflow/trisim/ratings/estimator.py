@@ -107,7 +107,7 @@ class RatingPredictor(RegressorMixin, Estimator):  # type: ignore[misc]
     def evaluate(self, X: TableLike) -> pd.DataFrame:
         """Score this model and simple baselines on a held-out fifth, without changing the model.
 
-        The table has each `method`, `rmse`, `mae`, and the 95% interval of the lead in MAE.
+        The table has each `method`, `rmse`, `mae`, and the 95% interval of this model's MAE lead.
         """
         check_whole("seed", self.seed)
         cells = _rated(X).ratings.tocoo()

@@ -22,7 +22,11 @@ Predictor = Callable[["Query", Any], "Doubles"]
 
 @dataclass(frozen=True)
 class RatingMethod(Method[Predictor]):
-    """A predictor, which may need a fitted `similarity`, or a model that `learner` fits."""
+    """A method of predicting ratings.
+
+    `similarity` names the kind of fitted similarity that the caller must supply, if any. `learner`
+    is the function that fits the method's own model, if it has one.
+    """
 
     similarity: Literal["triplet", "bipartite"] | None = None
     learner: Callable[["Query", int], object] | None = None

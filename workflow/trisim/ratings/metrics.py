@@ -20,9 +20,10 @@ def score(predictions: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 
 
 def ndcg(lists: Codes, wanted: csr_array) -> Doubles:
-    """Each list's normalised discounted cumulative gain, given a row of wanted tasks for each.
+    """Return the normalised discounted cumulative gain of each row of recommended tasks.
 
-    A list that is too short ends in UNKNOWN. Every row of `wanted` must hold a task.
+    The same row of `wanted` marks the tasks that count as hits, and must mark at least one. Short
+    rows of `lists` are padded with UNKNOWN.
     """
     discounts = 1 / np.log2(2 + np.arange(lists.shape[1]))
     rows, tasks = wanted.nonzero()
@@ -33,7 +34,7 @@ def ndcg(lists: Codes, wanted: csr_array) -> Doubles:
 
 
 def recall(lists: Codes, wanted: csr_array) -> float:
-    """The share of all wanted tasks that are anywhere in their row's list."""
+    """The share of the tasks marked in `wanted` that appear in the same row of `lists`."""
     rows, tasks = wanted.nonzero()
     return float((lists[rows] == tasks[:, None]).any(axis=1).mean())
 
@@ -47,7 +48,10 @@ def check_enough(number: int, what: str) -> None:
 
 
 def with_leads(merits: dict[str, Doubles], **columns: list[float]) -> pd.DataFrame:
-    """A row for each method, with the 95% interval of the first one's lead in mean merit."""
+    """Tabulate the methods, with a 95% interval for the first method's mean lead over each other.
+
+    `merits` holds each method's scores on the same test cases. Higher scores are better.
+    """
     ours, *others = merits.values()
     leads = [paired_interval(ours, other) for other in others]
     ends = {f"lead_{end}": [np.nan, *(getattr(x, end) for x in leads)] for end in ("low", "high")}

@@ -16,7 +16,10 @@ BLOCK_ROWS = 256  # the least rows to ask a model for at once, since the engine 
 
 
 def by_model(query: Query, model: SimilarityRows | None) -> Doubles:
-    """The worker's mean, plus others' deviations on the task weighted by the model."""
+    """Predict the worker's mean rating, plus how far the task's other raters are from their means.
+
+    Those raters are averaged, each weighted by their similarity to the worker in `model`.
+    """
     if model is None:
         raise InputError("this method needs a similarity fitted to the training ratings")
 
@@ -30,7 +33,11 @@ def by_model(query: Query, model: SimilarityRows | None) -> Doubles:
 
 
 def pearson(query: Query, model: SimilarityRows | None) -> Doubles:
-    """Weights are correlations: means over all of a worker's ratings, sums over shared tasks."""
+    """Predict as `by_model` does, but weight the other raters by Pearson correlation.
+
+    A correlation sums over two workers' shared tasks, but centres on the mean of all of each
+    worker's ratings.
+    """
     squares = query.deviations * query.deviations
     deviations_t, squares_t, rated_t = (
         csr_array(matrix.T) for matrix in (query.deviations, squares, query.rated)
@@ -72,9 +79,11 @@ def _from_workers(query: Query, rows: WeightRows, bulk: int = 1) -> Doubles:
 def _weighted_means(
     subjects: Codes, lines: Codes, values: csr_array, rows: WeightRows, bulk: int = 1
 ) -> Doubles:
-    """For each i, average row `lines[i]` of `values` by likeness to `subjects[i]`.
+    """For each i, take a weighted mean of the stored entries in row `lines[i]` of `values`.
 
-    A subject is not its own neighbour, and the result is NaN where it has none.
+    The subjects and the columns of `values` are both workers, or both tasks. A column's weight is
+    its similarity to `subjects[i]`, which `rows` gives. The subject's own column is left out, and
+    the mean is NaN if no weight remains.
     """
     means = np.empty(len(subjects))
     width = min(values.shape[1], BLOCK_CELLS // bulk)
@@ -90,7 +99,10 @@ def _weighted_means(
 
 
 def _blocks(subjects: Codes, entries: Codes, width: int) -> Iterator[Codes]:
-    """Group pairs by subject, so that a block's similarity rows and entries fit the budget."""
+    """Yield the indices of the pairs to predict, in blocks that need about `BLOCK_CELLS` numbers.
+
+    Pairs are sorted by `subjects`, so those that need the same row of similarities come together.
+    """
     order = np.argsort(subjects, kind="stable")
     is_new = np.diff(subjects[order], prepend=-1) > 0
     block = np.cumsum(entries[order] + width * is_new) // BLOCK_CELLS

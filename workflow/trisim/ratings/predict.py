@@ -12,21 +12,21 @@ BASES = np.array(["both", "worker", "task", "overall"])
 
 
 def learn(query: Query, method: str, seed: int = 0) -> Any:
-    """The model of a method that learns its own, else None."""
+    """Fit and return the model of `method`, or None if the method does not fit its own."""
     learner = METHODS[method].learner
     return learner(query, seed) if learner else None
 
 
 def predict(query: Query, method: str, model: Any = None) -> Doubles:
-    """One rating for each pair, within the range seen.
+    """Predict a rating for each pair in `query`, clipped to the range of the known ratings.
 
-    Without evidence it is the worker's mean, else the task's, else the mean of all ratings.
+    Where the method has no estimate, use the worker's mean, else the task's, else the overall mean.
     """
     return predict_with_basis(query, method, model)[0]
 
 
 def predict_with_basis(query: Query, method: str, model: Any) -> tuple[Doubles, Codes]:
-    """The predictions, and the place in `BASES` of the ratings that each rests on."""
+    """Return the predictions, and for each an index into `BASES`: whose ratings it rests on."""
     estimates = METHODS[method].load()(query, learn(query, method) if model is None else model)
     missing, (workers, tasks) = np.isnan(estimates), query.codes
     bases = np.select([query.known & ~missing, workers >= 0, tasks >= 0], [0, 1, 2], 3)

@@ -16,13 +16,16 @@ from trisim.data.triplets import Triplets, as_triplets
 
 
 class SimilarityRows(Protocol):
-    """A fitted model that gives some rows of a role's similarity matrix."""
+    """A fitted model that gives rows of a similarity matrix, such as the workers' matrix."""
 
     def rows(self, role: str, ids: pd.Index, /) -> pd.DataFrame: ...
 
 
 def as_pairs(data: TableLike) -> pd.DataFrame:
-    """`worker` and `task`, row for row. A sparse matrix gives its stored entries, row by row."""
+    """Return the `worker` and `task` columns of `data`, keeping the order of its rows.
+
+    A sparse matrix gives the row and column of each stored entry, sorted by row.
+    """
     if issparse(data):
         data = np.unique(np.column_stack(coo_array(cast(Any, data)).coords), axis=0)
     table = Table.of(
@@ -32,11 +35,11 @@ def as_pairs(data: TableLike) -> pd.DataFrame:
 
 
 class Query:
-    """The ratings of `train` as matrices, and the `pairs` (worker, task) as codes into them.
+    """The known ratings as worker-by-task matrices, and the (worker, task) pairs to predict.
 
-    A worker's several ratings of one task count as their mean. `codes` holds every pair, with
-    UNKNOWN for an id that has no rating. `known` marks the pairs whose ids both have one, and
-    `workers` and `tasks` hold just those.
+    A worker's several ratings of one task count as their mean. `codes` holds each pair's row and
+    column in the matrices, with UNKNOWN for an id that is not in `train`. `known` marks the pairs
+    with no UNKNOWN. `workers` and `tasks` hold the rows and columns of only those pairs.
     """
 
     def __init__(self, train: TableLike, pairs: pd.DataFrame | None = None) -> None:
@@ -90,5 +93,8 @@ class Query:
 
 
 def without_rounding_error(values: Doubles, scale: float) -> Doubles:
-    """Zero what should be zero: normalising would blow a stray 1e-17 up to a full weight."""
+    """Set to 0 the values that are tiny beside `scale`, and so are only rounding error.
+
+    Otherwise, normalising could turn a stray 1e-17 into a full weight.
+    """
     return np.where(np.abs(values) > 1e-12 * scale, values, 0.0)

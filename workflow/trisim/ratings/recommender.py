@@ -9,15 +9,15 @@ class Recommender(Estimator, ListModel):
 
     Parameters
     ----------
-    method : a kernel method of `RatingPredictor` that helps to rank, or "none" or "auto".
+    method : the `RatingPredictor` kernel method whose predictions help rank, "none" or "auto".
     liked : the lowest rating that counts as a like, usually 80% of the highest.
     seed : fixes every random choice.
 
     Attributes
     ----------
-    liked_ : the threshold that was used.
+    liked_ : the `liked` value used.
     n_workers_ : the number of fitted workers.
-    weights_ : the score's mean slope in each signal.
+    weights_ : each ranking feature's mean effect on scores.
     notes_ : what was guessed, dropped or merged in the input.
 
     Examples

@@ -1,1 +1,1 @@
-"""Top-N lists: signals over the whole catalogue, weighed by a network that tunes itself."""
+"""Top-N recommendations: a small neural network ranks candidate tasks for each worker."""

@@ -107,7 +107,7 @@ def baselines(
 
 
 class _Lists:
-    """Lists for some workers of a log. The most liked tasks fill any that is too short."""
+    """Makes the baselines' recommendations for `workers`, padded with the most liked tasks."""
 
     def __init__(self, log: Log, workers: Codes, liked: float, top: int, repeat: bool) -> None:
         rated, self._events, means = log.matrices()

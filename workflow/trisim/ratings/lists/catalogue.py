@@ -88,7 +88,10 @@ def tables(log: Log, liked: float, method: str, seed: int) -> Tables:
 
 
 def liking(means: csr_array, scale: Doubles) -> csr_array:
-    """Rescale ratings to 0-1. If 4 of 5 stars is a like, one star becomes 0.04 and five 1."""
+    """Map ratings to strengths of liking from 0 to 1, on a quadratic curve.
+
+    For example, if a like takes 4 stars, then 1 star maps to 0.04 and 5 stars to 1.
+    """
     zero, liked = map(float, scale)
     if liked <= zero:
         return with_values(means, np.ones_like(means.data))
@@ -96,12 +99,19 @@ def liking(means: csr_array, scale: Doubles) -> csr_array:
 
 
 def periods(edges: Doubles, times: Doubles) -> Codes:
-    """The period of each time. A time that several periods share falls in the middle one."""
+    """Return the index of the period that each time falls in, given the periods' `edges`.
+
+    If a time equals several edges, it gets the middle one of the periods that meet there.
+    """
     return (np.searchsorted(edges, times) + np.searchsorted(edges, times, "right")) // 2
 
 
 def _links(rated: csr_array, activity: Integers, counts: Singles, cap: int, count: int) -> Tables:
-    """Link each task to where a random walk leads (in its row), and by cosine (in its column)."""
+    """Return two task-by-task matrices, each with the `count` strongest links of every task.
+
+    In "walk", row t scores the tasks that a random walk from t reaches through shared workers. In
+    "cosine", column t holds the cosines between t's set of workers and other tasks' sets.
+    """
     raters, shares = rated.T.tocsr(), np.minimum(1, cap / activity)
     workers = np.repeat(np.arange(len(activity), dtype=np.int32), np.diff(rated.indptr))
     sample = without_zeros(rated, shuffle(workers, rated.indices) < shares.astype("f")[workers])
@@ -114,7 +124,10 @@ def _links(rated: csr_array, activity: Integers, counts: Singles, cap: int, coun
 
 
 def _ease(inverse: Singles, head: Codes, size: int, count: int) -> csr_array:
-    """The largest weights in the ridge regression of each task on the others (Steck 2019)."""
+    """Return the largest weights of EASE, a ridge regression of each task on the others.
+
+    The method is from Steck (2019). `inverse` is the inverted Gram matrix of the tasks in `head`.
+    """
     weights = inverse / -inverse.diagonal()
     np.fill_diagonal(weights, 0)
     return csr_array(identity(size)[head].T.tocsr() @ _largest(weights, 2 * count, head, size))
@@ -133,7 +146,10 @@ def _sequences(log: Log, times: Doubles, counts: Singles, count: int) -> Tables:
 
 
 def _fashions(log: Log, times: Doubles) -> Tables:
-    """Each task's smoothed number of events in each period, and each period's leading tasks."""
+    """Cut time into periods, and measure how popular each task is in each period.
+
+    Return the periods' edges, the smoothed counts of events, and each period's most popular tasks.
+    """
     edges = np.quantile(times, np.arange(1, PERIODS) / PERIODS, method="lower")
     cells = periods(edges, times) * log.shape[1] + log.task
     events = np.bincount(cells, None, PERIODS * log.shape[1]).reshape(PERIODS, -1)
@@ -145,7 +161,10 @@ def _fashions(log: Log, times: Doubles) -> Tables:
 
 
 def _largest(dense: Singles, count: int, columns: Codes, width: int) -> csr_array:
-    """The `count` entries of each row that are furthest from 0, placed in the given columns."""
+    """Keep the `count` entries of largest magnitude in each row, as a sparse matrix.
+
+    Column j of `dense` becomes column `columns[j]` of the result.
+    """
     count = min(count, len(columns))
     largest = np.sort(np.argpartition(abs(dense), -count)[:, -count:])
     return as_matrix(columns[largest], np.take_along_axis(dense, largest, 1), width)

@@ -21,7 +21,10 @@ BASKET_GAP = 1 / 2000  # rows closer than this share of the log's period may be 
 
 @dataclass(frozen=True)
 class Log:
-    """A row for each event, by worker and then by time. A worker may return to a task."""
+    """A table of events, sorted by worker and then by time.
+
+    An event is one worker rating or choosing one task. The same pair may occur more than once.
+    """
 
     worker: Integers
     task: Integers
@@ -58,7 +61,10 @@ class Log:
         return type(self)(self.worker[rows], self.task[rows], self.rating[rows], time, self.shape)
 
     def of_workers(self, workers: Codes) -> Self:
-        """Select these workers' events, and renumber the workers from 0. UNKNOWN has no events."""
+        """Select these workers' events, and renumber the workers from 0 in the order given.
+
+        A worker given as UNKNOWN gets a number but no events.
+        """
         sizes = np.where(workers < 0, 0, self.starts[workers + 1] - self.starts[workers])
         shifts = np.repeat(self.starts[workers] - (np.cumsum(sizes) - sizes), sizes)
         part = self[shifts + np.arange(len(shifts))]
@@ -66,7 +72,10 @@ class Log:
         return type(self)(worker, part.task, part.rating, part.time, (len(workers), self.shape[1]))
 
     def extended(self, more: Self) -> Self:
-        """Add `more` events. Their ratings replace older ones, and those with no time come last."""
+        """Return a log with the events of `more` added. A new event with no time comes last.
+
+        A new rating replaces the worker's older ratings of the same task.
+        """
         old, new = (
             part.worker.astype(np.int64) * self.shape[1] + part.task for part in (self, more)
         )
@@ -85,14 +94,14 @@ class Log:
         return np.searchsorted(self.worker, np.arange(self.shape[0] + 1, dtype=self.worker.dtype))
 
     def total(self, values: Singles | Doubles | Flags) -> csr_array:
-        """The sum of the events' values for each worker and task. Zeros stay stored."""
+        """Sum `values`, one for each event, into a worker-by-task matrix that stores zeros too."""
         cells = values.astype(np.float32), self.task.astype(np.int32), self.starts.astype(np.int32)
         matrix = csr_array(cells, self.shape)
         matrix.sum_duplicates()
         return matrix
 
     def matrices(self) -> tuple[csr_array, csr_array, csr_array]:
-        """Return three worker-by-task matrices: ones, numbers of events, and mean ratings."""
+        """Return three worker-by-task matrices: 1 for a rated pair, event counts, mean ratings."""
         events = self.total(np.ones(len(self.task), bool))
         means = with_values(events, self.total(self.rating).data / events.data)
         return with_values(events, np.ones_like(events.data)), events, means
@@ -104,7 +113,7 @@ class Log:
         return csr_array((np.ones(len(cells[0]), np.float32), cells), (self.shape[1],) * 2)
 
     def n_distinct(self) -> int:
-        """The number of events, where repeats count once unless their times tell them apart."""
+        """Count the events if the log has times, and otherwise the distinct worker-task pairs."""
         return len(self.task) if self.time is not None else int(self._changes(self.task).sum())
 
     def has_bookkeeping_times(self) -> bool:
@@ -143,9 +152,10 @@ class Log:
         return spans.sort_values(["min", "max"]).to_numpy(float).T[:2]
 
     def with_whole_baskets(self) -> Self:
-        """Give a basket's rows one time, if a clock has stamped them in a fixed order of tasks.
+        """Give one time to all the events of a basket, such as the items of one purchase.
 
-        The model would otherwise learn that order, which does not carry over to the next basket.
+        This applies only if events moments apart list their tasks in a fixed order. The model would
+        otherwise learn that order, which says nothing about the next basket.
         """
         if self.time is None:
             return self
@@ -157,7 +167,10 @@ class Log:
         return replace(self, time=self.time[opens][np.cumsum(opens) - 1]).sorted()
 
     def _has_fixed_order(self, chosen: Flags) -> bool:
-        """Whether the `chosen` steps, each from an event to the next, follow a sorted catalogue."""
+        """Whether tasks come in one fixed order, as if they were copied from a sorted list.
+
+        Only the pairs of consecutive events that `chosen` marks are examined.
+        """
         before, after = (self.task[start:][: len(chosen)][chosen] for start in (0, 1))
         cells = before[before != after], after[before != after]
         steps = csr_array((np.ones(len(cells[0])), cells), (self.shape[1],) * 2)
@@ -179,11 +192,11 @@ class Log:
     def hold_out(
         self, seed: int, most: int | None = None, repeat: bool = False, baskets: bool = False
     ) -> tuple[Self, Self]:
-        """Split into kept and held-out events. Up to `most` workers each hold out a fifth.
+        """Split into kept and held-out events. Up to `most` workers hold out a fifth of theirs.
 
-        That is their latest fifth if there are times. Otherwise it is random, and a worker's
-        events with one task stay together unless `repeat` is set. With `baskets`, events at the
-        same time stay together, unless the worker would then keep none.
+        If the log has times, each worker's latest events are held out. `baskets` then avoids
+        splitting events that share a time, unless the worker would be left with none. Without
+        times, the choice is random, and a worker's events on one task are split only if `repeat`.
         """
         rng, sizes = np.random.default_rng(seed), np.diff(self.starts)
         apart = self._changes(self.task) | (repeat or self.time is not None)
@@ -204,7 +217,7 @@ class Log:
         return self[~held], self[held]
 
     def _changes(self, *columns: NDArray[np.number]) -> Flags:
-        """Which events differ from the one before, in their worker or in any of `columns`."""
+        """Mark each event that differs from the previous one in its worker or any of `columns`."""
         changes = np.zeros(len(self.task), bool)
         changes[:1] = True
         for column in self.worker, *columns:
@@ -213,9 +226,9 @@ class Log:
 
 
 def wanted(kept: Log, held: Log, liked: float, repeat: bool) -> tuple[Codes, csr_array]:
-    """Return the workers who can be scored, and a matrix of the held-out tasks that each likes.
+    """Return the workers to evaluate on, and a matrix of the held-out tasks that each likes.
 
-    A worker can be scored if they have a kept event and like some held-out task.
+    These are the workers who have an event in `kept` and like some task in `held`.
     """
     workers = np.flatnonzero((np.diff(kept.starts) > 0) & (np.diff(held.starts) > 0))
     means = held.of_workers(workers).matrices()[2]
@@ -228,7 +241,7 @@ def wanted(kept: Log, held: Log, liked: float, repeat: bool) -> tuple[Codes, csr
 
 
 def shuffle(first: Integers, second: Integers | int) -> Singles:
-    """A number in [0, 1) for each pair of codes, which looks random and is always the same."""
+    """Hash each pair of integers from `first` and `second` to a number in [0, 1)."""
     mixed = first.astype(np.uint32) * np.uint32(0x9E3779B1) + np.asarray(second, np.uint32)
     for factor in 0x85EBCA6B, 0xC2B2AE35:
         mixed = (mixed ^ (mixed >> 16)) * np.uint32(factor)

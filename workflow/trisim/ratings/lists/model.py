@@ -61,9 +61,9 @@ class ListModel:
     ) -> pd.DataFrame:
         """List each worker's `top` tasks: `worker`, `rank`, `task`, `score` and `because`.
 
-        `because` is their own task that contributed most. Give `workers` or new `ratings` to list
-        for just those workers, even newcomers. `basis` then says "popular" for anyone without
-        ratings. `only` and `exclude` are lists of tasks. `repeat` allows a worker's own tasks.
+        `because` is the worker's own task that contributed most. `workers` or new `ratings` select
+        the workers, who may be newcomers. Anyone without ratings gets the `basis` "popular". `only`
+        and `exclude` are lists of tasks. `repeat` allows tasks already chosen.
         """
         self._check_fitted()
         check_whole("top", top, 1)
@@ -95,9 +95,10 @@ class ListModel:
         only: Iterable[Any] | None = None,
         exclude: Iterable[Any] | None = None,
     ) -> pd.DataFrame:
-        """List up to 100 tasks most like each task: `task`, `rank`, `similar` and `score`.
+        """List each task's `top` most similar tasks, at most 100.
 
-        The score is a weighted cosine of who chose them.
+        The columns are `task`, `rank`, `similar` and `score`, a weighted cosine between the two
+        tasks' sets of workers.
         """
         self._check_fitted()
         check_whole("top", top, 1)
@@ -212,7 +213,11 @@ class ListModel:
     def _asked(
         self, workers: Iterable[Any] | None, ratings: TableLike
     ) -> tuple[pd.Index, Codes, Log, Flags]:
-        """Return the workers' ids, their codes in the fit, their events, and who has new events."""
+        """Look up the workers for whom lists were requested.
+
+        Return their ids, their codes in the fitted model, a log of their old and new events, and a
+        mask of the workers who have new events.
+        """
         given = None if ratings is None else as_triplets(ratings, ratings=True).compact()
         if given is not None and workers is None:
             workers = given.workers
@@ -279,7 +284,7 @@ def _load(path: str | Path) -> tuple[dict[str, Any], Tables]:
 
 
 def _threshold(triplets: Triplets, liked: float | None) -> float:
-    """Check the lowest rating that counts as a like, or choose it if `liked` is None."""
+    """Return the lowest rating that counts as a like: `liked` if given, else a suitable default."""
     scale = triplets.answers.to_numpy(np.float64)
     values, counts = np.sort(scale), np.bincount(triplets.answer)[np.argsort(scale)]
     if liked is not None:

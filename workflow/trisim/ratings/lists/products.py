@@ -29,7 +29,7 @@ def strongest(
 
 
 def links(left: csr_array, right: csr_array, count: int) -> csr_array:
-    """The largest entries in each row of a square product, off its diagonal."""
+    """Keep the `count` largest positive off-diagonal entries in each row of `left @ right`."""
     size = left.shape[0]
     return as_matrix(*strongest(left, right, min(count, size), identity(size)), size)
 
@@ -40,7 +40,11 @@ def entries(left: csr_array, right: csr_array, columns: Codes, power: int = 1) -
 
 
 def terms(left: csr_array, right: csr_array, columns: Codes) -> Singles:
-    """Split `entries(left, right, columns)` into a row of terms for each value in `left`."""
+    """Return the terms that `entries(left, right, columns)` adds up, without adding them.
+
+    The result has a row for each stored value `left[i, k]`: that value times `right[k,
+    columns[i]]`.
+    """
     apart = as_matrix(left.indices[:, None], left.data[:, None], left.shape[1])
     return entries(apart, right, np.repeat(columns, np.diff(left.indptr), axis=0))
 
@@ -73,7 +77,7 @@ def identity(size: int) -> csr_array:
 
 
 def as_matrix(columns: NDArray[np.integer], values: ArrayLike, width: int) -> csr_array:
-    """The sparse matrix with these columns in each row, apart from any that is UNKNOWN."""
+    """Build a sparse matrix whose row i has `values[i]` at `columns[i]`, skipping any UNKNOWN."""
     real = columns != UNKNOWN
     starts = np.append(0, np.cumsum(real.sum(axis=1))).astype(np.int32)
     kept = np.broadcast_to(np.asarray(values, np.float32), real.shape)[real]

@@ -61,7 +61,10 @@ Examples = tuple[list[str], Singles, Flags, Singles]
 
 
 def fit(log: Log, liked: float, method: str, seed: int) -> Tables:
-    """Fit the catalogue's tables, a network for new tasks, and one for repeats if there are any."""
+    """Compute the tables about the tasks, and train the network that ranks unseen tasks.
+
+    If workers return to tasks, also train a second network, for lists that allow repeats.
+    """
     pays = PREDICTED_FROM * log.shape[0] <= log.n_distinct() <= PREDICTED_UP_TO
     method = "none" if method == DEFAULT_RECOMMENDER and not pays else method
     examples: dict[str, list[Examples]] = {"new": []}
@@ -98,7 +101,11 @@ def top(
     allowed: Flags | None = None,
     repeat: bool = False,
 ) -> tuple[Codes, Singles, Codes]:
-    """Return each worker's best tasks, scores and reasons. UNKNOWN pads a list that is short."""
+    """Return three arrays with a row for each worker: the best tasks, their scores and reasons.
+
+    A reason is the task in the worker's history that most supports the recommendation. Short rows
+    of tasks are padded with UNKNOWN.
+    """
     best, reasons = np.full((2, len(own), count), UNKNOWN)
     scores = np.zeros((len(own), count), np.float32)
     kind = "repeat" if repeat and "repeat signals" in tables else "new"
@@ -121,8 +128,9 @@ def top(
 def train(examples: list[Examples], seed: int) -> Tables:
     """Train a network so that a softmax over each worker's candidates picks the held-out likes.
 
-    Adam finds it, starting from the plain sum with the weights `PRIORS`. The result also holds
-    the signals' names, and the score's mean slope in each.
+    The optimiser is Adam, and the network starts as a linear model with the weights `PRIORS`.
+    Return the network's weights, the names of its input signals, and the mean gradient of its score
+    with respect to each signal.
     """
     # One split may lack a signal, such as when all of its ratings happen to be the same.
     names = max((part[0] for part in examples), key=len)

@@ -21,10 +21,10 @@ TRAITS = "popularity", "share liked", "density", "closest", "audience"  # of the
 
 
 class Signals:
-    """The signals of the workers in `log`. docs/methods/ratings.md defines them.
+    """Picks candidate tasks for the workers in `log`, and computes the features that rank them.
 
-    `own` is each worker's row in the fit, or UNKNOWN. `changed` marks the workers whose events
-    differ from those that were fitted.
+    These features are the signals of docs/methods/ratings.md. `own` is each worker's code in the
+    fitted model, or UNKNOWN for a newcomer. `changed` marks the workers with events added since.
     """
 
     def __init__(self, tables: Tables, log: Log, own: Codes, changed: Flags) -> None:
@@ -58,7 +58,10 @@ class Signals:
     def of_candidates(
         self, top: int, allowed: Flags | None, repeat: bool
     ) -> tuple[Codes, dict[str, Singles]]:
-        """Return each worker's candidates, with UNKNOWN in unused places, and their signals."""
+        """Return a row of candidate tasks for each worker, and each signal's values for them.
+
+        Unused places in a row hold UNKNOWN.
+        """
         tables, rated, width = self._tables, self._rated, self._rated.shape[1]
         usual, reached = self._propose(rated, None, 0)
         tasks, workers = usual, np.arange(len(usual))
@@ -108,7 +111,10 @@ class Signals:
         return tasks if allowed is None else np.where(allowed[tasks], tasks, UNKNOWN), signals
 
     def reasons(self, tasks: Codes) -> Codes:
-        """For each listed task, the worker's own task that adds most to its links, or UNKNOWN."""
+        """For each recommended task, find the task in the worker's history that supports it most.
+
+        The result holds UNKNOWN where no task in the history supports the recommendation.
+        """
         rated, shares = self._rated, np.zeros((self._rated.nnz, tasks.shape[1]), np.float32)
         for name in filter(self._products.get, ("walk", "cosine", "ease", "follows")):
             history, table = self._products[name]
@@ -128,7 +134,10 @@ class Signals:
     def _propose(
         self, used: csr_array, allowed: Flags | None, least: int
     ) -> tuple[Codes, csr_array]:
-        """Return candidates that are not yet `used`, and weights for the walk's candidates."""
+        """Return a row of candidate tasks for each worker, leaving out the tasks in `used`.
+
+        Also return a worker-by-task matrix that weights the candidates found by the random walk.
+        """
         found, order = {}, self._tables["order"]
         for name, count in self._proposals.items():
             found[name] = strongest(*self._sources[name], max(count, least), used, allowed)
@@ -139,7 +148,7 @@ class Signals:
         return tasks, _votes(*found["walk"], used.shape[1])
 
     def _vectors(self) -> Singles:
-        """Return each worker's vector in the kernel model, refitted if they have new ratings."""
+        """Return each worker's latent vector for rating prediction, updated for new ratings."""
         tables = self._tables
         vectors: Singles = tables["worker vectors"][np.where(self._changed, UNKNOWN, self._own)]
         (mean, unit), own = tables["mean and unit"], tables["variances"] > 0
@@ -153,5 +162,5 @@ class Signals:
 
 
 def _votes(columns: Codes, strengths: Singles, width: int) -> csr_array:
-    """Weights that favour the strongest few columns of each row."""
+    """Return sparse weights at `columns`: (strength / the row's largest strength) squared."""
     return as_matrix(columns, (strengths / (strengths.max(axis=1)[:, None] + 1e-9)) ** 2, width)
