@@ -97,8 +97,7 @@ class ListModel:
     ) -> pd.DataFrame:
         """List each task's `top` most similar tasks, at most 100.
 
-        The columns are `task`, `rank`, `similar` and `score`, a weighted cosine between the two
-        tasks' sets of workers.
+        Columns: `task`, `rank`, `similar`, `score` (weighted cosine between two tasks' workers).
         """
         self._check_fitted()
         check_whole("top", top, 1)
