@@ -449,7 +449,7 @@ $defs:
     type: object
   Slice:
     additionalProperties: false
-    description: The ranks of the tasks and workers that a slice keeps. The text `all` keeps everything.
+    description: 'A subset of the ratings: ranges of tasks and of workers, ranked by number of ratings.'
     properties:
       tasks:
         anyOf:
