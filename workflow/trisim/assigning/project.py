@@ -89,7 +89,7 @@ class Project:
 
     @property
     def power(self) -> Doubles:
-        """For each worker, the long-run share of a task's chance of error that one answer removes.
+        """For each worker, how well an answer tells the labels apart, from 0 to 1.
 
         It is 1 minus the Bhattacharyya coefficient between the distributions of the worker's answer
         under two different true labels.

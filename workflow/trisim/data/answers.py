@@ -296,7 +296,7 @@ def _among(spellings: pd.Series, values: Sequence[str]) -> pd.Series:
 
 
 def _keys(spellings: pd.Series) -> pd.Series:
-    """Make keys that match for equal answers: cat and Cat, or 4 and 4,0, but not 1.1 and 1.10."""
+    """Give equal answers one key, whatever their case, decimal mark or a whole number's ".0"."""
     keys = caseless(spellings)
     if (numbers := keys[is_number := to_numbers(keys).notna()]).empty:
         return keys

@@ -27,7 +27,7 @@ class Ranking(NamedTuple):
 
 
 class Lender(Database):
-    """An open queue with its ranking model, which is fitted outside any transaction."""
+    """A queue's database and ranking model. The model is fitted outside any transaction."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)

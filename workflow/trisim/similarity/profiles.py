@@ -68,7 +68,7 @@ def profiles(
 
     For workers, row i of `pairs` lists the (task, answer) pairs of twin_counts[i] identical
     workers, who share one vector. `partners` holds two tuples, one for tasks and one for answers.
-    Each has the code that occurs in every pair, and the embedding of those codes.
+    The first gives each pair's task and a vector for each task; the second does so for answers.
     """
     uses = np.bincount(pairs.indices, pairs.per_entry(twin_counts)).astype(np.intp)
     total = uses.sum()

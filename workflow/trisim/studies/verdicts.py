@@ -77,9 +77,9 @@ RULE = [
     "which is a paired t interval over the repeats unless the claim says otherwise. A comparison "
     "is for the claim if its interval lies above zero and its mean is at least "
     f"{ERROR.least} of a rating or {POINTS.least} percentage points. It is against the claim if "
-    "its mean is smaller than that and its interval also excludes the gain that the paper "
+    "its mean is below that minimum and its interval also excludes the gain that the paper "
     "reports. Where the paper gives no size, or chose the winner with hindsight, the interval "
-    "must exclude every gain.",
+    "must exclude every positive gain.",
     "A claim is mixed if some comparisons are for it and some against. Otherwise it is supported "
     "if more than half are for it, and contradicted if more than half are against it. In every "
     "other case our data cannot tell.",

@@ -69,7 +69,7 @@ def figure6(study: Sequence[OrderingResults], first: float = math.inf) -> Figure
         axes.set(xlabel="tasks done", ylabel="recall", xlim=(0, end), ylim=(0, None))
         axes.xaxis.set_major_formatter(_THOUSANDS)
         axes.xaxis.set_major_locator(MaxNLocator(5 if end < 10_000 else 3, steps=[1, 2, 5, 10]))
-        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.grid()
     shared_legend(figure, columns=4)
     return figure
