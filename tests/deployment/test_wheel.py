@@ -119,7 +119,7 @@ def test_every_study_runs_once(trisim, local_run):
 
 @pytest.mark.xdist_group("local_run")
 def test_compiled_code_is_kept_in_the_users_cache(local_run):
-    assert list(Path(os.environ["XDG_CACHE_HOME"]).glob("numba/*/loops.*.nbc"))
+    assert list(Path(os.environ["XDG_CACHE_HOME"]).glob("numba/*/kernels.*.nbc"))
 
 
 def test_the_public_data_sets_are_bundled(trisim, folder):
