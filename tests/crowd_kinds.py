@@ -204,6 +204,24 @@ def a_team_for_each_batch(rng):
     return from_rows(rng, rows, truth, keep=np.arange(18)[:, None] // 3 == batch)
 
 
+def lopsided_batches(rng):
+    """Each of two teams has a batch: one of likely negatives, and one of likely positives."""
+    batch = np.arange(size := 2 * rng.integers(150, 1000)) * 2 // size
+    truth = (rng.random(size) < rng.uniform([0.03, 0.75], [0.25, 0.97])[batch]).astype(int)
+    rows = [noisy(rng, truth, skill, 2) for skill in rng.uniform(0.7, 0.9, 6)]
+    return from_rows(rng, rows, truth, keep=np.arange(6)[:, None] // 3 == batch)
+
+
+def tasks_sorted_by_label(rng):
+    """The tasks are posted one label after another, and each worker does a run of them."""
+    labels, votes, run = rng.integers(2, 4), rng.choice([3, 5]), rng.integers(50, 300)
+    truth, tasks = np.sort(rng.integers(0, labels, 1000)), np.arange(1000)
+    runs = [(tasks + rng.integers(run)) // run for _ in range(votes)]
+    keep = np.array([each == number for each in runs for number in np.unique(each)])
+    rows = [noisy(rng, truth, skill, labels) for skill in rng.uniform(0.7, 0.9, len(keep))]
+    return from_rows(rng, rows, truth, keep=keep)
+
+
 def passers_by_and_a_busy_clicker(rng):
     """Most workers answer a task or two. One answers every task, nearly always the same way."""
     truth = rng.integers(0, 3, 300)
@@ -283,6 +301,7 @@ KINDS = [
     stars_as_categories, rare_labels_in_sets, long_tailed_labels, a_team_for_each_batch,
     passers_by_and_a_busy_clicker, a_tenth_checked, tempting_mistakes, swapped_labels,
     one_model_run_again, an_adjudicator, only_positives_checked, seniors_see_the_hard_tasks,
+    lopsided_batches, tasks_sorted_by_label,
 ]  # fmt: skip
 
 

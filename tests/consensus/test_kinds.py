@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 
 import crowd_kinds as kinds
-from trisim import Consensus
+from trisim import Consensus, Triplets
+from trisim.consensus.tempered import tempered
+from trisim.consensus.votes import majority
 
 CASES = Path(__file__).parents[1] / "cases/votes"
 pytestmark = pytest.mark.filterwarnings("ignore::trisim.InputWarning")
@@ -129,3 +131,16 @@ def test_checks_that_were_aimed_at_mistakes_accuse_nobody_and_are_pointed_out():
     assert (vote.workers_["flag"] == "").all()
     assert "second look" in vote.notes_[-1]
     assert not Consensus().fit(kinds.a_tenth_checked(rng).answers).notes_
+
+
+def test_a_lucky_pattern_in_little_gold_does_not_turn_the_vote():
+    losses = []
+    for seed in range(150):
+        rng = np.random.default_rng(seed)
+        crowd = kinds.independent(rng, rng.uniform(0.65, 0.8, 10), 2, 300, 3)
+        # Of the gold tasks, 20 have one label and 10 the other, as in one random draw in twenty.
+        gold = pd.concat([crowd.truth[crowd.truth == k][: 20 - 10 * k] for k in (0, 1)])
+        triplets = Triplets.from_frame(crowd.answers).with_gold(gold)
+        ours, plain = (vote(triplets).winner == crowd.truth for vote in (tempered, majority))
+        losses.append((plain.astype(int) - ours).drop(gold.index).mean())
+    assert max(losses) < 0.08

@@ -176,9 +176,10 @@ class AnchoredDawidSkene(DawidSkene):
         if (strength := self._mix_strength) is None:
             return
         if step == 0:
-            # A worker's own answers affect the estimate of their mix, so it gets half weight.
+            # The parts of a task's workers add up to about 1, so its prior is their mixes'
+            # geometric mean. With less, the fit would explain the remaining gap as their bias.
             company = np.bincount(crowd.worker, crowd.voters[crowd.task], crowd.n_workers)
-            self._part = np.bincount(crowd.worker, None, len(seen)) / company.clip(min=1) / 2
+            self._part = np.bincount(crowd.worker, None, len(seen)) / company.clip(min=1)
         mix = (seen + strength * usual) / (seen.sum(axis=1) + strength)[:, None]
         self._log_likelihood += (self._part[:, None] * np.log(mix / usual))[:, None]
 

@@ -129,16 +129,19 @@ def learn_from_gold(crowd: Triplets, weight: Doubles, tally: Tally) -> Tally:
     tasks, task = np.unique(tally.task[seen], return_inverse=True)
     coefficients, evidence = _regress(features, task, is_gold[seen], importance[tasks])
     # The full regression must beat one that only sharpens or flattens the model's probabilities.
-    if evidence < _regress(features[:, :1], task, is_gold[seen], importance[tasks])[1] + 1.5:
+    lead = evidence - _regress(features[:, :1], task, is_gold[seen], importance[tasks])[1]
+    if lead < 1.5:
         return tally
     shifts = np.bincount(common, coefficients[2:], crowd.n_answers)
-    least = [
-        0.1 if looks_chosen else -np.inf,
-        0,
-    ]  # Gold that seems hand-picked may not take the model's weight below 0.1.
+    # Gold that seems hand-picked may not take the model's weight below 0.1.
+    least = [0.1 if looks_chosen else -np.inf, 0]
     score = coefficients[:2].clip(least) @ scores + shifts[tally.answer]
-    given = np.bincount(tally.task, tally.support)[tally.task]
-    return replace(tally, support=given * _softmax(score, tally.task), doubt=0.0)
+    revised = np.bincount(tally.task, tally.support)[tally.task] * _softmax(score, tally.task)
+    # A small lead can be luck, so the two are averaged by the chance that the regression is the
+    # better one. That is unlikely beforehand if the workers seem to err independently (low doubt).
+    trust = float(expit(lead - 5 * (1 - tally.doubt)))
+    support = tally.support + trust * (revised - tally.support)
+    return replace(tally, support=support, doubt=(1 - trust) * tally.doubt)
 
 
 def _accuracy_on_gold(crowd: Triplets) -> tuple[Doubles, Doubles]:
