@@ -321,3 +321,24 @@ def test_likely_duplicates_are_mentioned_and_listed_until_someone_decides(order)
         assert queue.duplicates(likely=True).empty
     Path("queue.sqlite").unlink()
     assert "likely" not in order("start first.csv --keep-duplicates")
+
+
+@pytest.mark.parametrize(("added", "records"), [("two/found.csv", 6), ("{}/one/found.csv", 3)])
+def test_a_file_of_the_same_name_counts_only_if_it_is_another(order, tmp_path, added, records):
+    for folder, first in ("one", 0), ("two", 1):
+        (tmp_path / folder).mkdir()
+        lines = (f"p{n},Paper on subject {n}\n" for n in range(first, first + 3))
+        (tmp_path / folder / "found.csv").write_text("id,text\n" + "".join(lines))
+    order("start one/found.csv")
+    order(f"add {added.format(tmp_path)}")
+    order("report --out report.html")
+    assert f"gave {records} records" in (tmp_path / "report.html").read_text()
+
+
+def test_a_corrected_export_needs_replace(queue, order):
+    queue.record(queue.next(2, labeller="ann").assign(answer="no"))
+    queue.export().assign(label=[1, 0]).to_csv("corrected.csv", index=False)
+    assert "opposite label in the queue" in order("record corrected.csv", status=2)
+    assert queue.export()["label"].tolist() == [0, 0]
+    order("record corrected.csv --replace")
+    assert sorted(queue.export()["label"]) == [0, 1]

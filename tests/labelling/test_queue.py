@@ -442,3 +442,23 @@ def test_arguments_of_another_type_are_read_or_refused_by_name(tmp_path):
                 call()
         queue.record({"id": [1], "answer": [1]}, labeller=7)
         assert queue.answers()["worker"].tolist() == ["7"]
+
+
+@pytest.mark.parametrize("labeller", ["ann", None])
+def test_a_withdrawn_answer_counts_when_the_queue_asks_for_it_again(queue, labeller):
+    old = queue.next(2, labeller=labeller).assign(answer="no")
+    queue.record(old)
+    queue.record(old[:1].assign(answer="maybe"), replace=True)
+    again = queue.next(skipped=True, labeller=labeller)
+    assert queue.record(old).outdated == 1  # the earlier sheet is still out of date
+    assert queue.record(again.assign(answer="no")).new == 1
+    assert labels(queue) == dict.fromkeys(old["id"], 0)
+
+
+def test_the_document_on_screen_at_an_undo_is_not_skipped(queue):
+    session = Session(queue._lender, "ann")
+    session.answer((first := session.advance()).loan, "yes")
+    shown = session.advance()
+    session.undo(first.loan)
+    session.answer(session.advance().loan, "no")
+    assert shown.id != first.id and not queue.status().skipped

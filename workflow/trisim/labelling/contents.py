@@ -133,7 +133,7 @@ class _Addition:
             )
         if not stored.source:
             self._lacking_source.append(record)
-        elif record.source and PurePath(record.source).name != PurePath(stored.source).name:
+        elif record.source and not _is_same_file(record.source, stored.source):
             self._repeats[record.source] += 1
         return True
 
@@ -148,6 +148,12 @@ class _Addition:
             db.settings.update(fields=layout.fields)
         if self.documents:
             db.settings.update(pile=db.records.next_number())
+
+
+def _is_same_file(one: str, other: str) -> bool:
+    """Whether two paths could name one file from different folders, as a/b.ris and b.ris can."""
+    ends = zip(*(reversed(PurePath(path).parts) for path in (one, other)), strict=False)
+    return all(a == b or ".." in (a, b) for a, b in ends)
 
 
 def _documents(database: Database, start: int, stop: int) -> Iterator[Record]:

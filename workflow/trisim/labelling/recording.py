@@ -170,6 +170,8 @@ class Sheet:
         differing = {entry for entry in given if votes.of(*entry[:2]) != entry.answer}
         # Skip entries that were logged before, so that an old file cannot undo a correction.
         entries = {*given, *(Entry(*key, None) for key in self._rejected)} - votes.logged()
+        asked = self._asked_again()
+        entries |= {entry for entry in differing if {entry[:2], (entry.document, None)} & asked}
         if replace:
             entries |= differing | self._displaced({entry[:2] for entry in given})
         else:
@@ -194,6 +196,23 @@ class Sheet:
             remarks=self._keep_remarks(outdated, replace),
         )
 
+    def _asked_again(self) -> set[tuple[int, str | None]]:
+        """Return the (document, worker) loans that are still open in the batch that this table is.
+
+        An answer to such a loan is new, even if the worker once gave it and it was withdrawn. The
+        worker is None if the batch was for anyone.
+        """
+        loans, votes, batches = self._db.loans.in_batches(), self._db.votes, defaultdict(set)
+        for loan in loans:
+            batches[loan.batch].add(loan.document)
+        own = {number for number, tasks in batches.items() if self._ids.keys() <= tasks}
+        # A loan that wants several answers stays open after the first, so it proves nothing.
+        return {
+            (loan.document, loan.worker)
+            for loan in loans
+            if loan.due and loan.batch in own and (loan.worker or votes.needed == 1)
+        }
+
     def _displaced(self, answered: set[Key]) -> set[Entry]:
         """Return log entries that withdraw the earlier votes that this table replaces.
 
@@ -208,7 +227,14 @@ class Sheet:
         }
 
     def _refuse_corrections(self, entries: list[Entry]) -> None:
+        is_export = EXPORTED in self._table.cells
         for document, worker, _ in entries:
+            if is_export and worker == UNNAMED and document in self._db.votes.labels:
+                raise self._table.error(
+                    f"{self._ids[document]!r} has the opposite label in the queue. To correct it, "
+                    f"use {parameter('replace')}.",
+                    self._rows[document, worker],
+                )
             if self._db.votes.of(document, worker) is not None:
                 raise self._table.error(
                     f"{self._ids[document]!r} already has the opposite answer from {worker!r}. "

@@ -116,7 +116,7 @@ def simulate(
 @_adding_options
 @ordering_options
 @shared.question_option
-@options.repeatable("--show", "A column that labellers see. May be repeated.")
+@options.repeatable("--show", "A column to show in the page and terminal. May be repeated.")
 @click.option(
     "--reason", "reasons", metavar="TEXT", multiple=True, help="A reason for a no; may be repeated."
 )

@@ -104,17 +104,17 @@ class Loans:
     def skipped(self) -> list[int]:
         """List the documents that have no vote and were skipped or passed over.
 
-        A document was passed over if its loan has ended, and a document lent later or in the same
-        batch has a label. This happens when a row is left blank or a batch is lost. It counts as
-        skipped because a likely positive is still unread.
+        A document was passed over if its loan in a batch has ended, and a document lent later or in
+        the same batch has a label. This happens when a row is left blank or a batch is lost. It
+        counts as skipped because a likely positive is still unread.
         """
         lent, in_batches = self.handed_out(1), self.in_batches()
         while lent and lent[-1] not in self.votes.labels:
             lent.pop()
         last_batch = [loan.batch for loan in in_batches if [loan.document] == lent[-1:]][-1:]
         lent += [loan.document for loan in in_batches if loan.batch in last_batch]
-        on_loan = {loan.document for loan in self.current()}
-        gaps = [document for document in lent if document not in on_loan]
+        ended = {loan.document for loan in in_batches} - {loan.document for loan in self.current()}
+        gaps = [document for document in lent if document in ended]
         settled = self.votes.labels.keys() | self.votes.undecided.keys() | self.votes.joined
         return [n for n in dict.fromkeys(self.remarks.skipped() + gaps) if n not in settled]
 
