@@ -264,3 +264,29 @@ def test_the_command_prints_the_votes_notes(tmp_path, monkeypatch, capsys):
     for options in "--size 5 --out next.csv", "--replay --size 200":
         assert main(["assign", "in.csv", *options.split()]) == 0
         assert capsys.readouterr().err.count("took the numbers as quantities") == 1
+
+
+def test_gold_settles_listed_tasks_that_nobody_has_answered(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    crowd = kinds.independent(np.random.default_rng(0), [0.97] * 6, 3, 100, 3)
+    started, gold = crowd.answers.query("task < 60"), crowd.truth[80:]
+    batch = Assigner().fit(started, gold, tasks=range(100)).next(20)
+    assert sorted(batch["task"]) == list(range(60, 80))
+    assert batch.attrs["forecast"].accuracy == pytest.approx(0.8, abs=0.02)
+
+    started.to_csv("in.csv", index=False)
+    crowd.truth.rename_axis("task").rename("answer").to_csv("tasks.csv")
+    gold.rename_axis("task").rename("answer").to_csv("gold.csv")
+    options = "in.csv --gold gold.csv --tasks tasks.csv --size 20 --out o.csv"
+    assert main(["assign", *options.split()]) == 0
+    assert sorted(pd.read_csv("o.csv")["task"]) == list(range(60, 80))
+
+
+def test_the_blank_rows_of_a_sheet_are_tasks_to_assign(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    answers = kinds.independent(np.random.default_rng(0), [0.97] * 4, 3, 30, 3).answers
+    sheet = answers.pivot(index="task", columns="worker", values="answer").reindex(range(60))
+    sheet.add_prefix("rater").to_csv("sheet.csv")
+    assert main(["assign", "sheet.csv", "--size", "30", "--out", "o.csv"]) == 0
+    assert sorted(pd.read_csv("o.csv")["task"]) == list(range(30, 60))
+    assert "found 30 tasks with no answer" in capsys.readouterr().err

@@ -217,7 +217,7 @@ def test_rs_row_names_and_a_rule_under_the_header_are_not_data(save, content):
     ]
 
 
-@pytest.mark.parametrize("mark", ["NA", "#N/A", "NULL", "nan", "\\N"])
+@pytest.mark.parametrize("mark", ["NA", "#N/A", "N/A", "-", "NULL", "nan", "\\N"])
 def test_a_programs_missing_mark_among_words_is_a_label_with_a_warning(save, mark):
     path = save(f"worker,task,answer\nv,a,cat\nw,a,{mark}\n")
     with pytest.warns(trisim.InputWarning, match="as a label .*missing="):

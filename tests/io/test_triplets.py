@@ -17,6 +17,7 @@ import pytest
 
 from trisim.cli import main
 from trisim.core.errors import InputError, InputWarning
+from trisim.data.triplets import Triplets
 from trisim.io import source
 from trisim.io.triplets import load_answers, read_gold, read_triplets
 from trisim.io.workers import read_pairs
@@ -428,3 +429,13 @@ def test_escape_codes_in_a_header_never_reach_the_terminal(save, tmp_path, capsy
     said = capsys.readouterr().err
     assert "\\x" in said
     assert said.replace("\n", "").isprintable()
+
+
+def test_gold_is_read_from_the_columns_that_the_answers_were(save):
+    path = save("worker,doc,line,fluency,rating\nv,a,1,1,2\nw,a,1,1,2\nv,a,2,2,1\nw,a,2,2,1\n")
+    named = {"task": ["doc", "line"], "answer": "fluency"}
+    triplets, table = read_triplets(path, **named), pd.read_csv(path)
+    gold = save("doc,line,fluency,rating\na,1,1,2\na,2,2,1\n")
+    assert read_gold(gold, triplets)["answer"].tolist() == [1, 2]
+    in_python = Triplets.from_frame(table, **named).with_gold(pd.read_csv(gold))
+    assert in_python.gold_frame()["answer"].tolist() == [1, 2]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from trisim.assigning.batch import next_batch
-from trisim.assigning.offer import Offer
+from trisim.assigning.offer import Offer, with_open_tasks
 from trisim.consensus.poll import Poll
 from trisim.core.errors import InputError, parameter
 from trisim.core.estimator import Estimator
@@ -46,8 +46,9 @@ class Assigner(Estimator):
         is_empty = triplets is None or (
             not isinstance(triplets, Triplets) and np.shape(triplets)[:1] == (0,)
         )
-        crowd = None if is_empty else as_triplets(triplets, gold).compact()
-        self._poll = poll = Poll(crowd, scale=self.scale) if crowd else None
+        crowd = None if is_empty else with_open_tasks(as_triplets(triplets), tasks)
+        self._crowd = crowd = as_triplets(crowd, gold) if crowd else None
+        self._poll = poll = Poll(crowd.compact(), scale=self.scale) if crowd else None
         self._tasks, self.flagged_, self.notes_ = tasks, pd.Index([]), []
         if poll:
             poll.notes.warn()
@@ -66,7 +67,7 @@ class Assigner(Estimator):
             raise InputError(f"{parameter('size')} must be a whole number above 0, not {size!r}.")
         if self.anyone and available is not None:
             raise InputError(f"give {parameter('anyone')} or {parameter('available')}, not both.")
-        offer = Offer.of(self._poll.crowd if self._poll else None, self._tasks, available)
+        offer = Offer.of(self._crowd, self._tasks, available)
         batch, forecast = next_batch(self._poll, offer, size, self.anyone, self.seed)
         batch = offer.described(batch)
         batch.attrs["forecast"] = forecast

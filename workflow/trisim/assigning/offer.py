@@ -1,7 +1,7 @@
 """Read which workers are available, for which tasks, and at what cost."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -36,6 +36,7 @@ class Offer:
     capacity : the most tasks that each of `workers` takes in one batch.
     id_columns : the names of the columns that identify a task.
     own_columns : tables of the tasks' other columns, to copy into the batch.
+    gold_tasks : the positions in `tasks` of those that have a gold answer.
     """
 
     workers: pd.Index
@@ -46,6 +47,7 @@ class Offer:
     capacity: Doubles
     id_columns: Sequence[str] = ()
     own_columns: Sequence[pd.DataFrame | None] = ()
+    gold_tasks: Codes = field(default_factory=lambda: np.empty(0, np.intp))
 
     @classmethod
     def of(
@@ -65,6 +67,8 @@ class Offer:
         id_columns = crowd.reading.task if crowd else id_columns
         own = [crowd.task_columns] if crowd else []
         offer = cls(workers, known, *_everyone(len(workers)), id_columns, own)
+        if crowd:
+            offer = replace(offer, gold_tasks=np.flatnonzero(crowd.gold != UNKNOWN))
         if tasks is not None:
             table = _as_table(tasks, "task")
             named = offer._id_columns_in(table) or [find_task(table) or _only_column(table, "task")]
@@ -81,8 +85,10 @@ class Offer:
         """Return an offer of the same tasks to `number` new workers, and to nobody else."""
         known, workers = len(self.workers), pd.RangeIndex(len(self.workers) + number)
         worker, _, cost, capacity = _everyone(len(workers))
-        options = worker[known:], None, cost[known:], capacity
-        return type(self)(workers, self.tasks, *options, self.id_columns, self.own_columns)
+        worker, cost = worker[known:], cost[known:]
+        return replace(
+            self, workers=workers, worker=worker, task=None, cost=cost, capacity=capacity
+        )
 
     def described(self, batch: pd.DataFrame) -> pd.DataFrame:
         """Return `batch` with each task's other input columns, such as its text, added."""
@@ -134,8 +140,22 @@ class Offer:
         capacity = np.full(len(workers), np.inf)
         capacity[limits["worker"]] = limits["capacity"] // 1
         task, worker = (rows[role].to_numpy(np.intp) for role in ("task", "worker"))
-        options = worker, task if named else None, rows["cost"].to_numpy(float), capacity
-        return type(self)(workers, offer.tasks, *options, self.id_columns, offer.own_columns)
+        offer = replace(offer, workers=workers, worker=worker, task=task if named else None)
+        return replace(offer, cost=rows["cost"].to_numpy(float), capacity=capacity)
+
+
+def with_open_tasks(crowd: Triplets, tasks: TableLike) -> Triplets:
+    """Append the tasks that have no answer yet to `crowd.tasks`, so that they can take gold.
+
+    They are those in the list `tasks` or, if that is None, those left blank in the answers' table.
+    """
+    crowd = crowd.compact()
+    if tasks is None and crowd.unanswered is not None:
+        ids = crowd.tasks.append(crowd.unanswered)
+    else:
+        ids = Offer.of(crowd, tasks, None).tasks
+    gold = np.pad(crowd.gold, (0, len(ids) - crowd.n_tasks), constant_values=UNKNOWN)
+    return replace(crowd, tasks=ids, gold=gold)
 
 
 def _everyone(workers: int) -> tuple[Codes, None, Doubles, Doubles]:

@@ -71,6 +71,7 @@ class Project:
         crowd, found = poll.crowd, poll.flags
         confidence[: crowd.n_tasks] = poll.decision.confidence
         is_gold[: crowd.n_tasks] = crowd.gold != UNKNOWN
+        is_gold[offer.gold_tasks], confidence[offer.gold_tasks] = True, 1
         checked += np.bincount(crowd.worker, checkable(crowd)[crowd.task], len(skill))
         flagged[: crowd.n_workers] = found["flag"] != ""
         own, variance = found["skill"].to_numpy(), found["skill_error"].to_numpy() ** 2
@@ -222,7 +223,7 @@ def _pick(
         while earlier >= 0:
             busy[option_worker[option[earlier]]] = t
             earlier, held = before[earlier], held + 1
-        has_answer = held > 0
+        has_answer = held > 0 or is_gold[t]
         # A task with more answers reveals more about a worker, such as whose errors they share.
         evidence = 3.0 if is_gold[t] else np.sqrt(held) * (held < 10)
         best, slot, doubt = 0.0, -1, error[t]

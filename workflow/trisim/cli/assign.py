@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -63,7 +64,7 @@ def assign(
     check_outputs([out], [*files, reading["gold"], available, tasks])
 
     from trisim.assigning.batch import next_batch
-    from trisim.assigning.offer import Offer
+    from trisim.assigning.offer import Offer, with_open_tasks
     from trisim.assigning.replay import savings
     from trisim.consensus.poll import Poll
     from trisim.data.reading import Reading
@@ -75,6 +76,7 @@ def assign(
     # A column to keep comes from the list of tasks if that has it, and otherwise from the answers.
     kept = [name for name in reading["keep"] if listed and name in listed.cells]
     reading["keep"] = [name for name in reading["keep"] if name not in kept]
+    reading["add_tasks"] = None if replay else partial(with_open_tasks, tasks=listed)
     if not (crowd := _answers_so_far(files, reading)) and reading["keep"]:
         raise click.UsageError(f"--keep needs a column called {reading['keep'][0]!r} in --tasks.")
     poll = Poll(crowd.compact(), scale=scale) if crowd else None
@@ -87,7 +89,7 @@ def assign(
         say("\n".join(_savings(curve)))
         return
     assert size and out
-    offer = Offer.of(poll.crowd if poll else None, listed, offered, named.task, kept)
+    offer = Offer.of(crowd, listed, offered, named.task, kept)
     batch, forecast = next_batch(poll, offer, size, anyone, seed)
     for table in filter(None, [listed, offered]):
         say(table.summary(count(len(table.cells), "row")))
@@ -134,7 +136,8 @@ def _outlook(forecast: Forecast, size: int, gold: int) -> list[str]:
             f"their mistakes. Before you stop, give --gold for {GOLD_TO_STOP} or more random tasks."
         )
     elif not forecast.by_gold:
-        lines.append("Without gold, the accuracy is too high if the workers share their mistakes.")
+        lack = f"With answers to only {count(gold, 'gold task')}" if gold else "Without gold"
+        lines.append(f"{lack}, the accuracy is too high if the workers share their mistakes.")
     return lines
 
 

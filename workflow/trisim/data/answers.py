@@ -33,7 +33,7 @@ NO_LABEL, EMPTY_LIST, _AND = "(none)", "[]", " + "
 # Maps a multi-label answer, such as "cat + dog", to its labels.
 Sets = Mapping[str, tuple[str, ...]]
 Lists = dict[Any, list[str]]  # the labels in each spelling that is a list, by the spelling's index
-_WRITTEN_FOR_NONE = ("NA", "<NA>", "#N/A", "NaN", "nan", "NULL", "null", r"\N")
+_WRITTEN_FOR_NONE = ("NA", "<NA>", "#N/A", "N/A", "n/a", "NaN", "nan", "NULL", "null", r"\N")
 _MAYBE_THOUSANDS = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 _GROUPED = r"[+-]?[1-9][0-9]{0,2}(?:[.,'’ \x{202F}][0-9]{3})+(?:[.,][0-9]+)?"  # noqa: RUF001
 # This matches numbers that lose nothing when converted, unlike 0110, 1.10 and 1E3.
@@ -61,7 +61,8 @@ def number_answers(
         notes.add(f"skipped {skipped} marked as missing, such as {spellings[marked].min()!r}")
     spellings = spellings[~marked & (spellings != "") & (uses > 0)]
     if is_file and not (reading.ratings or reading.missing or reading.levels):
-        for mark in sorted(spellings[spellings.isin(_WRITTEN_FOR_NONE)]):
+        dash = [] if (spellings == "+").any() else ["-"]
+        for mark in sorted(spellings[spellings.isin([*_WRITTEN_FOR_NONE, *dash])]):
             doubt = f"if it means no answer, pass {parameters(missing=mark)}"
             notes.add(f"took {mark} as a label ({doubt})", risky=True)
 

@@ -43,7 +43,9 @@ def match_gold(
     if isinstance(gold, pd.Series):
         gold = pd.DataFrame({"task": gold.index, "answer": gold.array})
     table = Table.of(gold, "the gold answers", ("task", "answer"))
-    *task, answer = gold_columns(table, reading.task if reading.task[1:] else ())
+    named = [name for name in reading.answer[:1] if name in table.cells]
+    named = [] if "answer" in reading.proposed or reading.layout == "wide" else named
+    *task, answer = gold_columns(table, reading.task if reading.task[1:] else (), *named)
     cells = {"id": task_ids(table.cells, task), "answer": table.cells[answer]}
     rows = pd.DataFrame({role: as_text(column).array for role, column in cells.items()})
     if (rows := rows[(rows != "").all(axis=1)]).empty:

@@ -63,6 +63,7 @@ class Triplets:
     task_columns: pd.DataFrame | None = None  # each task's extra columns, to copy into outputs
     repeats: Codes | None = None  # for ratings, how many times each row stood in the table
     times: Doubles | None = None  # the time of every occurrence of each row in turn, or NaN
+    unanswered: pd.Index | None = None  # tasks that the input lists with no usable answer
 
     @classmethod
     def from_frame(
@@ -135,7 +136,12 @@ class Triplets:
         gold = np.full(len(tasks), UNKNOWN)
         made = cls(worker, task, answer, workers, tasks, answers, gold, position, notes, sets)
         made = replace(made, reading=reading, repeats=repeats, times=times)
-        return made if complete == len(cells["task"]) and not at else made.compact()
+        if complete == len(cells["task"]) and not at:
+            return made
+        unanswered = tasks[np.bincount(task, minlength=len(tasks)) == 0]
+        if at:  # A long table's empty answers have a note already.
+            notes.add_count("found {} with no answer", len(unanswered), "task")
+        return replace(made.compact(), unanswered=unanswered)
 
     def to_frame(self) -> pd.DataFrame:
         """Return the rows as a table, in their original order."""

@@ -1,6 +1,6 @@
 """Read files into `Triplets`: parse them, guess the missing options, and check the guesses."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePath
@@ -71,6 +71,9 @@ def read_triplets(
             "sets": sets,
             "levels": [*map(list, given.orders)],
         }
+    if given.task or given.answer:  # `read_gold` looks for the same columns
+        question = () if given.layout == "wide" else given.answer
+        frame.attrs["named"] = {"task": list(given.task), "answer": list(question)}
     return _with_notes(frame, [one.data.notes for one in found.values()], table.name)
 
 
@@ -90,7 +93,9 @@ def read_gold(
     >>> trisim.read_gold("examples/gold.csv", answers).shape
     (40, 2)
     """
-    table, named = read_beside(source, Reading.of(task=task, answer=answer, encoding=encoding))
+    main = Reading.of(task=task, answer=answer, encoding=encoding)
+    main = main.filled(**getattr(triplets, "attrs", {}).get("named", {}))
+    table, named = read_beside(source, main)
     parts = split_gold(crowds := as_questions(triplets), table)
     golds = {q: _with_gold(crowds[q], part, named).gold_frame() for q, part in parts.items()}
     notes = [part.notes for part in parts.values()]
@@ -122,13 +127,22 @@ def only_question(found: dict[str, Answers]) -> Answers:
 
 
 def load_questions(
-    source: Sources, *, gold: Source | None = None, **options: Any
+    source: Sources,
+    *,
+    gold: Source | None = None,
+    add_tasks: Callable[[Triplets], Triplets] | None = None,
+    **options: Any,
 ) -> dict[str, Answers]:
-    """Like `load_answers`, for each question that `answer` names. The files are read once."""
+    """Like `load_answers`, for each question that `answer` names. The files are read once.
+
+    `add_tasks` may extend each question's tasks before the gold is matched to them.
+    """
     if str(gold) == STANDARD_INPUT and STANDARD_INPUT in map(str, as_list(source)):
         raise InputError(f"the answers and {parameter('gold')} cannot both be standard input.")
     given = Reading.of(**options | ({"gold_column": ""} if gold else {}))
     found = questions_in(table := read_table(source, given, without=gold or ()), given)
+    if add_tasks:
+        found = {name: Answers(add_tasks(one.data), one.summary) for name, one in found.items()}
     if gold is None:
         return found
     key, named = read_beside(gold, given)
