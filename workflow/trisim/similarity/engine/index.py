@@ -170,7 +170,7 @@ def _by_cost(x: Indices, y: Indices, degree: Codes, n_groups: Codes, y_degree: C
 
 def _columns(x: Indices, y: Indices, z: Indices, n_x: int, n_y: int, n_z: int) -> Columns:
     x, y, z = sorted_rows(x, y, z)
-    column, keys = pd.factorize(y * n_z + z)
+    column, keys = pd.factorize(y * n_z + z, size_hint=n_y)  # A small table stays cached.
     last_tile = max_by_key(column, x, len(keys)) // LANES
     stripe, lane = np.divmod(keys // n_z, LANES)
     order = np.lexsort((lane, -last_tile, keys % n_z, stripe))

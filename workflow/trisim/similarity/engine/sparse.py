@@ -101,7 +101,7 @@ def share_sums(matrix: Csr, y: Indices, width: int, uses: Doubles) -> tuple[Csr,
         # Pair only entries from opposite halves of an aligned range of y, so that no pairs overlap.
         (indptr, indices), right = shorter, np.flatnonzero(gap >> bit == 1)
         keys = indices.take(right - 1).astype(np.int64) << 32 | indices.take(right)
-        pair, keys = pd.factorize(keys)
+        pair, keys = pd.factorize(keys, size_hint=width)
         frequent = np.bincount(pair, uses.repeat(np.diff(right.searchsorted(indptr)))) >= LEAST_USES
         if not frequent.any():
             break

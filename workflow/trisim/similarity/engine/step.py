@@ -6,6 +6,7 @@ the next y and z matrices. Tiles are processed in batches that fit in memory.
 """
 
 import math
+import weakref
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -71,6 +72,7 @@ class Engine:
         self._twins = np.append(index.twin_counts, np.zeros(LANES)).astype(dtype)
         self._inverse_degree = index.inverse_degrees[0].astype(dtype)
         self._buffers: dict[str, Floats] = {}
+        self._lent: list[tuple[weakref.ref[Floats], Floats]] = []  # (a y matrix, its memory)
         # A progress bar sets this, to be called with each fraction of a step that is finished.
         self.advance: Callable[[float], object] | None = None
 
@@ -148,7 +150,7 @@ class Engine:
 
         The sums run over pairs of triplets, and count each pair in one order only.
         """
-        y_sums, z_sums = zeros(self.dtype, *y.shape), np.zeros((self.n_z + 1, self.n_z))
+        y_sums, z_sums = self._zeros_like(y), np.zeros((self.n_z + 1, self.n_z))
         y_curves, weights = y_terms.curves, self._z_weights(y_terms, z)
         # Each z term needs a weight matrix as large as y. Those that do not fit take another pass.
         at_once = max(1, self.budget // 4 // y.nbytes)
@@ -337,6 +339,19 @@ class Engine:
     def _scratch(self) -> list[tuple[Floats, ...]]:
         heights = scratch_heights(self.index)
         return [tuple(zeros(self.dtype, n, LANES) for n in heights) for _ in range(self.threads)]
+
+    def _zeros_like(self, y: Floats) -> Floats:
+        """Return zeros, if possible in the memory of an earlier y matrix that nobody still holds.
+
+        New memory for each iteration would make a large fit about 15% slower.
+        """
+        unused = [index for index, (matrix, _) in enumerate(self._lent) if matrix() is None]
+        memory = self._lent.pop(unused[0])[1] if unused else zeros(self.dtype, y.size)
+        flat = np.frombuffer(memory.data, y.dtype)  # Every view of `flat` keeps it alive.
+        self._lent.append((weakref.ref(flat), memory))
+        matrix = flat.reshape(y.shape)
+        self._by_stripe(lambda stripe: matrix[stripe].fill(0), matrix)
+        return matrix
 
     def _buffer(self, name: str, *shape: int) -> Floats:
         """Return a reusable array, because allocating new memory costs as much as filling it."""
