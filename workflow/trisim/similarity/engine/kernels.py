@@ -26,6 +26,7 @@ from trisim.similarity.engine.sparse import Dcsr, Indices
 
 BLOCK = LANES + 1  # A block's spare vector keeps the blocks of a tile in different cache sets.
 AHEAD = 24  # The loops prefetch data this many entries before they use it.
+FEW_ENTRIES = 16  # An x object with fewer triplets than this is summed by itself.
 CACHED_HEIGHT = 2**12  # A stripe of up to this height stays in the level 2 cache.
 
 
@@ -252,14 +253,22 @@ def _sum_columns(
     `twins` holds those numbers, followed by LANES zeros.
     """
     (first, rows, indptr, indices), last_tile = columns.transposed, columns.last_tile
-    start = len(twins) - LANES - len(values)
+    start, by_x = len(twins) - LANES - len(values), columns.by_x
     source, weighted, in_lanes = vectors(values), vectors(band), vectors(twins)[start // LANES]
     for column in range(len(last_tile) + len(columns.addends)):
         if column >= len(last_tile) or last_tile[column] >= start // LANES:
             sums[column] = zero(sums)
     for number in range(start // BAND, len(first) - 1):
+        low, high = number * BAND, min(number * BAND + BAND, start + len(values))
+        if low >= start + LANES and by_x.indptr[high] - by_x.indptr[low] < FEW_ENTRIES * BAND:
+            # These rows seldom share a column, so adding them one by one is quicker.
+            for one in range(np.uint32(low), np.uint32(high)):
+                value = _curved(source[one - start], curve) * (in_lanes * twins[one])
+                for entry in range(by_x.indptr[one], by_x.indptr[one + 1]):
+                    sums[by_x.indices[entry]] += value
+            continue
         for row in range(BAND):
-            other = number * BAND + row - start
+            other = low + row - start
             if other < 0 or other >= len(values):
                 weighted[row] = zero(sums)
                 continue

@@ -100,15 +100,16 @@ def share_sums(matrix: Csr, y: Indices, width: int, uses: Doubles) -> tuple[Csr,
     for bit in range(SHARING_ROUNDS):
         # Pair only entries from opposite halves of an aligned range of y, so that no pairs overlap.
         (indptr, indices), right = shorter, np.flatnonzero(gap >> bit == 1)
-        keys = indices.take(right - 1).astype(np.int64) << 32 | indices.take(right)
-        pair, keys = pd.factorize(keys, size_hint=width)
+        size = width + len(addends)
+        keys = indices.take(right - 1).astype(np.int64) * size + indices.take(right)
+        pair, keys = pd.factorize(keys, size_hint=8 * size)
         frequent = np.bincount(pair, uses.repeat(np.diff(right.searchsorted(indptr)))) >= LEAST_USES
         if not frequent.any():
             break
         chosen = np.flatnonzero(frequent)[keys[frequent].argsort()]
         column = np.zeros(len(keys), np.uint32)
-        column[chosen] = width + len(addends) + np.arange(len(chosen))
-        addends = np.vstack([addends, np.column_stack(np.divmod(keys[chosen], 2**32))])
+        column[chosen] = size + np.arange(len(chosen))
+        addends = np.vstack([addends, np.column_stack(np.divmod(keys[chosen], size))])
         joined = frequent.take(pair)
         right, indices, kept = right.compress(joined), indices.copy(), np.ones(len(indices), bool)
         indices[right - 1], kept[right] = column.take(pair.compress(joined)), False
