@@ -222,6 +222,21 @@ def tasks_sorted_by_label(rng):
     return from_rows(rng, rows, truth, keep=keep)
 
 
+def rare_and_often_missed(rng):
+    """Workers miss many positives, and raise about as many false alarms as there are positives."""
+    share, workers = rng.uniform(0.01, 0.05), rng.choice([10, 30, 200])
+    truth = (rng.random(1500) < share).astype(int)
+    rights = np.where(truth, rng.uniform(0.7, 0.95, (workers, 1)), 1 - share * rng.uniform(0.4, 1))
+    return from_rows(rng, [noisy(rng, truth, right, 2) for right in rights], truth, 3)
+
+
+def one_rater_on_every_batch(rng):
+    """All are equally skilled. One rater joins two teams, and one team's batch is much harder."""
+    truth, hard = rng.integers(0, 3, 1200), rng.random(1200) < rng.uniform(0.2, 0.5)
+    rows = [noisy(rng, truth, np.where(hard, rng.uniform(0.7, 0.75), 0.96), 3) for _ in range(5)]
+    return from_rows(rng, rows, truth, keep=np.array([hard | True, hard, hard, ~hard, ~hard]))
+
+
 def passers_by_and_a_busy_clicker(rng):
     """Most workers answer a task or two. One answers every task, nearly always the same way."""
     truth = rng.integers(0, 3, 300)
@@ -301,7 +316,7 @@ KINDS = [
     stars_as_categories, rare_labels_in_sets, long_tailed_labels, a_team_for_each_batch,
     passers_by_and_a_busy_clicker, a_tenth_checked, tempting_mistakes, swapped_labels,
     one_model_run_again, an_adjudicator, only_positives_checked, seniors_see_the_hard_tasks,
-    lopsided_batches, tasks_sorted_by_label,
+    lopsided_batches, tasks_sorted_by_label, rare_and_often_missed, one_rater_on_every_batch,
 ]  # fmt: skip
 
 

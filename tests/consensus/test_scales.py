@@ -170,3 +170,21 @@ def test_a_slipped_decimal_point_does_not_drag_the_mean():
         for t in (table, table.assign(answer=table["answer"] * np.where(slipped, 10, 1)))
     )
     assert messy < 1.6 * clean
+
+
+def test_a_team_whose_batch_has_one_value_throughout_is_not_guessing():
+    rng = np.random.default_rng(0)
+    truth = np.r_[rng.uniform(0, 100, 300), rng.uniform(83, 87, 300)]
+    task = np.repeat(np.arange(600), 3)
+    table = pd.DataFrame({"worker": task // 300 * 3 + np.tile(range(3), 600), "task": task})
+    model = Consensus().fit(table.assign(answer=(truth[task] + rng.normal(0, 7, 1800)).round()))
+    assert (model.workers_["flag"] == "").all()
+
+
+def test_a_near_miss_counts_as_right_on_a_slider_that_mostly_rests_at_zero():
+    table, truth = sliders(tasks=400)
+    table = table[table["worker"] < 7]
+    table.loc[table["task"] < 240, "answer"] = 0
+    found = Consensus().fit_predict(table)
+    assert np.std((found["answer"] - truth)[240:]) < 6
+    assert found["confidence"][240:].mean() > 0.7

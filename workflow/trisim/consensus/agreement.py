@@ -104,8 +104,16 @@ def guess_scale(crowd: Triplets) -> str:
 
 
 def is_fine_grained(crowd: Triplets) -> bool:
-    """Whether the answers have so many levels that two workers seldom give exactly the same one."""
-    return _many_values(crowd) and alpha(crowd) < _RARELY_EXACT
+    """Whether the answers have so many levels that two workers seldom give exactly the same one.
+
+    They may still agree on one very common value, such as a slider's zero.
+    """
+    if not _many_values(crowd):
+        return False
+    uses = np.bincount(crowd.answer)
+    if uses.max() > len(crowd) / 5:
+        crowd = crowd.subset(crowd.answer != uses.argmax()).compact()
+    return alpha(crowd) < _RARELY_EXACT
 
 
 def _many_values(crowd: Triplets) -> bool:

@@ -10,7 +10,7 @@ import math
 from functools import cache
 
 import numpy as np
-from scipy.special import chdtrc, gammaln
+from scipy.special import chdtrc, expit, gammaln, logit
 
 from trisim.consensus.votes import Tally, checkable, majority, task_ends
 from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags, totals
@@ -23,6 +23,7 @@ MAX_STEPS = 100
 SETTLED = 1e-3  # The fit stops when a task's probabilities change by less than this, on average.
 ANCHOR = 0.2  # In `AnchoredDawidSkene`, the majority's labels have this weight in every step.
 _WEAKEST, _STRONGEST = 2.0, 1024.0
+_LABEL_STRENGTH = 10  # shrinks the crowd's accuracy on one label towards its overall accuracy
 _STRENGTHS = 2.0 ** np.arange(1, 11)
 _SAMPLED_CELLS = 4000  # A sample of this many counts is enough to choose a prior's strength.
 
@@ -121,7 +122,7 @@ class DawidSkene:
         # Smooth by one mistake per worker, since the mistakes on one task are not independent.
         mistakes = (np.einsum("wgk->gk", counts) + len(counts)) * (1 - same)
         mistakes /= np.maximum(mistakes.sum(axis=0), 1)
-        simple = mistakes + accuracy[:, None, None] * (same - mistakes) + 1e-12
+        simple = mistakes + self._on_each_label(accuracy, counts) * (same - mistakes) + 1e-12
         if revises_priors(step):
             self._strength = _likeliest_strength(counts, simple, self._strength)
         strength = self._strength / 4  # Too strong a prior costs more accuracy than too weak a one.
@@ -129,14 +130,21 @@ class DawidSkene:
         self._log_likelihood = np.log(self.confusion)
         self._log_prior = np.log(labels + len(labels))
 
+    def _on_each_label(self, accuracy: Doubles, counts: Doubles) -> Doubles:
+        """Return the accuracy to expect of each worker on each true label, as in `confusion`."""
+        return accuracy[:, None, None]
+
 
 class AnchoredDawidSkene(DawidSkene):
-    """Dawid-Skene with guards against three faults that can make it worse than a plain majority.
+    """Dawid-Skene with guards against four faults that can make it worse than a plain majority.
 
     - The fit can drift until it treats a bias that some workers share as the truth. So each EM step
       also learns from the majority's labels.
     - It mistakes luck for skill when workers have few answers. So their accuracies are shrunk
       together, by an amount estimated from the data.
+    - It takes a worker with few answers to be as accurate on a rare label as on a common one, and
+      so trusts their "no" too much. So each worker is expected to find the same labels hard as the
+      whole crowd does.
     - A worker whose tasks mostly had one true label looks biased towards that label. So if workers
       clearly got different mixes of labels, each task's prior follows the mixes of its workers.
     """
@@ -161,6 +169,14 @@ class AnchoredDawidSkene(DawidSkene):
             self._accuracy_strength = accuracy_strength(right, answered)
         super()._m_step(counts, (1 - ANCHOR) * labels + self._voted_labels, step)
         self._follow_batches(np.einsum("wgk->wk", counts), step)
+
+    def _on_each_label(self, accuracy: Doubles, counts: Doubles) -> Doubles:
+        seen, usual = np.einsum("wgk->wk", counts), _LABEL_STRENGTH * accuracy.mean()
+        found, expected = (
+            logit((right + usual) / (seen.sum(axis=0) + _LABEL_STRENGTH))
+            for right in (np.einsum("wkk->k", counts), accuracy @ seen)
+        )
+        return np.asarray(expit(logit(accuracy)[:, None, None] + found - expected))
 
     def _follow_batches(self, seen: Doubles, step: int) -> None:
         """Shift each task's prior towards the true labels that are common in its workers' tasks.

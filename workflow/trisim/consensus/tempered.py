@@ -9,11 +9,13 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from trisim.consensus.dawid_skene import SETTLED, AnchoredDawidSkene, DawidSkene, cells
 from trisim.consensus.gold import learn_from_gold
 from trisim.consensus.one_coin import OneCoin
 from trisim.consensus.votes import Tally, majority, rows_of, vote_shares
+from trisim.consensus.workers import by_worker
 from trisim.core.arrays import UNKNOWN, Codes, Doubles
 from trisim.data.triplets import Triplets
 
@@ -27,6 +29,7 @@ _CLEAR = 0.045  # From this correlation on, the vote moves towards the majority.
 _COMPETENT = 0.35  # As the vote nears the majority, workers above this skill get equal weights.
 _HIDDEN = 0.6  # A few voters cannot reveal correlated errors, so this much tempering is assumed.
 _LEAST_SKILL = 0.01
+_LARGEST_STAFF = 200  # A larger crowd seldom works in teams, so none are looked for.
 _USUAL, _SPREAD = 0.02, 0.02  # the mean and standard deviation of the correlation's prior
 
 
@@ -42,7 +45,10 @@ def tempered(
         return majority(crowd)
     weight = crowd.share if weight is None else weight
     taught = weight if taught is None else taught
-    tally = Workers.fit(crowd, taught).vote(crowd, weight, crowd.task[taught < weight])
+    fitted = Workers.fit(crowd, taught)
+    if (voters := _split_by_team(crowd, fitted.model.skill)) is not crowd:
+        fitted = Workers.fit(voters, taught)
+    tally = fitted.vote(voters, weight, crowd.task[taught < weight])
     return learn_from_gold(crowd, weight, tally).settled(crowd.gold)
 
 
@@ -94,6 +100,30 @@ class Workers:
             shares /= np.bincount(votes.task, shares)[votes.task]
         support = chances + blend[votes.task] * (shares - chances)
         return replace(votes, support=support, probabilities=True, doubt=doubt)
+
+
+def _split_by_team(crowd: Triplets, skill: Doubles) -> Triplets:
+    """Count a worker as two if they sometimes join a weak team and sometimes a strong one.
+
+    The weak team may only have had harder tasks. A worker who also did the easy ones would then
+    seem much the better, and overrule them. If nobody is split, return `crowd` itself.
+    """
+    if crowd.n_workers > _LARGEST_STAFF:
+        return crowd
+    worker, task, others = crowd.worker, crowd.task, crowd.voters[crowd.task] - 1
+    own, counted = skill[worker], others > 1
+    total, squares = (np.bincount(task, x)[task] - x for x in (own, own**2))
+    team, tasks = total / others.clip(min=1), by_worker(crowd, counted).clip(min=1)
+    gap = counted * (team - (by_worker(crowd, counted * team) / tasks)[worker])
+    # Co-workers who are drawn at random vary in skill as much within a task as between tasks.
+    between = by_worker(crowd, others * gap**2)
+    within = by_worker(crowd, counted * (squares - total * team) / (others - 1).clip(min=1))
+    is_split = (between > 4 * within + 0.005 * tasks) & (tasks >= 100)
+    if not is_split.any():
+        return crowd
+    second = crowd.n_workers + np.cumsum(is_split) - 1
+    worker = np.where(is_split[worker] & (gap < 0), second[worker], worker)
+    return replace(crowd, worker=worker, workers=pd.RangeIndex(second[-1] + 1))
 
 
 def fit_model(crowd: Triplets, weight: Doubles, settled: float = SETTLED) -> DawidSkene | OneCoin:

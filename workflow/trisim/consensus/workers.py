@@ -167,8 +167,10 @@ def find_guessers(
     spot_checked = (checked > 0) & (2 * checked < by_worker(crowd, crowd.share))
     if spot_checked.any() and np.median(skill[spot_checked]) < NEAR_CHANCE:
         suspected &= ~spot_checked
-    if scale != "nominal" or not suspected.any():
+    if not suspected.any():
         return suspected
+    if scale != "nominal":  # Nobody shows skill on a batch whose values are all about the same.
+        return suspected & ~_stays_near(crowd)
     rows, votes = np.flatnonzero(suspected[crowd.worker]), vote_shares(crowd, weight)
     suspected &= ~_sent_the_disputes(crowd, weight, votes, rows)
     reference = _clear_answers(crowd, weight, votes, rows)
@@ -192,6 +194,17 @@ def find_guessers(
     # A worker who is seldom outvoted gets the benefit of any doubt.
     may_follow = (agreed >= 0.85) & (beyond + _SURE * luck >= needed)
     return np.asarray(suspected & ~follows & ~may_follow)
+
+
+def _stays_near(crowd: Triplets) -> Flags:
+    """Mark the workers whose ordered answers are far nearer to the others' than guesses would be.
+
+    A guess's squared distance from the others' mean is about the answers' variance, or more.
+    """
+    rank = positions(crowd, "ordinal")[crowd.answer]
+    others = np.bincount(crowd.task)[crowd.task] - 1
+    miss = rank - (np.bincount(crowd.task, rank)[crowd.task] - rank) / others.clip(min=1)
+    return by_worker(crowd, (others > 0) * (miss**2 - 0.7 * rank.var())) < 0
 
 
 def _sent_the_disputes(crowd: Triplets, weight: Doubles, votes: Tally, rows: Codes) -> Flags:
