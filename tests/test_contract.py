@@ -71,7 +71,11 @@ def result(name, data):
 @pytest.mark.parametrize("form", SAME_TRIPLETS)
 @pytest.mark.filterwarnings("error")
 def test_the_same_triplets_give_the_same_result(name, form, table):
-    np.testing.assert_array_equal(result(name, SAME_TRIPLETS[form](table)), result(name, table))
+    found = result(name, SAME_TRIPLETS[form](table))
+    if (name, form) == ("assigner", "empty answers"):  # A task left blank still needs answers.
+        assert {50, 51} <= set(found[:, 0])
+    else:
+        np.testing.assert_array_equal(found, result(name, table))
 
 
 @pytest.mark.parametrize("name", ["similarity", "consensus", "teams"])

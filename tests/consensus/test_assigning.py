@@ -290,3 +290,29 @@ def test_the_blank_rows_of_a_sheet_are_tasks_to_assign(tmp_path, monkeypatch, ca
     assert main(["assign", "sheet.csv", "--size", "30", "--out", "o.csv"]) == 0
     assert sorted(pd.read_csv("o.csv")["task"]) == list(range(30, 60))
     assert "found 30 tasks with no answer" in capsys.readouterr().err
+
+
+def test_a_first_batch_that_nearly_covers_the_tasks_is_not_spent_on_overlap():
+    batch = Assigner().fit(None, tasks=range(300)).next(290, list("abcde"))
+    assert batch["task"].nunique() >= 280
+
+
+def test_gold_is_known_from_the_first_batch_and_takes_little_of_any():
+    gold = pd.Series(0, range(100))
+    first = Assigner().fit(None, gold, tasks=range(300)).next(200, range(20))
+    table, truth = one_coin_crowd([0.8] * 3, 300)
+    later = Assigner().fit(table, pd.Series(truth)[:100]).next(200, range(3, 23))
+    assert np.sum(first["task"] < 100) <= 21
+    assert np.sum(later["task"] < 100) <= 21
+
+
+def test_a_gold_column_counts_on_a_sheets_blank_rows(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table, truth = one_coin_crowd([0.9] * 3, 60)
+    sheet = table.pivot(index="task", columns="worker", values="answer").add_prefix("rater_")
+    sheet = sheet.astype("Int64").reindex(range(80))
+    sheet.assign(gold=pd.Series([*truth[:10], *[None] * 60, *[1] * 10], dtype="Int64")).to_csv(
+        "a.csv"
+    )
+    main(["assign", "a.csv", "--size", "10", "--out", "next.csv"])
+    assert set(pd.read_csv("next.csv")["task"]) == set(range(60, 70))

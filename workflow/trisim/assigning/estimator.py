@@ -49,6 +49,7 @@ class Assigner(Estimator):
         crowd = None if is_empty else with_open_tasks(as_triplets(triplets), tasks)
         self._crowd = crowd = as_triplets(crowd, gold) if crowd else None
         self._poll = poll = Poll(crowd.compact(), scale=self.scale) if crowd else None
+        self._gold_ahead = None if crowd else gold
         self._tasks, self.flagged_, self.notes_ = tasks, pd.Index([]), []
         if poll:
             poll.notes.warn()
@@ -68,6 +69,8 @@ class Assigner(Estimator):
         if self.anyone and available is not None:
             raise InputError(f"give {parameter('anyone')} or {parameter('available')}, not both.")
         offer = Offer.of(self._crowd, self._tasks, available)
+        if self._gold_ahead is not None:
+            offer = offer.with_gold(self._gold_ahead)
         batch, forecast = next_batch(self._poll, offer, size, self.anyone, self.seed)
         batch = offer.described(batch)
         batch.attrs["forecast"] = forecast

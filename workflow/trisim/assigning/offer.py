@@ -12,6 +12,7 @@ from trisim.core.errors import InputError
 from trisim.data import names
 from trisim.data.cells import as_text, to_numbers
 from trisim.data.columns import find_task, is_remark, task_columns, task_ids, with_task_columns
+from trisim.data.gold import gold_columns, gold_table
 from trisim.data.ids import locate, number_ids
 from trisim.data.notes import Note, Notes
 from trisim.data.reading import Reading
@@ -80,6 +81,13 @@ class Offer:
         """Each option's cost divided by the cheapest. Free answers get a small positive cost."""
         cost = np.maximum(self.cost, self.cost.max(initial=0) / _DEAREST or 1)
         return np.asarray(cost / cost.min(initial=np.inf))
+
+    def with_gold(self, gold: TableLike) -> Self:
+        """Mark the tasks that `gold` lists. This serves a project that has no answers yet."""
+        table = gold_table(gold)
+        *named, answer = gold_columns(table, self.id_columns)
+        task = locate(self.tasks, task_ids(table.cells[as_text(table.cells[answer]) != ""], named))
+        return replace(self, gold_tasks=task[task != UNKNOWN])
 
     def to_strangers(self, number: int) -> Self:
         """Return an offer of the same tasks to `number` new workers, and to nobody else."""

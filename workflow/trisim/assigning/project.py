@@ -66,12 +66,12 @@ class Project:
         confidence, is_gold = np.full(len(offer.tasks), np.nan), np.zeros(len(offer.tasks), bool)
         skill, checked = np.full(len(offer.workers), _USUAL_SKILL), np.zeros(len(offer.workers))
         flagged, none = np.zeros(len(skill), bool), np.empty(0, np.intp)
+        is_gold[offer.gold_tasks], confidence[offer.gold_tasks] = True, 1
         if poll is None:
             return cls(none, none, confidence, is_gold, skill, checked, flagged)
         crowd, found = poll.crowd, poll.flags
-        confidence[: crowd.n_tasks] = poll.decision.confidence
-        is_gold[: crowd.n_tasks] = crowd.gold != UNKNOWN
-        is_gold[offer.gold_tasks], confidence[offer.gold_tasks] = True, 1
+        is_gold[: crowd.n_tasks] |= crowd.gold != UNKNOWN
+        confidence[: crowd.n_tasks] = np.maximum(poll.decision.confidence, is_gold[: crowd.n_tasks])
         checked += np.bincount(crowd.worker, checkable(crowd)[crowd.task], len(skill))
         flagged[: crowd.n_workers] = found["flag"] != ""
         own, variance = found["skill"].to_numpy(), found["skill_error"].to_numpy() ** 2
@@ -141,7 +141,8 @@ class Project:
         unanswered = int(is_new.sum() if offer.task is None else is_new[tasks].sum())
         pilot = _PILOT * n_tasks - len(self.task) + np.sum(~is_new)
         further = int(np.clip(pilot, size // 10, size * 2 // 3))
-        further = size - unanswered if size >= unanswered else further
+        left = unanswered - size  # A batch that almost covers the tasks may well be the last, too.
+        further = min(further, left // 2) if left > 0 else -left
         most = len(queue) * (len(tasks) if window else 1)
         limits = min(size, most), further if unanswered else size, window
         of_tasks = ends, self.worker, error, self.is_gold
@@ -212,7 +213,7 @@ def _pick(
     latest, busy, given = np.full(len(ends), -1), np.full(n_workers, -1), np.zeros(n_workers)
     settles, shows = power.copy(), curiosity / checked**1.5
     heap = [(-np.inf, place) for place in range(len(tasks))]
-    picked, waiting = 0, window
+    picked, waiting, for_gold = 0, window, size // 10 + 1  # Gold answers settle nothing new.
     while picked < size and heap:
         place = heapq.heappop(heap)[1]
         t = tasks[place]
@@ -236,13 +237,13 @@ def _pick(
                 best, slot = value, int(np.intp(at))
         if slot < 0:
             continue
-        if has_answer and further <= 0:
+        if (has_answer and further <= 0) or (is_gold[t] and for_gold <= 0):
             best *= _LAST_RESORT
         if not heap or best >= -_NEARLY * heap[0][0]:
             w = np.uintp(option_worker[queue[slot]])
             task[picked], option[picked], before[picked] = t, queue[slot], latest[t]
             latest[t], picked, further = picked, picked + 1, further - has_answer
-            given[w] += 1
+            given[w], for_gold = given[w] + 1, for_gold - is_gold[t]
             settles[w] = power[w] / (1 + load[w] * given[w])
             shows[w] = curiosity[w] / (checked[w] + given[w]) ** 1.5
             error[t] *= 1 - min(power[w], 0.6)

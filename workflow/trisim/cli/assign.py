@@ -90,6 +90,8 @@ def assign(
         return
     assert size and out
     offer = Offer.of(crowd, listed, offered, named.task, kept)
+    if reading["gold"] and not crowd:
+        offer = offer.with_gold(read_beside(reading["gold"], named)[0])
     batch, forecast = next_batch(poll, offer, size, anyone, seed)
     for table in filter(None, [listed, offered]):
         say(table.summary(count(len(table.cells), "row")))
@@ -102,7 +104,7 @@ def assign(
     if len(batch) < size:
         say("The others who are available are at their capacity, or have answered every task.")
     if poll:
-        say("\n".join(_outlook(forecast, len(batch), poll.n_gold)))
+        say("\n".join(_outlook(forecast, len(batch), poll.n_gold, len(offer.gold_tasks) > 0)))
 
 
 def _answers_so_far(files: tuple[str, ...], reading: dict[str, Any]) -> Triplets | None:
@@ -117,7 +119,7 @@ def _answers_so_far(files: tuple[str, ...], reading: dict[str, Any]) -> Triplets
         return None
 
 
-def _outlook(forecast: Forecast, size: int, gold: int) -> list[str]:
+def _outlook(forecast: Forecast, size: int, gold: int, has_gold: bool) -> list[str]:
     from trisim.assigning.batch import GOLD_TO_STOP, WORTH
 
     lines = [f"About {forecast.accuracy:.0%} of the tasks now have the right label."]
@@ -136,7 +138,7 @@ def _outlook(forecast: Forecast, size: int, gold: int) -> list[str]:
             f"their mistakes. Before you stop, give --gold for {GOLD_TO_STOP} or more random tasks."
         )
     elif not forecast.by_gold:
-        lack = f"With answers to only {count(gold, 'gold task')}" if gold else "Without gold"
+        lack = f"Until {GOLD_TO_STOP} gold tasks have answers" if has_gold else "Without gold"
         lines.append(f"{lack}, the accuracy is too high if the workers share their mistakes.")
     return lines
 

@@ -19,6 +19,12 @@ from trisim.data.table import Table, TableLike
 _NO_TASK = names.GOLD | names.ANSWER | names.ANSWER_FALLBACK | names.REMARK
 
 
+def gold_table(gold: TableLike) -> Table:
+    if isinstance(gold, pd.Series):
+        gold = pd.DataFrame({"task": gold.index, "answer": gold.array})
+    return Table.of(gold, "the gold answers", ("task", "answer"))
+
+
 def gold_columns(table: Table, task: Sequence[str], answer: str | None = None) -> list[str]:
     """Find the task's columns in a table of gold, followed by the column of right answers."""
     table, columns = replace(table, has_options=False), table.cells.columns
@@ -40,9 +46,7 @@ def match_gold(
 
     Also return `sets`, the labels in each multi-label answer, extended with those of the gold.
     """
-    if isinstance(gold, pd.Series):
-        gold = pd.DataFrame({"task": gold.index, "answer": gold.array})
-    table = Table.of(gold, "the gold answers", ("task", "answer"))
+    table = gold_table(gold)
     named = [name for name in reading.answer[:1] if name in table.cells]
     named = [] if "answer" in reading.proposed or reading.layout == "wide" else named
     *task, answer = gold_columns(table, reading.task if reading.task[1:] else (), *named)

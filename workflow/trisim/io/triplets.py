@@ -29,6 +29,7 @@ from trisim.io.table import read_beside, read_table
 from trisim.io.wide import melt
 
 Named = str | Sequence[str] | None  # one column or several, as a caller names them
+AddTasks = Callable[[Triplets], Triplets] | None
 
 
 @dataclass(frozen=True)
@@ -130,7 +131,7 @@ def load_questions(
     source: Sources,
     *,
     gold: Source | None = None,
-    add_tasks: Callable[[Triplets], Triplets] | None = None,
+    add_tasks: AddTasks = None,
     **options: Any,
 ) -> dict[str, Answers]:
     """Like `load_answers`, for each question that `answer` names. The files are read once.
@@ -140,9 +141,7 @@ def load_questions(
     if str(gold) == STANDARD_INPUT and STANDARD_INPUT in map(str, as_list(source)):
         raise InputError(f"the answers and {parameter('gold')} cannot both be standard input.")
     given = Reading.of(**options | ({"gold_column": ""} if gold else {}))
-    found = questions_in(table := read_table(source, given, without=gold or ()), given)
-    if add_tasks:
-        found = {name: Answers(add_tasks(one.data), one.summary) for name, one in found.items()}
+    found = questions_in(table := read_table(source, given, without=gold or ()), given, add_tasks)
     if gold is None:
         return found
     key, named = read_beside(gold, given)
@@ -158,7 +157,7 @@ def load_questions(
     return found
 
 
-def questions_in(table: Table, given: Reading) -> dict[str, Answers]:
+def questions_in(table: Table, given: Reading, add_tasks: AddTasks = None) -> dict[str, Answers]:
     """Read the answers to each question in a table, and return them by question name.
 
     The table is not modified.
@@ -179,17 +178,21 @@ def questions_in(table: Table, given: Reading) -> dict[str, Answers]:
     found = {}
     for name, reading in readings.items():
         with naming(name * (len(readings) > 1)):
-            triplets = _carry_out(own := replace(table, notes=Notes(table.notes)), export, reading)
+            own = replace(table, notes=Notes(table.notes))
+            triplets = _carry_out(own, export, reading, add_tasks)
         noun = "interaction" if reading.no_ratings else "rating" if reading.ratings else "answer"
         what = count(len(triplets), noun) + f" to {name}" * (len(readings) > 1)
-        what += f" by {count(triplets.n_workers, 'worker')} on {count(triplets.n_tasks, 'task')}"
+        tasks = int(triplets.task[-1]) + 1  # any added tasks come after the answered ones
+        what += f" by {count(triplets.n_workers, 'worker')} on {count(tasks, 'task')}"
         found[name] = Answers(triplets, replace(own, notes=triplets.notes).summary(what))
     if unused := {*given.orders} - {one.data.reading.levels for one in found.values()}:
         raise table.error(f"{parameter('levels')} {','.join(min(unused))} is no question's order.")
     return found
 
 
-def _carry_out(table: Table, export: Export | None, reading: Reading) -> Triplets:
+def _carry_out(
+    table: Table, export: Export | None, reading: Reading, add_tasks: AddTasks
+) -> Triplets:
     for part in table.parts if reading.worker_from_file else ():
         if names.plain(PurePath(part.name).stem) in names.GOLD:
             problem = "each file is taken as a worker, but this one seems to hold gold answers"
@@ -204,6 +207,7 @@ def _carry_out(table: Table, export: Export | None, reading: Reading) -> Triplet
         triplets = Triplets.from_cells(cells, reading, table.notes, at, is_file=True)
     if reading.layout == "long":
         check(table, export, triplets, cells["worker"])
+    triplets = add_tasks(triplets) if add_tasks else triplets
     gold = table.cells[reading.gold_column] if reading.gold_column else None
     if gold is not None and not reading.ratings and (gold != "").any():
         try:
