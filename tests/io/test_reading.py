@@ -350,6 +350,24 @@ def test_the_separator_the_header_and_the_gold_column_can_be_given(save):
     assert load_answers(save("task,v,w,gold\na,x,x,x\n"), gold_column="").gold is None
 
 
+@pytest.mark.parametrize(
+    ("columns", "hours_later"),
+    [
+        ({"rated_at": ["2024-07-31 09:00", "2024-07-31 11:00"]}, 2),
+        ({"reviewTime": ["2024-07-30", "2024-07-31"]}, 24),
+        ({"date": ["12/31/99", "1/1/00"]}, 24),
+        ({"time": ["09:00", "08:00"], "date": ["2024-07-30", "2024-07-31"]}, 23),
+        ({"release_date": ["1999-01-01", "1980-01-01"], "timestamp": [0, 3600]}, 1),
+        ({"date": ["2024-07-31", "0000-00-00 00:00:00"]}, np.nan),
+        ({"timestamp": [0, 3600], "discount": [0, 5], "status": [1, 2]}, 1),
+    ],
+)
+def test_a_logs_times_are_found_and_its_other_columns_are_no_ratings(columns, hours_later):
+    log = trisim.Triplets.from_frame({"user": [1, 1], "item": [1, 2]} | columns, ratings=True)
+    np.testing.assert_equal(np.diff(log.times)[0] / 3600, hours_later)
+    assert not log.has_ratings
+
+
 def test_times_and_repeats():
     dates = ["13/01/1970", "02/01/1970", ""]
     log = trisim.Triplets.from_frame({"user": 1, "item": [1, 1, 2], "date": dates}, ratings=True)

@@ -77,7 +77,7 @@ def to_times(values: pd.Series) -> Doubles:
         return values.to_numpy()
     if values.dtype.kind != "M":
         texts = values.astype(str).fillna("").str.strip()
-        is_time = (texts != "") & ~is_missing(texts)
+        is_time = (texts != "") & ~is_missing(texts) & ~texts.str.startswith("0000-00-00")  # MySQL
         if (numbers := to_numbers(texts)).count() == is_time.sum():
             return numbers.to_numpy()
         values = _dates(texts.where(is_time))
@@ -87,6 +87,10 @@ def to_times(values: pd.Series) -> Doubles:
 
 def _dates(texts: pd.Series) -> pd.Series:
     """Parse dates. Refuse those like 1/2/2024 unless some date shows which number is the day."""
+    if matches(texts, r"^\d\d?/(1[3-9]|[23]\d)/\d\d\b").any():  # 7/31/24, as Excel writes in the US
+        for years, century in ("[0-6]", "20"), ("[7-9]", "19"):
+            short = rf"^(\d\d?/\d\d?/)({years}\d)\b"
+            texts = texts.str.replace(short, rf"\g<1>{century}\2", regex=True)
     forms = [texts]
     if matches(texts, _YEAR_LAST).any():
         forms = [texts.str.replace(_YEAR_LAST, iso, regex=True) for iso in _AS_ISO]
@@ -94,7 +98,10 @@ def _dates(texts: pd.Series) -> pd.Series:
     dates = [pd.to_datetime(form, format=style, utc=True, errors="coerce") for form in forms]
     whole = [found for found in dates if found.count() == texts.count()]
     if not whole or not whole[0].equals(whole[-1]):
-        problem = f"the times, such as {texts.max()!r}, are neither all numbers nor all clear dates"
+        unread = texts[dates[0].isna()].dropna() if not whole else texts
+        problem = (
+            f"the times, such as {unread.max()!r}, are neither all numbers nor all clear dates"
+        )
         raise InputError(f"{problem}. Write dates as 2024-12-31")
     return whole[0]
 

@@ -86,12 +86,14 @@ def propose_long(table: Table, reading: Reading) -> Reading:
             raise table.choice_error(f"found no {role} column", role, table.cells)
     usual = names.ANSWER_FALLBACK
     if reading.ratings:
-        times = (n for n in table.cells.columns if names.is_time(n) and n not in reading.columns)
-        reading, usual = reading.filled(time=next(times, None)), usual - names.LOGGED
+        times = [n for n in table.cells.columns if names.is_time(n) and n not in reading.columns]
+        # A usual name wins. "time" comes after the others, since beside "date" it is only a clock.
+        times.sort(key=lambda n: (names.plain(n) not in names.TIME, names.plain(n) == "time"))
+        reading, usual = reading.filled(time=next(iter(times), None)), usual - names.LOGGED
     if (reading := with_role(table, reading, "answer", usual)).has("answer"):
         return reading
     spare = [n for n in table.cells.columns if n not in (*reading.columns, *reading.keep, gold)]
-    left = [name for name in spare if not is_remark(name)]
+    left = [n for n in spare if not (is_remark(n) or (reading.ratings and names.is_time(n)))]
     rated = [name for name in left if reading.ratings and names.RATING & {*names.words(name)}]
     if reading.ratings and not rated and all(names.LOGGED & {*names.words(n)} for n in left):
         return reading.filled(no_ratings=True)
@@ -116,10 +118,23 @@ def select(table: Table, reading: Reading) -> dict[str, pd.Series]:
         table.notes.add(f"used the columns {', '.join(used)}")
     named = {"worker": reading.worker, "answer": "".join(reading.answer), "time": reading.time}
     cells = {role: table.cells[name] for role, name in named.items() if name}
+    if reading.time and (clock := _clock_column(table, reading.time)):
+        days = as_text(cells["time"])
+        cells["time"] = days.where(days == "", days + " " + as_text(table.cells[clock]))
     if reading.no_ratings:
         table.notes.add("took every row as one interaction, with no rating")
         cells["answer"] = pd.Series(1, table.cells.index)
     return cells | {"task": task_ids(table.cells, reading.task)}
+
+
+def _clock_column(table: Table, date: str) -> str | None:
+    """Find the column "time" that holds the times of day, if the column `date` has only days."""
+    clock = next((n for n in table.cells.columns if names.plain(n) == "time" and n != date), None)
+    if clock is None:
+        return None
+    days, hours = (as_text(table.cells[name].head(1000)) for name in (date, clock))
+    is_day = days.str.fullmatch(r"(\d+[-./]\d+[-./]\d+)?")
+    return clock if is_day.all() and hours.str.match(r"\d\d?:\d\d|$").all() else None
 
 
 def task_ids(cells: pd.DataFrame, columns: Sequence[str]) -> pd.Series:

@@ -18,8 +18,11 @@ def words(name: str) -> list[str]:
 
 
 def is_time(name: str) -> bool:
-    """Whether a column's name suggests a date or time. InvoiceDate does; watch_time does not."""
-    return plain(name) in TIME or not {"timestamp", "date", "datetime"}.isdisjoint(words(name))
+    """Whether a column's name suggests a moment, as rated_at does and watch_time does not."""
+    parts = words(name)
+    if plain(name) in TIME or {"timestamp", "date", "datetime"} & {*parts}:
+        return True
+    return bool(re.search(r"ed (at|on)$|(review|order|purchase|create) time$", " ".join(parts)))
 
 
 def _names(stems: str, *endings: str) -> frozenset[str]:
@@ -68,7 +71,8 @@ RATING = _names("rating score star weight", "s")
 # A log of clicks or purchases has columns with these words, and they hold no ratings.
 LOGGED = TIME | _names(
     "id price event action behavior behaviour type category position rank page session order "
-    "invoice transaction transactionid quantity qty amount currency country device brand"
+    "invoice transaction transactionid quantity qty amount currency country device brand "
+    "discount tax shipping cost status age gender city store channel hour day week month year"
 )
 COMMENT = _names(
     "note comment commentbox remark feedback why reason rationale explanation justification", "s"

@@ -309,7 +309,7 @@ def _times(cells: pd.Series, reading: Reading, notes: Notes) -> Doubles | None:
     try:
         times = to_times(cells)
     except InputError as error:
-        notes.add(f"read no times ({error})")
+        notes.add(f"read no times ({error})", risky=True)
         return None
     notes.add(f"took the times from {reading.time}")
     return times
