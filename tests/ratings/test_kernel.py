@@ -141,3 +141,15 @@ def test_the_ratings_unit_does_not_matter(factor, shift):
     rescaled = table.assign(answer=table["answer"] * factor + shift)
     found = (RatingPredictor().fit(rescaled).predict(table) - shift) / factor
     np.testing.assert_allclose(found, RatingPredictor().fit(table).predict(table), atol=0.02)
+
+
+@pytest.mark.parametrize("side", ["worker", "task"])
+def test_an_unseen_id_is_predicted_as_an_ordinary_one(side):
+    """Simulated: the more ratings an id has, the higher they are, as with films."""
+    rng, other = np.random.default_rng(0), {"worker": "task", "task": "worker"}[side]
+    shares = np.geomspace(0.05, 0.9, 80)
+    own, others = np.nonzero(rng.random((80, 150)) < shares[:, None])
+    answer = 4 + np.log(shares[own]) + rng.normal(0, 0.3, len(own))
+    table = pd.DataFrame({side: own, other: others, "answer": answer})
+    found = RatingPredictor().fit(table).predict(pd.DataFrame({side: -1, other: range(150)}))
+    assert found.mean() == pytest.approx(table.groupby(side)["answer"].mean().mean(), abs=0.3)

@@ -103,6 +103,16 @@ class Side:
         size = np.sqrt(np.average((means**2).sum(axis=1), weights=self.counts))
         return np.asarray(means / max(size, 1e-3), np.float32)
 
+    def with_newcomers(self, factors: Factors) -> Factors:
+        """Give each object that has no rating the mean features of those that have some.
+
+        Its own features are extreme, so a new film would be predicted as the obscurest of all.
+        """
+        is_new = self.counts == 0
+        for factor in factors.values():
+            factor[is_new] = factor[~is_new].mean(axis=0, dtype=np.float64)
+        return factors
+
     def summed(self, values: Doubles, others: Singles) -> Singles:
         damping = np.sqrt(self.counts + BIAS_EVIDENCE, dtype=np.float32)
         sums: Singles = self.matrix(values) @ others / damping[:, None]

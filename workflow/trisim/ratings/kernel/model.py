@@ -59,7 +59,8 @@ class KernelModel:
             rows, columns = cells.rows[chosen], cells.columns[chosen]
             by_row = Side(rows, columns, shape, rank, seed)
             by_column = Side(columns, rows, shape[::-1], rank, seed)
-            design = Design(*kernels((by_row, by_column), values[chosen]))
+            factors = kernels((by_row, by_column), values[chosen])
+            design = Design(*map(Side.with_newcomers, (by_row, by_column), factors))
             return Ridge(design, Cells(rows, columns), values[chosen].astype(np.float32))
 
         # Use one thread. More would not speed up such narrow products, and would change rounding.
