@@ -11,7 +11,7 @@ from sklearn.metrics import ndcg_score
 from trisim import InputError, InputWarning, RatingPredictor, Recommender, Triplets
 from trisim.ratings.kernel import model as kernel
 from trisim.ratings.kernel.model import KernelModel
-from trisim.ratings.lists import baselines, catalogue, products
+from trisim.ratings.lists import baselines, catalogue, products, ranker
 from trisim.ratings.lists.signals import Signals
 from trisim.ratings.methods import RECOMMENDERS
 from trisim.ratings.metrics import ndcg, recall
@@ -471,3 +471,32 @@ def test_the_baselines_errors_are_those_of_plain_means():
 def test_misuse_is_explained(model, call, cause):
     with pytest.raises(InputError, match=cause):
         call(model)
+
+
+def test_ratings_may_come_apart_as_y():
+    table = clubs()
+    lists = Recommender().fit(table[["worker", "task"]], table["answer"]).recommend(3)
+    assert lists.equals(Recommender().fit(table).recommend(3))
+
+
+def test_new_events_count_once_if_resent_and_last_if_timed_in_another_unit():
+    table = serials().eval("time = 1.7e12 + 1e8 * time")
+    model, own = Recommender().fit(table), table[table["worker"] == 0]
+    later = pd.DataFrame({"worker": [0], "task": (own["task"].iloc[-1] + 9) % 60, "time": 1.8e12})
+    expected = model.recommend(5, ratings=later)
+    assert model.recommend(5, ratings=pd.concat([own, later])).equals(expected)
+    with pytest.warns(InputWarning, match="another unit"):
+        in_seconds = model.recommend(5, ratings=later.assign(time=1.8e9))
+    assert in_seconds["task"][0] == expected["task"][0]
+
+
+def test_only_a_history_shorter_than_the_fitted_ones_leans_to_popular_tasks(monkeypatch):
+    table = clubs()
+    table = table[(table["task"] % 4 < 2) | (table["worker"] < 60)]
+    model, likes = Recommender().fit(table), table.query("answer == 5")["task"].value_counts()
+    one = {"worker": ["new"], "task": [2], "answer": [5]}
+    known, new = model.recommend(workers=range(60)), model.recommend(30, ratings=one)
+    monkeypatch.setattr(ranker, "MOST_LEAN", 0)
+    assert model.recommend(workers=range(60)).equals(known)
+    plain = model.recommend(30, ratings=one)
+    assert new["task"].map(likes).sum() > plain["task"].map(likes).sum()

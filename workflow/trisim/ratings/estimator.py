@@ -19,7 +19,7 @@ from trisim.ratings.bipartite import LeftAsWorkers, answer_edges
 from trisim.ratings.methods import DEFAULT, METHODS
 from trisim.ratings.metrics import check_enough, with_leads
 from trisim.ratings.predict import BASES, learn, predict, predict_with_basis
-from trisim.ratings.query import Query, as_pairs
+from trisim.ratings.query import Query, as_pairs, with_ratings
 
 if TYPE_CHECKING:
     from trisim.similarity.estimators import SimRank, TripletSimRank
@@ -69,14 +69,7 @@ class RatingPredictor(RegressorMixin, Estimator):  # type: ignore[misc]
                 f"the method {self.method!r} takes no {parameter('similarity')}. Leave it out, or "
                 "use the method 'triplet'."
             )
-        if y is not None:
-            X = as_pairs(X)
-            if np.shape(y) not in ((len(X),), (len(X), 1)):
-                raise InputError(
-                    f"{parameter('y')} must hold one rating for each of the {len(X):,} rows."
-                )
-            X = X.assign(answer=np.asarray(y).ravel())
-        triplets = as_triplets(X, ratings=True)
+        triplets = as_triplets(with_ratings(X, y), ratings=True)
         query = _rated(triplets)
         model = self._similarity(triplets) if kind else learn(query, self.method, self.seed)
         self._query, self._model, self.notes_ = query, model, triplets.notes.texts

@@ -5,10 +5,12 @@ from typing import Any, Protocol, Self, cast
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.sparse import coo_array, csr_array, issparse
 
 from trisim.core.arrays import Doubles
-from trisim.core.errors import InputError
+from trisim.core.errors import InputError, parameter
+from trisim.data import names
 from trisim.data.columns import ROLES, pair_columns
 from trisim.data.ids import locate
 from trisim.data.table import Table, TableLike
@@ -32,6 +34,20 @@ def as_pairs(data: TableLike) -> pd.DataFrame:
         data.to_frame() if isinstance(data, Triplets) else data, "the pairs", ROLES[:2]
     )
     return table.cells[pair_columns(table)].set_axis(ROLES[:2], axis=1)
+
+
+def with_ratings(X: TableLike, y: ArrayLike | None) -> TableLike:
+    """Join scikit-learn's pairs `X` and ratings `y` into one table, which keeps any times."""
+    if y is None:
+        return X
+    pairs = as_pairs(X)
+    if np.shape(y) not in ((len(pairs),), (len(pairs), 1)):
+        raise InputError(
+            f"{parameter('y')} must hold one rating for each of the {len(pairs):,} rows."
+        )
+    columns = X.items() if isinstance(X, pd.DataFrame) else ()
+    times = {str(name): cells.array for name, cells in columns if names.is_time(str(name))}
+    return pairs.assign(answer=np.asarray(y).ravel(), **times)
 
 
 class Query:

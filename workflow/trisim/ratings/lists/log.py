@@ -87,7 +87,13 @@ class Log:
         if self.time is not None and more.time is not None:
             time = np.append(self.time, np.nan_to_num(more.time, nan=np.finfo(float).max / 2))
         worker, task = np.append(self.worker, more.worker), np.append(self.task, more.task)
-        return type(self)(worker, task, np.append(rating, more.rating), time, self.shape).sorted()
+        log = type(self)(worker, task, np.append(rating, more.rating), time, self.shape)
+        if time is None:
+            return log.sorted()
+        # An event that is sent again, with the same time, counts once.
+        events = pd.MultiIndex.from_arrays([np.append(old, new), time])
+        is_resent = events[len(old) :].isin(events[: len(old)])
+        return log[np.append(np.ones(len(old), bool), ~is_resent)].sorted()
 
     @cached_property
     def starts(self) -> Codes:

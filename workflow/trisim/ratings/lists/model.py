@@ -10,6 +10,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from trisim.core.arrays import UNKNOWN, Codes, Doubles, Flags
@@ -27,6 +28,7 @@ from trisim.ratings.lists.catalogue import Tables
 from trisim.ratings.lists.log import Log, wanted
 from trisim.ratings.methods import DEFAULT_RECOMMENDER, RECOMMENDERS
 from trisim.ratings.metrics import check_enough, ndcg, recall, with_leads
+from trisim.ratings.query import with_ratings
 
 # Every later release must open a saved model. A change to what a table means needs a new VERSION,
 # and a conversion in `_load`.
@@ -44,9 +46,9 @@ class ListModel:
     ) -> None:
         self.method, self.liked, self.seed = method, liked, seed
 
-    def fit(self, X: TableLike, y: None = None) -> Self:
-        """Learn from `Triplets`, a sparse matrix, or a table with or without ratings."""
-        log, liked, ids, notes = self._read(X)
+    def fit(self, X: TableLike, y: ArrayLike | None = None) -> Self:
+        """Learn from `Triplets`, a sparse matrix, or a table. `y` may hold the ratings."""
+        log, liked, ids, notes = self._read(with_ratings(X, y))
         return self._keep(ranker.fit(log, liked, self.method, self.seed), log, liked, ids, notes)
 
     def recommend(
@@ -235,10 +237,13 @@ class ListModel:
             values[:] = high
         elif values.min() < low or values.max() > high:
             notes.add(f"kept the new ratings within the fitted {low:g} to {high:g}", risky=True)
-        notes.warn()
         repeats = 1 if given.repeats is None else given.repeats
         rows, tasks, values = (np.repeat(c, repeats) for c in (rows, tasks, values.clip(low, high)))
         times = np.full(len(rows), np.nan) if given.times is None else given.times
+        if self._log.time is not None and np.fmax.reduce(times) < self._log.time.min() / 100:
+            notes.add("the new times are in another unit, so took them as the latest", risky=True)
+            times = times + self._log.time.max()
+        notes.warn()
         usable = (rows != UNKNOWN) & (tasks != UNKNOWN)
         new[rows[usable]] = True
         return ids, own, old.extended(Log(rows, tasks, values, times, old.shape)[usable]), new

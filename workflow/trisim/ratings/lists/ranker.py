@@ -22,6 +22,7 @@ MAX_SPLITS, EVENTS_IN_ALL_SPLITS = 3, 500_000
 # The method "auto" predicts ratings only between these limits: a mean number of ratings for each
 # worker, below which it adds nothing, and a total, above which it would take most of the time.
 PREDICTED_FROM, PREDICTED_UP_TO = 20, 1_000_000
+MOST_LEAN = 1.5  # the limit of `_lean_to_popular`, per unit of log popularity
 BLOCK = 512  # the number of workers whose short lists are made at once
 HIDDEN, STEPS, BATCH, LEARNING_RATE = 32, 1500, 32, 0.02
 # Ridge penalties, which pull the direct weights towards `PRIORS` and the hidden ones towards 0.
@@ -111,18 +112,31 @@ def top(
     kind = "repeat" if repeat and "repeat signals" in tables else "new"
     network = Network(*(tables[f"{kind} {part}"] for part in Network._fields))
     workers = np.flatnonzero(np.diff(log.starts))
+    lean, popularity = _lean_to_popular(tables, log), np.log1p(tables["likes"])
     with one_blas_thread(), progress("Recommending", len(workers)) as bar:
         for block in blocks(len(workers), max(1, BLOCK * SHORT_LIST // max(count, SHORT_LIST))):
             rows = workers[block]
             signals = Signals(tables, log.of_workers(rows), own[rows], changed[rows])
             tasks, values = signals.of_candidates(count, allowed, repeat)
             found = network.scores(_stacked([values[name] for name in tables[f"{kind} signals"]]))
+            found += lean[rows, None] * popularity[tasks]
             found[tasks == UNKNOWN] = -np.inf
             cells = np.arange(len(rows))[:, None], np.argsort(-found, kind="stable")[:, :count]
             best[rows], scores[rows] = tasks[cells], found[cells]
             reasons[rows] = signals.reasons(tasks[cells])
             bar.update(len(rows))
     return best, scores, reasons
+
+
+def _lean_to_popular(tables: Tables, log: Log) -> Singles:
+    """Return how much extra weight each worker's list gives to popularity.
+
+    It is 0 unless a history is shorter than nearly all that the network was trained on. The network
+    would trust so short a history too much.
+    """
+    shortest = 0.8 * np.quantile(np.diff(tables["voters"].indptr), 0.02)  # a fifth is held out
+    shortfall = 1 - np.sqrt(np.diff(log.starts) / max(shortest, 1))
+    return np.asarray(MOST_LEAN * shortfall.clip(min=0), np.float32)
 
 
 def train(examples: list[Examples], seed: int) -> Tables:
