@@ -2,6 +2,7 @@
 
 python benchmarks/recommend.py accuracy [CASE]... [--validation] [--without-baselines]
 python benchmarks/recommend.py ablation [CASE]... [--splits N] [--without SIGNAL,SIGNAL]...
+python benchmarks/recommend.py newcomers [DATA]...
 python benchmarks/recommend.py scale ROWS
 
 A case is DATA:SPLIT, such as music:date. The logs are read from the folder in TRISIM_LOGS, as
@@ -21,6 +22,7 @@ import joblib
 import numpy as np
 import pandas as pd
 from datasets import FOLDER, ratings, workflow_file
+from scipy.sparse import csr_array
 
 import trisim
 from trisim.core.statistics import paired_interval
@@ -147,6 +149,28 @@ def accuracy(cases, validation, compare):
             print(" ", *notes, flush=True)
 
 
+def newcomers(name):
+    """Leave a fifth of the workers out of the fit, then list for each from their first few rows."""
+    log, liked, _, _ = trisim.Recommender()._read(table_of(name))
+    table = pd.DataFrame({"worker": log.worker, "task": log.task, "rating": log.rating})
+    table = table if log.time is None else table.assign(time=log.time)
+    is_new = np.random.default_rng(SEED).random(log.shape[0]) < 0.2
+    model = trisim.Recommender(liked=liked).fit(table[~is_new[log.worker]])
+    popular = model.recommend(30, workers=[-1])["task"]
+    rows = table[is_new[log.worker]]
+    rows = rows if "time" in rows else rows.sample(frac=1, random_state=SEED)
+    for known in 1, 3, 10:
+        is_given = rows.groupby("worker").cumcount() < known
+        held = rows[~is_given & (rows["rating"] >= liked)]
+        given = rows[is_given & rows["worker"].isin(held["worker"])]
+        workers, row = np.unique(held["worker"], return_inverse=True)
+        right = csr_array((np.ones(len(row)), (row, held["task"])), (len(workers), log.shape[1]))
+        ours = model.recommend(10, workers, given)["task"].to_numpy().reshape(-1, 10)
+        plain = [popular[~popular.isin(seen)][:10] for _, seen in given.groupby("worker")["task"]]
+        found = ndcg(ours, right).mean(), ndcg(np.array(plain), right).mean()
+        print("{}, {} known: NDCG@10 {:.3f}, most liked {:.3f}".format(name, known, *found))
+
+
 def ablation(case, groups, splits):
     """The change in NDCG without each group. With several splits, the interval is over those."""
     runs = [ablated_gains(case, groups, number) for number in range(1, splits + 1)]
@@ -202,7 +226,7 @@ def scale(rows):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("job", choices=["accuracy", "ablation", "scale"])
+    parser.add_argument("job", choices=["accuracy", "ablation", "newcomers", "scale"])
     parser.add_argument("cases", nargs="*")
     parser.add_argument("--validation", action="store_true")
     parser.add_argument("--without-baselines", action="store_true")
@@ -216,5 +240,8 @@ if __name__ == "__main__":
     elif args.job == "ablation":
         for case in args.cases or ABLATED.split():
             ablation(case, args.without or [g.strip() for g in GROUPS.split(";")], args.splits)
+    elif args.job == "newcomers":
+        for name in args.cases or ["movielens", "movietweetings", "lastfm", "citeulike", "music"]:
+            newcomers(name)
     else:
         scale(int(float(args.cases[0])))
