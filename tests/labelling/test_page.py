@@ -290,6 +290,17 @@ def test_the_overview_keeps_up_without_moving_and_says_when_it_cannot(site, page
     expect(page.locator("#banner")).to_contain_text("out of date")
 
 
+def test_a_wider_figure_does_not_push_a_button_aside(site, page):
+    address = site[1]["(lead)"]
+    html = page.goto(address).text()
+    place = page.get_by_label("Remove ship").bounding_box()
+    wider = html.replace("<th>Verdict", "<th>Verdict" + " and more" * 5)
+    page.route(address, lambda route: route.fulfill(body=wider, content_type="text/html"))
+    refresh(page)
+    expect(page.locator("#banner")).to_contain_text("newer figures")
+    assert page.get_by_label("Remove ship").bounding_box() == place
+
+
 def test_the_leads_jobs(site, page):
     queue, found = site
     queue.record({"id": ["58"] * 2, "worker": ["aye", "(lead)"], "answer": [1, 1]})

@@ -3,6 +3,8 @@ import { $, banner, keepUp, make, onAction, parse, request } from "./common.js";
 const home = `./${location.search}`;
 const LIVE = ["progress", "review", "labellers", "keywords"];
 const targets = (section) => [...section.querySelectorAll("a, button")].map((one) => one.outerHTML).join();
+const places = (section) => [...section.querySelectorAll("table button")].map((one) => one.getBoundingClientRect().x);
+const shape = (section) => [section.offsetHeight, ...places(section)].join();
 const sources = Object.fromEntries(LIVE.map((id) => [id, $(id).outerHTML]));
 
 document.addEventListener("click", async ({ target }) => {
@@ -28,16 +30,16 @@ onAction(async (form, message) => {
 });
 
 // Nothing may move under a reader. A section is renewed by itself only if it is not in use, its
-// height stays the same, and each row's buttons do what they did.
+// height stays the same, and each row's buttons stay where they were and do what they did.
 function renew(old, next) {
   const isTyped = [...old.querySelectorAll("input")].some((input) => input.value !== input.defaultValue);
   const isScrolled = [...old.querySelectorAll(".wide")].some((box) => box.scrollTop || box.scrollLeft);
   const [before, after] = [old, next].map((section) => section.querySelector("table"));
   const isReordered = (before && targets(before)) !== (after && targets(after));
   if (isTyped || isScrolled || isReordered || old.matches(":focus-within")) return false;
-  const height = old.offsetHeight;
+  const oldShape = shape(old);
   old.replaceWith(next);
-  if (next.offsetHeight === height) return true;
+  if (shape(next) === oldShape) return true;
   next.replaceWith(old);
   return false;
 }
